@@ -1,0 +1,45 @@
+{{- define "tenant.host" -}}
+{{ .Release.Name }}.{{ .Release.Namespace }}.svc
+{{- end }}
+
+{{/* The data of a Secret that this release already has, as JSON; "{}" before the first install. */}}
+{{- define "tenant.existing" -}}
+{{- $root := index . 0 -}}
+{{- $name := printf "%s-%s" $root.Release.Name (index . 1) -}}
+{{- (lookup "v1" "Secret" $root.Release.Namespace $name).data | default dict | toJson -}}
+{{- end }}
+
+{{- define "tenant.kubeconfig" -}}
+apiVersion: v1
+kind: Config
+clusters: [{name: tenant, cluster: {server: {{ .server | quote }}, certificate-authority-data: {{ b64enc .ca }}}}]
+users: [{name: user, user: {{ toJson .user }}}]
+contexts: [{name: tenant, context: {cluster: tenant, user: user}}]
+current-context: tenant
+{{- end }}
+
+{{/* The pod of a Job that applies `manifests`, with `env` expanded in them, to the tenant. */}}
+{{- define "tenant.applyPod" -}}
+restartPolicy: OnFailure
+automountServiceAccountToken: false
+enableServiceLinks: false
+containers:
+  - name: kubectl
+    image: {{ .root.Values.registry }}/kubectl:{{ .root.Values.kubernetesVersion }}
+    env:
+      - {name: KUBECONFIG, value: /admin/super-admin.svc}
+      {{- range .env }}
+      - {{ toJson . }}
+      {{- end }}
+    command:
+      - sh
+      - -c
+      - |
+        # The Service refuses connections until the API server is ready.
+        until nc -w 2 {{ include "tenant.host" .root }} 6443 </dev/null 2>/dev/null; do sleep 1; done
+        kubectl apply --server-side --validate=false -f - <<MANIFESTS
+        {{- .manifests | nindent 8 }}
+        MANIFESTS
+    volumeMounts: [{name: admin, mountPath: /admin, readOnly: true}]
+volumes: [{name: admin, secret: {secretName: {{ .root.Release.Name }}-admin-kubeconfig}}]
+{{- end }}

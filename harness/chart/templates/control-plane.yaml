@@ -1,0 +1,112 @@
+{{- $name := .Release.Name -}}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+spec:
+  type: LoadBalancer
+  loadBalancerIP: {{ .Values.address }}
+  allocateLoadBalancerNodePorts: false
+  selector: {kamaji.clastix.io/name: {{ $name }}}
+  ports: [{name: kube-apiserver, port: 6443}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}-audit
+data:
+  policy.yaml: {{ .Files.Get "files/audit-policy.yaml" | quote }}
+  webhook.yaml: |
+    apiVersion: v1
+    kind: Config
+    clusters: [{name: audit, cluster: {server: {{ .Values.auditWebhook | quote }}}}]
+    contexts: [{name: audit, context: {cluster: audit}}]
+    current-context: audit
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+spec:
+  # One replica, replaced outright: that needs no leader election, whose renewals would keep an
+  # emulated management node busy.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {kamaji.clastix.io/name: {{ $name }}}
+  template:
+    metadata:
+      labels: {kamaji.clastix.io/name: {{ $name }}}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      containers:
+        - name: kube-apiserver
+          image: {{ .Values.registry }}/kube-apiserver:{{ .Values.kubernetesVersion }}
+          args:
+            - --advertise-address={{ .Values.address }}
+            - --allow-privileged=true
+            - --authorization-mode=Node,RBAC
+            - --client-ca-file=/pki/ca.crt
+            - --enable-bootstrap-token-auth=true
+            - --etcd-compaction-interval=0
+            - --etcd-prefix=/{{ .Release.Namespace }}_{{ $name }}
+            - --etcd-servers={{ required "datastore must be set" .Values.datastore }}
+            - --kubelet-client-certificate=/pki/kubelet-client.crt
+            - --kubelet-client-key=/pki/kubelet-client.key
+            - --kubelet-preferred-address-types=InternalIP
+            - --service-account-issuer=https://kubernetes.default.svc.cluster.local
+            - --service-account-key-file=/pki/sa.key
+            - --service-account-signing-key-file=/pki/sa.key
+            - --service-cluster-ip-range={{ .Values.serviceSubnet }}
+            - --tls-cert-file=/pki/apiserver.crt
+            - --tls-private-key-file=/pki/apiserver.key
+            - --token-auth-file=/pki/tokens.csv
+            {{- if .Values.auditWebhook }}
+            - --audit-policy-file=/audit/policy.yaml
+            - --audit-webhook-config-file=/audit/webhook.yaml
+            - --audit-webhook-batch-max-wait=100ms
+            - --audit-webhook-batch-throttle-enable=false
+            - --audit-webhook-initial-backoff=100ms
+            {{- end }}
+          # Ten minutes to start: an emulated API server needs far more than Kamaji's 30 s.
+          startupProbe:
+            httpGet: {scheme: HTTPS, port: 6443, path: /readyz}
+            periodSeconds: 2
+            timeoutSeconds: 10
+            failureThreshold: 300
+          readinessProbe:
+            httpGet: {scheme: HTTPS, port: 6443, path: /readyz}
+            periodSeconds: 30
+            timeoutSeconds: 25
+          volumeMounts:
+            - {name: pki, mountPath: /pki, readOnly: true}
+            - {name: audit, mountPath: /audit, readOnly: true}
+        - name: kube-controller-manager
+          image: {{ .Values.registry }}/kube-controller-manager:{{ .Values.kubernetesVersion }}
+          args:
+            - --allocate-node-cidrs=true
+            - --cluster-cidr={{ .Values.podSubnet }}
+            - --cluster-signing-cert-file=/pki/ca.crt
+            - --cluster-signing-key-file=/pki/ca.key
+            - --controllers=*,bootstrapsigner,tokencleaner
+            - --kubeconfig=/pki/kube-controller-manager.conf
+            - --leader-elect=false
+            - --root-ca-file=/pki/ca.crt
+            - --secure-port=0
+            - --service-account-private-key-file=/pki/sa.key
+            - --use-service-account-credentials=true
+          volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
+        - name: kube-scheduler
+          image: {{ .Values.registry }}/kube-scheduler:{{ .Values.kubernetesVersion }}
+          args:
+            - --kubeconfig=/pki/kube-scheduler.conf
+            - --leader-elect=false
+            - --secure-port=0
+          volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
+      volumes:
+        - name: pki
+          projected:
+            sources: [{secret: {name: {{ $name }}-ca}}, {secret: {name: {{ $name }}-control-plane}}]
+        - name: audit
+          configMap: {name: {{ $name }}-audit}

@@ -1,0 +1,7 @@
+name: healthy-join
+about: A worker joins a healthy tenant by bootstrap token and becomes Ready.
+tags: [core]
+steps:
+  - start: workers
+  - expect: {reach: registered, within: 90s}
+  - expect: {reach: ready, within: 30s}

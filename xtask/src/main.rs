@@ -1,0 +1,2 @@
+//! Sets up what muster needs, then runs it.
+fn main() {}
