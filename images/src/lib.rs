@@ -1,1 +1,23 @@
-//! x
+//! Everything a lab boots from: pinned tools, the `debian` guest and the container images.
+//!
+//! Each has an `ensure`, which blocks while it builds what the [`Cache`] lacks, and an `installed`,
+//! which only looks. Apart from [`system::install_missing`], nothing here needs root.
+
+mod cache;
+mod command;
+mod container;
+mod debian;
+mod digest;
+mod format;
+mod guest;
+pub mod system;
+mod tool;
+mod tree;
+
+pub use cache::Cache;
+pub use container::ContainerImages;
+pub use guest::DebianGuest;
+pub use tool::Tool;
+
+/// Receives one short line before each slow step.
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

@@ -1,2 +1,113 @@
 //! Sets up what muster needs, then runs it.
-fn main() {}
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
+
+const USAGE: &str = "\
+usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
+       cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
+       cargo xtask setup          only set up: QEMU, the tools, the guest and the images";
+
+const BAD_INPUT: u8 = 2;
+const HOST_CANNOT_DECIDE: u8 = 3;
+
+fn main() -> ExitCode {
+    let mut words = env::args_os().skip(1);
+    let task = words.next().unwrap_or_default();
+    let arguments: Vec<_> = words.collect();
+    let outcome = match task.to_str() {
+        Some("e2e") => e2e(&arguments),
+        Some("test") => test(&arguments),
+        Some("setup") if arguments.is_empty() => set_up().map(|_| ExitCode::SUCCESS),
+        Some("help" | "-h" | "--help") => {
+            println!("{USAGE}");
+            Ok(ExitCode::SUCCESS)
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            Ok(ExitCode::from(BAD_INPUT))
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(HOST_CANNOT_DECIDE)
+    })
+}
+
+/// muster fetches the rest itself, once it knows what the scenarios need.
+fn e2e(arguments: &[OsString]) -> Result<ExitCode> {
+    prepare_host()?;
+    let mut muster = cargo();
+    muster.args(["run", "--quiet", "--package", "muster", "--", "run"]);
+    become_process(muster.args(arguments))
+}
+
+fn test(arguments: &[OsString]) -> Result<ExitCode> {
+    let cache = set_up()?;
+    // nextest cannot run doc tests. Arguments are filters for nextest, so they leave these out.
+    if arguments.is_empty() {
+        let mut doc_tests = cargo();
+        doc_tests.args(["test", "--quiet", "--workspace", "--doc"]);
+        if !doc_tests.status().context("cannot run cargo")?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    become_process(
+        Command::new(Tool::Nextest.ensure(&cache, &report)?)
+            .args(["nextest", "run", "--workspace", "--config-file"])
+            .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../ci/nextest.toml"))
+            .args(arguments)
+            // Each test starts in its own package's folder, where a relative path means another.
+            .env("MUSTER_CACHE", cache.root()),
+    )
+}
+
+fn prepare_host() -> Result<()> {
+    system::check_host()?;
+    system::install_missing()
+}
+
+fn set_up() -> Result<Cache> {
+    prepare_host()?;
+    let cache = Cache::from_env()?;
+    DebianGuest::ensure(&cache, &report)?;
+    ContainerImages::ensure(&cache, &report)?;
+    for tool in Tool::ALL {
+        tool.ensure(&cache, &report)?;
+    }
+    Ok(cache)
+}
+
+fn report(step: &str) {
+    eprintln!("{step}");
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    forget_own_package(&mut cargo);
+    cargo
+}
+
+/// `cargo run` describes xtask's package in the environment. Some build scripts watch those
+/// variables, so passing them on would rebuild them and all that depends on them.
+fn forget_own_package(command: &mut Command) {
+    let describes_package = |name: &OsStr| {
+        let name = name.to_string_lossy();
+        name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+    };
+    for (name, _) in env::vars_os().filter(|(name, _)| describes_package(name)) {
+        command.env_remove(name);
+    }
+}
+
+/// Replaces this process, so that signals and the exit code need no passing on.
+fn become_process(command: &mut Command) -> Result<ExitCode> {
+    forget_own_package(command);
+    Err(command.exec()).with_context(|| format!("cannot run {}", command.get_program().display()))
+}

@@ -1,0 +1,102 @@
+//! What the host itself must provide.
+
+use std::env::consts::{ARCH, OS};
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::MetadataExt;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::command;
+
+/// Each program, and the apt package that holds it.
+const PROGRAMS: [(&str, &str); 2] = [
+    ("qemu-system-x86_64", "qemu-system-x86"),
+    ("qemu-img", "qemu-utils"),
+];
+
+const INSTALL: [&str; 3] = ["install", "-y", "--no-install-recommends"];
+
+/// Fails on any host but Linux on x86-64.
+pub fn check_host() -> Result<()> {
+    ensure!(
+        (OS, ARCH) == ("linux", "x86_64"),
+        "muster runs on Linux on x86-64, and this host is {OS} on {ARCH}"
+    );
+    Ok(())
+}
+
+/// The apt packages whose programs are not on `PATH`.
+pub fn missing() -> Vec<&'static str> {
+    PROGRAMS
+        .into_iter()
+        .filter(|(program, _)| command::find(program).is_none())
+        .map(|(_, package)| package)
+        .collect()
+}
+
+/// The shell command with which this user can install these packages.
+pub fn install_command(packages: &[&str]) -> String {
+    let sudo = if is_root() { "" } else { "sudo " };
+    let (install, packages) = (INSTALL.join(" "), packages.join(" "));
+    format!("{sudo}apt-get update && {sudo}apt-get {install} {packages}")
+}
+
+/// Installs the [`missing`] packages, after asking if there is a terminal to ask at.
+///
+/// An error gives the command to run by hand.
+pub fn install_missing() -> Result<()> {
+    let packages = missing();
+    if packages.is_empty() {
+        return Ok(());
+    }
+    install(&packages).with_context(|| {
+        let (names, command) = (packages.join(" and "), install_command(&packages));
+        format!("muster needs {names}; run `{command}`")
+    })
+}
+
+fn install(packages: &[&str]) -> Result<()> {
+    ensure!(command::find("apt-get").is_some(), "this host has no apt");
+    let interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
+    if interactive {
+        ensure!(agrees_to(&install_command(packages))?, "you declined");
+    } else {
+        eprintln!("installing {}", packages.join(" and "));
+    }
+    // One unreachable third-party source fails the update, yet need not fail the installation.
+    let _ = apt_get(interactive).arg("update").status();
+    let status = apt_get(interactive)
+        .args(INSTALL)
+        .args(packages)
+        .status()
+        .context("cannot run apt-get as root")?;
+    ensure!(status.success(), "apt-get failed ({status})");
+    ensure!(missing().is_empty(), "QEMU is still not on PATH");
+    Ok(())
+}
+
+fn agrees_to(command: &str) -> Result<bool> {
+    eprint!("muster needs QEMU. Run `{command}`? [Y/n] ");
+    let mut answer = String::new();
+    let answered = io::stdin().read_line(&mut answer)? > 0;
+    Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+}
+
+fn apt_get(interactive: bool) -> Command {
+    let mut command = Command::new(if is_root() { "apt-get" } else { "sudo" });
+    if !is_root() {
+        command.args((!interactive).then_some("-n")).arg("apt-get");
+    }
+    command
+        .arg("-qq")
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .stdin(Stdio::null())
+        .stdout(io::stderr());
+    command
+}
+
+fn is_root() -> bool {
+    fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0)
+}

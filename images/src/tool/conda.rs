@@ -1,0 +1,41 @@
+//! Fetches tools from conda-forge, through the host's own conda client.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::package::Package;
+use crate::cache::Build;
+use crate::command;
+
+pub fn find_client() -> Option<PathBuf> {
+    ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find_map(command::find)
+}
+
+pub fn install(client: &Path, package: Package, build: &Build) -> Result<()> {
+    let prefix = build.scratch.join("env");
+    command::output(
+        Command::new(client)
+            .args(["create", "-y", "-q", "-p"])
+            .arg(&prefix)
+            .args(["--override-channels", "-c", "conda-forge", "--no-deps"])
+            .arg(format!("{}=={}", package.name, package.version))
+            // The client's own folders may belong to root, and should not grow on our account.
+            .env("CONDA_PKGS_DIRS", build.scratch.join("packages"))
+            .env("MAMBA_ROOT_PREFIX", build.scratch.join("root"))
+            .env("CONDA_REGISTER_ENVS", "false"),
+    )?;
+    for tool in package.tools() {
+        let program = build.output.join(tool.name());
+        // A copy, as the client may have linked to its package cache.
+        fs::copy(prefix.join("bin").join(tool.name()), &program)
+            .with_context(|| format!("cannot copy {} out of {package}", tool.name()))?;
+        fs::set_permissions(program, Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}

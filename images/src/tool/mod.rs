@@ -1,0 +1,83 @@
+//! The programs that muster runs on the host or puts into guests.
+
+mod conda;
+mod package;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::{Cache, Progress};
+use package::Package;
+
+/// A program that is kept in the cache at a pinned version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tool {
+    /// Runs on every node of the `debian` guest.
+    Kubelet,
+    /// The Kubernetes API server.
+    KubeApiserver,
+    /// The Kubernetes controller manager.
+    KubeControllerManager,
+    /// The Kubernetes scheduler.
+    KubeScheduler,
+    /// The Kubernetes command-line client.
+    Kubectl,
+    /// The API server's store.
+    Etcd,
+    /// Installs the tenant's chart.
+    Helm,
+    /// Runs muster's own tests.
+    Nextest,
+}
+
+impl Tool {
+    /// Every tool.
+    pub const ALL: [Self; 8] = [
+        Self::Kubelet,
+        Self::KubeApiserver,
+        Self::KubeControllerManager,
+        Self::KubeScheduler,
+        Self::Kubectl,
+        Self::Etcd,
+        Self::Helm,
+        Self::Nextest,
+    ];
+
+    /// The program's file name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kubelet => "kubelet",
+            Self::KubeApiserver => "kube-apiserver",
+            Self::KubeControllerManager => "kube-controller-manager",
+            Self::KubeScheduler => "kube-scheduler",
+            Self::Kubectl => "kubectl",
+            Self::Etcd => "etcd",
+            Self::Helm => "helm",
+            Self::Nextest => "cargo-nextest",
+        }
+    }
+
+    /// The pinned version, without a leading `v`.
+    pub fn version(self) -> &'static str {
+        Package::of(self).version
+    }
+
+    /// The program's path, if the cache holds it intact.
+    pub fn installed(self, cache: &Cache) -> Option<PathBuf> {
+        let entry = cache.find(&Package::of(self).slot())?;
+        Some(entry.path.join(self.name()))
+    }
+
+    /// The program's path. If need be it is first fetched: from conda-forge when micromamba,
+    /// mamba or conda is on `PATH`, and otherwise from its publisher.
+    pub fn ensure(self, cache: &Cache, progress: Progress) -> Result<PathBuf> {
+        let package = Package::of(self);
+        let entry = cache.ensure(&package.slot(), progress, |build| {
+            let client = conda::find_client().context("no conda client")?;
+            progress(&format!("fetching {package} from conda-forge"));
+            conda::install(&client, package, build)
+        })?;
+        Ok(entry.path.join(self.name()))
+    }
+}
