@@ -1,0 +1,107 @@
+//! Decides the fate of each IP packet sent to the gateway: answered, routed or sealed off.
+
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use smoltcp::phy::ChecksumCapabilities;
+use smoltcp::wire::{Icmpv4DstUnreachable, IpProtocol, Ipv4Packet, Ipv4Repr, UdpPacket, UdpRepr};
+use tokio_util::sync::CancellationToken;
+
+use super::address::{self, GATEWAY, SUBNET};
+use super::switch::Switch;
+use super::tcp::Tcp;
+use super::{dhcp, dns, ntp, packet};
+
+/// Everything that a guest's frame can reach.
+pub struct Gateway {
+    /// The ports and routes.
+    pub switch: Arc<Switch>,
+    /// The gateway's connections and listeners.
+    pub tcp: Arc<Tcp>,
+    /// The DNS records.
+    pub names: dns::Names,
+    clock_ahead: Duration,
+    sealed_off: AtomicU64,
+}
+
+impl Gateway {
+    /// A gateway with no guests, whose connections end at `shutdown`.
+    pub fn new(clock_ahead: Duration, shutdown: CancellationToken) -> Self {
+        let switch = Arc::new(Switch::default());
+        Self {
+            tcp: Arc::new(Tcp::new(switch.clone(), shutdown)),
+            switch,
+            names: dns::Names::default(),
+            clock_ahead,
+            sealed_off: AtomicU64::new(0),
+        }
+    }
+
+    /// How many packets were for addresses outside the lab.
+    pub fn sealed_off(&self) -> u64 {
+        self.sealed_off.load(Ordering::Relaxed)
+    }
+
+    /// Handles a frame from the guest on `port`.
+    pub fn receive(&self, port: Ipv4Addr, frame: &[u8]) {
+        if let Some(bytes) = self.switch.receive(port, frame)
+            && let Ok(packet) = Ipv4Packet::new_checked(bytes)
+            && let Some(reply) = self.dispatch(port, &packet)
+        {
+            self.switch.send(port, &reply);
+        }
+    }
+
+    /// Returns the reply, if there is an immediate one.
+    fn dispatch(&self, port: Ipv4Addr, packet: &Ipv4Packet<&[u8]>) -> Option<Vec<u8>> {
+        let to = packet.dst_addr();
+        let is_for_many = to.is_broadcast() || to.is_multicast() || to == SUBNET.broadcast();
+        if !is_for_many && !address::is_gateway(to) {
+            return self.route(packet);
+        }
+        let header = Ipv4Repr::parse(packet, &ChecksumCapabilities::default()).ok()?;
+        if header.next_header == IpProtocol::Udp {
+            return self.answer_udp(port, packet);
+        }
+        if !is_for_many {
+            self.tcp.receive(packet);
+        }
+        None
+    }
+
+    fn route(&self, packet: &Ipv4Packet<&[u8]>) -> Option<Vec<u8>> {
+        let to = packet.dst_addr();
+        if let Some(port) = self.switch.resolve(to) {
+            self.switch.send(port, packet.as_ref());
+            return None;
+        }
+        if self.switch.is_inside(to) {
+            return packet::unreachable(packet, Icmpv4DstUnreachable::HostUnreachable);
+        }
+        self.sealed_off.fetch_add(1, Ordering::Relaxed);
+        // Linux fails a UDP socket at once on "prohibited", but not on plain "unreachable".
+        packet::unreachable(packet, Icmpv4DstUnreachable::NetProhibited)
+    }
+
+    fn answer_udp(&self, port: Ipv4Addr, packet: &Ipv4Packet<&[u8]>) -> Option<Vec<u8>> {
+        let (from, to) = (packet.src_addr(), packet.dst_addr());
+        let datagram = UdpPacket::new_checked(packet.payload()).ok()?;
+        let checksums = ChecksumCapabilities::default();
+        let ports = UdpRepr::parse(&datagram, &from.into(), &to.into(), &checksums).ok()?;
+        let request = datagram.payload();
+        let reply = match (to, ports.dst_port) {
+            (_, dhcp::PORT) => return dhcp::answer(request, port, &self.switch.hostname(port)?),
+            (GATEWAY, dns::PORT) => self.names.answer(request)?,
+            (GATEWAY, ntp::PORT) => ntp::answer(request, SystemTime::now() + self.clock_ahead)?,
+            _ if address::is_gateway(to) => {
+                return packet::unreachable(packet, Icmpv4DstUnreachable::PortUnreachable);
+            }
+            _ => return None,
+        };
+        let server = SocketAddrV4::new(to, ports.dst_port);
+        let client = SocketAddrV4::new(from, ports.src_port);
+        Some(packet::udp(server, client, &reply))
+    }
+}

@@ -1,0 +1,133 @@
+//! The sealed lab network: an Ethernet switch for the VMs, and the gateway behind it.
+//!
+//! A guest's packet ends at another guest or in this module, never in the host's network stack.
+//! The only host socket that speaks IP is the loopback listener of a [`Forward`].
+
+pub mod address;
+mod dhcp;
+mod dns;
+mod gateway;
+mod ntp;
+mod packet;
+mod port;
+mod posts;
+mod proxy;
+mod registry;
+mod service;
+mod switch;
+mod tcp;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use ipnet::Ipv4Net;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use address::GATEWAY;
+use gateway::Gateway;
+pub use proxy::{Backend, Forward};
+pub use service::Service;
+pub use tcp::LabStream;
+
+const REGISTRY_NAME: &str = "registry.lab";
+const REGISTRY_PORT: u16 = 80;
+
+/// One lab's network. It needs a Tokio runtime, and its tasks end with its last clone.
+#[derive(Clone)]
+pub struct Network {
+    gateway: Arc<Gateway>,
+    shutdown: Arc<DropGuard>,
+}
+
+impl Network {
+    /// Starts an empty network whose NTP server runs `clock_ahead` of the host.
+    pub fn start(clock_ahead: Duration) -> Network {
+        let shutdown = CancellationToken::new();
+        Network {
+            gateway: Arc::new(Gateway::new(clock_ahead, shutdown.clone())),
+            shutdown: Arc::new(shutdown.drop_guard()),
+        }
+    }
+
+    /// Plugs in a VM, with a DHCP lease and a DNS name, and returns QEMU's end of the cable.
+    ///
+    /// The NIC must have [`address::mac`] of `address`. Attaching again unplugs the old cable.
+    pub fn attach(&self, hostname: &str, address: Ipv4Addr) -> io::Result<OwnedFd> {
+        if !address::is_guest(address) || !(1..=dhcp::MAX_HOSTNAME).contains(&hostname.len()) {
+            let problem = format!("a guest cannot be {hostname:?} at {address}");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
+        let (port, cable, qemu_end) = port::open(hostname, self.shutdown.token().child_token())?;
+        self.set_name(hostname, address);
+        self.gateway.switch.plug(address, port);
+        let gateway = self.gateway.clone();
+        tokio::spawn(cable.run(move |frame| gateway.receive(address, frame)));
+        Ok(qemu_end)
+    }
+
+    /// Opens a connection from the gateway. Dropping the future frees the socket.
+    ///
+    /// A guest that is attached but silent, as while it boots, keeps this waiting for minutes.
+    pub async fn connect(&self, to: SocketAddrV4) -> io::Result<LabStream> {
+        self.gateway.tcp.connect(GATEWAY, to).await
+    }
+
+    /// Routes `pods` to the node `via`, for the gateway and for the guests that send through it.
+    pub fn route(&self, pods: Ipv4Net, via: Ipv4Addr) {
+        self.gateway.switch.route(pods, via);
+    }
+
+    /// Sets a DNS A record.
+    pub fn set_name(&self, name: &str, address: Ipv4Addr) {
+        self.gateway.names.set(name, address);
+    }
+
+    /// Relays a new loopback port to `to`. Without a backend, its connections are closed.
+    pub async fn forward(&self, to: Backend) -> io::Result<Forward> {
+        proxy::forward(self.gateway.tcp.clone(), self.service(), to).await
+    }
+
+    /// Relays guests' connections to `front`, and refuses new ones while there is no backend.
+    ///
+    /// The backend sees a node as [`address::proxied`], and a pod as the gateway.
+    pub fn balance(&self, front: SocketAddrV4, to: Backend) -> Service {
+        proxy::balance(&self.gateway.tcp, self.service(), front, to)
+    }
+
+    /// Serves the images of these OCI layouts, read-only, at `http://registry.lab`.
+    pub fn serve_registry(&self, layouts: &[PathBuf]) -> anyhow::Result<Service> {
+        let at = SocketAddrV4::new(GATEWAY, REGISTRY_PORT);
+        let service = registry::serve(&self.gateway.tcp, self.service(), at, layouts)?;
+        self.set_name(REGISTRY_NAME, GATEWAY);
+        Ok(service)
+    }
+
+    /// Hands the path, sender and body of each HTTP POST to the gateway's `port` to `sink`.
+    pub fn serve_posts(
+        &self,
+        port: u16,
+        sink: impl Fn(&str, Ipv4Addr, Bytes) + Send + Sync + 'static,
+    ) -> Service {
+        let at = SocketAddrV4::new(GATEWAY, port);
+        posts::serve(&self.gateway.tcp, self.service(), at, Arc::new(sink))
+    }
+
+    /// How many packets for addresses outside the lab have ended in the switch.
+    pub fn sealed_off(&self) -> u64 {
+        self.gateway.sealed_off()
+    }
+
+    fn service(&self) -> Service {
+        Service::new(self.shutdown.token().child_token())
+    }
+}
+
+/// Ignores poisoning: these locks are taken in destructors, where a second panic would abort.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,113 @@
+//! One switch port: a socket pair on which QEMU exchanges length-prefixed frames.
+
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex};
+use std::{io, mem};
+
+use futures::StreamExt;
+use tokio::io::AsyncWriteExt;
+use tokio::net::UnixStream;
+use tokio::sync::Notify;
+use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::lock;
+
+/// What may wait for a stalled guest: as much as a Linux peer keeps in flight by default.
+const MAX_QUEUED: usize = 4 << 20;
+/// QEMU's own frame buffer. A longer length means that the stream has lost its framing.
+const MAX_LENGTH_PREFIX: usize = 4096 + 65536;
+const READ_BATCH: usize = 128 << 10;
+
+/// The switch's side of a port. Dropping it closes the socket.
+pub struct Port {
+    /// The name that DHCP gives the guest.
+    pub hostname: String,
+    outbox: Arc<Outbox>,
+    unplugged: DropGuard,
+}
+
+/// The IO of a port, to be run as a task.
+pub struct Cable {
+    socket: UnixStream,
+    outbox: Arc<Outbox>,
+    unplugged: CancellationToken,
+}
+
+/// Frames laid end to end, so that one write sends them all.
+#[derive(Default)]
+struct Outbox {
+    bytes: Mutex<Vec<u8>>,
+    filled: Notify,
+}
+
+/// Makes a port, its cable and QEMU's end of that.
+pub fn open(hostname: &str, unplugged: CancellationToken) -> io::Result<(Port, Cable, OwnedFd)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    let cable = Cable {
+        socket: UnixStream::from_std(ours)?,
+        outbox: Arc::default(),
+        unplugged: unplugged.clone(),
+    };
+    let port = Port {
+        hostname: hostname.to_owned(),
+        outbox: cable.outbox.clone(),
+        unplugged: unplugged.drop_guard(),
+    };
+    Ok((port, cable, theirs.into()))
+}
+
+impl Port {
+    /// Whether the other end is still open.
+    pub fn is_up(&self) -> bool {
+        !self.unplugged.token().is_cancelled()
+    }
+
+    /// Queues the frame made of `parts`. A full queue drops it, so that no guest holds up another.
+    pub fn send(&self, parts: &[&[u8]]) {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let mut queued = lock(&self.outbox.bytes);
+        if !self.is_up() || queued.len() + length > MAX_QUEUED {
+            return;
+        }
+        if queued.is_empty() {
+            self.outbox.filled.notify_one();
+        }
+        queued.extend_from_slice(&(length as u32).to_be_bytes());
+        for part in parts {
+            queued.extend_from_slice(part);
+        }
+    }
+}
+
+impl Cable {
+    /// Moves frames both ways until either end goes away.
+    pub async fn run(mut self, receive: impl Fn(&[u8])) {
+        let _down_on_exit = self.unplugged.drop_guard_ref();
+        let (reader, mut writer) = self.socket.split();
+        let codec = LengthDelimitedCodec::builder()
+            .max_frame_length(MAX_LENGTH_PREFIX)
+            .new_codec();
+        let reading = async {
+            let mut frames = FramedRead::with_capacity(reader, codec, READ_BATCH);
+            while let Some(Ok(frame)) = frames.next().await {
+                receive(&frame);
+            }
+        };
+        let writing = async {
+            loop {
+                self.outbox.filled.notified().await;
+                let batch = mem::take(&mut *lock(&self.outbox.bytes));
+                if writer.write_all(&batch).await.is_err() {
+                    break;
+                }
+            }
+        };
+        tokio::select! {
+            () = reading => {}
+            () = writing => {}
+            () = self.unplugged.cancelled() => {}
+        }
+    }
+}

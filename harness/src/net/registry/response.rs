@@ -1,0 +1,125 @@
+//! The registry's HTTP responses.
+
+use std::io::{self, SeekFrom};
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::Frame;
+use hyper::http::response::Builder;
+use hyper::{Response, StatusCode, header, http};
+use serde_json::{Value, json};
+use tokio::fs::File;
+use tokio::io::{AsyncReadExt, AsyncSeekExt};
+use tokio_util::io::ReaderStream;
+
+use super::range;
+use super::store::Digest;
+
+/// The size that the distribution specification asks registries to allow.
+const MAX_MANIFEST: u64 = 4 << 20;
+const READ_CHUNK: usize = 256 << 10;
+const OCI_INDEX: &str = "application/vnd.oci.image.index.v1+json";
+const OCI_MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+
+/// A response whose body may stream from disk.
+pub type Reply = Response<BoxBody<Bytes, io::Error>>;
+
+/// Why a request is not served.
+pub enum Refusal {
+    /// It is neither GET nor HEAD.
+    ReadOnly,
+    /// Its path is not part of the API.
+    UnknownName,
+    /// No layout has the tag or the manifest.
+    UnknownManifest,
+    /// No layout has the blob.
+    UnknownBlob,
+    /// The digest is malformed.
+    BadDigest,
+    /// The layout is damaged or unreadable.
+    Internal,
+}
+
+impl<E: std::error::Error> From<E> for Refusal {
+    fn from(_: E) -> Self {
+        Self::Internal
+    }
+}
+
+/// The error document for `refusal`.
+pub fn refusal(refusal: Refusal) -> http::Result<Reply> {
+    let (status, code) = match refusal {
+        Refusal::ReadOnly => (StatusCode::METHOD_NOT_ALLOWED, "UNSUPPORTED"),
+        Refusal::UnknownName => (StatusCode::NOT_FOUND, "NAME_UNKNOWN"),
+        Refusal::UnknownManifest => (StatusCode::NOT_FOUND, "MANIFEST_UNKNOWN"),
+        Refusal::UnknownBlob => (StatusCode::NOT_FOUND, "BLOB_UNKNOWN"),
+        Refusal::BadDigest => (StatusCode::BAD_REQUEST, "DIGEST_INVALID"),
+        Refusal::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "UNKNOWN"),
+    };
+    let document = json!({"errors": [{"code": code, "message": status.canonical_reason()}]});
+    whole(
+        head("application/json").status(status),
+        document.to_string(),
+    )
+}
+
+/// The answer to `/v2/`.
+pub fn version_check() -> Result<Reply, Refusal> {
+    Ok(whole(head("application/json"), "{}")?)
+}
+
+/// The manifest or index in `file`, under the media type that it declares.
+pub async fn manifest(digest: &Digest, file: File) -> Result<Reply, Refusal> {
+    let mut bytes = Vec::new();
+    file.take(MAX_MANIFEST).read_to_end(&mut bytes).await?;
+    let document: Value = serde_json::from_slice(&bytes).map_err(|_| Refusal::UnknownManifest)?;
+    let media_type = match document["mediaType"].as_str() {
+        Some(declared) => declared,
+        None if document["manifests"].is_array() => OCI_INDEX,
+        None if document["layers"].is_array() => OCI_MANIFEST,
+        None => return Err(Refusal::UnknownManifest),
+    };
+    Ok(whole(content_head(media_type, digest), bytes)?)
+}
+
+/// The blob in `file`, or the part that a `Range` header asks for.
+pub async fn blob(digest: &Digest, mut file: File, range: Option<&str>) -> Result<Reply, Refusal> {
+    let size = file.metadata().await?.len();
+    let head =
+        content_head("application/octet-stream", digest).header(header::ACCEPT_RANGES, "bytes");
+    let (head, length) = match range.and_then(|range| range::parse(range, size)) {
+        None => (head, size),
+        Some(part) if part.is_empty() => {
+            let head = head.header(header::CONTENT_RANGE, format!("bytes */{size}"));
+            return Ok(whole(head.status(StatusCode::RANGE_NOT_SATISFIABLE), "")?);
+        }
+        Some(part) => {
+            file.seek(SeekFrom::Start(part.start)).await?;
+            let served = format!("bytes {}-{}/{size}", part.start, part.end - 1);
+            let head = head.status(StatusCode::PARTIAL_CONTENT);
+            let head = head.header(header::CONTENT_RANGE, served);
+            (head, part.end - part.start)
+        }
+    };
+    let chunks = ReaderStream::with_capacity(file.take(length), READ_CHUNK);
+    let body = StreamBody::new(chunks.map_ok(Frame::data)).boxed();
+    Ok(head.header(header::CONTENT_LENGTH, length).body(body)?)
+}
+
+fn head(media_type: &str) -> Builder {
+    Response::builder()
+        .header("Docker-Distribution-API-Version", "registry/2.0")
+        .header(header::CONTENT_TYPE, media_type)
+}
+
+fn content_head(media_type: &str, digest: &Digest) -> Builder {
+    head(media_type).header("Docker-Content-Digest", digest.to_string())
+}
+
+fn whole(head: Builder, body: impl Into<Bytes>) -> http::Result<Reply> {
+    let body = body.into();
+    head.header(header::CONTENT_LENGTH, body.len())
+        .body(Full::new(body).map_err(|never| match never {}).boxed())
+}
