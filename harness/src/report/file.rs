@@ -1,0 +1,69 @@
+//! `report.json` on disk.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{FORMAT, Report};
+use crate::terms::printable;
+
+impl Report {
+    /// Replaces the file in one step, so that a reader or a crash never meets half a report.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let json = serde_json::to_string_pretty(self)? + "\n";
+        replace(path, json.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Reads a report, given its file or the `--out` folder that holds it.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+
+        let path = path.as_ref();
+        let file = if path.is_dir() {
+            path.join("report.json")
+        } else {
+            path.into()
+        };
+        let json = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        // The format comes first, as a newer one may not parse at all.
+        let Header { format } = parse(&json, &file)?;
+        ensure!(
+            format <= FORMAT,
+            "{} is in report format {format}, and this muster reads up to {FORMAT}; upgrade muster",
+            file.display()
+        );
+        parse(&json, &file)
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &[u8], file: &Path) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| {
+        anyhow!(
+            "{} is not a muster report: {}",
+            file.display(),
+            printable(&error.to_string())
+        )
+    })
+}
+
+fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    // A report is for sharing, so the umask decides who reads it, not tempfile's private default.
+    let permissions = Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new()
+        .permissions(permissions)
+        .tempfile_in(folder)?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

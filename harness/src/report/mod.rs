@@ -1,0 +1,206 @@
+//! The result of a run as data (`report.json`), and the views of it.
+
+mod compare;
+mod distribution;
+mod file;
+mod noise;
+mod render;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+pub use compare::compare;
+pub use distribution::{Distribution, median};
+pub use render::{render_scenario, render_summary};
+
+use crate::terms::{Accel, Finding, Guest, NodeId, Role, Stage, words};
+
+/// Raised only when a field changes its meaning or goes away.
+const FORMAT: u32 = 1;
+
+/// Everything that one `muster run` found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The version of this layout.
+    pub format: u32,
+    /// The version of muster that wrote it.
+    #[serde(default)]
+    pub muster: String,
+    /// The system that the nodes ran.
+    pub guest: Guest,
+    /// How QEMU ran them.
+    pub accel: Accel,
+    /// What every `within` was multiplied by. Measured times are never scaled.
+    #[serde(serialize_with = "without_needless_fraction")]
+    pub time_scale: f64,
+    /// One entry per run of a scenario.
+    pub scenarios: Vec<ScenarioReport>,
+    /// One entry per scenario that ran more than once.
+    #[serde(default)]
+    pub distributions: Vec<Distribution>,
+}
+
+impl Report {
+    /// A report with no scenarios yet.
+    pub fn new(guest: Guest, accel: Accel, time_scale: f64) -> Self {
+        Self {
+            format: FORMAT,
+            muster: env!("CARGO_PKG_VERSION").into(),
+            guest,
+            accel,
+            time_scale,
+            scenarios: Vec::new(),
+            distributions: Vec::new(),
+        }
+    }
+
+    /// Adds a run, and brings the distributions up to date.
+    pub fn push(&mut self, scenario: ScenarioReport) {
+        self.scenarios.push(scenario);
+        let distributions = self
+            .names()
+            .into_iter()
+            .filter_map(|name| Distribution::of(name, self));
+        self.distributions = distributions.collect();
+    }
+
+    /// Each scenario's name once, in the order that they first ran.
+    fn names(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        self.scenarios
+            .iter()
+            .map(|run| run.name.as_str())
+            .filter(|name| seen.insert(*name))
+            .collect()
+    }
+}
+
+/// One run of one scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScenarioReport {
+    /// The scenario's name.
+    pub name: String,
+    /// Which repeat this is, from 1.
+    #[serde(default = "first_run")]
+    pub run: u32,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+    /// Whether the lab was booted or restored.
+    pub start: Start,
+    /// Whether the timed workers had their images already.
+    #[serde(default)]
+    pub images: ImageSource,
+    /// Until the first step could begin; absent if the lab never came up.
+    pub lab_ready_s: Option<f64>,
+    /// The whole run, the lab included.
+    pub duration_s: f64,
+    /// Where `lab_ready_s` went.
+    #[serde(default)]
+    pub lab_phases: Vec<Phase>,
+    /// The lab's nodes.
+    #[serde(default)]
+    pub nodes: Vec<NodeReport>,
+    /// What diagnosis concluded.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// What the run cost the host.
+    #[serde(default)]
+    pub usage: Usage,
+    /// The evidence folder, relative to the report.
+    pub evidence: Option<String>,
+}
+
+words! {
+    /// How a run ended.
+    Verdict, "verdict" {
+        Passed = "passed",
+        Failed = "failed",
+        Inconclusive = "inconclusive",
+        Skipped = "skipped",
+    }
+}
+
+words! {
+    /// Whether a lab was booted or restored from a snapshot.
+    Start, "start" {
+        Cold = "cold",
+        Warm = "warm",
+    }
+}
+
+words! {
+    /// Whether the timed workers had their images already, or pulled them on the clock.
+    #[derive(Default)]
+    ImageSource, "image source" {
+        #[default]
+        Preloaded = "preloaded",
+        Registry = "registry",
+    }
+}
+
+/// One part of bringing a lab up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Phase {
+    /// What was being done.
+    pub name: String,
+    /// How long it took.
+    pub seconds: f64,
+}
+
+/// What a run cost the host.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// CPU time of muster itself.
+    pub harness_cpu_s: f64,
+    /// CPU time of all the VMs.
+    pub qemu_cpu_s: f64,
+    /// muster's peak resident memory.
+    pub harness_peak_mib: f64,
+}
+
+/// One node's times, in seconds from its power-on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeReport {
+    /// The node's name.
+    pub name: NodeId,
+    /// What it is for.
+    pub role: Role,
+    /// The latest power-on by the wall clock, to line the stages up with other logs.
+    pub powered_on_unix_s: Option<f64>,
+    /// The latest boot; empty for a restored node.
+    #[serde(default)]
+    pub stages: BTreeMap<Stage, f64>,
+    /// The boots before it, oldest first.
+    #[serde(default)]
+    pub earlier_boots: Vec<BTreeMap<Stage, f64>>,
+    /// The CPU time that its VM used up to `registered`.
+    pub cpu_to_registered_s: Option<f64>,
+}
+
+/// Seconds, rounded to the millisecond.
+pub fn seconds(duration: Duration) -> f64 {
+    to_millisecond(duration.as_secs_f64())
+}
+
+fn to_millisecond(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}
+
+fn first_run() -> u32 {
+    1
+}
+
+fn without_needless_fraction<S: Serializer>(number: &f64, out: S) -> Result<S::Ok, S::Error> {
+    let whole = *number as u32;
+    if f64::from(whole) == *number {
+        out.serialize_u32(whole)
+    } else {
+        out.serialize_f64(*number)
+    }
+}

@@ -1,0 +1,140 @@
+//! Plays the steps through on paper, so that an impossible order is refused before a VM boots.
+
+use std::collections::BTreeSet;
+
+use super::{Action, Fault, Group, Heal, Origin, Outcome, Scenario};
+use crate::terms::{Cluster, NodeId, Role};
+
+/// What is running, and what is broken, between two steps.
+pub(super) struct Progress {
+    started: BTreeSet<Group>,
+    faults: Vec<Fault>,
+    joined: Cluster,
+    from: Origin,
+    has_workers: bool,
+}
+
+impl Progress {
+    pub fn before_steps(scenario: &Scenario) -> Self {
+        let started = match scenario.from {
+            Origin::Nothing => BTreeSet::new(),
+            Origin::Management => [Group::ControlPlanes].into(),
+            Origin::Tenant => [Group::ControlPlanes, Group::Tenant].into(),
+        };
+        Self {
+            started,
+            faults: Vec::new(),
+            joined: scenario.workers.join,
+            from: scenario.from,
+            has_workers: scenario.workers.count > 0,
+        }
+    }
+
+    pub fn take(&mut self, action: &Action) -> Result<(), String> {
+        match action {
+            Action::Start(group) => self.start(*group),
+            Action::Inject(fault) => self.inject(fault),
+            Action::Heal(heal) => self.heal(*heal),
+            Action::Apply { cluster, .. } | Action::Delete { cluster, .. } => self.need(*cluster),
+            Action::Expect(expect) => match &expect.outcome {
+                Outcome::PodRunning { cluster, .. } => self.need(*cluster),
+                Outcome::Reach { nodes, .. } | Outcome::Stuck { nodes, .. } => {
+                    match nodes.iter().find(|node| !self.is_started(node)) {
+                        Some(node) => Err(not_started(&node.to_string(), group_of(node))),
+                        None => Ok(()),
+                    }
+                }
+            },
+        }
+    }
+
+    fn start(&mut self, group: Group) -> Result<(), String> {
+        match group {
+            Group::ControlPlanes => {}
+            Group::Tenant => self.need(Cluster::Management)?,
+            Group::Workers if self.has_workers => self.need(self.joined)?,
+            Group::Workers => return Err("there are no workers to start: their count is 0".into()),
+        }
+        if self.started.insert(group) {
+            return Ok(());
+        }
+        Err(format!(
+            "`{group}` has already started{}",
+            self.origin_hint(group)
+        ))
+    }
+
+    fn inject(&mut self, fault: &Fault) -> Result<(), String> {
+        let kind = fault.kind();
+        let mut alike = self.faults.iter().filter(|other| other.kind() == kind);
+        if let Some((nodes, _)) = fault.shortfall() {
+            if let Some(node) = nodes.iter().find(|node| self.is_started(node)) {
+                let hint = self.origin_hint(group_of(node));
+                return Err(format!(
+                    "{kind} must be injected before {node} starts{hint}"
+                ));
+            }
+            let mut shrunk = alike
+                .filter_map(Fault::shortfall)
+                .flat_map(|(nodes, _)| nodes);
+            if let Some(node) = shrunk.find(|node| nodes.contains(node)) {
+                return Err(format!("{kind} is already in force on {node}"));
+            }
+        } else {
+            self.need(self.joined)?;
+            if alike.next().is_some() {
+                return Err(format!("{kind} is already in force"));
+            }
+        }
+        self.faults.push(fault.clone());
+        Ok(())
+    }
+
+    fn heal(&mut self, heal: Heal) -> Result<(), String> {
+        let before = self.faults.len();
+        self.faults
+            .retain(|fault| heal != Heal::All && heal != Heal::Only(fault.kind()));
+        match heal {
+            _ if self.faults.len() < before => Ok(()),
+            Heal::All => Err("nothing to heal: no fault is in force here".into()),
+            Heal::Only(kind) => Err(format!("nothing to heal: {kind} is not in force here")),
+        }
+    }
+
+    fn need(&self, cluster: Cluster) -> Result<(), String> {
+        let group = match cluster {
+            Cluster::Management => Group::ControlPlanes,
+            Cluster::Tenant => Group::Tenant,
+        };
+        if self.started.contains(&group) {
+            return Ok(());
+        }
+        Err(not_started(&format!("the {cluster} cluster"), group))
+    }
+
+    fn is_started(&self, node: &NodeId) -> bool {
+        self.started.contains(&group_of(node))
+    }
+
+    /// `from` has a default, so a group can be running with nothing in the file to say so.
+    fn origin_hint(&self, group: Group) -> &'static str {
+        match (group, self.from) {
+            (Group::ControlPlanes, Origin::Management | Origin::Tenant) => {
+                "; to begin without it, set `from: nothing`"
+            }
+            (Group::Tenant, Origin::Tenant) => "; to begin without it, set `from: management`",
+            _ => "",
+        }
+    }
+}
+
+fn group_of(node: &NodeId) -> Group {
+    match node.role {
+        Role::ControlPlane => Group::ControlPlanes,
+        Role::Worker => Group::Workers,
+    }
+}
+
+fn not_started(what: &str, group: Group) -> String {
+    format!("{what} has not started; put `start: {group}` before this step")
+}

@@ -1,0 +1,193 @@
+//! Writes a scenario back out in the catalogue's style, one line to a step.
+
+use serde_json::Value;
+
+use super::resolve::is_plain_word;
+use super::{Action, Expect, Outcome, Scenario};
+use crate::terms::{MachineSize, NodeId};
+use crate::units::format_duration;
+
+pub(super) fn yaml(scenario: &Scenario) -> String {
+    let Scenario {
+        name,
+        about,
+        source,
+        tags,
+        from,
+        control_planes,
+        workers,
+        steps,
+    } = scenario;
+    let mut lines = vec![format!("name: {}", text(name))];
+    lines.extend(about.iter().map(|about| format!("about: {}", text(about))));
+    lines.extend(
+        source
+            .iter()
+            .map(|source| format!("source: {}", text(source))),
+    );
+    lines.push(format!("tags: [{}]", list(tags, |tag| text(tag))));
+    lines.push(format!("from: {from}"));
+    lines.push(format!(
+        "controlPlanes: {{{}}}",
+        machines(control_planes.count, control_planes.size)
+    ));
+    let token = workers
+        .token
+        .as_ref()
+        .map(|token| format!(", token: {}", text(&token.reveal())));
+    lines.push(format!(
+        "workers: {{{}, join: {}{}, kubeletArgs: {{{}}}}}",
+        machines(workers.count, workers.size),
+        workers.join,
+        token.unwrap_or_default(),
+        list(&workers.kubelet_args, |(flag, value)| format!(
+            "{}: {}",
+            text(flag),
+            text(value)
+        )),
+    ));
+    lines.push("steps:".into());
+    lines.extend(
+        steps
+            .iter()
+            .map(|step| format!("  - {}", action(&step.action))),
+    );
+    lines.join("\n") + "\n"
+}
+
+fn machines(count: u8, size: MachineSize) -> String {
+    let (cpus, memory, disk) = (
+        size.cpus,
+        String::from(size.memory),
+        String::from(size.disk),
+    );
+    format!("count: {count}, cpus: {cpus}, memory: {memory}, disk: {disk}")
+}
+
+fn action(action: &Action) -> String {
+    match action {
+        Action::Inject(fault) => {
+            let details = fault
+                .shortfall()
+                .map(|(shrunk, size)| format!(", size: {}, {}", String::from(size), nodes(shrunk)));
+            format!(
+                "inject: {{fault: {}{}}}",
+                fault.kind(),
+                details.unwrap_or_default()
+            )
+        }
+        Action::Heal(heal) => format!("heal: {heal}"),
+        Action::Start(group) => format!("start: {group}"),
+        Action::Expect(Expect {
+            outcome: expected,
+            within,
+        }) => {
+            format!(
+                "expect: {{{}, within: {}}}",
+                outcome(expected),
+                format_duration(*within)
+            )
+        }
+        Action::Apply { cluster, manifest } => {
+            format!(
+                "apply: {{cluster: {cluster}, manifest: {}}}",
+                flow(manifest)
+            )
+        }
+        Action::Delete { cluster, object } => {
+            let namespace = object
+                .namespace
+                .as_ref()
+                .map(|name| format!(", namespace: {}", text(name)));
+            format!(
+                "delete: {{cluster: {cluster}, apiVersion: {}, kind: {}, name: {}{}}}",
+                text(&object.api_version),
+                text(&object.kind),
+                text(&object.name),
+                namespace.unwrap_or_default(),
+            )
+        }
+    }
+}
+
+fn outcome(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Reach {
+            nodes: chosen,
+            stage,
+        } => format!("reach: {stage}, {}", nodes(chosen)),
+        Outcome::Stuck {
+            nodes: chosen,
+            stage,
+            cause,
+        } => {
+            let cause = cause
+                .map(|cause| format!(", cause: {cause}"))
+                .unwrap_or_default();
+            format!("stuck: {stage}{cause}, {}", nodes(chosen))
+        }
+        Outcome::PodRunning {
+            cluster,
+            namespace,
+            name,
+        } => {
+            let (name, namespace) = (text(name), text(namespace));
+            format!("running: {{name: {name}, namespace: {namespace}, cluster: {cluster}}}")
+        }
+    }
+}
+
+fn nodes(nodes: &[NodeId]) -> String {
+    format!("nodes: [{}]", list(nodes, NodeId::to_string))
+}
+
+fn flow(value: &Value) -> String {
+    match value {
+        Value::String(string) => text(string),
+        Value::Array(items) => format!("[{}]", list(items, flow)),
+        Value::Object(entries) => {
+            format!(
+                "{{{}}}",
+                list(entries, |(key, value)| format!(
+                    "{}: {}",
+                    text(key),
+                    flow(value)
+                ))
+            )
+        }
+        other => other.to_string(),
+    }
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, write: impl Fn(T) -> String) -> String {
+    items.into_iter().map(write).collect::<Vec<_>>().join(", ")
+}
+
+/// Bare if no YAML reader could take it for anything but this text; else quoted, with whatever a
+/// terminal would act on escaped.
+fn text(text: &str) -> String {
+    const NOT_TEXT: [&str; 12] = [
+        "null", "true", "false", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity",
+    ];
+    if is_plain_word(text)
+        && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !NOT_TEXT.iter().any(|word| word.eq_ignore_ascii_case(text))
+    {
+        return text.into();
+    }
+    let escape = |c: char| match c {
+        '"' | '\\' | '\n' | '\t' => c.escape_default().to_string(),
+        ' '..='~' => c.into(),
+        c if c.is_alphanumeric() => c.into(),
+        '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
+        c => format!("\\U{:08x}", u32::from(c)),
+    };
+    // The last escape keeps a CI runner from reading a workflow command.
+    format!(
+        "\"{}\"",
+        text.chars()
+            .map(escape)
+            .collect::<String>()
+            .replace("##[", "##\\x5b")
+    )
+}

@@ -1,0 +1,77 @@
+//! From a file's bytes to its written form, within limits that keep a stranger's file cheap.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde_saphyr::{Budget, Options};
+
+use super::error::{Checked, Problem};
+use super::written;
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_DEPTH: usize = 48;
+/// Keys, values, lists and maps, with aliases expanded.
+const MAX_NODES: usize = 100_000;
+const MAX_EXPANDED_BYTES: usize = 8 << 20;
+
+pub(super) fn read(path: &Path) -> Checked<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Problem::whole_file(format!("cannot read the file: {error}")))?;
+    check_length(bytes.len())?;
+    decode(&bytes).ok_or_else(|| Problem::whole_file("the file is not UTF-8 or UTF-16 text"))
+}
+
+pub(super) fn parse(text: &str) -> Checked<written::Scenario> {
+    check_length(text.len())?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Ok(serde_saphyr::from_str_with_options(text, options())?)
+}
+
+fn check_length(bytes: usize) -> Checked<()> {
+    if bytes > MAX_FILE_BYTES {
+        return Err(Problem::whole_file(
+            "the file is larger than the limit of 1MiB",
+        ));
+    }
+    Ok(())
+}
+
+/// As the YAML specification has it: by the byte-order mark, or by the zero half of an ASCII
+/// first character.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let unit = match bytes {
+        [0xfe, 0xff, ..] | [0, _, ..] => u16::from_be_bytes,
+        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
+        _ => return String::from_utf8(bytes.to_vec()).ok(),
+    };
+    let (pairs, []) = bytes.as_chunks() else {
+        return None;
+    };
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .collect::<Result<_, _>>()
+        .ok()
+}
+
+fn options() -> Options {
+    let mut budget = Budget::default();
+    budget.max_depth = MAX_DEPTH;
+    budget.max_nodes = MAX_NODES;
+    budget.max_total_scalar_bytes = MAX_EXPANDED_BYTES;
+    budget.max_recorded_anchor_events = 2 * MAX_NODES;
+    budget.max_recorded_anchor_bytes = MAX_EXPANDED_BYTES;
+    // One anchor used by every step is fair use; the totals already bound its cost.
+    budget.enforce_alias_anchor_ratio = false;
+
+    let mut options = Options::default();
+    options.budget = Some(budget);
+    options.alias_limits.max_total_replayed_events = 2 * MAX_NODES;
+    // In a manifest, `no` and `on` stay text.
+    options.strict_booleans = true;
+    // Kubernetes users write file modes as 0644.
+    options.legacy_octal_numbers = true;
+    options.with_snippet = false;
+    options
+}
