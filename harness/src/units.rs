@@ -183,3 +183,79 @@ fn scale(number: &str, unit: u64) -> Option<u64> {
     let divisor = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
     (digits.checked_mul(unit.into())? / divisor).try_into().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_read_in_every_spelling() {
+        for text in [
+            "2GiB",
+            "2Gi",
+            "2 GiB",
+            "2048Mi",
+            "2gib",
+            "2.0GiB",
+            "2147483648B",
+        ] {
+            assert_eq!(text.parse(), Ok(Size::gib(2)), "{text}");
+        }
+        for (text, complaint) in [
+            ("2048", "ambiguous"),
+            ("2GB", "write 2GiB"),
+            ("-1GiB", "not a size"),
+            ("", "not a size"),
+            ("1.2.3Gi", "not a size"),
+            ("1Gi2", "not a size"),
+            ("99999999TiB", "too large"),
+        ] {
+            assert!(
+                text.parse::<Size>().unwrap_err().contains(complaint),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn sizes_show_briefly() {
+        let shown = [2048, 1536, 22938, 0].map(|mib| Size::mib(mib).to_string());
+        assert_eq!(shown, ["2GiB", "1536MiB", "22.4GiB", "0B"]);
+    }
+
+    #[test]
+    fn durations_read_in_every_spelling() {
+        for text in ["90s", "1m30s", "1m 30s", "1.5m", "0.025h", "90000ms"] {
+            assert_eq!(parse_duration(text), Ok(Duration::from_secs(90)), "{text}");
+        }
+        for text in [
+            "90",
+            "",
+            "s",
+            "-1s",
+            "30s1m",
+            "1m1m",
+            "1m30",
+            "1é",
+            "9999999999999d",
+        ] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+        let shown = [0, 500, 90_000, 150_500, 2_592_000_000].map(Duration::from_millis);
+        assert_eq!(
+            shown.map(format_duration),
+            ["0s", "500ms", "90s", "2m30.5s", "30d"]
+        );
+    }
+
+    #[test]
+    fn written_forms_lose_nothing() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let number = random.u64(..) >> random.u32(..64) << random.u32(..41);
+            let (size, duration) = (Size::from_bytes(number), Duration::from_millis(number));
+            assert_eq!(String::from(size).parse(), Ok(size));
+            assert_eq!(parse_duration(&format_duration(duration)), Ok(duration));
+        }
+    }
+}

@@ -204,3 +204,6 @@ fn without_needless_fraction<S: Serializer>(number: &f64, out: S) -> Result<S::O
         out.serialize_f64(*number)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,6 @@
 //! What is wrong with a scenario file, and where.
 
+use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Location, MessageFormatter, UserMessageFormatter};
 
 use crate::terms::{printable, unknown_word};
@@ -84,6 +85,15 @@ impl From<Error> for Problem {
                 ..
             }
             | Error::NullIntoString { .. } => "expected a single value here".into(),
+            Error::Budget {
+                breach: BudgetBreach::Depth { depth },
+                ..
+            } => {
+                format!("the file is nested too deeply: {depth} levels")
+            }
+            Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
+                "the file is too large, counting what its aliases expand to".into()
+            }
             other => UserMessageFormatter.format_message(other).into_owned(),
         };
         Self::at(error.location().unwrap_or(Location::UNKNOWN), message)

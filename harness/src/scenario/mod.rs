@@ -99,3 +99,6 @@ impl Scenario {
         print::yaml(self)
     }
 }
+
+#[cfg(test)]
+mod tests;

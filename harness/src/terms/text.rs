@@ -20,3 +20,17 @@ pub fn printable(text: &str) -> String {
     // GitHub's runner obeys this older form of workflow command anywhere in a line.
     line.replace("##[", "## [")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn only_the_words_survive() {
+        assert_eq!(
+            printable("\x1b[1;31mé\x1b[0m\r\nb\x07\u{9b}\u{202e}\x1b"),
+            "é b"
+        );
+        assert_eq!(printable("#\0#[error]x"), "## [error]x");
+    }
+}

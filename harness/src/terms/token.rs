@@ -53,3 +53,19 @@ impl FromStr for BootstrapToken {
 }
 
 serde_as_text!(BootstrapToken, BootstrapToken::reveal);
+
+#[cfg(test)]
+mod tests {
+    use super::BootstrapToken;
+
+    #[test]
+    fn the_secret_shows_only_on_request() {
+        let token: BootstrapToken = "abcdef.0123456789abcdef".parse().unwrap();
+        assert_eq!((token.id(), token.secret()), ("abcdef", "0123456789abcdef"));
+        assert!(!format!("{token:?}").contains(token.secret()));
+        let error = "ABCDEF.0123456789abcdef"
+            .parse::<BootstrapToken>()
+            .unwrap_err();
+        assert!(!error.contains(token.secret()));
+    }
+}

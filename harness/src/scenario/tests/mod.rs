@@ -1,0 +1,165 @@
+//! Files that are accepted, and what they mean.
+
+mod properties;
+mod refusals;
+
+use std::time::Duration;
+
+use super::*;
+use crate::terms::{Cause, NodeId, Stage};
+use crate::units::Size;
+
+const REFERENCE: &str = include_str!("../../../../docs/scenarios.md");
+
+fn documented_examples() -> Vec<&'static str> {
+    let blocks = REFERENCE.split("```yaml\n").skip(1);
+    blocks
+        .map(|block| block.split_once("```").unwrap().0)
+        .collect()
+}
+
+fn without_lines(mut scenario: Scenario) -> Scenario {
+    scenario.steps.iter_mut().for_each(|step| step.line = 0);
+    scenario
+}
+
+fn meaning(text: &str) -> Scenario {
+    without_lines(Scenario::parse(text, "f").unwrap_or_else(|error| panic!("{error}\n{text}")))
+}
+
+fn load(bytes: &[u8]) -> Result<Scenario, ScenarioError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    Scenario::load(file.path())
+}
+
+#[test]
+fn the_reference_is_true_and_complete() {
+    assert_eq!(documented_examples().len(), 3);
+    for example in documented_examples() {
+        assert_eq!(meaning(&meaning(example).to_yaml()), meaning(example));
+    }
+    let words = (Stage::ALL.iter().map(Stage::to_string))
+        .chain(Cause::ALL.iter().map(Cause::to_string))
+        .chain(FaultKind::ALL.iter().map(FaultKind::to_string));
+    for word in words {
+        assert!(
+            REFERENCE.contains(&format!("`{word}`")),
+            "docs/scenarios.md lacks {word}"
+        );
+    }
+}
+
+#[test]
+fn steps_keep_their_lines_and_read_well() {
+    let scenario = Scenario::parse(documented_examples()[0], "f").unwrap();
+    let steps: Vec<String> = scenario
+        .steps
+        .iter()
+        .map(|step| format!("{} {}", step.line, step.action))
+        .collect();
+    assert_eq!(
+        steps,
+        [
+            "8 inject bootstrap-token-missing",
+            "9 start workers",
+            "10 expect worker-1 stuck at authenticated (bootstrap-token-missing) within 90s",
+            "11 heal all",
+            "12 expect worker-1 to reach registered within 90s",
+        ]
+    );
+}
+
+#[test]
+fn defaults_are_filled_in() {
+    assert_eq!(
+        meaning("name: a\nsteps:\n- expect: {running: {name: web}, within: 1m}").to_yaml(),
+        "name: a
+tags: []
+from: tenant
+controlPlanes: {count: 1, cpus: 2, memory: 4GiB, disk: 10GiB}
+workers: {count: 1, cpus: 1, memory: 2GiB, disk: 10GiB, join: tenant, kubeletArgs: {}}
+steps:
+  - expect: {running: {name: web, namespace: default, cluster: tenant}, within: 60s}
+"
+    );
+}
+
+#[test]
+fn every_file_form_reads_as_the_clean_one() {
+    let clean = "name: a\nabout: é\ncontrolPlanes: {memory: 3GiB}\nworkers: {count: 2, memory: 3GiB}\nsteps:\n  - start: workers\n  - expect: {reach: ready, within: 90s}\n";
+    let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let forms: [Vec<u8>; 8] = [
+        marked.clone().into(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(clean, u16::to_le_bytes),
+        format!("# comment\n---\n{clean}...\n").into(),
+        clean.replace("Planes: {", "Planes: &size {").replace("2, memory: 3GiB", "2, <<: *size").into(),
+        clean.replace("3GiB", "3072 Mi").replace("90s", "1.5m, nodes: [worker-2, workers]").into(),
+        "{\n\t\"name\":\"a\",\"about\":\"\\u00e9\",\"controlPlanes\":{\"memory\":\"3Gi\"},\n\t\"workers\":{\"count\":2,\"memory\":\"3Gi\"},\n\t\"steps\":[{\"start\":\"workers\"},{\"expect\":{\"reach\":\"ready\",\"within\":\"1m30s\"}}]}".into(),
+    ];
+    for (number, form) in forms.iter().enumerate() {
+        assert_eq!(
+            without_lines(load(form).unwrap()),
+            meaning(clean),
+            "form {number}"
+        );
+    }
+    let expected = Expect {
+        outcome: Outcome::Reach {
+            nodes: vec![NodeId::worker(1), NodeId::worker(2)],
+            stage: Stage::Ready,
+        },
+        within: Duration::from_secs(90),
+    };
+    assert_eq!(meaning(clean).steps[1].action, Action::Expect(expected));
+}
+
+#[test]
+fn values_that_look_like_numbers_stay_as_written() {
+    let workers = meaning(
+        "name: a
+workers: {token: 012345.0123456789012340, kubeletArgs: {--v: 4, ratio: 0.10, swap: false}}
+steps: [start: workers]",
+    )
+    .workers;
+    assert_eq!(workers.token.unwrap().reveal(), "012345.0123456789012340");
+    let args = [("v", "4"), ("ratio", "0.10"), ("swap", "false")];
+    assert_eq!(
+        workers.kubelet_args,
+        args.map(|(k, v)| (k.into(), v.into())).into()
+    );
+}
+
+#[test]
+fn a_manifest_keeps_its_types() {
+    let scenario = meaning("name: a
+steps:
+  - apply: {manifest: {apiVersion: v1, kind: A, metadata: {name: 'a:b'}, x: [0644, '80', no, true, 1.5, ~]}}");
+    let Action::Apply { manifest, .. } = &scenario.steps[0].action else {
+        panic!("{scenario:?}")
+    };
+    assert_eq!(
+        manifest["x"],
+        serde_json::json!([420, "80", "no", true, 1.5, null])
+    );
+    assert_eq!(meaning(&scenario.to_yaml()), scenario);
+}
+
+#[test]
+fn a_declared_shortfall_leaves_the_default_as_the_healthy_size() {
+    let scenario = meaning(
+        "name: a
+workers: {memory: 512MiB}
+steps: [inject: {fault: undersized-memory, size: 0.5Gi}]",
+    );
+    assert_eq!(scenario.workers.size.memory, Size::gib(2));
+    let fault = Fault::UndersizedMemory {
+        nodes: vec![NodeId::worker(1)],
+        size: Size::mib(512),
+    };
+    assert_eq!(scenario.steps[0].action, Action::Inject(fault));
+}

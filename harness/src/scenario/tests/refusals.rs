@@ -1,0 +1,126 @@
+//! Files that are refused, and what the user is told.
+
+use super::{Scenario, load};
+
+/// Each case is the text after `name: a`, the position, and part of the message.
+fn check(cases: &[(&str, &str, &str)]) {
+    let wrong = cases.iter().filter_map(|(text, position, message)| {
+        let said = Scenario::parse(&format!("name: a\n{text}"), "f")
+            .map_or_else(|error| error.to_string(), |_| "accepted".into());
+        let right = said.starts_with(&format!("f:{position}")) && said.contains(message);
+        (!right).then(|| format!("{text:.200}\n  wanted {position} {message}\n  got {said}\n"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+#[rustfmt::skip]
+fn slips_get_a_position_and_the_nearest_word() {
+    check(&[
+        ("wokers: {}", "2:1:", "did you mean `workers`?"),
+        ("workers: {memroy: 2Gi}", "2:11:", "did you mean `memory`?"),
+        ("name: b", "2:1:", "`name` is repeated"),
+        ("workers: 3", "2:10:", "expected keys and values"),
+        ("tags: core", "2:7:", "expected a list"),
+        ("about: [x]", "2:8:", "expected a single value"),
+        ("", "1:", "`steps` is missing"),
+        ("steps: []", "2:8:", "from 1 to 1000 steps"),
+        ("steps: [start: workers]\n---\nname: b", "", "second document"),
+        ("steps:\n- strat: workers", "3:3:", "did you mean `start`?"),
+        ("steps:\n- heal:", "3:3:", "a step needs one of"),
+        ("steps:\n- start: workers\n  heal: all", "3:3:", "does one thing"),
+        ("steps:\n- heal: al", "3:9:", "did you mean `all`?"),
+        ("steps:\n- inject: {fault: undersised-disk}", "3:19:", "mean `undersized-disk`?"),
+        ("steps:\n- expect: {reach: registred, within: 1s}", "3:19:", "mean `registered`?"),
+        ("steps:\n- expect: {stuck: ready, cause: panic-kernel, within: 1s}", "3:33:", "kernel-panic"),
+        ("steps:\n- expect: {reach: ready, cause: unknown, within: 1s}", "3:33:", "does not go"),
+        ("steps:\n- expect: {reach: ready, stuck: ready, within: 1s}", "3:3:", "exactly one"),
+        ("steps:\n- expect: {reach: ready, nodes: [worker-2], within: 1s}", "3:34:", "`worker-1`?"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn values_must_be_clear_safe_and_in_range() {
+    check(&[
+        ("workers: {memory: 2048}\nsteps: []", "2:19:", "ambiguous"),
+        ("workers: {count: 101}\nsteps: []", "2:18:", "from 0 to 100"),
+        ("controlPlanes: {count: 0}\nsteps: []", "2:24:", "from 1 to 5"),
+        ("workers: {disk: 9TiB}\nsteps: []", "2:17:", "to 4TiB"),
+        ("tags: [../x]\nsteps: []", "2:8:", "does not fit"),
+        ("workers: {kubeletArgs: {a b: c}}\nsteps: []", "2:25:", "not a flag name"),
+        ("workers: {kubeletArgs: {v: \"1\\n--x\"}}\nsteps: []", "2:28:", "line break"),
+        ("workers: {kubeletArgs: {v: 1, --v: 2}}\nsteps: []", "2:31:", "repeated"),
+        ("steps:\n- expect: {reach: ready, within: 90}", "3:34:", "ambiguous"),
+        ("steps:\n- expect: {reach: ready, within: 2d}", "3:34:", "1ms to 1d"),
+        ("steps:\n- apply: {manifest: [1]}", "3:21:", "needs `apiVersion`"),
+        ("steps:\n- delete: {apiVersion: v1, kind: A, name: a/../b}", "3:43:", "not a valid"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_shortfall_must_be_declared_exactly() {
+    let below = "worker memory of 512Mi is below the minimum of 1GiB";
+    let with = |fault| format!("workers: {{memory: 512Mi, count: 2}}\nsteps: [inject: {{{fault}}}]");
+    check(&[
+        (&with("fault: bootstrap-token-missing"), "2:19:", below),
+        (&with("fault: undersized-memory, size: 256Mi"), "2:19:", below),
+        (&with("fault: undersized-disk, size: 512Mi"), "2:19:", below),
+        (&with("fault: undersized-memory, size: 512Mi, nodes: worker-1"), "2:19:", below),
+        (&with("fault: undersized-memory, size: 2Gi"), "3:", "no shortfall"),
+        (&with("fault: undersized-memory"), "3:", "needs a `size`"),
+        ("controlPlanes: {memory: 1Gi}\nsteps: [start: workers]", "2:25:", "minimum of 2GiB"),
+        ("workers: {disk: 9Gi}\nsteps: [start: workers]", "2:17:", "fault: undersized-disk"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn steps_must_come_in_a_possible_order() {
+    let shrink = "- inject: {fault: undersized-disk, size: 1Gi}\n";
+    let no_token = "- inject: {fault: bootstrap-token-missing}\n";
+    check(&[
+        ("steps:\n- start: workers\n- start: workers", "4:3:", "already started"),
+        ("steps:\n- start: controlPlanes", "3:3:", "set `from: nothing`"),
+        ("from: nothing\nsteps:\n- start: tenant", "4:3:", "put `start: controlPlanes`"),
+        ("from: management\nsteps:\n- start: workers", "4:3:", "put `start: tenant`"),
+        ("workers: {count: 0}\nsteps:\n- start: workers", "4:3:", "no workers"),
+        ("steps:\n- expect: {reach: ready, within: 1s}", "3:3:", "worker-1 has not started"),
+        ("steps:\n- heal: all", "3:3:", "nothing to heal"),
+        (&format!("from: management\nsteps:\n{no_token}"), "4:3:", "put `start: tenant`"),
+        (&format!("steps:\n{no_token}{no_token}"), "4:3:", "already in force"),
+        (&format!("steps:\n{shrink}{shrink}"), "4:3:", "already in force on worker-1"),
+        (&format!("steps:\n{shrink}- heal: undersized-memory"), "4:3:", "nothing to heal"),
+        (&format!("steps:\n- start: workers\n{shrink}"), "4:3:", "before worker-1 starts"),
+    ]);
+}
+
+#[test]
+fn costly_files_are_refused() {
+    let manifest = |body: String| format!("steps:\n- apply:\n    manifest: {body}");
+    let doubling = (0..40).map(|n| format!(", &a{} [*a{n}, *a{n}]", n + 1));
+    let long = "x".repeat(500_000);
+    check(&[
+        (&"#".repeat(1 << 20), " ", "limit of 1MiB"),
+        (
+            &manifest("[".repeat(100) + &"]".repeat(100)),
+            "4:",
+            "nested",
+        ),
+        (&manifest("[".repeat(100_000)), "4:", ""),
+        (
+            &manifest(format!("[&a0 x{}]", doubling.collect::<String>())),
+            "4:",
+            "too large",
+        ),
+        (
+            &manifest(format!("[&a {long}{}]", ", *a".repeat(1000))),
+            "4:",
+            "too large",
+        ),
+    ]);
+    let error = load(b"name: \xff").unwrap_err().to_string();
+    assert!(error.ends_with("not UTF-8 or UTF-16 text"), "{error}");
+}
