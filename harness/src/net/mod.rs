@@ -16,6 +16,8 @@ mod registry;
 mod service;
 mod switch;
 mod tcp;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
