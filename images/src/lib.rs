@@ -8,9 +8,12 @@ mod command;
 mod container;
 mod debian;
 mod digest;
+mod download;
 mod format;
 mod guest;
 pub mod system;
+#[cfg(test)]
+mod test_server;
 mod tool;
 mod tree;
 

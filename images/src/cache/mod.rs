@@ -135,3 +135,6 @@ fn default_root(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> 
         Some(caches.join("muster"))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -10,12 +10,22 @@ pub const PINS: &str = include_str!("../../debian-packages.json");
 pub struct Pin {
     pub name: String,
     pub version: String,
-    pub archive: Archive,
+    archive: Archive,
     /// Its place in the archive's pool.
-    pub path: String,
+    path: String,
     pub sha256: String,
     /// The file's SHA-1, by which snapshot.debian.org serves it once the archive has dropped it.
-    pub snapshot: String,
+    snapshot: String,
+}
+
+impl Pin {
+    /// Where to get it without apt, best first.
+    pub fn urls(&self) -> [String; 2] {
+        [
+            format!("{}/{}", self.archive.url(), self.path),
+            format!("https://snapshot.debian.org/file/{}", self.snapshot),
+        ]
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -51,4 +61,17 @@ impl Archive {
 
 pub fn all() -> Result<Vec<Pin>> {
     serde_json::from_str(PINS).context("debian-packages.json is malformed")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_pin_agrees_with_itself() {
+        for pin in super::all().unwrap() {
+            let without_epoch = pin.version.rsplit(':').next().unwrap();
+            let file = format!("/{}_{without_epoch}_amd64.deb", pin.name);
+            assert!(pin.path.ends_with(&file), "{} is not {file}", pin.path);
+            assert_eq!((pin.sha256.len(), pin.snapshot.len()), (64, 40), "{file}");
+        }
+    }
 }

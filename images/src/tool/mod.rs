@@ -2,13 +2,15 @@
 
 mod conda;
 mod package;
+mod release;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::{Cache, Progress};
 use package::Package;
+use release::Release;
 
 /// A program that is kept in the cache at a pinned version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,9 +76,14 @@ impl Tool {
     pub fn ensure(self, cache: &Cache, progress: Progress) -> Result<PathBuf> {
         let package = Package::of(self);
         let entry = cache.ensure(&package.slot(), progress, |build| {
-            let client = conda::find_client().context("no conda client")?;
-            progress(&format!("fetching {package} from conda-forge"));
-            conda::install(&client, package, build)
+            if let Some(client) = conda::find_client() {
+                progress(&format!("fetching {package} from conda-forge"));
+                return conda::install(&client, package, build);
+            }
+            package.tools().try_for_each(|tool| {
+                progress(&format!("downloading {} {}", tool.name(), tool.version()));
+                Release::of(tool).install(build)
+            })
         })?;
         Ok(entry.path.join(self.name()))
     }
