@@ -1,0 +1,63 @@
+//! Follows a set of objects through outages of the API server.
+
+use std::{collections::BTreeMap, fmt::Debug, time::Duration};
+
+use futures::{StreamExt, stream::BoxStream};
+use kube::{
+    Api, Resource, ResourceExt,
+    runtime::watcher::{self, Event},
+};
+use serde::de::DeserializeOwned;
+
+/// Fixed and short: a growing back-off would be counted as the node's own delay.
+const RETRY: Duration = Duration::from_millis(200);
+
+/// By `NAMESPACE/NAME`.
+pub type Objects<K> = BTreeMap<String, K>;
+
+pub struct Watch<K> {
+    events: BoxStream<'static, watcher::Result<Event<K>>>,
+    objects: Objects<K>,
+    listing: Objects<K>,
+}
+
+impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
+    pub fn new(api: Api<K>, config: watcher::Config) -> Watch<K> {
+        let events = watcher::watcher(api, config).boxed();
+        Watch { events, objects: Objects::new(), listing: Objects::new() }
+    }
+
+    /// The whole set: first as it is, then after each change. Safe to cancel.
+    pub async fn next(&mut self) -> &Objects<K> {
+        let key = |object: &K| format!("{}/{}", object.namespace().unwrap_or_default(), object.name_any());
+        loop {
+            match self.events.next().await {
+                Some(Ok(Event::Init)) => self.listing.clear(),
+                Some(Ok(Event::InitApply(object))) => drop(self.listing.insert(key(&object), object)),
+                Some(Ok(Event::InitDone)) => {
+                    self.objects = std::mem::take(&mut self.listing);
+                    return &self.objects;
+                }
+                Some(Ok(Event::Apply(object))) => {
+                    self.objects.insert(key(&object), object);
+                    return &self.objects;
+                }
+                Some(Ok(Event::Delete(object))) => {
+                    self.objects.remove(&key(&object));
+                    return &self.objects;
+                }
+                Some(Err(_)) | None => tokio::time::sleep(RETRY).await,
+            }
+        }
+    }
+
+    pub async fn until(mut self, mut condition: impl FnMut(&Objects<K>) -> bool) {
+        while !condition(self.next().await) {}
+    }
+
+    pub async fn for_ever(mut self, mut on_change: impl FnMut(&Objects<K>)) {
+        loop {
+            on_change(self.next().await);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! A plain Linux node, built from Debian's packages and upstream's kubelet.
+
+mod control_plane;
+
+use std::{collections::BTreeMap, fs::File, path::Path};
+
+use anyhow::Result;
+use include_dir::{Dir, include_dir};
+use muster_images::DebianGuest;
+
+use super::{NodeSpec, address_of};
+use crate::{
+    cluster::kubeconfig::{Credentials, User},
+    terms::Stage,
+    vm::Boot,
+};
+
+pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/debian");
+
+/// A panic halts, so that its text stays on the console. The rest skips self-tests, hardening
+/// and timer checks, which under emulation cost seconds or fail on a busy host.
+pub const KERNEL_ARGS: &str = "console=ttyS0 loglevel=6 printk.devkmsg=on panic=0 mitigations=off \
+    cryptomgr.notests no_timer_check tsc=reliable nowatchdog audit=0 apparmor=0 init_on_alloc=0";
+
+/// Steps the clock to the gateway's, as a restored node's has stood still.
+pub const SET_CLOCK: &str = "read -r server </run/ntp-server && exec /usr/sbin/rdate -n -s $server";
+
+pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; true";
+
+/// A restored VM must find disks of the size it was frozen with.
+const CONFIG_DISK_BLOCK: u64 = 1 << 20;
+
+/// By path in the guest.
+type Files = BTreeMap<String, String>;
+
+/// Writes the node's configuration disk, a tar archive, into `folder`.
+pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Boot> {
+    let config = folder.join("config.tar");
+    let mut archive = tar::Builder::new(File::create(&config)?);
+    for (path, text) in files(node)? {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o600);
+        archive.append_data(&mut header, path, text.as_bytes())?;
+    }
+    let disk = archive.into_inner()?;
+    disk.set_len(disk.metadata()?.len().next_multiple_of(CONFIG_DISK_BLOCK))?;
+    Ok(Boot { read_only_disks: vec![guest.rootfs.clone(), config], ..boot(guest) })
+}
+
+/// All that is the same for every node.
+pub fn boot(guest: &DebianGuest) -> Boot {
+    Boot {
+        kernel: guest.kernel.clone(),
+        initramfs: guest.initramfs.clone(),
+        kernel_args: KERNEL_ARGS.to_owned(),
+        read_only_disks: Vec::new(),
+        log_ports: &["kubelet", "containerd"],
+        has_agent: true,
+    }
+}
+
+pub fn stage_on_console(line: &str) -> Option<Stage> {
+    match line.split_once("] node: ")?.1.trim_end() {
+        "kernel started init" => Some(Stage::Booted),
+        "configuration loaded" => Some(Stage::Configured),
+        "/var is mounted" => Some(Stage::StorageReady),
+        "clock is synchronised" => Some(Stage::TimeSynced),
+        _ => None,
+    }
+}
+
+fn files(node: &NodeSpec) -> Result<Files> {
+    let join = &node.join;
+    let bootstrap = Credentials { authority: join.authority.clone(), user: User::Token(join.token.reveal()) };
+    let mut flags = vec![
+        "--config=/etc/kubernetes/kubelet.yaml".to_owned(),
+        "--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubeconfig".to_owned(),
+        // On the disk, so that a rebooted node keeps its identity.
+        "--kubeconfig=/var/lib/kubelet/kubeconfig".to_owned(),
+        format!("--node-ip={}", address_of(node.id)),
+    ];
+    flags.extend(node.kubelet_args.iter().map(|(name, value)| format!("--{name}={value}")));
+    let mut files = Files::from(
+        [
+            ("etc/hostname", node.id.to_string()),
+            ("etc/kubernetes/kubelet-flags", flags.join("\n") + "\n"),
+            ("etc/kubernetes/kubelet.yaml", template("kubelet.yaml").to_owned()),
+            ("etc/kubernetes/bootstrap-kubeconfig", bootstrap.kubeconfig(&join.server)),
+            ("etc/kubernetes/pki/ca.crt", join.authority.clone()),
+        ]
+        .map(|(path, text)| (path.to_owned(), text)),
+    );
+    if let Some(spec) = &node.control_plane {
+        files.extend(control_plane::files(node.id, spec)?);
+    }
+    Ok(files)
+}
+
+fn template(name: &str) -> &'static str {
+    TEMPLATES.get_file(name).and_then(|file| file.contents_utf8()).unwrap_or_default()
+}

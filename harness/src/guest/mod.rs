@@ -1,0 +1,86 @@
+//! The systems that nodes run. A neutral description goes in; what to boot comes out.
+
+pub mod debian;
+
+use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
+
+use anyhow::{Result, anyhow};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    cluster::kubeconfig::{Credentials, User},
+    net::address,
+    pki::{self, Identity},
+    terms::{BootstrapToken, Cluster, NodeId, Role},
+};
+
+#[derive(Clone)]
+pub struct NodeSpec {
+    pub id: NodeId,
+    pub join: Join,
+    pub kubelet_args: BTreeMap<String, String>,
+    pub control_plane: Option<ControlPlaneSpec>,
+}
+
+/// What a kubelet needs to ask a cluster for its certificate.
+#[derive(Clone)]
+pub struct Join {
+    pub cluster: Cluster,
+    pub server: String,
+    pub authority: String,
+    pub token: BootstrapToken,
+}
+
+#[derive(Clone)]
+pub struct ControlPlaneSpec {
+    pub secrets: Arc<ManagementSecrets>,
+    /// How many control planes there are in all.
+    pub count: u8,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ManagementSecrets {
+    pub authority: Identity,
+    pub service_account_key: String,
+    token: String,
+}
+
+impl ManagementSecrets {
+    pub fn generate() -> Result<ManagementSecrets> {
+        Ok(ManagementSecrets {
+            authority: Identity::new_authority()?,
+            service_account_key: pki::new_key()?,
+            token: pki::new_token()?.reveal(),
+        })
+    }
+
+    pub fn token(&self) -> Result<BootstrapToken> {
+        self.token.parse().map_err(|error| anyhow!("{error}"))
+    }
+
+    pub fn credentials(&self, user: &str, group: Option<&str>) -> Result<Credentials> {
+        let user = User::Certificate(self.authority.issue(user, group, &[])?);
+        Ok(Credentials { authority: self.authority.certificate.clone(), user })
+    }
+}
+
+const CONTROL_PLANE_BASE: u8 = 10;
+const WORKER_BASE: u8 = 100;
+
+pub fn address_of(node: NodeId) -> Ipv4Addr {
+    let base = match node.role {
+        Role::ControlPlane => CONTROL_PLANE_BASE,
+        Role::Worker => WORKER_BASE,
+    };
+    let [a, b, c, _] = address::GATEWAY.octets();
+    Ipv4Addr::new(a, b, c, base.saturating_add(node.number))
+}
+
+pub fn node_at(address: Ipv4Addr) -> Option<NodeId> {
+    let node = match address.octets()[3] {
+        host if host > WORKER_BASE => NodeId::worker(host - WORKER_BASE),
+        host if host > CONTROL_PLANE_BASE => NodeId::control_plane(host - CONTROL_PLANE_BASE),
+        _ => return None,
+    };
+    (address_of(node) == address).then_some(node)
+}

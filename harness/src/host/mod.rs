@@ -1,0 +1,8 @@
+//! What muster needs to know about, and from, the machine it runs on.
+
+pub mod accel;
+pub mod admission;
+pub mod lock;
+pub mod process;
+pub mod resources;
+pub mod usage;

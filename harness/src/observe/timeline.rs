@@ -1,0 +1,196 @@
+//! The sum of a lab's events. All moments count from the start of the journal.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
+
+use super::Event;
+use crate::terms::{Cluster, NodeId, Stage};
+
+/// How many complaints and refusals a boot remembers.
+const RECENT: usize = 16;
+
+#[derive(Default)]
+pub struct Timeline {
+    /// Oldest boot first. A restored node has none.
+    pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
+    /// The token ids of each cluster, and since when it has held just those.
+    pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
+}
+
+pub struct BootRecord {
+    pub powered_on: Duration,
+    pub powered_on_unix_s: f64,
+    pub cluster: Cluster,
+    pub token_id: String,
+    /// From power-on.
+    pub stages: BTreeMap<Stage, Duration>,
+    /// Each with the name of its log.
+    pub complaints: VecDeque<(String, String)>,
+    pub refusals: VecDeque<(Duration, String)>,
+    pub kernel_panic: Option<String>,
+    pub registration_cost: Option<Duration>,
+    proofs: BTreeSet<String>,
+}
+
+impl Timeline {
+    /// Returns whether the event was news.
+    pub fn add(&mut self, at: Duration, event: &Event) -> bool {
+        self.try_add(at, event.clone()).is_some()
+    }
+
+    pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
+        self.nodes.get(&node)?.last()
+    }
+
+    /// The first stage that a node still needs and has not reached; `None` once it is ready.
+    pub fn stuck_at(&self, node: NodeId) -> Option<Stage> {
+        Stage::ALL.iter().copied().find(|stage| !self.is_past(node, *stage))
+    }
+
+    /// Whether a node has reached a stage, or no longer needs to.
+    pub fn is_past(&self, node: NodeId, stage: Stage) -> bool {
+        self.nodes.get(&node).is_some_and(|boots| {
+            boots.last().is_none_or(|boot| {
+                let registered = boot.stages.contains_key(&Stage::Registered);
+                boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready)
+            })
+        })
+    }
+
+    fn try_add(&mut self, at: Duration, event: Event) -> Option<()> {
+        match event {
+            Event::PoweredOn { node, cluster, token_id, unix_s } => {
+                self.nodes.entry(node).or_default().push(BootRecord::new(at, unix_s, cluster, token_id));
+            }
+            Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
+            Event::Reached { node, stage, proof } => {
+                let (boot, earlier) = self.nodes.get_mut(&node)?.split_last_mut()?;
+                let used = |proof: &String| earlier.iter().any(|boot| boot.proofs.contains(proof));
+                if proof.as_ref().is_some_and(used) {
+                    return None;
+                }
+                boot.proofs.extend(proof);
+                boot.reach(stage, at).then_some(())?;
+            }
+            Event::Complained { node, log, text } => remember(&mut self.boot_mut(node)?.complaints, (log, text)),
+            Event::KernelPanic { node, text } => drop(self.boot_mut(node)?.kernel_panic.get_or_insert(text)),
+            Event::Refused { node, cluster, request } => {
+                let boot = self.boot_mut(node).filter(|boot| boot.cluster == cluster)?;
+                remember(&mut boot.refusals, (at, request));
+            }
+            Event::Tokens { cluster, ids } => {
+                self.tokens.get(&cluster).is_none_or(|(_, known)| *known != ids).then_some(())?;
+                self.tokens.insert(cluster, (at, ids));
+            }
+            Event::RegistrationCost { node, cpu } => self.boot_mut(node)?.registration_cost = Some(cpu),
+        }
+        Some(())
+    }
+
+    fn boot_mut(&mut self, node: NodeId) -> Option<&mut BootRecord> {
+        self.nodes.get_mut(&node)?.last_mut()
+    }
+}
+
+impl BootRecord {
+    fn new(powered_on: Duration, unix_s: f64, cluster: Cluster, token_id: String) -> BootRecord {
+        BootRecord {
+            powered_on,
+            powered_on_unix_s: unix_s,
+            cluster,
+            token_id,
+            stages: BTreeMap::new(),
+            complaints: VecDeque::new(),
+            refusals: VecDeque::new(),
+            kernel_panic: None,
+            registration_cost: None,
+            proofs: BTreeSet::new(),
+        }
+    }
+
+    /// Sources differ in their delay, so a stage also dates those that it cannot happen without.
+    fn reach(&mut self, stage: Stage, at: Duration) -> bool {
+        if self.stages.contains_key(&stage) {
+            return false;
+        }
+        self.stages.insert(stage, at.saturating_sub(self.powered_on));
+        let prerequisite = match stage {
+            Stage::Authenticated => Stage::ApiReached,
+            Stage::CsrCreated | Stage::Registered => Stage::Authenticated,
+            Stage::CsrApproved => Stage::CsrCreated,
+            Stage::CsrIssued => Stage::CsrApproved,
+            Stage::Ready => Stage::Registered,
+            _ => return true,
+        };
+        self.reach(prerequisite, at);
+        true
+    }
+}
+
+fn remember<T>(recent: &mut VecDeque<T>, item: T) {
+    if recent.len() == RECENT {
+        recent.pop_front();
+    }
+    recent.push_back(item);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NODE: NodeId = NodeId::worker(1);
+
+    fn power_on() -> Event {
+        Event::PoweredOn { node: NODE, cluster: Cluster::Tenant, token_id: "abcdef".into(), unix_s: 0.0 }
+    }
+
+    fn proven(stage: Stage, proof: &str) -> Event {
+        Event::Reached { node: NODE, stage, proof: Some(proof.to_owned()) }
+    }
+
+    fn timeline(events: &[(u64, Event)]) -> Timeline {
+        let mut timeline = Timeline::default();
+        for (at, event) in events {
+            timeline.add(Duration::from_secs(*at), event);
+        }
+        timeline
+    }
+
+    #[test]
+    fn a_stage_counts_once_from_power_on_and_dates_its_prerequisites() {
+        let timeline = timeline(&[
+            (10, power_on()),
+            (14, Event::reached(NODE, Stage::Booted)),
+            (20, proven(Stage::CsrCreated, "csr")),
+            (21, Event::reached(NODE, Stage::Authenticated)),
+            (30, Event::reached(NODE, Stage::Booted)),
+        ]);
+        let stages = timeline.boot(NODE).unwrap().stages.iter();
+        let stages: Vec<_> = stages.map(|(stage, at)| (*stage, at.as_secs())).collect();
+        use Stage::*;
+        assert_eq!(stages, [(Booted, 4), (ApiReached, 10), (Authenticated, 10), (CsrCreated, 10)]);
+        assert_eq!(timeline.stuck_at(NODE), Some(Configured));
+    }
+
+    #[test]
+    fn the_node_object_of_an_earlier_boot_proves_nothing() {
+        let mut events = vec![
+            (0, power_on()),
+            (5, proven(Stage::Ready, "first")),
+            (10, power_on()),
+            (11, proven(Stage::Ready, "first")),
+        ];
+        assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+        events.push((15, proven(Stage::Registered, "second")));
+        assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Ready));
+    }
+
+    #[test]
+    fn a_restored_node_has_joined_and_carries_no_times() {
+        let timeline = timeline(&[(0, Event::Restored { node: NODE }), (1, proven(Stage::Ready, "id"))]);
+        assert!(timeline.boot(NODE).is_none() && timeline.stuck_at(NODE).is_none());
+        assert_eq!(timeline.stuck_at(NodeId::worker(2)), Some(Stage::Booted));
+    }
+}

@@ -1,0 +1,127 @@
+//! Starts a QEMU process, paused, with all its channels connected.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::{fd::OwnedFd, unix::net::UnixStream as StdUnixStream},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use command_fds::{CommandFdExt, FdMapping};
+use tokio::net::{UnixStream, unix::pipe};
+
+use super::{
+    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, disk, link, log, memory, qemu, qemu::fd,
+    qmp::Qmp, supervisor::Supervisor,
+};
+use crate::{
+    host::process,
+    terms::{Accel, MachineSize},
+};
+
+pub struct Launch {
+    pub accel: Accel,
+    pub size: MachineSize,
+    pub boot: Boot,
+    pub mac: String,
+    pub nic: OwnedFd,
+    pub memory: Memory,
+    /// A folder written by [`Vm::freeze`], to carry on from.
+    pub frozen: Option<PathBuf>,
+    /// Scratch files; they last across power cycles.
+    pub folder: PathBuf,
+    pub evidence: PathBuf,
+    pub listener: Arc<dyn Listener>,
+}
+
+impl Launch {
+    pub async fn start(self) -> Result<Vm> {
+        let ram = self.lay_out_files().await?;
+        let mut arguments = qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
+        if self.frozen.is_some() {
+            arguments.extend(["-incoming", "defer"].map(str::to_owned));
+        }
+        fs::write(self.evidence.join("qemu-arguments.txt"), arguments.join("\n") + "\n")?;
+
+        let mut inherited = Vec::new();
+        let qmp = socket(fd::QMP, &mut inherited)?;
+        let agent = self.boot.has_agent.then(|| socket(fd::AGENT, &mut inherited)).transpose()?;
+        let ports = self.boot.log_ports.iter().copied().zip(fd::FIRST_LOG_PORT..);
+        for (name, child_fd) in ports.chain([(CONSOLE, fd::CONSOLE)]) {
+            inherited.push(FdMapping { parent_fd: self.start_log(name)?, child_fd });
+        }
+        inherited.push(FdMapping { parent_fd: self.nic, child_fd: fd::NIC });
+        if let Some(ram) = &ram {
+            inherited.push(FdMapping { parent_fd: ram.try_clone()?.into(), child_fd: fd::RAM });
+        }
+
+        let complaints = self.evidence.join("qemu.log");
+        let output = File::create(&complaints)?;
+        let child = process::command(Qemu::PROGRAM)
+            .args(arguments)
+            .current_dir(&self.folder)
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .fd_mappings(inherited)?
+            .spawn()
+            .context("cannot start QEMU")?;
+        let process = Supervisor::watch(child, complaints, self.listener)?;
+        let connect = async {
+            let qmp = Qmp::open(qmp).await?;
+            if self.frozen.is_some() {
+                qmp.load_devices().await?;
+            }
+            anyhow::Ok(qmp)
+        };
+        let qmp = connect.await.with_context(|| process.explain("QEMU did not start"))?;
+        Ok(Vm { qmp, agent: agent.map(Agent::open), ram, folder: self.folder, process })
+    }
+
+    /// Returns the guest's memory, if muster is to hold it too.
+    async fn lay_out_files(&self) -> Result<Option<File>> {
+        link(&self.boot.kernel, &self.folder.join("kernel"))?;
+        link(&self.boot.initramfs, &self.folder.join("initramfs"))?;
+        for (n, path) in self.boot.read_only_disks.iter().enumerate() {
+            link(path, &self.folder.join(format!("ro{n}")))?;
+        }
+        let freezable = self.memory == Memory::Freezable;
+        let ram = freezable.then(|| memory::shared(self.size.memory)).transpose()?;
+        let Some(frozen) = &self.frozen else {
+            disk::provide(&self.folder, self.size.disk).await?;
+            return Ok(ram);
+        };
+        disk::overlay(&self.folder, &frozen.join(disk::FILE)).await?;
+        // A copy, because freezing this VM writes to the same name.
+        fs::copy(frozen.join("devices"), self.folder.join("devices"))?;
+        match &ram {
+            Some(ram) => {
+                let (from, to) = (File::open(frozen.join("ram"))?, ram.try_clone()?);
+                tokio::task::spawn_blocking(move || memory::copy_sparse(&from, &to)).await??;
+            }
+            None => link(&frozen.join("ram"), &self.folder.join("ram"))?,
+        }
+        Ok(ram)
+    }
+
+    /// Returns the end that QEMU writes to.
+    fn start_log(&self, name: &'static str) -> io::Result<OwnedFd> {
+        let (reader, writer) = io::pipe()?;
+        let reader = pipe::Receiver::from_owned_fd(reader.into())?;
+        let (path, listener) = (self.evidence.join(format!("{name}.log")), self.listener.clone());
+        tokio::spawn(async move {
+            if let Err(error) = log::copy(reader, &path, |line| listener.line(name, line)).await {
+                listener.broke(error);
+            }
+        });
+        Ok(writer.into())
+    }
+}
+
+fn socket(child_fd: i32, inherited: &mut Vec<FdMapping>) -> io::Result<UnixStream> {
+    let (ours, theirs) = StdUnixStream::pair()?;
+    inherited.push(FdMapping { parent_fd: theirs.into(), child_fd });
+    ours.set_nonblocking(true)?;
+    UnixStream::from_std(ours)
+}

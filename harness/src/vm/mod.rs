@@ -1,0 +1,84 @@
+//! One QEMU virtual machine. It knows nothing of Kubernetes or of the system that it runs.
+
+mod agent;
+mod disk;
+mod launch;
+mod log;
+mod memory;
+pub mod qemu;
+mod qmp;
+mod supervisor;
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+pub use launch::Launch;
+pub use qemu::{Boot, Memory, Qemu};
+
+/// The name of the serial console's log.
+pub const CONSOLE: &str = "console";
+
+/// Hears what a VM does of its own accord.
+pub trait Listener: Send + Sync {
+    /// A line of the console or of a log port.
+    fn line(&self, log: &'static str, text: &str);
+    /// The VM can no longer be run or observed.
+    fn broke(&self, error: anyhow::Error);
+}
+
+/// Dropping it kills QEMU.
+pub struct Vm {
+    qmp: qmp::Qmp,
+    agent: Option<agent::Agent>,
+    ram: Option<File>,
+    folder: PathBuf,
+    process: supervisor::Supervisor,
+}
+
+impl Vm {
+    pub async fn pause(&self) -> Result<()> {
+        self.qmp.pause().await
+    }
+
+    pub async fn resume(&self) -> Result<()> {
+        self.qmp.resume().await
+    }
+
+    /// Writes a paused VM's devices, memory and disk into the new folder `into`.
+    pub async fn freeze(&self, into: &Path) -> Result<()> {
+        let ram = self.ram.as_ref().context("this VM was not started for freezing")?.try_clone()?;
+        fs::create_dir(into)?;
+        self.qmp.save_devices().await?;
+        let copy = File::create(into.join("ram"))?;
+        let copy_ram = tokio::task::spawn_blocking(move || memory::copy_sparse(&ram, &copy));
+        disk::flatten(&self.folder, &into.join(disk::FILE)).await?;
+        copy_ram.await??;
+        fs::copy(self.folder.join("devices"), into.join("devices"))?;
+        Ok(())
+    }
+
+    /// Runs a shell script in a guest that has an agent, and returns what it printed.
+    pub async fn run(&self, script: &'static str) -> Result<Vec<u8>> {
+        self.agent.as_ref().context("this guest has no agent")?.run(script).await
+    }
+
+    /// The host's processor time that this VM has used.
+    pub fn cpu(&self) -> Duration {
+        self.process.cpu()
+    }
+
+    /// Cuts the power, and waits until QEMU has let go of its files.
+    pub async fn power_off(&self) {
+        self.process.kill().await;
+    }
+}
+
+fn link(target: &Path, name: &Path) -> Result<()> {
+    // It is there already after a power cycle.
+    drop(fs::remove_file(name));
+    std::os::unix::fs::symlink(target, name).with_context(|| format!("cannot create {}", name.display()))
+}

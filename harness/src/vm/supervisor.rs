@@ -1,0 +1,73 @@
+//! Owns a QEMU process: reports its death at once, and kills it when dropped.
+
+use std::{fs, path::{Path, PathBuf}, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use tokio::process::Child;
+use tokio_util::sync::CancellationToken;
+
+use super::Listener;
+use crate::host::usage;
+
+pub struct Supervisor {
+    pid: u32,
+    complaints: PathBuf,
+    kill: CancellationToken,
+    gone: CancellationToken,
+}
+
+impl Supervisor {
+    pub fn watch(mut child: Child, complaints: PathBuf, listener: Arc<dyn Listener>) -> Result<Self> {
+        let supervisor = Supervisor {
+            pid: child.id().context("QEMU ended at once")?,
+            complaints: complaints.clone(),
+            kill: CancellationToken::new(),
+            gone: CancellationToken::new(),
+        };
+        let (kill, gone) = (supervisor.kill.clone(), supervisor.gone.clone().drop_guard());
+        tokio::spawn(async move {
+            let _gone = gone;
+            match kill.run_until_cancelled(child.wait()).await {
+                None => drop(child.kill().await),
+                Some(Ok(status)) => {
+                    let event = if status.success() {
+                        "QEMU ended, as the guest reset or powered off".to_owned()
+                    } else {
+                        format!("QEMU died ({status})")
+                    };
+                    listener.broke(anyhow!(explain(&event, &complaints)));
+                }
+                Some(Err(error)) => listener.broke(error.into()),
+            }
+        });
+        Ok(supervisor)
+    }
+
+    /// `event`, with QEMU's last words.
+    pub fn explain(&self, event: &str) -> String {
+        explain(event, &self.complaints)
+    }
+
+    pub fn cpu(&self) -> Duration {
+        usage::cpu_of(self.pid).unwrap_or_default()
+    }
+
+    pub async fn kill(&self) {
+        self.kill.cancel();
+        self.gone.cancelled().await;
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.kill.cancel();
+    }
+}
+
+fn explain(event: &str, complaints: &Path) -> String {
+    let complaints = fs::read_to_string(complaints).unwrap_or_default();
+    match complaints.lines().last() {
+        Some(line) => format!("{event}: {line}"),
+        None => event.to_owned(),
+    }
+}
