@@ -1,1 +1,33 @@
-//! x
+//! Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
+//!
+//! [`run_command`] is the `muster` program as a function:
+//!
+//! ```
+//! use std::process::ExitCode;
+//!
+//! assert_eq!(muster::run_command(["check", "healthy-join"]), ExitCode::SUCCESS);
+//! ```
+
+mod bench;
+mod cache;
+mod cli;
+mod cluster;
+mod diagnose;
+mod fault;
+mod guest;
+mod host;
+mod lab;
+mod net;
+mod observe;
+mod pki;
+mod progress;
+mod report;
+mod runner;
+mod scenario;
+mod template;
+mod tenant;
+mod terms;
+mod units;
+mod vm;
+
+pub use cli::run_command;

@@ -64,6 +64,12 @@ impl From<Size> for String {
     }
 }
 
+impl std::iter::Sum for Size {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        Self(sizes.map(Self::bytes).fold(0, u64::saturating_add))
+    }
+}
+
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let few_whole_mib = self.0.is_multiple_of(MIB) && self.0 < 10 * GIB;

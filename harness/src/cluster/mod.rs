@@ -22,6 +22,7 @@ use kube::{
     runtime::watcher,
 };
 use kubeconfig::Credentials;
+pub use objects::{Refusal, plain};
 
 use crate::net::{Backend, Forward, Network};
 

@@ -12,6 +12,11 @@ use serde_json::Value;
 
 use super::ClusterApi;
 
+/// The API server works, and will not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
 impl ClusterApi {
     /// A server-side apply that takes over any field that it names.
     pub async fn apply(&self, manifest: &Value) -> Result<()> {
@@ -46,7 +51,7 @@ impl ClusterApi {
     async fn api_for(&self, kind: &TypeMeta, namespace: Option<&str>) -> Result<Api<DynamicObject>> {
         let found = discovery::pinned_kind(&self.client, &GroupVersionKind::try_from(kind)?).await;
         let (resource, capabilities) =
-            found.with_context(|| format!("the cluster has no kind {} in {}", kind.kind, kind.api_version))?;
+            found.map_err(plain).with_context(|| format!("the cluster has no kind {} in {}", kind.kind, kind.api_version))?;
         let client = self.client.clone();
         Ok(match capabilities.scope {
             Scope::Cluster => Api::all_with(client, &resource),
@@ -56,9 +61,11 @@ impl ClusterApi {
 }
 
 /// The API server's own sentence, without the structure around it.
-fn plain(error: kube::Error) -> anyhow::Error {
+pub fn plain(error: kube::Error) -> anyhow::Error {
     match error {
+        kube::Error::Api(status) if status.code < 500 => Refusal(status.message).into(),
         kube::Error::Api(status) => anyhow::anyhow!(status.message),
+        kube::Error::Discovery(error) => Refusal(error.to_string()).into(),
         other => other.into(),
     }
 }

@@ -10,7 +10,7 @@ use kube::{
 use serde::de::DeserializeOwned;
 
 /// Fixed and short: a growing back-off would be counted as the node's own delay.
-const RETRY: Duration = Duration::from_millis(200);
+pub const RETRY: Duration = Duration::from_millis(200);
 
 /// By `NAMESPACE/NAME`.
 pub type Objects<K> = BTreeMap<String, K>;

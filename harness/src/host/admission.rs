@@ -47,6 +47,12 @@ impl Admission {
     }
 }
 
+/// Removes the scratch folders of runs that were killed. No lab may be starting.
+pub fn clear_abandoned(labs: &Path) {
+    // Without the folder, there is nothing to clear.
+    drop(running_claims(labs));
+}
+
 async fn try_admit(
     labs: &Path,
     needed: Resources,
@@ -69,10 +75,10 @@ fn running_claims(labs: &Path) -> Result<Vec<Resources>> {
     let mut claims = Vec::new();
     for entry in fs::read_dir(labs)? {
         let entry = entry?;
-        if !entry.file_name().to_string_lossy().starts_with(PREFIX) {
+        let claim = entry.path().join(CLAIM);
+        if !entry.file_name().to_string_lossy().starts_with(PREFIX) || read_claim(&claim).is_none() {
             continue;
         }
-        let claim = entry.path().join(CLAIM);
         // Errors mean that the lab is removing its own folder at this moment.
         match Lock::try_take(&claim, Access::Exclusive) {
             Ok(Some(_)) => drop(fs::remove_dir_all(entry.path())),
@@ -87,7 +93,8 @@ fn read_claim(path: &Path) -> Option<Resources> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn fits(needed: Resources, running: &[Resources], free: Resources) -> Result<bool> {
+/// Fails if the lab would not fit even alone.
+pub fn fits(needed: Resources, running: &[Resources], free: Resources) -> Result<bool> {
     if running.is_empty() {
         ensure!(
             needed.memory <= free.memory,

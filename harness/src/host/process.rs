@@ -8,17 +8,23 @@ use tokio::process::Command;
 
 const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 
+/// For a program that talks only to the lab, which no proxy can reach.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = command_with_proxies(program);
+    for variable in PROXY_VARIABLES {
+        command.env_remove(variable).env_remove(variable.to_uppercase());
+    }
+    command
+}
+
 /// A command that is killed when its handle is dropped or muster dies, however it dies.
 ///
 /// Spawn it from async code: the kernel ties it to the spawning thread, and a thread of the
 /// blocking pool ends when it is idle.
-pub fn command(program: impl AsRef<OsStr>) -> Command {
+pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     // In its own group, Ctrl-C leaves it running until the evidence has been saved.
     command.stdin(Stdio::null()).kill_on_drop(true).process_group(0);
-    for variable in PROXY_VARIABLES {
-        command.env_remove(variable).env_remove(variable.to_uppercase());
-    }
     let parent = getpid();
     let die_with_parent = move || {
         set_parent_process_death_signal(Some(Signal::KILL))?;

@@ -2,8 +2,10 @@
 //! stores them, and the timeline is their sum.
 
 pub mod audit;
+pub mod cluster;
 mod journal;
 pub mod logs;
+pub mod node;
 pub mod objects;
 mod timeline;
 

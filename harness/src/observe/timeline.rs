@@ -44,6 +44,10 @@ impl Timeline {
         self.nodes.get(&node)?.last()
     }
 
+    pub fn has_panicked(&self, node: NodeId) -> bool {
+        self.boot(node).is_some_and(|boot| boot.kernel_panic.is_some())
+    }
+
     /// The first stage that a node still needs and has not reached; `None` once it is ready.
     pub fn stuck_at(&self, node: NodeId) -> Option<Stage> {
         Stage::ALL.iter().copied().find(|stage| !self.is_past(node, *stage))

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize, Serializer};
 pub use compare::compare;
 pub use distribution::{Distribution, median};
 pub use render::{render_scenario, render_summary};
+pub use table::table;
 
 use crate::terms::{Accel, Finding, Guest, NodeId, Role, Stage, words};
 
@@ -113,6 +114,27 @@ pub struct ScenarioReport {
     pub usage: Usage,
     /// The evidence folder, relative to the report.
     pub evidence: Option<String>,
+}
+
+impl ScenarioReport {
+    /// A run that has shown nothing yet.
+    pub fn unfinished(name: &str, run: u32) -> Self {
+        Self {
+            name: name.to_owned(),
+            run,
+            verdict: Verdict::Inconclusive,
+            reason: None,
+            start: Start::Cold,
+            images: ImageSource::default(),
+            lab_ready_s: None,
+            duration_s: 0.0,
+            lab_phases: Vec::new(),
+            nodes: Vec::new(),
+            findings: Vec::new(),
+            usage: Usage::default(),
+            evidence: None,
+        }
+    }
 }
 
 words! {

@@ -1,7 +1,7 @@
 //! Aligned plain-text tables.
 
 /// Indented lines with the first column set left and the others, which hold numbers, set right.
-pub(super) fn table(rows: &[Vec<String>]) -> Vec<String> {
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0)

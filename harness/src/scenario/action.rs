@@ -83,7 +83,7 @@ impl Fault {
     }
 
     /// The nodes that an undersized fault shrinks, and to what.
-    pub(super) fn shortfall(&self) -> Option<(&[NodeId], Size)> {
+    pub fn shortfall(&self) -> Option<(&[NodeId], Size)> {
         match self {
             Self::BootstrapTokenMissing => None,
             Self::UndersizedMemory { nodes, size } | Self::UndersizedDisk { nodes, size } => {

@@ -20,7 +20,7 @@ use std::path::Path;
 pub use action::{Action, Expect, Fault, FaultKind, Group, Heal, ObjectRef, Outcome, Step};
 pub use error::ScenarioError;
 
-use crate::terms::{BootstrapToken, Cluster, MachineSize, words};
+use crate::terms::{BootstrapToken, Cluster, MachineSize, NodeId, Role, words};
 
 /// A checked scenario, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,6 +91,12 @@ impl Scenario {
         let label = path.display().to_string();
         let text = source::read(path).map_err(|problem| problem.in_file(&label))?;
         Self::parse(&text, &label)
+    }
+
+    /// Every node, with its healthy size.
+    pub fn machines(&self) -> impl Iterator<Item = (NodeId, MachineSize)> {
+        let group = |role, size| machines::nodes_of(role, self).into_iter().map(move |node| (node, size));
+        group(Role::ControlPlane, self.control_planes.size).chain(group(Role::Worker, self.workers.size))
     }
 
     /// YAML with every default filled in, which parses back to the same but for line numbers.

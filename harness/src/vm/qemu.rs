@@ -26,6 +26,7 @@ pub mod fd {
     pub const FIRST_LOG_PORT: i32 = 20;
 }
 
+#[derive(Clone)]
 pub struct Qemu {
     pub version: String,
 }

@@ -12,7 +12,7 @@ use crate::{
     terms::{Cluster, NodeId},
 };
 
-const AUDIT_POLICY: &str = include_str!("../../../chart/files/audit-policy.yaml");
+pub const AUDIT_POLICY: &str = include_str!("../../../chart/files/audit-policy.yaml");
 
 pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
     let mut files = Files::new();

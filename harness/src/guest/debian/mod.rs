@@ -5,6 +5,7 @@ mod control_plane;
 use std::{collections::BTreeMap, fs::File, path::Path};
 
 use anyhow::Result;
+pub use control_plane::AUDIT_POLICY;
 use include_dir::{Dir, include_dir};
 use muster_images::DebianGuest;
 

@@ -1,0 +1,131 @@
+//! What the cache holds, and dropping the least recently used of it.
+
+use std::{
+    env, fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::{RUNS, snapshot};
+use crate::units::Size;
+
+pub const LIMIT_VARIABLE: &str = "MUSTER_CACHE_LIMIT";
+const DEFAULT_LIMIT: Size = Size::gib(20);
+
+/// Marks a folder of reports as one that muster chose, and so may remove.
+pub const RUN_MARK: &str = ".muster-run";
+const ENTRY_MARK: &str = "muster-entry.json";
+
+/// Each shelf, with the file that shows a folder on it to be muster's own.
+pub const SHELVES: [(&str, &str); 6] = [
+    ("downloads", ENTRY_MARK),
+    ("tools", ENTRY_MARK),
+    ("guests", ENTRY_MARK),
+    ("images", ENTRY_MARK),
+    (snapshot::SHELF, snapshot::RECORD),
+    (RUNS, RUN_MARK),
+];
+
+pub struct Entry {
+    pub shelf: &'static str,
+    /// On disk: holes do not count.
+    pub size: Size,
+    path: PathBuf,
+    last_used: SystemTime,
+}
+
+impl Entry {
+    pub fn remove(&self) -> Result<()> {
+        fs::remove_dir_all(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))
+    }
+}
+
+pub fn limit() -> Result<Size> {
+    let Some(text) = env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) else { return Ok(DEFAULT_LIMIT) };
+    text.to_string_lossy().parse().map_err(|problem| anyhow!("{LIMIT_VARIABLE}: {problem}"))
+}
+
+/// Least recently used first.
+pub fn entries(root: &Path) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (shelf, mark) in SHELVES {
+        let own = children(&root.join(shelf)).filter(|(path, metadata)| metadata.is_dir() && path.join(mark).is_file());
+        entries.extend(own.map(|(path, metadata)| Entry {
+            shelf,
+            size: size_of(&path),
+            last_used: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
+            path,
+        }));
+    }
+    entries.sort_by_key(|entry| entry.last_used);
+    entries
+}
+
+/// Removes entries until the rest fit `limit`, but none used since `spare_since`. Returns the rest.
+pub fn trim(root: &Path, limit: Size, spare_since: SystemTime) -> Result<Size> {
+    let entries = entries(root);
+    let mut total: Size = entries.iter().map(|entry| entry.size).sum();
+    for entry in entries.iter().filter(|entry| entry.last_used < spare_since) {
+        if total <= limit {
+            break;
+        }
+        entry.remove()?;
+        total = Size::from_bytes(total.bytes() - entry.size.bytes());
+    }
+    Ok(total)
+}
+
+fn size_of(folder: &Path) -> Size {
+    let size = |(path, metadata): (PathBuf, fs::Metadata)| {
+        if metadata.is_dir() { size_of(&path) } else { Size::from_bytes(metadata.blocks() * 512) }
+    };
+    children(folder).map(size).sum()
+}
+
+/// Does not follow links.
+fn children(folder: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> + use<> {
+    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+    listing.filter_map(|child| Some((child.path(), child.metadata().ok()?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn at(seconds: u64) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)
+    }
+
+    #[test]
+    fn the_least_recently_used_go_first_and_strangers_never() {
+        let cache = tempfile::tempdir().unwrap();
+        let folders = [
+            ("tools/users-own", "notes.txt"),
+            ("snapshots/old", snapshot::RECORD),
+            ("runs/newer", RUN_MARK),
+            ("tools/in-use", ENTRY_MARK),
+        ];
+        for ((folder, file), used) in folders.into_iter().zip(1..) {
+            let folder = cache.path().join(folder);
+            fs::create_dir_all(&folder).unwrap();
+            let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(1 << 20).collect();
+            fs::File::create(folder.join(file)).and_then(|mut file| {
+                std::io::Write::write_all(&mut file, &noise)?;
+                file.sync_all()
+            }).unwrap();
+            fs::File::open(folder).unwrap().set_modified(at(used)).unwrap();
+        }
+        let left_under = |limit: &str| {
+            trim(cache.path(), limit.parse().unwrap(), at(4)).unwrap();
+            folders.map(|(folder, _)| cache.path().join(folder).exists())
+        };
+        assert_eq!(left_under("3.5MiB"), [true, true, true, true]);
+        assert_eq!(left_under("2.5MiB"), [true, false, true, true]);
+        assert_eq!(left_under("1KiB"), [true, false, false, true]);
+    }
+}

@@ -1,0 +1,176 @@
+//! Frozen labs on disk. Each is built once, by whoever holds its lock, and never changes after.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, DirBuilder, File},
+    io,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    guest::ManagementSecrets,
+    host::lock::{Access, Lock},
+};
+
+pub const SHELF: &str = "snapshots";
+/// Empty while the snapshot is being built.
+pub const RECORD: &str = "muster-snapshot.json";
+
+/// A kubelet's certificate lasts a year, and its renewal timer stands still in a snapshot.
+const MAX_AGE: Duration = Duration::from_secs(180 * 24 * 3600);
+
+pub enum Found {
+    Snapshot(Snapshot),
+    Vacancy(Vacancy),
+}
+
+pub struct Snapshot {
+    /// Holds a folder per node.
+    pub folder: PathBuf,
+    pub secrets: Arc<ManagementSecrets>,
+}
+
+/// The sole right to build a snapshot.
+pub struct Vacancy {
+    folder: PathBuf,
+    _lock: Lock,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    frozen_at: SystemTime,
+    secrets: Arc<ManagementSecrets>,
+    files: Stamps,
+}
+
+/// The length and modification time of each file. Hashing gigabytes would undo the warm start.
+type Stamps = BTreeMap<PathBuf, (u64, SystemTime)>;
+
+/// Waits, after calling `on_wait`, if another run is building this snapshot.
+pub async fn look_up(cache: &Path, name: &str, on_wait: impl FnOnce()) -> Result<Found> {
+    let folder = cache.join(SHELF).join(name);
+    if let Some(snapshot) = open(&folder, SystemTime::now()) {
+        return Ok(Found::Snapshot(snapshot));
+    }
+    let failed = || format!("cannot create {}", folder.display());
+    fs::create_dir_all(cache.join(SHELF)).with_context(failed)?;
+    let lock = Lock::take(&folder.with_extension("lock"), Access::Exclusive, on_wait).await?;
+    if let Some(built_meanwhile) = open(&folder, SystemTime::now()) {
+        return Ok(Found::Snapshot(built_meanwhile));
+    }
+    start_afresh(&folder).with_context(failed)?;
+    Ok(Found::Vacancy(Vacancy { folder, _lock: lock }))
+}
+
+impl Vacancy {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Declares the files in the folder complete.
+    pub fn fill(self, secrets: Arc<ManagementSecrets>) -> Result<()> {
+        let record = Record { frozen_at: SystemTime::now(), secrets, files: stamps(&self.folder)? };
+        Ok(fs::write(self.folder.join(RECORD), serde_json::to_vec(&record)?)?)
+    }
+}
+
+impl Snapshot {
+    /// Makes the next look-up rebuild it.
+    pub fn discard(&self) {
+        // If even this fails, the next restore fails too, and says why.
+        drop(File::create(self.folder.join(RECORD)));
+    }
+}
+
+fn open(folder: &Path, now: SystemTime) -> Option<Snapshot> {
+    let record: Record = serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()?;
+    let age = now.duration_since(record.frozen_at).ok()?;
+    if age > MAX_AGE || stamps(folder).ok()? != record.files {
+        return None;
+    }
+    // Only eviction reads this time.
+    drop(File::open(folder).and_then(|folder| folder.set_modified(now)));
+    Some(Snapshot { folder: folder.to_owned(), secrets: record.secrets })
+}
+
+fn start_afresh(folder: &Path) -> io::Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    // It will hold the lab's keys.
+    DirBuilder::new().mode(0o700).create(folder)?;
+    File::create(folder.join(RECORD)).map(drop)
+}
+
+fn stamps(folder: &Path) -> io::Result<Stamps> {
+    let mut stamps = Stamps::new();
+    for node in fs::read_dir(folder)? {
+        let node = node?;
+        if node.file_name() == RECORD {
+            continue;
+        }
+        for file in fs::read_dir(node.path())? {
+            let file = file?;
+            let metadata = file.metadata()?;
+            stamps.insert(Path::new(&node.file_name()).join(file.file_name()), (metadata.len(), metadata.modified()?));
+        }
+    }
+    Ok(stamps)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// Returns the snapshot's folder, and whether it had to be built.
+    async fn ensure(cache: &Path, on_wait: impl FnOnce()) -> (PathBuf, bool) {
+        match look_up(cache, "tenant-0", on_wait).await.unwrap() {
+            Found::Snapshot(snapshot) => (snapshot.folder, false),
+            Found::Vacancy(vacancy) => {
+                let folder = vacancy.folder().to_owned();
+                fs::create_dir(folder.join("node")).unwrap();
+                tokio::task::yield_now().await;
+                fs::write(folder.join("node/ram"), "memory").unwrap();
+                vacancy.fill(Arc::new(ManagementSecrets::generate().unwrap())).unwrap();
+                (folder, true)
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn two_runs_at_once_build_it_once() {
+        let (cache, waited) = (tempfile::tempdir().unwrap(), Cell::new(false));
+        let (first, second) = tokio::join!(ensure(cache.path(), || ()), ensure(cache.path(), || waited.set(true)));
+        assert_eq!((first.1, second.1, waited.get()), (true, false, true));
+    }
+
+    #[tokio::test]
+    async fn a_damaged_or_discarded_one_is_rebuilt() {
+        let cache = tempfile::tempdir().unwrap();
+        let damages: [fn(&Path); _] = [
+            |folder| fs::write(folder.join("node/ram"), "mem").unwrap(),
+            |folder| fs::remove_file(folder.join("node/ram")).unwrap(),
+            |folder| open(folder, SystemTime::now()).unwrap().discard(),
+        ];
+        for damage in damages {
+            damage(&ensure(cache.path(), || ()).await.0);
+            assert!(ensure(cache.path(), || ()).await.1);
+        }
+    }
+
+    #[tokio::test]
+    async fn it_expires_before_its_certificates_do() {
+        let cache = tempfile::tempdir().unwrap();
+        let (folder, _) = ensure(cache.path(), || ()).await;
+        let after = |days: u64| open(&folder, SystemTime::now() + Duration::from_secs(days * 24 * 3600));
+        assert!(after(30).is_some() && after(250).is_none());
+    }
+}

@@ -1,0 +1,129 @@
+//! The command line.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, ValueEnum, value_parser};
+
+use crate::{terms::Accel, units::parse_duration};
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
+
+/// Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
+#[derive(Parser)]
+#[command(name = "muster", version, after_help = EXIT_CODES)]
+pub enum Command {
+    /// Run scenarios on real VMs
+    Run(RunArgs),
+    /// Validate scenarios and print them with their defaults; boots nothing
+    Check {
+        #[arg(required = true, value_name = "NAME|FILE|DIR")]
+        scenarios: Vec<PathBuf>,
+    },
+    /// List the built-in scenarios
+    List,
+    /// Say whether this host can run a lab
+    Doctor,
+    /// Show the change per stage between two reports; exit 1 on a regression
+    Compare {
+        /// A report.json, or the folder that holds it
+        old: PathBuf,
+        /// Likewise
+        new: PathBuf,
+        /// Compare even across guests or accelerators
+        #[arg(long)]
+        allow_different: bool,
+    },
+    /// Show what the cache holds, and free it
+    Clean {
+        /// Only show
+        #[arg(long)]
+        dry_run: bool,
+        /// Keep the downloads, the tools, the images and past runs
+        #[arg(long)]
+        snapshots: bool,
+    },
+    /// Measure muster against its speed and memory targets; exit 1 on a miss
+    Bench(BenchArgs),
+}
+
+#[derive(Args)]
+#[command(after_help = EXIT_CODES)]
+pub struct RunArgs {
+    /// Built-in names, files, or folders of files [default: the scenarios tagged `core`]
+    #[arg(value_name = "NAME|FILE|DIR")]
+    pub scenarios: Vec<PathBuf>,
+    /// Run every built-in scenario
+    #[arg(long)]
+    pub all: bool,
+    /// Run only scenarios with this tag; if repeated, with any of them
+    #[arg(long = "tag", value_name = "T")]
+    pub tags: Vec<String>,
+    /// The system that the nodes run
+    #[arg(long, value_enum, default_value_t)]
+    pub guest: GuestChoice,
+    /// How QEMU runs them
+    #[arg(long, value_enum, default_value_t)]
+    pub accel: AccelChoice,
+    /// Multiply every `within` by this [default: 1 under KVM, 2 under emulation]
+    #[arg(long, value_name = "X", value_parser = time_scale, allow_negative_numbers = true)]
+    pub time_scale: Option<f64>,
+    /// Boot the lab, and neither use nor make snapshots
+    #[arg(long)]
+    pub cold: bool,
+    /// Hold the lab after the verdict, until Ctrl-C
+    #[arg(long)]
+    pub keep: bool,
+    /// Run each scenario N times, and report distributions
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000))]
+    pub repeat: u32,
+    /// Where the report and the evidence go [default: a new folder in the cache]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Stop after this long, as in 25m, and save the evidence
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub deadline: Option<Duration>,
+    /// Run the lab's time server this far ahead, to try a snapshot as if it were that old.
+    #[arg(long, hide = true, value_parser = parse_duration)]
+    pub clock_ahead: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// How many warm runs the medians are taken from
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..=100))]
+    pub runs: u32,
+    /// How QEMU runs the guests; the targets are for emulation
+    #[arg(long, value_enum, default_value_t = AccelChoice::Tcg)]
+    pub accel: AccelChoice,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum GuestChoice {
+    #[default]
+    Auto,
+    Talos,
+    Debian,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum AccelChoice {
+    #[default]
+    Auto,
+    Kvm,
+    Tcg,
+}
+
+impl AccelChoice {
+    pub fn wanted(self) -> Option<Accel> {
+        match self {
+            AccelChoice::Auto => None,
+            AccelChoice::Kvm => Some(Accel::Kvm),
+            AccelChoice::Tcg => Some(Accel::Tcg),
+        }
+    }
+}
+
+fn time_scale(text: &str) -> Result<f64, String> {
+    let scale = text.parse().ok().filter(|scale| (0.001..=1000.0).contains(scale));
+    scale.ok_or_else(|| "a time scale is a number from 0.001 to 1000".to_owned())
+}

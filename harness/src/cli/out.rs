@@ -1,0 +1,60 @@
+//! The folder that a run's report and evidence go into. Nothing in it is ever deleted.
+
+use std::{
+    fs, io,
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    cache::{RUNS, inventory::RUN_MARK},
+    report::Report,
+};
+
+const REPORT: &str = "report.json";
+
+pub struct Out {
+    pub folder: PathBuf,
+}
+
+impl Out {
+    /// Refuses a folder in which the report would replace a stranger's file.
+    pub fn check(folder: &Path) -> Result<()> {
+        ensure!(folder.is_dir() || !folder.exists(), "--out: {} is not a folder", folder.display());
+        let report = folder.join(REPORT);
+        if report.symlink_metadata().is_ok() {
+            Report::read(&report).context("--out would overwrite a file that muster did not make")?;
+        }
+        Ok(())
+    }
+
+    pub fn at(folder: &Path) -> Result<Out> {
+        let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
+        Ok(Out { folder: made.with_context(|| format!("cannot create {}", folder.display()))? })
+    }
+
+    pub fn in_cache(cache: &Path) -> Result<Out> {
+        let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+        let folder = Out::at(&cache.join(RUNS))?.new_folder(&moment)?;
+        fs::write(folder.join(RUN_MARK), "").with_context(|| format!("cannot write in {}", folder.display()))?;
+        Ok(Out { folder })
+    }
+
+    /// Makes `name`, or if that is taken `name-2`, and so on.
+    pub fn new_folder(&self, name: &str) -> Result<PathBuf> {
+        let mut folder = self.folder.join(name);
+        for attempt in 2_u64.. {
+            match fs::create_dir(&folder) {
+                Ok(()) => break,
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => folder = self.folder.join(format!("{name}-{attempt}")),
+                Err(error) => return Err(error).with_context(|| format!("cannot create {}", folder.display())),
+            }
+        }
+        Ok(folder)
+    }
+
+    pub fn write(&self, report: &Report) -> Result<()> {
+        report.write(self.folder.join(REPORT))
+    }
+}

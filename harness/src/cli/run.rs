@@ -1,0 +1,127 @@
+//! `muster run`.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Result, anyhow};
+use muster_images::Cache;
+
+use super::{
+    Exit, Outcome,
+    args::{GuestChoice, RunArgs},
+    bad_input,
+    out::Out,
+    print, select,
+};
+use crate::{
+    cache::{self, inventory},
+    lab::{Lab, Reuse, Setup},
+    progress::Progress,
+    report::{Report, Verdict, render_scenario, render_summary},
+    runner::{Interrupt, Runner},
+    scenario::Scenario,
+    terms::{Accel, Guest},
+    units::Size,
+};
+
+/// Budgets are written for KVM, with much room. Emulation needs some of that room and this.
+const EMULATED_TIME_SCALE: f64 = 2.0;
+
+const NO_TALOS: &str = "this version of muster has no Talos guest";
+
+pub async fn run(arguments: RunArgs) -> Outcome {
+    let scenarios = select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
+    if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
+        return Err(bad_input(anyhow!("--keep holds one lab: name one scenario, and do not repeat it")));
+    }
+    arguments.out.as_deref().map(Out::check).transpose().map_err(bad_input)?;
+    let cache_limit = inventory::limit().map_err(bad_input)?;
+
+    let progress = Progress::new();
+    match arguments.guest {
+        GuestChoice::Talos => return Err(anyhow!("{NO_TALOS}; use --guest debian").into()),
+        GuestChoice::Auto => progress.say(format!("using the debian guest, as {NO_TALOS}")),
+        GuestChoice::Debian => {}
+    }
+    let interrupt = Interrupt::listen(arguments.deadline)?;
+    let cache = Cache::from_env()?;
+    // File times come from a coarser clock, which lags.
+    let began = SystemTime::now() - Duration::from_millis(50);
+    let hold = interrupt.guard(cache::hold(cache.root())).await?;
+    let out = arguments.out.as_deref().map(Out::at).transpose()?;
+    let clock_ahead = arguments.clock_ahead.unwrap_or_default();
+    let setup = interrupt.guard(Setup::prepare(cache.clone(), arguments.accel.wanted(), clock_ahead, progress.clone())).await?;
+    let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
+
+    let runner = Runner {
+        time_scale: arguments.time_scale.unwrap_or(match setup.accel {
+            Accel::Kvm => 1.0,
+            Accel::Tcg => EMULATED_TIME_SCALE,
+        }),
+        reuse: if arguments.cold { Reuse::Nothing } else { Reuse::Snapshots },
+        setup: Arc::new(setup),
+        interrupt: &interrupt,
+    };
+    let report = run_all(&runner, &scenarios, &arguments, &out).await?;
+    progress.pause(|| print(format!("{}report and evidence: {}\n", render_summary(&report), out.folder.display())))?;
+    drop(hold);
+    if let Err(error) = trim(&cache, cache_limit, began, &progress) {
+        progress.say(format!("cannot trim the cache: {error:#}"));
+    }
+
+    let count = |verdict| report.scenarios.iter().filter(|run| run.verdict == verdict).count();
+    Ok(match (count(Verdict::Failed), count(Verdict::Passed)) {
+        (0, passed) if passed == scenarios.len() * arguments.repeat as usize => Exit::Passed,
+        (0, _) => Exit::Undecided,
+        _ => Exit::Failed,
+    })
+}
+
+async fn run_all(runner: &Runner<'_>, scenarios: &[Scenario], arguments: &RunArgs, out: &Out) -> Result<Report> {
+    let progress = &runner.setup.progress;
+    let mut report = Report::new(Guest::Debian, runner.setup.accel, runner.time_scale);
+    // Now, so that a folder that cannot be written costs no lab.
+    out.write(&report)?;
+    let runs = scenarios.iter().flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
+    for (scenario, run) in runs.take_while(|_| !runner.interrupt.has_come()) {
+        progress.say(match arguments.repeat {
+            1 => format!("\n{}", scenario.name),
+            repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
+        });
+        let (result, lab) = runner.run(scenario, run, &out.new_folder(&scenario.name)?).await;
+        let text = render_scenario(&result);
+        report.push(result);
+        let told = out.write(&report).and_then(|()| progress.pause(|| print(format!("\n{text}\n"))));
+        if let Some(lab) = lab {
+            if arguments.keep && told.is_ok() {
+                keep(&lab, runner.interrupt).await?;
+            }
+            lab.close().await;
+        }
+        told?;
+    }
+    Ok(report)
+}
+
+async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
+    let progress = &lab.site.setup.progress;
+    for (cluster, path) in lab.kubeconfigs() {
+        let quoted = path.display().to_string().replace('\'', r"'\''");
+        progress.pause(|| print(format!("export KUBECONFIG='{quoted}'  # {cluster}\n")))?;
+    }
+    progress.doing("holding the lab until Ctrl-C");
+    interrupt.wait().await;
+    Ok(())
+}
+
+/// The last run to leave the cache trims it.
+fn trim(cache: &Cache, limit: Size, began: SystemTime, progress: &Progress) -> Result<()> {
+    let Some(_alone) = cache::take_over(cache.root())? else { return Ok(()) };
+    let left = inventory::trim(cache.root(), limit, began)?;
+    if left > limit {
+        progress.say(format!("the cache stays above its limit of {limit}: this run alone used {} MiB of it", left.as_mib()));
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! A running lab: a management cluster, perhaps a tenant, and workers.
+
+mod evidence;
+mod key;
+mod management;
+mod nodes;
+pub mod setup;
+mod site;
+mod warm;
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::{Context, Result};
+pub use management::{ENTRY, Management};
+pub use nodes::Nodes;
+pub use setup::Setup;
+pub use site::Site;
+pub use warm::{Reuse, StaleSnapshot};
+
+use crate::{
+    cluster::ClusterApi,
+    guest::{Join, ManagementSecrets, NodeSpec},
+    host::{admission::Admission, resources::Resources},
+    scenario::{Group, Scenario, Workers},
+    tenant::Tenant,
+    terms::{Cluster, NodeId, Role},
+    units::Size,
+    vm::Memory,
+};
+
+/// Where the scratch folders of running labs are, in the cache.
+pub const SHELF: &str = "labs";
+
+pub struct Lab {
+    pub site: Arc<Site>,
+    pub nodes: Arc<Nodes>,
+    scenario: Scenario,
+    management: Option<Management>,
+    tenant: Option<Tenant>,
+    _admission: Admission,
+}
+
+impl Lab {
+    /// An empty lab, once the host has room for all that the scenario will boot.
+    pub async fn admit(setup: Arc<Setup>, scenario: &Scenario, evidence: &Path) -> Result<Lab> {
+        let labs = setup.cache.root().join(SHELF);
+        let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
+        let site = Arc::new(Site::open(setup, admission.scratch(), evidence)?);
+        let nodes = Arc::new(Nodes::new(site.clone(), scenario));
+        Ok(Lab { site, nodes, scenario: scenario.clone(), management: None, tenant: None, _admission: admission })
+    }
+
+    /// VMs have started once they have power, so that the next step can time them.
+    pub async fn start(&mut self, group: Group) -> Result<()> {
+        match group {
+            Group::ControlPlanes => self.start_control_planes(Memory::Anonymous).await,
+            Group::Tenant => self.start_tenant().await,
+            Group::Workers => self.start_workers().await,
+        }
+    }
+
+    /// Waits for the cluster, if it is still coming up.
+    pub async fn api(&self, cluster: Cluster) -> Result<&ClusterApi> {
+        Ok(match cluster {
+            Cluster::Management => &self.management().await?.api,
+            Cluster::Tenant => &self.tenant()?.api,
+        })
+    }
+
+    /// The kubeconfig of each cluster that has been started.
+    pub fn kubeconfigs(&self) -> impl Iterator<Item = (Cluster, &Path)> {
+        let management = self.management.iter().map(|management| (Cluster::Management, &management.api));
+        let tenant = self.tenant.iter().map(|tenant| (Cluster::Tenant, &tenant.api));
+        management.chain(tenant).map(|(cluster, api)| (cluster, api.kubeconfig.as_path()))
+    }
+
+    /// Returns once every VM is gone.
+    pub async fn close(self) {
+        self.site.close();
+        let nodes = self.nodes.running().into_keys();
+        futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
+    }
+
+    async fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Result<Management> {
+        let management = Management::open(self.site.clone(), secrets, self.scenario.control_planes.count).await?;
+        Ok(self.management.insert(management).clone())
+    }
+
+    async fn start_control_planes(&mut self, memory: Memory) -> Result<()> {
+        let management = self.open_management(Arc::new(ManagementSecrets::generate()?)).await?;
+        for spec in management.control_planes()? {
+            self.nodes.power_on(spec, memory).await?;
+        }
+        self.site.spawn(management.bootstrap());
+        Ok(())
+    }
+
+    async fn start_tenant(&mut self) -> Result<()> {
+        let management = &self.management().await?.api;
+        let install = Tenant::install(&self.site, management, self.nodes.clone(), &self.scenario.workers);
+        self.tenant = Some(self.site.phase("installing the tenant with Helm", install).await?);
+        Ok(())
+    }
+
+    async fn start_workers(&self) -> Result<()> {
+        let workers = &self.scenario.workers;
+        let all = || (1..=workers.count).map(NodeId::worker);
+        match workers.join {
+            Cluster::Management => {
+                let join = self.management().await?.join_through(ENTRY)?;
+                for node in all() {
+                    self.nodes.power_on(worker(node, workers, &join), Memory::Anonymous).await?;
+                }
+            }
+            Cluster::Tenant => self.tenant()?.scale(workers.count).await?,
+        }
+        self.site.journal.until(|timeline| all().all(|node| timeline.boot(node).is_some()).then_some(())).await;
+        Ok(())
+    }
+
+    async fn management(&self) -> Result<&Management> {
+        let management = self.management.as_ref().context("the management cluster has not started")?;
+        management.until_up().await?;
+        Ok(management)
+    }
+
+    fn tenant(&self) -> Result<&Tenant> {
+        self.tenant.as_ref().context("the tenant has not started")
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        self.site.close();
+    }
+}
+
+/// A worker as the scenario describes it, for the cluster that `join` leads to.
+pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
+    let token = workers.token.as_ref().unwrap_or(&join.token).clone();
+    NodeSpec { id, join: Join { token, ..join.clone() }, kubelet_args: workers.kubelet_args.clone(), control_plane: None }
+}
+
+/// What the scenario takes of the host once all its VMs run.
+pub fn needs(scenario: &Scenario) -> Resources {
+    // Disks are sparse, so these are what a node writes, with room to spare. For a control plane
+    // that includes its two snapshots.
+    let written = |role| match role {
+        Role::ControlPlane => Size::gib(6),
+        Role::Worker => Size::mib(256),
+    };
+    Resources {
+        cores: scenario.machines().map(|(_, size)| usize::from(size.cpus)).sum(),
+        memory: scenario.machines().map(|(_, size)| size.memory).sum(),
+        disk: scenario.machines().map(|(node, _)| written(node.role)).sum(),
+    }
+}

@@ -1,0 +1,143 @@
+//! The lab's VMs, by node.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::Site;
+use crate::{
+    guest::{NodeSpec, address_of, debian},
+    net::address,
+    observe::{Event, node::NodeObserver},
+    report::seconds,
+    scenario::Scenario,
+    terms::{MachineSize, NodeId},
+    vm::{Launch, Memory, Vm},
+};
+
+pub struct Nodes {
+    site: Arc<Site>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// What each node gets at its next power-on.
+    sizes: BTreeMap<NodeId, MachineSize>,
+    running: BTreeMap<NodeId, Running>,
+    /// Of the VMs that are gone.
+    spent_cpu: Duration,
+}
+
+struct Running {
+    vm: Arc<Vm>,
+    spec: NodeSpec,
+    _observation: DropGuard,
+}
+
+impl Nodes {
+    pub fn new(site: Arc<Site>, scenario: &Scenario) -> Nodes {
+        let sizes = scenario.machines().collect();
+        Nodes { site, state: Mutex::new(State { sizes, ..State::default() }) }
+    }
+
+    /// Changes a node's hardware from its next power-on.
+    pub fn resize(&self, node: NodeId, change: impl FnOnce(&mut MachineSize)) {
+        self.state().sizes.get_mut(&node).map(change);
+    }
+
+    pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
+        let node = spec.id;
+        let observer = NodeObserver { node, journal: self.site.journal.clone() };
+        let vm = self.launch(&spec, memory, None).await?;
+        self.site.journal.record(Event::PoweredOn {
+            node,
+            cluster: spec.join.cluster,
+            token_id: spec.join.token.id().to_owned(),
+            unix_s: seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
+        });
+        let powered = self.keep(spec, vm.clone());
+        vm.resume().await?;
+        let network = self.site.network.clone();
+        tokio::spawn(powered.run_until_cancelled_owned(async move { observer.follow(&network, &vm).await }));
+        Ok(())
+    }
+
+    /// Loads a frozen node, and leaves it paused.
+    pub async fn restore(&self, spec: NodeSpec, memory: Memory, frozen: PathBuf) -> Result<()> {
+        let vm = self.launch(&spec, memory, Some(frozen)).await?;
+        self.site.journal.record(Event::Restored { node: spec.id });
+        self.keep(spec, vm);
+        Ok(())
+    }
+
+    /// Cuts a node's power; its disk stays. Returns how it was configured, if it was on.
+    pub async fn power_off(&self, node: NodeId) -> Option<NodeSpec> {
+        let running = {
+            let mut state = self.state();
+            let running = state.running.remove(&node)?;
+            state.spent_cpu += running.vm.cpu();
+            running
+        };
+        running.vm.power_off().await;
+        Some(running.spec)
+    }
+
+    /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
+    pub async fn destroy(&self, node: NodeId) -> Result<()> {
+        self.power_off(node).await;
+        Ok(fs::remove_dir_all(self.site.scratch.join(node.to_string()))?)
+    }
+
+    pub fn running(&self) -> BTreeMap<NodeId, Arc<Vm>> {
+        self.state().running.iter().map(|(node, running)| (*node, running.vm.clone())).collect()
+    }
+
+    /// The host's processor time that all VMs have used so far.
+    pub fn cpu(&self) -> Duration {
+        let state = self.state();
+        state.spent_cpu + state.running.values().map(|running| running.vm.cpu()).sum::<Duration>()
+    }
+
+    async fn launch(&self, spec: &NodeSpec, memory: Memory, frozen: Option<PathBuf>) -> Result<Arc<Vm>> {
+        let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
+        let size = self.state().sizes.get(&node).copied();
+        let launch = async {
+            let (folder, evidence) = (site.scratch.join(&name), site.evidence.join(&name));
+            fs::create_dir_all(&folder)?;
+            fs::create_dir_all(&evidence)?;
+            let launch = Launch {
+                accel: site.setup.accel,
+                size: size.context("the scenario has no such machine")?,
+                boot: debian::prepare(&site.setup.guest, spec, &folder)?,
+                mac: address::mac(address_of(node)).to_string(),
+                nic: site.network.attach(&name, address_of(node))?,
+                memory,
+                frozen,
+                folder,
+                evidence,
+                listener: Arc::new(NodeObserver { node, journal: site.journal.clone() }),
+            };
+            launch.start().await
+        };
+        launch.await.map(Arc::new).with_context(|| format!("cannot start {node}"))
+    }
+
+    /// The token is cancelled when the node loses power.
+    fn keep(&self, spec: NodeSpec, vm: Arc<Vm>) -> CancellationToken {
+        let powered = CancellationToken::new();
+        self.state().running.insert(spec.id, Running { vm, spec, _observation: powered.clone().drop_guard() });
+        powered
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

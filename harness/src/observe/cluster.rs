@@ -1,0 +1,50 @@
+//! Watches the objects of a cluster that show how nodes join it.
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1::{Node, Secret};
+use kube::{Api, Client, ResourceExt, runtime::watcher::Config};
+use tokio::sync::watch;
+
+use super::{Journal, objects};
+use crate::{
+    cluster::watch::Watch,
+    guest::address_of,
+    net::Network,
+    terms::{Cluster, NodeId},
+};
+
+pub const TOKEN_SELECTOR: &str = "type=bootstrap.kubernetes.io/token";
+
+/// The nodes that are Ready now.
+pub type ReadyNodes = watch::Receiver<BTreeSet<NodeId>>;
+
+/// Returns the watching itself, which never ends, and a view of what it sees.
+pub fn observe(cluster: Cluster, client: Client, journal: Journal, network: Network) -> (impl Future<Output = ()>, ReadyNodes) {
+    let (ready, ready_nodes) = watch::channel(BTreeSet::new());
+    let watching = async move {
+        let nodes = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|nodes| {
+            for node in nodes.values() {
+                route_pods(&network, node);
+            }
+            let ready_now = nodes.values().filter(|node| objects::node_is_ready(node));
+            ready.send_replace(ready_now.filter_map(|node| node.name_any().parse().ok()).collect());
+            nodes.values().filter_map(objects::node_event).for_each(|event| journal.record(event));
+        });
+        let requests = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|requests| {
+            requests.values().filter_map(objects::csr_event).for_each(|event| journal.record(event));
+        });
+        let secrets = Api::<Secret>::namespaced(client, "kube-system");
+        let tokens = Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR))
+            .for_ever(|tokens| journal.record(objects::tokens_event(cluster, tokens.values())));
+        tokio::join!(nodes, requests, tokens);
+    };
+    (watching, ready_nodes)
+}
+
+/// Does what a cloud's route controller does.
+fn route_pods(network: &Network, node: &Node) -> Option<()> {
+    let pods = node.spec.as_ref()?.pod_cidr.as_ref()?.parse().ok()?;
+    network.route(pods, address_of(node.name_any().parse().ok()?));
+    Some(())
+}

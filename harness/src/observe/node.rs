@@ -1,0 +1,73 @@
+//! Observes one node from outside: its logs and its kubelet's health endpoint.
+
+use std::{io, net::SocketAddrV4, time::Duration};
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    time::{sleep, timeout},
+};
+
+use super::{Event, Journal, logs};
+use crate::{
+    guest::{address_of, debian},
+    net::Network,
+    terms::{NodeId, Stage},
+    vm::{CONSOLE, Listener, Vm},
+};
+
+const HEALTH_PORT: u16 = 10248;
+const POLL: Duration = Duration::from_millis(200);
+/// A node without a network yet is silent, and TCP's own retries would back off.
+const CONNECT_LIMIT: Duration = Duration::from_secs(1);
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+
+pub struct NodeObserver {
+    pub node: NodeId,
+    pub journal: Journal,
+}
+
+impl Listener for NodeObserver {
+    fn line(&self, log: &'static str, text: &str) {
+        let stage = debian::stage_on_console(text).filter(|_| log == CONSOLE);
+        let reached = stage.map(|stage| Event::reached(self.node, stage));
+        if let Some(event) = reached.or_else(|| logs::event(self.node, log, text)) {
+            self.journal.record(event);
+        }
+    }
+
+    fn broke(&self, error: anyhow::Error) {
+        self.journal.break_down(error.context(self.node));
+    }
+}
+
+impl NodeObserver {
+    /// Records what no stream reports, for the boot that has just begun.
+    pub async fn follow(&self, network: &Network, vm: &Vm) {
+        let node = self.node;
+        let kubelet = async {
+            self.until(Stage::Booted).await;
+            while !self.kubelet_is_healthy(network).await.unwrap_or(false) {
+                sleep(POLL).await;
+            }
+            self.journal.record(Event::reached(node, Stage::KubeletStarted));
+        };
+        let cost = async {
+            self.until(Stage::Registered).await;
+            self.journal.record(Event::RegistrationCost { node, cpu: vm.cpu() });
+        };
+        tokio::join!(kubelet, cost);
+    }
+
+    async fn until(&self, stage: Stage) {
+        self.journal.until(|timeline| timeline.is_past(self.node, stage).then_some(())).await;
+    }
+
+    async fn kubelet_is_healthy(&self, network: &Network) -> io::Result<bool> {
+        let endpoint = SocketAddrV4::new(address_of(self.node), HEALTH_PORT);
+        let mut stream = timeout(CONNECT_LIMIT, network.connect(endpoint)).await??;
+        stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").await?;
+        let mut status = [0; "HTTP/1.0 200".len()];
+        timeout(ANSWER_LIMIT, stream.read_exact(&mut status)).await??;
+        Ok(status.ends_with(b" 200"))
+    }
+}

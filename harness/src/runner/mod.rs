@@ -1,0 +1,124 @@
+//! Runs one scenario, from an empty lab to a verdict.
+
+mod interrupt;
+mod judge;
+mod record;
+mod steps;
+
+use std::{fs, path::Path, sync::Arc, time::Instant};
+
+use anyhow::{Context, Result, anyhow};
+pub use interrupt::Interrupt;
+
+use crate::{
+    cluster::Refusal,
+    host::usage,
+    lab::{Lab, Reuse, Setup, StaleSnapshot},
+    report::{ScenarioReport, Start, Usage, Verdict, seconds},
+    scenario::Scenario,
+};
+
+pub struct Runner<'a> {
+    pub setup: Arc<Setup>,
+    pub time_scale: f64,
+    pub reuse: Reuse,
+    pub interrupt: &'a Interrupt,
+}
+
+/// Why a scenario did not pass.
+enum Stop {
+    /// The lab worked, and did not do what the scenario says.
+    Failed(anyhow::Error),
+    /// The lab or the host gave out.
+    Undecided(anyhow::Error),
+}
+
+impl Runner<'_> {
+    /// Also returns the lab, still running, if there was one.
+    pub async fn run(&self, scenario: &Scenario, run: u32, evidence: &Path) -> (ScenarioReport, Option<Lab>) {
+        let (began, cpu_before) = (Instant::now(), usage::own_cpu());
+        let mut report = ScenarioReport::unfinished(&scenario.name, run);
+        report.evidence = evidence.file_name().map(|name| name.display().to_string());
+        let mut lab = None;
+        let outcome = self.interrupt.guard(self.attempt(scenario, evidence, &mut lab, &mut report)).await;
+        (report.verdict, report.reason) = match outcome {
+            Ok(()) => (Verdict::Passed, None),
+            Err(Stop::Failed(why)) => (Verdict::Failed, Some(format!("{why:#}"))),
+            Err(Stop::Undecided(why)) => (Verdict::Inconclusive, Some(format!("{why:#}"))),
+        };
+        if let Some(lab) = &lab {
+            let journal = &lab.site.journal;
+            report.nodes = journal.read(record::nodes);
+            report.usage = Usage {
+                harness_cpu_s: seconds(usage::own_cpu() - cpu_before),
+                qemu_cpu_s: seconds(lab.nodes.cpu()),
+                harness_peak_mib: usage::own_peak_memory().map_or(0.0, |peak| peak.as_mib() as f64),
+            };
+            if report.verdict != Verdict::Passed {
+                let last = journal.read(record::findings);
+                report.findings.retain(|old| !last.iter().any(|new| (new.node, new.stage, new.cause) == (old.node, old.stage, old.cause)));
+                report.findings.extend(last);
+                lab.save_pod_logs().await;
+            }
+            if report.lab_ready_s.is_none() {
+                report.lab_phases = lab.site.phases();
+            }
+        }
+        report.duration_s = seconds(began.elapsed());
+        (report, lab)
+    }
+
+    /// Leaves the lab in `slot`, so that its evidence survives an interruption.
+    async fn attempt(&self, scenario: &Scenario, evidence: &Path, slot: &mut Option<Lab>, report: &mut ScenarioReport) -> Result<(), Stop> {
+        let copy = evidence.join("scenario.yaml");
+        fs::write(&copy, scenario.to_yaml()).with_context(|| format!("cannot write {}", copy.display()))?;
+        // Two, since the tenant's snapshot is rebuilt from the management cluster's.
+        let mut snapshots_left = 2;
+        let lab = loop {
+            let lab = slot.insert(Lab::admit(self.setup.clone(), scenario, evidence).await?);
+            let began = Instant::now();
+            match self.bring_up(lab).await {
+                Ok(start) => {
+                    (report.start, report.lab_ready_s) = (start, Some(seconds(began.elapsed())));
+                    break lab;
+                }
+                Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {
+                    self.setup.progress.say(format!("{error:#}"));
+                    snapshots_left -= 1;
+                }
+                Err(error) => return Err(Stop::Undecided(error)),
+            }
+            if let Some(spoilt) = slot.take() {
+                spoilt.close().await;
+            }
+        };
+        report.lab_phases = lab.site.phases();
+        steps::Player { lab, time_scale: self.time_scale, findings: &mut report.findings }.play(scenario).await
+    }
+
+    async fn bring_up(&self, lab: &mut Lab) -> Result<Start> {
+        let journal = lab.site.journal.clone();
+        tokio::select! {
+            // First, so that a restore can blame a breakdown on its snapshot.
+            biased;
+            start = lab.bring_up(self.reuse) => start,
+            breakdown = journal.breakdown() => Err(breakdown),
+            node = steps::kernel_panic(&journal, |_| true) => Err(anyhow!("the kernel of {node} panicked")),
+        }
+    }
+}
+
+impl Stop {
+    fn context(self, step: String) -> Stop {
+        match self {
+            Stop::Failed(why) => Stop::Failed(why.context(step)),
+            Stop::Undecided(why) => Stop::Undecided(why.context(step)),
+        }
+    }
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Stop {
+        if error.is::<Refusal>() { Stop::Failed(error) } else { Stop::Undecided(error) }
+    }
+}
