@@ -112,6 +112,9 @@ pub struct ScenarioReport {
     /// What the run cost the host.
     #[serde(default)]
     pub usage: Usage,
+    /// How many of the guests' packets were for addresses outside the lab, and ended in its switch.
+    #[serde(default)]
+    pub packets_sealed_off: u64,
     /// The evidence folder, relative to the report.
     pub evidence: Option<String>,
 }
@@ -132,6 +135,7 @@ impl ScenarioReport {
             nodes: Vec::new(),
             findings: Vec::new(),
             usage: Usage::default(),
+            packets_sealed_off: 0,
             evidence: None,
         }
     }

@@ -49,6 +49,7 @@ impl Runner<'_> {
         if let Some(lab) = &lab {
             let journal = &lab.site.journal;
             report.nodes = journal.read(record::nodes);
+            report.packets_sealed_off = lab.site.network.sealed_off();
             report.usage = Usage {
                 harness_cpu_s: seconds(usage::own_cpu() - cpu_before),
                 qemu_cpu_s: seconds(lab.nodes.cpu()),

@@ -32,7 +32,7 @@ pub fn start(site: &Site, management: &ClusterApi) -> Backend {
     let pods = Watch::new(pods, Config::default().labels(&format!("kamaji.clastix.io/name={RELEASE}")));
     site.spawn(async move {
         let _front = front;
-        pods.for_ever(|pods| drop(backend.send_replace(pods.values().find_map(endpoint)))).await;
+        pods.for_ever(|pods| backend.send_modify(|server| *server = pods.values().find_map(endpoint))).await;
         Ok(())
     });
     site.spawn(publish_address(Api::namespaced(management.client.clone(), NAMESPACE)));

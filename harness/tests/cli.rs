@@ -1,0 +1,96 @@
+//! The commands, as far as they go without a VM.
+
+mod common;
+
+use std::{fs, path::Path, process::Output};
+
+use anyhow::Result;
+use common::{assert_ends, muster, workspace};
+
+/// Runs in `folder`, with an empty cache inside it.
+fn run_in(folder: &Path, line: &str) -> Result<Output> {
+    Ok(muster().args(line.split(' ')).current_dir(folder).env("MUSTER_CACHE", folder.join("cache")).output()?)
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
+    let folder = workspace("bad-input")?;
+    fs::write(folder.join("small.yaml"), "name: small\nworkers:\n  memory: 512MiB\nsteps: [start: workers]\n")?;
+    fs::write(folder.join("twin.yaml"), "name: healthy-join\nsteps: [start: workers]\n")?;
+    fs::write(folder.join("report.json"), "a user's own")?;
+    for (line, phrases) in [
+        ("run small.yaml", &["small.yaml:3", "512MiB", "minimum of 1GiB"][..]),
+        ("check twin.yaml small.yaml absent.yaml", &["small.yaml:3", "absent.yaml"]),
+        ("run helthy-join", &["did you mean `healthy-join`"]),
+        ("run --tag cor", &["did you mean `core`"]),
+        ("run twin.yaml healthy-join", &["two different scenarios"]),
+        ("run --time-scale -1", &["a time scale is"]),
+        ("run --repeat 0", &["--repeat"]),
+        ("run --keep", &["one lab"]),
+        ("run --out .", &["did not make"]),
+        ("compare . .", &["not a muster report"]),
+    ] {
+        assert_ends(&run_in(&folder, line)?, 2, phrases);
+    }
+    assert_eq!(fs::read_to_string(folder.join("report.json"))?, "a user's own");
+    assert!(!folder.join("cache").exists());
+    Ok(())
+}
+
+#[test]
+fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
+    let folder = workspace("catalogue-listed")?;
+    let names: Vec<_> = muster_scenarios::CATALOGUE.iter().map(|(name, _)| *name).collect();
+    assert_ends(&run_in(&folder, "list")?, 0, &names);
+    assert_ends(&run_in(&folder, "check healthy-join")?, 0, &["from: tenant", "4GiB"]);
+    Ok(())
+}
+
+#[test]
+fn a_host_without_qemu_is_told_how_to_get_it() -> Result<()> {
+    let folder = workspace("no-qemu")?;
+    for command in ["run", "doctor"] {
+        let output = muster().arg(command).env("MUSTER_CACHE", &folder).env("PATH", &folder).output()?;
+        assert_ends(&output, 3, &["apt-get install", "qemu-system-x86"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn compare_tells_a_regression_from_a_different_setting() -> Result<()> {
+    let folder = workspace("compare")?;
+    for (name, accel, registered) in [("old", "tcg", 20), ("slow", "tcg", 60), ("kvm", "kvm", 5)] {
+        let report = serde_json::json!({"format": 1, "guest": "debian", "accel": accel, "time_scale": 1,
+            "scenarios": [{"name": "join", "verdict": "passed", "start": "warm", "duration_s": 70,
+                "nodes": [{"name": "worker-1", "role": "worker", "stages": {"registered": registered}}]}]});
+        fs::write(folder.join(name), report.to_string())?;
+    }
+    assert_ends(&run_in(&folder, "compare old old")?, 0, &["registered"]);
+    assert_ends(&run_in(&folder, "compare old slow")?, 1, &["registered"]);
+    assert_ends(&run_in(&folder, "compare old kvm")?, 2, &["--allow-different"]);
+    assert_ends(&run_in(&folder, "compare old kvm --allow-different")?, 0, &[]);
+    Ok(())
+}
+
+#[test]
+fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
+    let folder = workspace("clean")?;
+    let files = ["snapshots/a/muster-snapshot.json", "tools/b/muster-entry.json", "tools/c/notes.txt"];
+    let files = files.map(|file| folder.join("cache").join(file));
+    for file in &files {
+        fs::create_dir_all(file.with_file_name(""))?;
+        fs::write(file, "")?;
+    }
+    let left_after = |line, code, phrase| {
+        assert_ends(&run_in(&folder, line)?, code, &[phrase]);
+        anyhow::Ok(files.each_ref().map(|file| file.exists()))
+    };
+    let in_use = fs::File::create(folder.join("cache/in-use.lock"))?;
+    in_use.lock_shared()?;
+    assert_eq!(left_after("clean", 3, "a run is using the cache")?, [true, true, true]);
+    in_use.unlock()?;
+    assert_eq!(left_after("clean --dry-run", 0, "would free")?, [true, true, true]);
+    assert_eq!(left_after("clean --snapshots", 0, "freed")?, [false, true, true]);
+    assert_eq!(left_after("clean", 0, "freed")?, [false, false, true]);
+    Ok(())
+}
