@@ -40,8 +40,13 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      containers:
+      # As a sidecar, it is ready before the other two start. They would slow it down, give up on
+      # it, and then sit out the kubelet's back-off.
+      initContainers:
         - name: kube-apiserver
+          restartPolicy: Always
+          # Collecting garbage less often shortens an emulated start.
+          env: [{name: GOGC, value: "400"}, {name: GOMEMLIMIT, value: 400MiB}]
           image: {{ .Values.registry }}/kube-apiserver:{{ .Values.kubernetesVersion }}
           args:
             - --advertise-address={{ .Values.address }}
@@ -62,6 +67,9 @@ spec:
             - --tls-cert-file=/pki/apiserver.crt
             - --tls-private-key-file=/pki/apiserver.key
             - --token-auth-file=/pki/tokens.csv
+            # These serve large clusters, and cost a small one much of its start.
+            - --enable-priority-and-fairness=false
+            - --watch-cache=false
             {{- if .Values.auditWebhook }}
             - --audit-policy-file=/audit/policy.yaml
             - --audit-webhook-config-file=/audit/webhook.yaml
@@ -82,6 +90,7 @@ spec:
           volumeMounts:
             - {name: pki, mountPath: /pki, readOnly: true}
             - {name: audit, mountPath: /audit, readOnly: true}
+      containers:
         - name: kube-controller-manager
           image: {{ .Values.registry }}/kube-controller-manager:{{ .Values.kubernetesVersion }}
           args:

@@ -7,6 +7,8 @@ spec:
   containers:
     - name: kube-apiserver
       image: registry.lab/kube-apiserver:v${KUBERNETES_VERSION}
+      # Collecting garbage less often shortens an emulated start.
+      env: [{name: GOGC, value: "400"}, {name: GOMEMLIMIT, value: 400MiB}]
       args:
         - --advertise-address=${ADDRESS}
         - --allow-privileged=true
@@ -29,6 +31,9 @@ spec:
         - --service-cluster-ip-range=10.96.0.0/16
         - --tls-cert-file=/pki/apiserver.crt
         - --tls-private-key-file=/pki/apiserver.key
+        # These serve large clusters, and cost a small one much of its start.
+        - --enable-priority-and-fairness=false
+        - --watch-cache=false
       volumeMounts:
         - {name: pki, mountPath: /pki, readOnly: true}
         - {name: audit, mountPath: /audit, readOnly: true}

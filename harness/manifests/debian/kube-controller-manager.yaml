@@ -7,6 +7,7 @@ spec:
   containers:
     - name: kube-controller-manager
       image: registry.lab/kube-controller-manager:v${KUBERNETES_VERSION}
+      command: [sh, /scripts/after-api-server, kube-controller-manager]
       args:
         - --allocate-node-cidrs=true
         - --cluster-cidr=10.244.0.0/16
@@ -21,5 +22,9 @@ spec:
         - --secure-port=0
         - --service-account-private-key-file=/pki/sa.key
         - --use-service-account-credentials=true
-      volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
-  volumes: [{name: pki, hostPath: {path: /etc/kubernetes/pki}}]
+      volumeMounts:
+        - {name: pki, mountPath: /pki, readOnly: true}
+        - {name: scripts, mountPath: /scripts, readOnly: true}
+  volumes:
+    - {name: pki, hostPath: {path: /etc/kubernetes/pki}}
+    - {name: scripts, hostPath: {path: /etc/kubernetes/scripts}}

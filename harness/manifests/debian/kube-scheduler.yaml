@@ -7,11 +7,16 @@ spec:
   containers:
     - name: kube-scheduler
       image: registry.lab/kube-scheduler:v${KUBERNETES_VERSION}
+      command: [sh, /scripts/after-api-server, kube-scheduler]
       args:
         - --kubeconfig=/pki/kube-scheduler.conf
         - --leader-elect=${ELECT}
         - --leader-elect-lease-duration=90s
         - --leader-elect-renew-deadline=60s
         - --secure-port=0
-      volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
-  volumes: [{name: pki, hostPath: {path: /etc/kubernetes/pki}}]
+      volumeMounts:
+        - {name: pki, mountPath: /pki, readOnly: true}
+        - {name: scripts, mountPath: /scripts, readOnly: true}
+  volumes:
+    - {name: pki, hostPath: {path: /etc/kubernetes/pki}}
+    - {name: scripts, hostPath: {path: /etc/kubernetes/scripts}}

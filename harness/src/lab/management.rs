@@ -6,13 +6,13 @@ use anyhow::{Result, bail};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::Site;
+use super::{Nodes, Site};
 use crate::{
     cluster::{API_PORT, ClusterApi},
-    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of},
+    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of, debian},
     observe::cluster::ReadyNodes,
     template::fill,
-    terms::{Cluster, NodeId},
+    terms::{Cluster, NodeId, Role},
 };
 
 pub const JOIN_RBAC: &str = include_str!("../../chart/files/join-rbac.yaml");
@@ -62,7 +62,7 @@ impl Management {
     }
 
     /// Turns control planes that were just powered on into a cluster.
-    pub async fn bootstrap(self) -> Result<()> {
+    pub async fn bootstrap(self, nodes: Arc<Nodes>) -> Result<()> {
         let Management { api, site, .. } = &self;
         site.phase("waiting for the management API server", api.until_ready()).await?;
         let join = async {
@@ -71,8 +71,12 @@ impl Management {
             api.apply_all(&fill(BOOTSTRAP_TOKEN, &[("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())])).await?;
             // Only now, or diagnosis would take the time before for a missing token.
             let mut ready = self.observe();
-            ready.wait_for(|ready| self.nodes().all(|node| ready.contains(&node))).await?;
             api.until_controllers_run().await;
+            // After so long without a cluster, a kubelet rests up to a minute between tries.
+            for (_, vm) in nodes.running().iter().filter(|(node, _)| node.role == Role::ControlPlane) {
+                vm.run(debian::RESTART_KUBELET).await?;
+            }
+            ready.wait_for(|ready| self.nodes().all(|node| ready.contains(&node))).await?;
             Ok(())
         };
         site.phase("waiting for the control planes to join", join).await?;

@@ -91,7 +91,7 @@ impl Lab {
         for spec in management.control_planes()? {
             self.nodes.power_on(spec, memory).await?;
         }
-        self.site.spawn(management.bootstrap());
+        self.site.spawn(management.bootstrap(self.nodes.clone()));
         Ok(())
     }
 

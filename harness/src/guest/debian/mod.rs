@@ -26,6 +26,9 @@ pub const KERNEL_ARGS: &str = "console=ttyS0 loglevel=6 printk.devkmsg=on panic=
 /// Steps the clock to the gateway's, as a restored node's has stood still.
 pub const SET_CLOCK: &str = "read -r server </run/ntp-server && exec /usr/sbin/rdate -n -s $server";
 
+/// Its supervisor starts it again.
+pub const RESTART_KUBELET: &str = "killall kubelet; true";
+
 pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; true";
 
 /// A restored VM must find disks of the size it was frozen with.
