@@ -13,7 +13,7 @@ use crate::tree::Tree;
 use crate::{Cache, Progress, Tool, digest};
 
 /// Raise this when a change to the code changes the images.
-const RECIPE: &str = "2";
+const RECIPE: &str = "1";
 
 const TOOLS: [Tool; 5] = [
     Tool::KubeApiserver,
@@ -93,9 +93,9 @@ fn write_layout(debian: &Debian, programs: &[(Tool, PathBuf)], root: &Path) -> R
         debian.add_program(&mut tree, &path, program)?;
         let program = layout.add_layer(&tree)?;
         let layers: &[_] = match tool {
-            Tool::Etcd | Tool::KubeApiserver => &[&program],
-            // Pods start these from scripts.
-            _ => &[&shell, &program],
+            // Jobs call it from scripts.
+            Tool::Kubectl => &[&shell, &program],
+            _ => &[&program],
         };
         let name = format!("{}:v{}", tool.name(), tool.version());
         layout.add_image(&name, layers, Start::Entrypoint(&[&format!("/{path}")]))?;

@@ -4,10 +4,21 @@ metadata: {name: kube-controller-manager, namespace: kube-system}
 spec:
   hostNetwork: true
   priorityClassName: system-node-critical
+  # Started sooner, it would slow the API server down, give up on it, and then sit out the
+  # kubelet's back-off.
+  initContainers:
+    - name: wait-for-api-server
+      image: registry.lab/pause
+      imagePullPolicy: IfNotPresent
+      restartPolicy: Always
+      startupProbe:
+        httpGet: {scheme: HTTPS, host: 127.0.0.1, port: 6443, path: /readyz}
+        periodSeconds: 2
+        timeoutSeconds: 10
+        failureThreshold: 600
   containers:
     - name: kube-controller-manager
       image: registry.lab/kube-controller-manager:v${KUBERNETES_VERSION}
-      command: [sh, /scripts/after-api-server, kube-controller-manager]
       args:
         - --allocate-node-cidrs=true
         - --cluster-cidr=10.244.0.0/16
@@ -22,9 +33,5 @@ spec:
         - --secure-port=0
         - --service-account-private-key-file=/pki/sa.key
         - --use-service-account-credentials=true
-      volumeMounts:
-        - {name: pki, mountPath: /pki, readOnly: true}
-        - {name: scripts, mountPath: /scripts, readOnly: true}
-  volumes:
-    - {name: pki, hostPath: {path: /etc/kubernetes/pki}}
-    - {name: scripts, hostPath: {path: /etc/kubernetes/scripts}}
+      volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
+  volumes: [{name: pki, hostPath: {path: /etc/kubernetes/pki}}]

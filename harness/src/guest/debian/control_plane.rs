@@ -35,7 +35,6 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         let name = format!("{pod}.yaml");
         files.insert(format!("etc/kubernetes/manifests/{name}"), fill(template(&name), &values));
     }
-    files.insert("etc/kubernetes/scripts/after-api-server".to_owned(), template("after-api-server").to_owned());
     files.insert("etc/kubernetes/audit/policy.yaml".to_owned(), AUDIT_POLICY.to_owned());
     files.insert("etc/kubernetes/audit/webhook.yaml".to_owned(), fill(template("audit-webhook.yaml"), &values));
     Ok(files)
