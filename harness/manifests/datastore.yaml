@@ -12,6 +12,7 @@ spec:
   containers:
     - name: etcd
       image: registry.lab/etcd:v${ETCD_VERSION}
+      env: [{name: GOMAXPROCS, value: "1"}]
       args:
         - --data-dir=/data
         - --listen-client-urls=http://0.0.0.0:2479

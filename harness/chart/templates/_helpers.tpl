@@ -36,7 +36,7 @@ containers:
       - -c
       - |
         # The Service refuses connections until the API server is ready.
-        until nc -w 2 {{ include "tenant.host" .root }} 6443 </dev/null 2>/dev/null; do sleep 1; done
+        until nc -w 2 {{ include "tenant.host" .root }} 6443 </dev/null 2>/dev/null; do sleep 2; done
         kubectl apply --server-side --validate=false -f - <<MANIFESTS
         {{- .manifests | nindent 8 }}
         MANIFESTS

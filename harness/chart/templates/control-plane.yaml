@@ -93,6 +93,7 @@ spec:
       containers:
         - name: kube-controller-manager
           image: {{ .Values.registry }}/kube-controller-manager:{{ .Values.kubernetesVersion }}
+          env: [{name: GOMAXPROCS, value: "1"}]
           args:
             - --allocate-node-cidrs=true
             - --cluster-cidr={{ .Values.podSubnet }}
@@ -108,6 +109,7 @@ spec:
           volumeMounts: [{name: pki, mountPath: /pki, readOnly: true}]
         - name: kube-scheduler
           image: {{ .Values.registry }}/kube-scheduler:{{ .Values.kubernetesVersion }}
+          env: [{name: GOMAXPROCS, value: "1"}]
           args:
             - --kubeconfig=/pki/kube-scheduler.conf
             - --leader-elect=false

@@ -7,6 +7,7 @@ spec:
   containers:
     - name: etcd
       image: registry.lab/etcd:v${ETCD_VERSION}
+      env: [{name: GOMAXPROCS, value: "1"}]
       args:
         - --name=${NAME}
         - --data-dir=/data

@@ -19,6 +19,7 @@ spec:
   containers:
     - name: kube-controller-manager
       image: registry.lab/kube-controller-manager:v${KUBERNETES_VERSION}
+      env: [{name: GOMAXPROCS, value: "1"}]
       args:
         - --allocate-node-cidrs=true
         - --cluster-cidr=10.244.0.0/16

@@ -18,6 +18,7 @@ spec:
   containers:
     - name: kube-scheduler
       image: registry.lab/kube-scheduler:v${KUBERNETES_VERSION}
+      env: [{name: GOMAXPROCS, value: "1"}]
       args:
         - --kubeconfig=/pki/kube-scheduler.conf
         - --leader-elect=${ELECT}
