@@ -7,7 +7,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(env::var("CARGO_MANIFEST_DIR")?)? {
         let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "yaml") {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "yaml")
+        {
             let name = path.file_stem().unwrap_or_default();
             entries.push(format!("({name:?}, include_str!({path:?}))"));
         }

@@ -28,11 +28,27 @@ struct Explanation {
 /// may have changed.
 pub fn diagnose(timeline: &Timeline, node: NodeId, since: Duration) -> Option<Diagnosis> {
     let boot = timeline.boot(node)?;
-    let stage = timeline.stuck_at(node).or(boot.kernel_panic.as_ref().map(|_| Stage::Ready))?;
-    let Explanation { cause, evidence, remedy, conclusive } = kernel_panic(boot)
+    let stage = timeline
+        .stuck_at(node)
+        .or(boot.kernel_panic.as_ref().map(|_| Stage::Ready))?;
+    let Explanation {
+        cause,
+        evidence,
+        remedy,
+        conclusive,
+    } = kernel_panic(boot)
         .or_else(|| token_missing(timeline, boot, stage, since))
         .unwrap_or_else(|| unknown(node, boot));
-    Some(Diagnosis { finding: Finding { node, stage, cause, evidence, remedy }, conclusive })
+    Some(Diagnosis {
+        finding: Finding {
+            node,
+            stage,
+            cause,
+            evidence,
+            remedy,
+        },
+        conclusive,
+    })
 }
 
 fn kernel_panic(boot: &BootRecord) -> Option<Explanation> {
@@ -40,13 +56,23 @@ fn kernel_panic(boot: &BootRecord) -> Option<Explanation> {
     Some(Explanation {
         cause: Cause::KernelPanic,
         evidence: vec![format!("console: {panic}")],
-        remedy: "read the console log above the panic; if memory ran out, give the node more".to_owned(),
+        remedy: "read the console log above the panic; if memory ran out, give the node more"
+            .to_owned(),
         conclusive: true,
     })
 }
 
-fn token_missing(timeline: &Timeline, boot: &BootRecord, stage: Stage, since: Duration) -> Option<Explanation> {
-    let BootRecord { cluster, token_id: id, .. } = boot;
+fn token_missing(
+    timeline: &Timeline,
+    boot: &BootRecord,
+    stage: Stage,
+    since: Duration,
+) -> Option<Explanation> {
+    let BootRecord {
+        cluster,
+        token_id: id,
+        ..
+    } = boot;
     let (unchanged_since, held) = timeline.tokens.get(cluster)?;
     let (_, request) = boot.refusals.back()?;
     if stage != Stage::Authenticated || held.contains(id) {
@@ -62,8 +88,15 @@ fn token_missing(timeline: &Timeline, boot: &BootRecord, stage: Stage, since: Du
         format!("{cluster} audit log: 401 Unauthorized for {request}"),
     ];
     let mut complaints = boot.complaints.iter().rev();
-    evidence.extend(complaints.find(|(_, text)| text.contains("certificate signing request")).map(quote));
-    let fresh = boot.refusals.iter().filter(|(at, _)| *at > since.max(*unchanged_since));
+    evidence.extend(
+        complaints
+            .find(|(_, text)| text.contains("certificate signing request"))
+            .map(quote),
+    );
+    let fresh = boot
+        .refusals
+        .iter()
+        .filter(|(at, _)| *at > since.max(*unchanged_since));
     Some(Explanation {
         cause: Cause::BootstrapTokenMissing,
         evidence,
@@ -80,18 +113,32 @@ fn token_missing(timeline: &Timeline, boot: &BootRecord, stage: Stage, since: Du
 }
 
 fn unknown(node: NodeId, boot: &BootRecord) -> Explanation {
-    let mut evidence = vec![match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
-        Some((stage, at)) => format!("timeline: last reached {stage}, at {:.1} s", at.as_secs_f64()),
-        None => "timeline: no stage reached since power-on".to_owned(),
-    }];
-    let refusal = boot.refusals.back().filter(|_| !boot.stages.contains_key(&Stage::Authenticated));
-    evidence.extend(refusal.map(|(_, request)| format!("{} audit log: 401 Unauthorized for {request}", boot.cluster)));
+    let mut evidence = vec![
+        match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
+            Some((stage, at)) => format!(
+                "timeline: last reached {stage}, at {:.1} s",
+                at.as_secs_f64()
+            ),
+            None => "timeline: no stage reached since power-on".to_owned(),
+        },
+    ];
+    let refusal = boot
+        .refusals
+        .back()
+        .filter(|_| !boot.stages.contains_key(&Stage::Authenticated));
+    evidence.extend(
+        refusal.map(|(_, request)| {
+            format!("{} audit log: 401 Unauthorized for {request}", boot.cluster)
+        }),
+    );
     let older = boot.complaints.len().saturating_sub(QUOTED_COMPLAINTS);
     evidence.extend(boot.complaints.iter().skip(older).map(quote));
     Explanation {
         cause: Cause::Unknown,
         evidence,
-        remedy: format!("no known cause fits; the node's logs are in the evidence folder, under {node}"),
+        remedy: format!(
+            "no known cause fits; the node's logs are in the evidence folder, under {node}"
+        ),
         conclusive: false,
     }
 }
@@ -112,13 +159,37 @@ mod tests {
         let (node, cluster) = (NODE, Cluster::Tenant);
         let mut timeline = Timeline::default();
         let mut add = |at, event| timeline.add(Duration::from_secs(at), &event);
-        add(0, Event::Tokens { cluster, ids: held.iter().map(|id| (*id).to_owned()).collect() });
-        add(0, Event::PoweredOn { node, cluster, token_id: "abcdef".into(), unix_s: 0.0 });
-        for stage in Stage::ALL.iter().take_while(|stage| **stage < Stage::Authenticated) {
+        add(
+            0,
+            Event::Tokens {
+                cluster,
+                ids: held.iter().map(|id| (*id).to_owned()).collect(),
+            },
+        );
+        add(
+            0,
+            Event::PoweredOn {
+                node,
+                cluster,
+                token_id: "abcdef".into(),
+                unix_s: 0.0,
+            },
+        );
+        for stage in Stage::ALL
+            .iter()
+            .take_while(|stage| **stage < Stage::Authenticated)
+        {
             add(1, Event::reached(node, *stage));
         }
         for at in refusals {
-            add(*at, Event::Refused { node, cluster, request: "create /csr".into() });
+            add(
+                *at,
+                Event::Refused {
+                    node,
+                    cluster,
+                    request: "create /csr".into(),
+                },
+            );
         }
         timeline
     }
@@ -138,7 +209,10 @@ mod tests {
 
     #[test]
     fn it_does_not_guess() {
-        assert_eq!(verdict(&refused(&["abcdef"], &[2, 4]), 0), (Cause::Unknown, false));
+        assert_eq!(
+            verdict(&refused(&["abcdef"], &[2, 4]), 0),
+            (Cause::Unknown, false)
+        );
         assert_eq!(verdict(&refused(&[], &[]), 0), (Cause::Unknown, false));
     }
 

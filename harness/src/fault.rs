@@ -26,12 +26,21 @@ pub struct Faults<'a> {
 
 impl<'a> Faults<'a> {
     pub fn new(scenario: &'a Scenario) -> Self {
-        Faults { scenario, active: Vec::new(), deleted_tokens: Vec::new() }
+        Faults {
+            scenario,
+            active: Vec::new(),
+            deleted_tokens: Vec::new(),
+        }
     }
 
     /// The nodes that have less than they need, on purpose.
     pub fn undersized(&self) -> BTreeSet<NodeId> {
-        self.active.iter().filter_map(Fault::shortfall).flat_map(|(nodes, _)| nodes).copied().collect()
+        self.active
+            .iter()
+            .filter_map(Fault::shortfall)
+            .flat_map(|(nodes, _)| nodes)
+            .copied()
+            .collect()
     }
 
     /// Returns once the fault has taken hold.
@@ -40,10 +49,14 @@ impl<'a> Faults<'a> {
         match fault {
             Fault::BootstrapTokenMissing => self.delete_tokens(lab).await?,
             Fault::UndersizedMemory { nodes, size } => {
-                nodes.iter().for_each(|node| lab.nodes.resize(*node, |machine| machine.memory = *size));
+                nodes
+                    .iter()
+                    .for_each(|node| lab.nodes.resize(*node, |machine| machine.memory = *size));
             }
             Fault::UndersizedDisk { nodes, size } => {
-                nodes.iter().for_each(|node| lab.nodes.resize(*node, |machine| machine.disk = *size));
+                nodes
+                    .iter()
+                    .for_each(|node| lab.nodes.resize(*node, |machine| machine.disk = *size));
             }
         }
         Ok(())
@@ -57,7 +70,11 @@ impl<'a> Faults<'a> {
                 self.restore_tokens(lab).await?;
                 continue;
             };
-            for (node, healthy) in self.scenario.machines().filter(|(node, _)| nodes.contains(node)) {
+            for (node, healthy) in self
+                .scenario
+                .machines()
+                .filter(|(node, _)| nodes.contains(node))
+            {
                 lab.nodes.resize(node, |machine| match fault {
                     Fault::UndersizedDisk { .. } => machine.disk = healthy.disk,
                     _ => machine.memory = healthy.memory,
@@ -76,9 +93,15 @@ impl<'a> Faults<'a> {
     async fn delete_tokens(&mut self, lab: &Lab) -> Result<()> {
         let cluster = self.scenario.workers.join;
         let secrets = system_secrets(lab, cluster).await?;
-        self.deleted_tokens = secrets.list(&ListParams::default().fields(TOKEN_SELECTOR)).await?.items;
+        self.deleted_tokens = secrets
+            .list(&ListParams::default().fields(TOKEN_SELECTOR))
+            .await?
+            .items;
         for token in &self.deleted_tokens {
-            secrets.delete(&token.name_any(), &DeleteParams::default()).await.context("cannot delete a token")?;
+            secrets
+                .delete(&token.name_any(), &DeleteParams::default())
+                .await
+                .context("cannot delete a token")?;
         }
         until_tokens(lab, cluster, BTreeSet::is_empty).await;
         Ok(())
@@ -89,8 +112,20 @@ impl<'a> Faults<'a> {
         let secrets = system_secrets(lab, cluster).await?;
         for token in std::mem::take(&mut self.deleted_tokens) {
             let name = token.name_any();
-            let fresh = Secret { metadata: ObjectMeta { name: Some(name.clone()), ..ObjectMeta::default() }, ..token };
-            let restored = secrets.patch(&name, &PatchParams::apply("muster").force(), &Patch::Apply(fresh)).await;
+            let fresh = Secret {
+                metadata: ObjectMeta {
+                    name: Some(name.clone()),
+                    ..ObjectMeta::default()
+                },
+                ..token
+            };
+            let restored = secrets
+                .patch(
+                    &name,
+                    &PatchParams::apply("muster").force(),
+                    &Patch::Apply(fresh),
+                )
+                .await;
             restored.context("cannot put a token back")?;
             let id = name.trim_start_matches("bootstrap-token-");
             until_tokens(lab, cluster, |ids| ids.contains(id) || id == name).await;
@@ -100,10 +135,16 @@ impl<'a> Faults<'a> {
 }
 
 async fn system_secrets(lab: &Lab, cluster: Cluster) -> Result<Api<Secret>> {
-    Ok(Api::namespaced(lab.api(cluster).await?.client.clone(), "kube-system"))
+    Ok(Api::namespaced(
+        lab.api(cluster).await?.client.clone(),
+        "kube-system",
+    ))
 }
 
 /// Waits for the lab's own watch to agree, so that the next step is not judged on old news.
 async fn until_tokens(lab: &Lab, cluster: Cluster, condition: impl Fn(&BTreeSet<String>) -> bool) {
-    lab.site.journal.until(|timeline| condition(&timeline.tokens.get(&cluster)?.1).then_some(())).await;
+    lab.site
+        .journal
+        .until(|timeline| condition(&timeline.tokens.get(&cluster)?.1).then_some(()))
+        .await;
 }

@@ -24,14 +24,19 @@ impl Identity {
     pub fn new_authority() -> Result<Identity> {
         let key = KeyPair::generate()?;
         let certificate = authority_parameters()?.self_signed(&key)?.pem();
-        Ok(Identity { certificate, key: key.serialize_pem() })
+        Ok(Identity {
+            certificate,
+            key: key.serialize_pem(),
+        })
     }
 
     /// Issues a certificate for a user of Kubernetes, or with `hosts` for a server.
     pub fn issue(&self, name: &str, group: Option<&str>, hosts: &[String]) -> Result<Identity> {
         let mut parameters = parameters(name, hosts)?;
         if let Some(group) = group {
-            parameters.distinguished_name.push(DnType::OrganizationName, group);
+            parameters
+                .distinguished_name
+                .push(DnType::OrganizationName, group);
         }
         parameters.extended_key_usages = vec![match hosts {
             [] => ExtendedKeyUsagePurpose::ClientAuth,
@@ -39,7 +44,10 @@ impl Identity {
         }];
         let issuer = Issuer::new(authority_parameters()?, KeyPair::from_pem(&self.key)?);
         let key = KeyPair::generate()?;
-        Ok(Identity { certificate: parameters.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
+        Ok(Identity {
+            certificate: parameters.signed_by(&key, &issuer)?.pem(),
+            key: key.serialize_pem(),
+        })
     }
 }
 
@@ -72,16 +80,23 @@ pub fn new_token() -> Result<BootstrapToken> {
     let mut random = [0; 11];
     rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
     let hex: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}.{}", &hex[..6], &hex[6..]).parse().map_err(|error| anyhow!("{error}"))
+    format!("{}.{}", &hex[..6], &hex[6..])
+        .parse()
+        .map_err(|error| anyhow!("{error}"))
 }
 
 /// The node that a kubelet's certificate request is for. Its subject holds `system:node:NAME`,
 /// and DER puts a string's length in the byte before it.
 pub fn requested_node_name(pem: &[u8]) -> Option<String> {
     const PREFIX: &[u8] = b"system:node:";
-    let lines = str::from_utf8(pem).ok()?.lines().filter(|line| !line.starts_with("-----"));
+    let lines = str::from_utf8(pem)
+        .ok()?
+        .lines()
+        .filter(|line| !line.starts_with("-----"));
     let der = BASE64_STANDARD.decode(lines.collect::<String>()).ok()?;
-    let start = der.windows(PREFIX.len()).position(|window| window == PREFIX)?;
+    let start = der
+        .windows(PREFIX.len())
+        .position(|window| window == PREFIX)?;
     let length = usize::from(*der.get(start.checked_sub(1)?)?);
     String::from_utf8(der.get(start + PREFIX.len()..start + length)?.to_vec()).ok()
 }
@@ -94,12 +109,19 @@ mod tests {
     fn a_request_names_its_node_exactly() {
         let name_in = |subject| {
             let mut parameters = parameters(subject, &[]).unwrap();
-            parameters.distinguished_name.push(DnType::OrganizationName, "system:nodes");
-            let request = parameters.serialize_request(&KeyPair::generate().unwrap()).unwrap();
+            parameters
+                .distinguished_name
+                .push(DnType::OrganizationName, "system:nodes");
+            let request = parameters
+                .serialize_request(&KeyPair::generate().unwrap())
+                .unwrap();
             requested_node_name(request.pem().unwrap().as_bytes())
         };
         assert_eq!(name_in("system:node:worker-1").as_deref(), Some("worker-1"));
         assert_eq!(name_in("admin"), None);
-        assert_eq!(requested_node_name(BASE64_STANDARD.encode("\x01system:node:").as_bytes()), None);
+        assert_eq!(
+            requested_node_name(BASE64_STANDARD.encode("\x01system:node:").as_bytes()),
+            None
+        );
     }
 }

@@ -9,18 +9,34 @@ use common::{assert_ends, muster, workspace};
 
 /// Runs in `folder`, with an empty cache inside it.
 fn run_in(folder: &Path, line: &str) -> Result<Output> {
-    Ok(muster().args(line.split(' ')).current_dir(folder).env("MUSTER_CACHE", folder.join("cache")).output()?)
+    Ok(muster()
+        .args(line.split(' '))
+        .current_dir(folder)
+        .env("MUSTER_CACHE", folder.join("cache"))
+        .output()?)
 }
 
 #[test]
 fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
     let folder = workspace("bad-input")?;
-    fs::write(folder.join("small.yaml"), "name: small\nworkers:\n  memory: 512MiB\nsteps: [start: workers]\n")?;
-    fs::write(folder.join("twin.yaml"), "name: healthy-join\nsteps: [start: workers]\n")?;
+    fs::write(
+        folder.join("small.yaml"),
+        "name: small\nworkers:\n  memory: 512MiB\nsteps: [start: workers]\n",
+    )?;
+    fs::write(
+        folder.join("twin.yaml"),
+        "name: healthy-join\nsteps: [start: workers]\n",
+    )?;
     fs::write(folder.join("report.json"), "a user's own")?;
     for (line, phrases) in [
-        ("run small.yaml", &["small.yaml:3", "512MiB", "minimum of 1GiB"][..]),
-        ("check twin.yaml small.yaml absent.yaml", &["small.yaml:3", "absent.yaml"]),
+        (
+            "run small.yaml",
+            &["small.yaml:3", "512MiB", "minimum of 1GiB"][..],
+        ),
+        (
+            "check twin.yaml small.yaml absent.yaml",
+            &["small.yaml:3", "absent.yaml"],
+        ),
         ("run helthy-join", &["did you mean `healthy-join`"]),
         ("run --tag cor", &["did you mean `core`"]),
         ("run twin.yaml healthy-join", &["two different scenarios"]),
@@ -32,7 +48,10 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
     ] {
         assert_ends(&run_in(&folder, line)?, 2, phrases);
     }
-    assert_eq!(fs::read_to_string(folder.join("report.json"))?, "a user's own");
+    assert_eq!(
+        fs::read_to_string(folder.join("report.json"))?,
+        "a user's own"
+    );
     assert!(!folder.join("cache").exists());
     Ok(())
 }
@@ -40,9 +59,16 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
 #[test]
 fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
     let folder = workspace("catalogue-listed")?;
-    let names: Vec<_> = muster_scenarios::CATALOGUE.iter().map(|(name, _)| *name).collect();
+    let names: Vec<_> = muster_scenarios::CATALOGUE
+        .iter()
+        .map(|(name, _)| *name)
+        .collect();
     assert_ends(&run_in(&folder, "list")?, 0, &names);
-    assert_ends(&run_in(&folder, "check healthy-join")?, 0, &["from: tenant", "4GiB"]);
+    assert_ends(
+        &run_in(&folder, "check healthy-join")?,
+        0,
+        &["from: tenant", "4GiB"],
+    );
     Ok(())
 }
 
@@ -50,7 +76,11 @@ fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
 fn a_host_without_qemu_is_told_how_to_get_it() -> Result<()> {
     let folder = workspace("no-qemu")?;
     for command in ["run", "doctor"] {
-        let output = muster().arg(command).env("MUSTER_CACHE", &folder).env("PATH", &folder).output()?;
+        let output = muster()
+            .arg(command)
+            .env("MUSTER_CACHE", &folder)
+            .env("PATH", &folder)
+            .output()?;
         assert_ends(&output, 3, &["apt-get install", "qemu-system-x86"]);
     }
     Ok(())
@@ -67,15 +97,27 @@ fn compare_tells_a_regression_from_a_different_setting() -> Result<()> {
     }
     assert_ends(&run_in(&folder, "compare old old")?, 0, &["registered"]);
     assert_ends(&run_in(&folder, "compare old slow")?, 1, &["registered"]);
-    assert_ends(&run_in(&folder, "compare old kvm")?, 2, &["--allow-different"]);
-    assert_ends(&run_in(&folder, "compare old kvm --allow-different")?, 0, &[]);
+    assert_ends(
+        &run_in(&folder, "compare old kvm")?,
+        2,
+        &["--allow-different"],
+    );
+    assert_ends(
+        &run_in(&folder, "compare old kvm --allow-different")?,
+        0,
+        &[],
+    );
     Ok(())
 }
 
 #[test]
 fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
     let folder = workspace("clean")?;
-    let files = ["snapshots/a/muster-snapshot.json", "tools/b/muster-entry.json", "tools/c/notes.txt"];
+    let files = [
+        "snapshots/a/muster-snapshot.json",
+        "tools/b/muster-entry.json",
+        "tools/c/notes.txt",
+    ];
     let files = files.map(|file| folder.join("cache").join(file));
     for file in &files {
         fs::create_dir_all(file.with_file_name(""))?;
@@ -87,10 +129,19 @@ fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
     };
     let in_use = fs::File::create(folder.join("cache/in-use.lock"))?;
     in_use.lock_shared()?;
-    assert_eq!(left_after("clean", 3, "a run is using the cache")?, [true, true, true]);
+    assert_eq!(
+        left_after("clean", 3, "a run is using the cache")?,
+        [true, true, true]
+    );
     in_use.unlock()?;
-    assert_eq!(left_after("clean --dry-run", 0, "would free")?, [true, true, true]);
-    assert_eq!(left_after("clean --snapshots", 0, "freed")?, [false, true, true]);
+    assert_eq!(
+        left_after("clean --dry-run", 0, "would free")?,
+        [true, true, true]
+    );
+    assert_eq!(
+        left_after("clean --snapshots", 0, "freed")?,
+        [false, true, true]
+    );
     assert_eq!(left_after("clean", 0, "freed")?, [false, false, true]);
     Ok(())
 }

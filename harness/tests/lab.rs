@@ -28,7 +28,9 @@ impl Run {
     /// Each of `scenarios` is a scenario's text, without its name.
     fn of(test: &str, scenarios: &[&str]) -> Result<Run> {
         let (folder, mut command) = (workspace(test)?, muster());
-        command.args(["run", "--guest", "debian", "--deadline", "25m", "--out"]).arg(folder.join("out"));
+        command
+            .args(["run", "--guest", "debian", "--deadline", "25m", "--out"])
+            .arg(folder.join("out"));
         for (n, text) in scenarios.iter().enumerate() {
             let file = folder.join(format!("{n}.yaml"));
             fs::write(&file, format!("name: {test}-{n}\n{text}"))?;
@@ -38,21 +40,32 @@ impl Run {
     }
 
     fn report(&self, n: usize) -> Result<Value> {
-        let report: Value = serde_json::from_slice(&fs::read(self.folder.join("out/report.json"))?)?;
+        let report: Value =
+            serde_json::from_slice(&fs::read(self.folder.join("out/report.json"))?)?;
         Ok(report["scenarios"][n].clone())
     }
 
     /// Starts it, and returns once its progress shows `phrase`.
     fn until(&mut self, phrase: &str) -> Result<Child> {
-        let mut child = self.command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = self
+            .command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         read_until(child.stderr.as_mut().context("no pipe")?, phrase)?;
         Ok(child)
     }
 }
 
 fn read_until(pipe: impl Read, phrase: &str) -> Result<()> {
-    let mut lines = BufReader::new(pipe).lines().map_while(Result::ok).inspect(|line| eprintln!("{line}"));
-    ensure!(lines.any(|line| line.contains(phrase)), "it ended without saying {phrase:?}");
+    let mut lines = BufReader::new(pipe)
+        .lines()
+        .map_while(Result::ok)
+        .inspect(|line| eprintln!("{line}"));
+    ensure!(
+        lines.any(|line| line.contains(phrase)),
+        "it ended without saying {phrase:?}"
+    );
     Ok(())
 }
 
@@ -62,17 +75,31 @@ fn vm_of(run: &Child, node: &str) -> Result<(Pid, PathBuf)> {
         let status = fs::read_to_string(process.path().join("status")).ok()?;
         let folder = fs::read_link(process.path().join("cwd")).ok()?;
         let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
-        (status.contains(&format!("PPid:\t{}\n", run.id())) && folder.ends_with(node)).then_some((pid, folder))
+        (status.contains(&format!("PPid:\t{}\n", run.id())) && folder.ends_with(node))
+            .then_some((pid, folder))
     };
-    fs::read_dir("/proc")?.flatten().find_map(vm).context("no such VM")
+    fs::read_dir("/proc")?
+        .flatten()
+        .find_map(vm)
+        .context("no such VM")
 }
 
 #[test]
 fn a_missed_budget_fails_and_names_the_stage() -> Result<()> {
-    let mut run = Run::of("hasty", &["steps: [{start: workers}, {expect: {reach: registered, within: 1s}}]"])?;
+    let mut run = Run::of(
+        "hasty",
+        &["steps: [{start: workers}, {expect: {reach: registered, within: 1s}}]"],
+    )?;
     let output = run.command.output()?;
     let stage = run.report(0)?["findings"][0]["stage"].clone();
-    assert_ends(&output, 1, &["FAILED", &format!("is stuck at {}", stage.as_str().context("no stage")?)]);
+    assert_ends(
+        &output,
+        1,
+        &[
+            "FAILED",
+            &format!("is stuck at {}", stage.as_str().context("no stage")?),
+        ],
+    );
     Ok(())
 }
 
@@ -97,20 +124,37 @@ fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
     sighting?;
 
     let worker = &run.report(0)?["nodes"][1];
-    let moment = worker["powered_on_unix_s"].as_f64().zip(worker["stages"]["registered"].as_f64());
-    let reported = moment.map(|(powered_on, registered)| powered_on + registered).context("no times")?;
-    eprintln!("kubectl saw it {:.3} s after the reported moment", seen - reported);
+    let moment = worker["powered_on_unix_s"]
+        .as_f64()
+        .zip(worker["stages"]["registered"].as_f64());
+    let reported = moment
+        .map(|(powered_on, registered)| powered_on + registered)
+        .context("no times")?;
+    eprintln!(
+        "kubectl saw it {:.3} s after the reported moment",
+        seen - reported
+    );
     assert!((seen - reported).abs() <= 0.5);
     Ok(())
 }
 
 #[test]
 fn a_dead_qemu_ends_the_wait_and_decides_nothing() -> Result<()> {
-    let mut run = Run::of("killed", &["steps: [{start: workers}, {expect: {reach: ready, within: 1h}}]"])?;
+    let mut run = Run::of(
+        "killed",
+        &["steps: [{start: workers}, {expect: {reach: ready, within: 1h}}]"],
+    )?;
     let child = run.until("- expect")?;
-    let ((worker, _), (_, scratch)) = (vm_of(&child, "worker-1")?, vm_of(&child, "control-plane-1")?);
+    let ((worker, _), (_, scratch)) = (
+        vm_of(&child, "worker-1")?,
+        vm_of(&child, "control-plane-1")?,
+    );
     kill_process(worker, Signal::KILL)?;
-    assert_ends(&child.wait_with_output()?, 3, &["INCONCLUSIVE", "worker-1: QEMU died"]);
+    assert_ends(
+        &child.wait_with_output()?,
+        3,
+        &["INCONCLUSIVE", "worker-1: QEMU died"],
+    );
     assert!(!scratch.exists());
     Ok(())
 }
@@ -120,25 +164,45 @@ fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
     let steps = "steps: [{inject: {fault: undersized-memory, size: 96MiB}}, {start: workers}, \
                  {expect: {reach: ready, within: 1h}}]";
     let output = Run::of("starved", &[steps])?.command.output()?;
-    assert_ends(&output, 1, &["cause:    kernel-panic", "Kernel panic - not syncing"]);
+    assert_ends(
+        &output,
+        1,
+        &["cause:    kernel-panic", "Kernel panic - not syncing"],
+    );
     Ok(())
 }
 
 #[test]
 fn a_lab_too_large_for_the_host_is_refused_with_the_numbers() -> Result<()> {
-    let mut run = Run::of("huge", &["workers: {count: 100, memory: 1TiB}\nsteps: [start: workers]"])?;
-    assert_ends(&run.command.output()?, 3, &["needs 100.0TiB of memory, and this host has"]);
+    let mut run = Run::of(
+        "huge",
+        &["workers: {count: 100, memory: 1TiB}\nsteps: [start: workers]"],
+    )?;
+    assert_ends(
+        &run.command.output()?,
+        3,
+        &["needs 100.0TiB of memory, and this host has"],
+    );
     Ok(())
 }
 
 #[test]
 fn a_scenario_cannot_see_what_an_earlier_one_did() -> Result<()> {
-    let trace = |cluster| format!("{{apply: {{cluster: {cluster}, manifest: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: trace}}}}}}}}");
-    let find = |cluster| format!("{{delete: {{cluster: {cluster}, apiVersion: v1, kind: ConfigMap, name: trace}}}}");
+    let trace = |cluster| {
+        format!(
+            "{{apply: {{cluster: {cluster}, manifest: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: trace}}}}}}}}"
+        )
+    };
+    let find = |cluster| {
+        format!("{{delete: {{cluster: {cluster}, apiVersion: v1, kind: ConfigMap, name: trace}}}}")
+    };
     let both = ["tenant", "management"];
     // Deleting is how a scenario looks, so the first shows that it finds what is there.
-    let leave = [both.map(trace), both.map(find), both.map(trace)].concat().join(", ");
-    let [leave, in_tenant, in_management] = [leave, find("tenant"), find("management")].map(|steps| format!("steps: [{steps}]"));
+    let leave = [both.map(trace), both.map(find), both.map(trace)]
+        .concat()
+        .join(", ");
+    let [leave, in_tenant, in_management] =
+        [leave, find("tenant"), find("management")].map(|steps| format!("steps: [{steps}]"));
     let mut run = Run::of("traces", &[&leave, &in_tenant, &in_management])?;
     assert_ends(&run.command.output()?, 1, &["1 passed, 2 failed"]);
     for later in [run.report(1)?, run.report(2)?] {
@@ -152,14 +216,28 @@ fn a_scenario_cannot_see_what_an_earlier_one_did() -> Result<()> {
 /// before it needs certificates, leases and the controllers' own tokens.
 #[test]
 fn a_snapshot_works_a_month_later() -> Result<()> {
-    assert_ends(&Run::of("fresh", &["steps: [start: workers]"])?.command.output()?, 0, &[]);
+    assert_ends(
+        &Run::of("fresh", &["steps: [start: workers]"])?
+            .command
+            .output()?,
+        0,
+        &[],
+    );
     let month_ahead = SystemTime::UNIX_EPOCH.elapsed()?.as_secs() + 30 * 24 * 3600;
     let script = format!(
         "[ $(date +%s) -ge {month_ahead} ] && [ -s /var/run/secrets/kubernetes.io/serviceaccount/token ] && httpd -f"
     );
-    let steps = format!("steps: [{JOIN}, {}, {}]", pod("tenant", &script), pod("management", &script));
+    let steps = format!(
+        "steps: [{JOIN}, {}, {}]",
+        pod("tenant", &script),
+        pod("management", &script)
+    );
     let mut run = Run::of("aged", &[&steps])?;
-    assert_ends(&run.command.args(["--clock-ahead", "30d"]).output()?, 0, &[]);
+    assert_ends(
+        &run.command.args(["--clock-ahead", "30d"]).output()?,
+        0,
+        &[],
+    );
     assert_eq!(run.report(0)?["start"], "warm");
     Ok(())
 }
@@ -168,7 +246,10 @@ fn a_snapshot_works_a_month_later() -> Result<()> {
 fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
     // An address set aside for documentation. The pod serves only if no ping was answered.
     let script = "! ping -c 7 -i 0.2 -W 1 192.0.2.1 && httpd -f";
-    let mut run = Run::of("sealed", &[&format!("steps: [{}]", pod("management", script))])?;
+    let mut run = Run::of(
+        "sealed",
+        &[&format!("steps: [{}]", pod("management", script))],
+    )?;
     assert_ends(&run.command.output()?, 0, &[]);
     assert_eq!(run.report(0)?["packets_sealed_off"], 7);
     Ok(())
@@ -180,7 +261,9 @@ fn pod(cluster: &str, script: &str) -> String {
         "name": "probe", "image": "registry.lab/busybox", "command": ["sh", "-c", script],
         "readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1},
     });
-    let manifest = format!("{{apiVersion: v1, kind: Pod, metadata: {{name: probe}}, spec: {{containers: [{container}]}}}}");
+    let manifest = format!(
+        "{{apiVersion: v1, kind: Pod, metadata: {{name: probe}}, spec: {{containers: [{container}]}}}}"
+    );
     format!(
         "{{apply: {{cluster: {cluster}, manifest: {manifest}}}}}, \
          {{expect: {{running: {{cluster: {cluster}, name: probe}}, within: 60s}}}}"

@@ -34,7 +34,10 @@ pub fn verified(url: &str, sha256: &str, destination: &Path) -> Result<()> {
 
 fn get(url: &str) -> Result<Response> {
     // This fails only when a provider is already installed, and that one will do.
-    #[allow(deprecated, reason = "the newer provider adds minutes to a first build")]
+    #[allow(
+        deprecated,
+        reason = "the newer provider adds minutes to a first build"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let url = Url::parse(url)?;
     let mut client = Client::builder()

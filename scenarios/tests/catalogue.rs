@@ -10,14 +10,31 @@ const DEADLINE: &str = "25m";
 const GUEST: &str = "debian";
 
 fn main() -> ExitCode {
-    let trial = |(name, _): &'static (&str, &str)| Trial::test(format!("{GUEST}::{name}"), move || run(name));
-    libtest_mimic::run(&Arguments::from_args(), CATALOGUE.iter().map(trial).collect()).exit_code()
+    let trial = |(name, _): &'static (&str, &str)| {
+        Trial::test(format!("{GUEST}::{name}"), move || run(name))
+    };
+    libtest_mimic::run(
+        &Arguments::from_args(),
+        CATALOGUE.iter().map(trial).collect(),
+    )
+    .exit_code()
 }
 
 fn run(name: &str) -> Result<(), Failed> {
-    let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join("catalogue").join(name);
+    let out = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("catalogue")
+        .join(name);
     let out = out.to_string_lossy();
-    match muster::run_command(["run", name, "--guest", GUEST, "--deadline", DEADLINE, "--out", &out]) {
+    match muster::run_command([
+        "run",
+        name,
+        "--guest",
+        GUEST,
+        "--deadline",
+        DEADLINE,
+        "--out",
+        &out,
+    ]) {
         ExitCode::SUCCESS => Ok(()),
         _ => Err(format!("did not pass; the report and the evidence are in {out}").into()),
     }

@@ -29,12 +29,21 @@ struct Target {
 
 impl Figures {
     pub(super) fn of(samples: &Samples) -> Result<Figures> {
-        let Samples { cold, warm, alone, crowd } = samples;
+        let Samples {
+            cold,
+            warm,
+            alone,
+            crowd,
+        } = samples;
         let stage = |stage| middle(warm, |run| workers(run).next()?.stages.get(&stage).copied());
-        let cost = |runs| middle(runs, |run| {
-            let costs = workers(run).map(|worker| worker.cpu_to_registered_s).collect::<Option<Vec<_>>>()?;
-            Some(costs.iter().sum::<f64>() / costs.len() as f64)
-        });
+        let cost = |runs| {
+            middle(runs, |run| {
+                let costs = workers(run)
+                    .map(|worker| worker.cpu_to_registered_s)
+                    .collect::<Option<Vec<_>>>()?;
+                Some(costs.iter().sum::<f64>() / costs.len() as f64)
+            })
+        };
         let ratio = |figure: &str, part: f64, whole: f64, most| Target {
             figure: figure.to_owned(),
             parts: format!("{part:.2}s / {whole:.2}s"),
@@ -42,8 +51,18 @@ impl Figures {
             most,
         };
         let targets = vec![
-            ratio("warm lab ready / worker registered", middle(warm, |run| run.report.lab_ready_s)?, stage(Stage::Registered)?, 0.25),
-            ratio("whole command / worker ready", middle(warm, |run| Some(run.wall_s))?, stage(Stage::Ready)?, 1.5),
+            ratio(
+                "warm lab ready / worker registered",
+                middle(warm, |run| run.report.lab_ready_s)?,
+                stage(Stage::Registered)?,
+                0.25,
+            ),
+            ratio(
+                "whole command / worker ready",
+                middle(warm, |run| Some(run.wall_s))?,
+                stage(Stage::Ready)?,
+                1.5,
+            ),
             ratio(
                 "harness CPU / QEMU CPU",
                 middle(warm, |run| Some(run.report.usage.harness_cpu_s))?,
@@ -53,16 +72,27 @@ impl Figures {
             Target {
                 figure: "harness peak memory, MiB".to_owned(),
                 parts: String::new(),
-                value: warm.iter().map(|run| run.report.usage.harness_peak_mib).fold(0.0, f64::max),
+                value: warm
+                    .iter()
+                    .map(|run| run.report.usage.harness_peak_mib)
+                    .fold(0.0, f64::max),
                 most: 150.0,
             },
-            ratio(&format!("CPU per worker, {CROWD} / 1"), cost(std::slice::from_ref(crowd))?, cost(alone)?, 1.3),
+            ratio(
+                &format!("CPU per worker, {CROWD} / 1"),
+                cost(std::slice::from_ref(crowd))?,
+                cost(alone)?,
+                1.3,
+            ),
         ];
         Ok(Figures {
             accel: cold.accel,
             runs: warm.len(),
             targets,
-            cold_ready_s: cold.report.lab_ready_s.context("the cold lab has no time")?,
+            cold_ready_s: cold
+                .report
+                .lab_ready_s
+                .context("the cold lab has no time")?,
             cold_phases: cold.report.lab_phases.clone(),
         })
     }
@@ -81,25 +111,59 @@ impl Target {
 impl fmt::Display for Figures {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (processor, _) = resources::processor();
-        writeln!(out, "debian guest, {}, {processor}; medians of {} runs", self.accel, self.runs)?;
-        let mut rows = vec![["", "from", "measured", "at most", ""].map(String::from).to_vec()];
+        writeln!(
+            out,
+            "debian guest, {}, {processor}; medians of {} runs",
+            self.accel, self.runs
+        )?;
+        let mut rows = vec![
+            ["", "from", "measured", "at most", ""]
+                .map(String::from)
+                .to_vec(),
+        ];
         rows.extend(self.targets.iter().map(|target| {
-            let Target { figure, parts, value, most } = target;
+            let Target {
+                figure,
+                parts,
+                value,
+                most,
+            } = target;
             let verdict = if target.holds() { "holds" } else { "MISSED" };
             let digits = if *value < 10.0 { 3 } else { 0 };
-            vec![figure.clone(), parts.clone(), format!("{value:.digits$}"), most.to_string(), verdict.to_owned()]
+            vec![
+                figure.clone(),
+                parts.clone(),
+                format!("{value:.digits$}"),
+                most.to_string(),
+                verdict.to_owned(),
+            ]
         }));
-        writeln!(out, "{}\n\ncold lab ready in {:.1}s", table(&rows).join("\n"), self.cold_ready_s)?;
+        writeln!(
+            out,
+            "{}\n\ncold lab ready in {:.1}s",
+            table(&rows).join("\n"),
+            self.cold_ready_s
+        )?;
         let phase = |phase: &Phase| vec![phase.name.clone(), format!("{:.1}s", phase.seconds)];
-        writeln!(out, "{}", table(&self.cold_phases.iter().map(phase).collect::<Vec<_>>()).join("\n"))
+        writeln!(
+            out,
+            "{}",
+            table(&self.cold_phases.iter().map(phase).collect::<Vec<_>>()).join("\n")
+        )
     }
 }
 
 fn workers(run: &Sample) -> impl Iterator<Item = &NodeReport> {
-    run.report.nodes.iter().filter(|node| node.role == Role::Worker)
+    run.report
+        .nodes
+        .iter()
+        .filter(|node| node.role == Role::Worker)
 }
 
 fn middle(runs: &[Sample], read: impl Fn(&Sample) -> Option<f64>) -> Result<f64> {
     let values: Option<Vec<f64>> = runs.iter().map(read).collect();
-    values.as_deref().and_then(median).context("a report lacks a figure that the bench needs")
+    values
+        .as_deref()
+        .and_then(median)
+        .context("a report lacks a figure that the bench needs")
 }

@@ -45,10 +45,20 @@ struct Bench {
 
 pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
     let folder = tempfile::Builder::new().prefix("muster-bench-").tempdir()?;
-    let bench = Bench { folder: folder.path().to_owned(), accel, progress: Progress::new() };
-    match Interrupt::listen(None)?.guard(bench.take_samples(runs)).await {
+    let bench = Bench {
+        folder: folder.path().to_owned(),
+        accel,
+        progress: Progress::new(),
+    };
+    match Interrupt::listen(None)?
+        .guard(bench.take_samples(runs))
+        .await
+    {
         Ok(samples) => Figures::of(&samples),
-        Err(error) => Err(error.context(format!("the bench did not finish (evidence: {})", folder.keep().display()))),
+        Err(error) => Err(error.context(format!(
+            "the bench did not finish (evidence: {})",
+            folder.keep().display()
+        ))),
     }
 }
 
@@ -60,39 +70,82 @@ impl Bench {
         let (one, many) = (self.small_workers(1)?, self.small_workers(CROWD)?);
         let (mut warm, mut alone) = (Vec::new(), Vec::new());
         for run in 1..=runs {
-            warm.push(self.warm_run(&format!("warm run {run} of {runs}"), healthy).await?);
-            alone.push(self.warm_run(&format!("one small worker, run {run} of {runs}"), &one).await?);
+            warm.push(
+                self.warm_run(&format!("warm run {run} of {runs}"), healthy)
+                    .await?,
+            );
+            alone.push(
+                self.warm_run(&format!("one small worker, run {run} of {runs}"), &one)
+                    .await?,
+            );
         }
-        let crowd = self.warm_run(&format!("{CROWD} small workers"), &many).await?;
-        Ok(Samples { cold, warm, alone, crowd })
+        let crowd = self
+            .warm_run(&format!("{CROWD} small workers"), &many)
+            .await?;
+        Ok(Samples {
+            cold,
+            warm,
+            alone,
+            crowd,
+        })
     }
 
     fn small_workers(&self, count: u8) -> Result<PathBuf> {
         let path = self.folder.join(format!("workers-{count}.yaml"));
         let steps = "[{start: workers}, {expect: {reach: registered, within: 10m}}]";
-        fs::write(&path, format!("name: workers-{count}\nworkers: {{count: {count}, memory: 1GiB}}\nsteps: {steps}\n"))?;
+        fs::write(
+            &path,
+            format!(
+                "name: workers-{count}\nworkers: {{count: {count}, memory: 1GiB}}\nsteps: {steps}\n"
+            ),
+        )?;
         Ok(path)
     }
 
     async fn warm_run(&self, title: &str, scenario: &Path) -> Result<Sample> {
         let sample = self.run(title, scenario, &[]).await?;
-        ensure!(sample.report.start == Start::Warm, "{title} found no snapshot");
+        ensure!(
+            sample.report.start == Start::Warm,
+            "{title} found no snapshot"
+        );
         Ok(sample)
     }
 
     async fn run(&self, title: &str, scenario: &Path, flags: &[&str]) -> Result<Sample> {
         self.progress.doing(title);
         let out = self.folder.join("out");
-        let accel = self.accel.map_or("auto".to_owned(), |accel| accel.to_string());
+        let accel = self
+            .accel
+            .map_or("auto".to_owned(), |accel| accel.to_string());
         let mut muster = process::command_with_proxies(env::current_exe()?);
-        muster.arg("run").arg(scenario).args(["--guest", "debian", "--accel", &accel]).args(flags);
-        muster.arg("--out").arg(&out).stdout(Stdio::piped()).stderr(Stdio::piped());
+        muster
+            .arg("run")
+            .arg(scenario)
+            .args(["--guest", "debian", "--accel", &accel])
+            .args(flags);
+        muster
+            .arg("--out")
+            .arg(&out)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let began = Instant::now();
         let output = muster.output().await.context("cannot start muster")?;
         let wall_s = began.elapsed().as_secs_f64();
-        let said = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout });
+        let said = String::from_utf8_lossy(if output.stdout.is_empty() {
+            &output.stderr
+        } else {
+            &output.stdout
+        });
         ensure!(output.status.success(), "{title}: {said}");
-        let Report { accel, mut scenarios, .. } = Report::read(&out)?;
-        Ok(Sample { wall_s, accel, report: scenarios.pop().context("the report is empty")? })
+        let Report {
+            accel,
+            mut scenarios,
+            ..
+        } = Report::read(&out)?;
+        Ok(Sample {
+            wall_s,
+            accel,
+            report: scenarios.pop().context("the report is empty")?,
+        })
     }
 }

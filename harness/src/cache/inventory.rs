@@ -39,20 +39,26 @@ pub struct Entry {
 
 impl Entry {
     pub fn remove(&self) -> Result<()> {
-        fs::remove_dir_all(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))
+        fs::remove_dir_all(&self.path)
+            .with_context(|| format!("cannot remove {}", self.path.display()))
     }
 }
 
 pub fn limit() -> Result<Size> {
-    let Some(text) = env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) else { return Ok(DEFAULT_LIMIT) };
-    text.to_string_lossy().parse().map_err(|problem| anyhow!("{LIMIT_VARIABLE}: {problem}"))
+    let Some(text) = env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) else {
+        return Ok(DEFAULT_LIMIT);
+    };
+    text.to_string_lossy()
+        .parse()
+        .map_err(|problem| anyhow!("{LIMIT_VARIABLE}: {problem}"))
 }
 
 /// Least recently used first.
 pub fn entries(root: &Path) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (shelf, mark) in SHELVES {
-        let own = children(&root.join(shelf)).filter(|(path, metadata)| metadata.is_dir() && path.join(mark).is_file());
+        let own = children(&root.join(shelf))
+            .filter(|(path, metadata)| metadata.is_dir() && path.join(mark).is_file());
         entries.extend(own.map(|(path, metadata)| Entry {
             shelf,
             size: size_of(&path),
@@ -80,7 +86,11 @@ pub fn trim(root: &Path, limit: Size, spare_since: SystemTime) -> Result<Size> {
 
 fn size_of(folder: &Path) -> Size {
     let size = |(path, metadata): (PathBuf, fs::Metadata)| {
-        if metadata.is_dir() { size_of(&path) } else { Size::from_bytes(metadata.blocks() * 512) }
+        if metadata.is_dir() {
+            size_of(&path)
+        } else {
+            Size::from_bytes(metadata.blocks() * 512)
+        }
     };
     children(folder).map(size).sum()
 }
@@ -113,12 +123,19 @@ mod tests {
         for ((folder, file), used) in folders.into_iter().zip(1..) {
             let folder = cache.path().join(folder);
             fs::create_dir_all(&folder).unwrap();
-            let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(1 << 20).collect();
-            fs::File::create(folder.join(file)).and_then(|mut file| {
-                std::io::Write::write_all(&mut file, &noise)?;
-                file.sync_all()
-            }).unwrap();
-            fs::File::open(folder).unwrap().set_modified(at(used)).unwrap();
+            let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..))
+                .take(1 << 20)
+                .collect();
+            fs::File::create(folder.join(file))
+                .and_then(|mut file| {
+                    std::io::Write::write_all(&mut file, &noise)?;
+                    file.sync_all()
+                })
+                .unwrap();
+            fs::File::open(folder)
+                .unwrap()
+                .set_modified(at(used))
+                .unwrap();
         }
         let left_under = |limit: &str| {
             trim(cache.path(), limit.parse().unwrap(), at(4)).unwrap();

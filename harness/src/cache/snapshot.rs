@@ -6,17 +6,13 @@ use std::{
     io,
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
-    sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{
-    guest::ManagementSecrets,
-    host::lock::{Access, Lock},
-};
+use crate::host::lock::{Access, Lock};
 
 pub const SHELF: &str = "snapshots";
 /// Empty while the snapshot is being built.
@@ -25,15 +21,14 @@ pub const RECORD: &str = "muster-snapshot.json";
 /// A kubelet's certificate lasts a year, and its renewal timer stands still in a snapshot.
 const MAX_AGE: Duration = Duration::from_secs(180 * 24 * 3600);
 
-pub enum Found {
-    Snapshot(Snapshot),
+pub enum Found<State> {
+    Snapshot(Snapshot, State),
     Vacancy(Vacancy),
 }
 
 pub struct Snapshot {
     /// Holds a folder per node.
     pub folder: PathBuf,
-    pub secrets: Arc<ManagementSecrets>,
 }
 
 /// The sole right to build a snapshot.
@@ -43,9 +38,10 @@ pub struct Vacancy {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct Record<State> {
     frozen_at: SystemTime,
-    secrets: Arc<ManagementSecrets>,
+    /// What the lab holds outside its VMs.
+    state: State,
     files: Stamps,
 }
 
@@ -53,19 +49,26 @@ struct Record {
 type Stamps = BTreeMap<PathBuf, (u64, SystemTime)>;
 
 /// Waits, after calling `on_wait`, if another run is building this snapshot.
-pub async fn look_up(cache: &Path, name: &str, on_wait: impl FnOnce()) -> Result<Found> {
+pub async fn look_up<State: DeserializeOwned>(
+    cache: &Path,
+    name: &str,
+    on_wait: impl FnOnce(),
+) -> Result<Found<State>> {
     let folder = cache.join(SHELF).join(name);
-    if let Some(snapshot) = open(&folder, SystemTime::now()) {
-        return Ok(Found::Snapshot(snapshot));
+    if let Some((snapshot, state)) = open(&folder, SystemTime::now()) {
+        return Ok(Found::Snapshot(snapshot, state));
     }
     let failed = || format!("cannot create {}", folder.display());
     fs::create_dir_all(cache.join(SHELF)).with_context(failed)?;
     let lock = Lock::take(&folder.with_extension("lock"), Access::Exclusive, on_wait).await?;
-    if let Some(built_meanwhile) = open(&folder, SystemTime::now()) {
-        return Ok(Found::Snapshot(built_meanwhile));
+    if let Some((built_meanwhile, state)) = open(&folder, SystemTime::now()) {
+        return Ok(Found::Snapshot(built_meanwhile, state));
     }
     start_afresh(&folder).with_context(failed)?;
-    Ok(Found::Vacancy(Vacancy { folder, _lock: lock }))
+    Ok(Found::Vacancy(Vacancy {
+        folder,
+        _lock: lock,
+    }))
 }
 
 impl Vacancy {
@@ -74,9 +77,16 @@ impl Vacancy {
     }
 
     /// Declares the files in the folder complete.
-    pub fn fill(self, secrets: Arc<ManagementSecrets>) -> Result<()> {
-        let record = Record { frozen_at: SystemTime::now(), secrets, files: stamps(&self.folder)? };
-        Ok(fs::write(self.folder.join(RECORD), serde_json::to_vec(&record)?)?)
+    pub fn fill(self, state: impl Serialize) -> Result<()> {
+        let record = Record {
+            frozen_at: SystemTime::now(),
+            state,
+            files: stamps(&self.folder)?,
+        };
+        Ok(fs::write(
+            self.folder.join(RECORD),
+            serde_json::to_vec(&record)?,
+        )?)
     }
 }
 
@@ -88,15 +98,21 @@ impl Snapshot {
     }
 }
 
-fn open(folder: &Path, now: SystemTime) -> Option<Snapshot> {
-    let record: Record = serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()?;
+fn open<State: DeserializeOwned>(folder: &Path, now: SystemTime) -> Option<(Snapshot, State)> {
+    let record: Record<State> =
+        serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()?;
     let age = now.duration_since(record.frozen_at).ok()?;
     if age > MAX_AGE || stamps(folder).ok()? != record.files {
         return None;
     }
     // Only eviction reads this time.
     drop(File::open(folder).and_then(|folder| folder.set_modified(now)));
-    Some(Snapshot { folder: folder.to_owned(), secrets: record.secrets })
+    Some((
+        Snapshot {
+            folder: folder.to_owned(),
+        },
+        record.state,
+    ))
 }
 
 fn start_afresh(folder: &Path) -> io::Result<()> {
@@ -118,7 +134,10 @@ fn stamps(folder: &Path) -> io::Result<Stamps> {
         for file in fs::read_dir(node.path())? {
             let file = file?;
             let metadata = file.metadata()?;
-            stamps.insert(Path::new(&node.file_name()).join(file.file_name()), (metadata.len(), metadata.modified()?));
+            stamps.insert(
+                Path::new(&node.file_name()).join(file.file_name()),
+                (metadata.len(), metadata.modified()?),
+            );
         }
     }
     Ok(stamps)
@@ -133,13 +152,13 @@ mod tests {
     /// Returns the snapshot's folder, and whether it had to be built.
     async fn ensure(cache: &Path, on_wait: impl FnOnce()) -> (PathBuf, bool) {
         match look_up(cache, "tenant-0", on_wait).await.unwrap() {
-            Found::Snapshot(snapshot) => (snapshot.folder, false),
+            Found::Snapshot(snapshot, ()) => (snapshot.folder, false),
             Found::Vacancy(vacancy) => {
                 let folder = vacancy.folder().to_owned();
                 fs::create_dir(folder.join("node")).unwrap();
                 tokio::task::yield_now().await;
                 fs::write(folder.join("node/ram"), "memory").unwrap();
-                vacancy.fill(Arc::new(ManagementSecrets::generate().unwrap())).unwrap();
+                vacancy.fill(()).unwrap();
                 (folder, true)
             }
         }
@@ -148,7 +167,10 @@ mod tests {
     #[tokio::test]
     async fn two_runs_at_once_build_it_once() {
         let (cache, waited) = (tempfile::tempdir().unwrap(), Cell::new(false));
-        let (first, second) = tokio::join!(ensure(cache.path(), || ()), ensure(cache.path(), || waited.set(true)));
+        let (first, second) = tokio::join!(
+            ensure(cache.path(), || ()),
+            ensure(cache.path(), || waited.set(true))
+        );
         assert_eq!((first.1, second.1, waited.get()), (true, false, true));
     }
 
@@ -158,7 +180,7 @@ mod tests {
         let damages: [fn(&Path); _] = [
             |folder| fs::write(folder.join("node/ram"), "mem").unwrap(),
             |folder| fs::remove_file(folder.join("node/ram")).unwrap(),
-            |folder| open(folder, SystemTime::now()).unwrap().discard(),
+            |folder| open::<()>(folder, SystemTime::now()).unwrap().0.discard(),
         ];
         for damage in damages {
             damage(&ensure(cache.path(), || ()).await.0);
@@ -170,7 +192,12 @@ mod tests {
     async fn it_expires_before_its_certificates_do() {
         let cache = tempfile::tempdir().unwrap();
         let (folder, _) = ensure(cache.path(), || ()).await;
-        let after = |days: u64| open(&folder, SystemTime::now() + Duration::from_secs(days * 24 * 3600));
+        let after = |days: u64| {
+            open::<()>(
+                &folder,
+                SystemTime::now() + Duration::from_secs(days * 24 * 3600),
+            )
+        };
         assert!(after(30).is_some() && after(250).is_none());
     }
 }

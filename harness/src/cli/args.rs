@@ -6,7 +6,8 @@ use clap::{Args, Parser, ValueEnum, value_parser};
 
 use crate::{terms::Accel, units::parse_duration};
 
-const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
 
 /// Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
 #[derive(Parser)]
@@ -124,6 +125,9 @@ impl AccelChoice {
 }
 
 fn time_scale(text: &str) -> Result<f64, String> {
-    let scale = text.parse().ok().filter(|scale| (0.001..=1000.0).contains(scale));
+    let scale = text
+        .parse()
+        .ok()
+        .filter(|scale| (0.001..=1000.0).contains(scale));
     scale.ok_or_else(|| "a time scale is a number from 0.001 to 1000".to_owned())
 }

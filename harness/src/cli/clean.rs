@@ -22,17 +22,32 @@ pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
     let root = cache.root();
     let mut entries = inventory::entries(root);
     let mut rows = vec![["", "entries", "size"].map(String::from).to_vec()];
-    let row = |label: &str, entries: Vec<&Entry>| vec![label.to_owned(), entries.len().to_string(), total(entries)];
-    rows.extend(SHELVES.map(|(shelf, _)| row(shelf, entries.iter().filter(|entry| entry.shelf == shelf).collect())));
+    let row = |label: &str, entries: Vec<&Entry>| {
+        vec![label.to_owned(), entries.len().to_string(), total(entries)]
+    };
+    rows.extend(SHELVES.map(|(shelf, _)| {
+        row(
+            shelf,
+            entries
+                .iter()
+                .filter(|entry| entry.shelf == shelf)
+                .collect(),
+        )
+    }));
     rows.push(row("total", entries.iter().collect()));
-    print(format!("{} (limit {limit}; {LIMIT_VARIABLE} sets it)\n{}\n", root.display(), table(&rows).join("\n")))?;
+    print(format!(
+        "{} (limit {limit}; {LIMIT_VARIABLE} sets it)\n{}\n",
+        root.display(),
+        table(&rows).join("\n")
+    ))?;
 
     entries.retain(|entry| !only_snapshots || entry.shelf == snapshot::SHELF);
     if dry_run {
         print(format!("would free {}\n", total(&entries)))?;
         return Ok(Exit::Passed);
     }
-    let _alone = cache::take_over(root)?.context("a run is using the cache, so nothing was freed")?;
+    let _alone =
+        cache::take_over(root)?.context("a run is using the cache, so nothing was freed")?;
     admission::clear_abandoned(&root.join(lab::SHELF));
     entries.iter().try_for_each(Entry::remove)?;
     print(format!("freed {}\n", total(&entries)))?;
@@ -40,5 +55,12 @@ pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
 }
 
 fn total<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
-    format!("{} MiB", entries.into_iter().map(|entry| entry.size).sum::<Size>().as_mib())
+    format!(
+        "{} MiB",
+        entries
+            .into_iter()
+            .map(|entry| entry.size)
+            .sum::<Size>()
+            .as_mib()
+    )
 }

@@ -25,7 +25,10 @@ pub async fn doctor() -> Outcome {
             Err(problem) => format!("PROBLEM  {topic:8} {problem:#}\n"),
         })
     };
-    tell("host", system::check_host().map(|()| "Linux on x86-64".to_owned()))?;
+    tell(
+        "host",
+        system::check_host().map(|()| "Linux on x86-64".to_owned()),
+    )?;
     let (qemu, version) = match Qemu::find().await {
         Ok(qemu) => (Some(qemu.clone()), Ok(qemu.version)),
         Err(problem) => (None, Err(problem)),
@@ -36,20 +39,47 @@ pub async fn doctor() -> Outcome {
     tell("room", room(&cache))?;
 
     let guest = DebianGuest::installed(&cache);
-    let cached = |is_there: bool, what: String| Ok(if is_there { what } else { format!("{what}: {NOT_YET}") });
+    let cached = |is_there: bool, what: String| {
+        Ok(if is_there {
+            what
+        } else {
+            format!("{what}: {NOT_YET}")
+        })
+    };
     tell("guest", cached(guest.is_some(), "debian".to_owned()))?;
-    let kubernetes = format!("Kubernetes {}, etcd {}", Tool::KubeApiserver.version(), Tool::Etcd.version());
-    tell("images", cached(ContainerImages::installed(&cache).is_some(), kubernetes))?;
-    tell("Helm", cached(Tool::Helm.installed(&cache).is_some(), Tool::Helm.version().to_owned()))?;
+    let kubernetes = format!(
+        "Kubernetes {}, etcd {}",
+        Tool::KubeApiserver.version(),
+        Tool::Etcd.version()
+    );
+    tell(
+        "images",
+        cached(ContainerImages::installed(&cache).is_some(), kubernetes),
+    )?;
+    tell(
+        "Helm",
+        cached(
+            Tool::Helm.installed(&cache).is_some(),
+            Tool::Helm.version().to_owned(),
+        ),
+    )?;
     let accelerator = match qemu.zip(guest) {
-        Some((qemu, guest)) => kvm_obstacle(&cache, &qemu, &guest, PastFailure::Retry).await.map(|obstacle| match obstacle {
-            Some(obstacle) => format!("emulation, which is slower, as KVM does not work: {obstacle}"),
-            None => "KVM: a guest booted".to_owned(),
-        }),
+        Some((qemu, guest)) => kvm_obstacle(&cache, &qemu, &guest, PastFailure::Retry)
+            .await
+            .map(|obstacle| match obstacle {
+                Some(obstacle) => {
+                    format!("emulation, which is slower, as KVM does not work: {obstacle}")
+                }
+                None => "KVM: a guest booted".to_owned(),
+            }),
         None => Ok("not known until there is a guest to try KVM with".to_owned()),
     };
     tell("accel", accelerator)?;
-    Ok(if healthy { Exit::Passed } else { Exit::Undecided })
+    Ok(if healthy {
+        Exit::Passed
+    } else {
+        Exit::Undecided
+    })
 }
 
 fn room(cache: &Cache) -> Result<String> {
@@ -57,5 +87,10 @@ fn room(cache: &Cache) -> Result<String> {
     for scenario in select::for_run(&[], false, &[])? {
         admission::fits(lab::needs(&scenario), &[], free).with_context(|| scenario.name.clone())?;
     }
-    Ok(format!("{} cores, {} MiB of memory and {} MiB of disk are free", free.cores, free.memory.as_mib(), free.disk.as_mib()))
+    Ok(format!(
+        "{} cores, {} MiB of memory and {} MiB of disk are free",
+        free.cores,
+        free.memory.as_mib(),
+        free.disk.as_mib()
+    ))
 }

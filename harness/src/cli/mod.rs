@@ -43,7 +43,9 @@ type Outcome = Result<Exit, Trouble>;
 /// It blocks, so it must not be called from async code. `run` and `bench` take over SIGINT and
 /// SIGTERM for the rest of the process's life.
 pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let words = ["muster".into()].into_iter().chain(arguments.into_iter().map(Into::into));
+    let words = ["muster".into()]
+        .into_iter()
+        .chain(arguments.into_iter().map(Into::into));
     let exit = match Command::try_parse_from(words) {
         Ok(command) => in_runtime(command).unwrap_or_else(|Trouble(exit, error)| {
             drop(writeln!(io::stderr(), "error: {error:#}"));
@@ -51,7 +53,11 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
         }),
         Err(usage) => {
             drop(usage.print());
-            if usage.use_stderr() { Exit::BadInput } else { Exit::Passed }
+            if usage.use_stderr() {
+                Exit::BadInput
+            } else {
+                Exit::Passed
+            }
         }
     };
     ExitCode::from(exit as u8)
@@ -59,7 +65,10 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
 
 fn in_runtime(command: Command) -> Outcome {
     // The cores are for the guests.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build();
     let runtime = runtime.context("cannot start threads")?;
     let outcome = runtime.block_on(execute(command));
     // An interrupted download must not hold up the exit.
@@ -73,25 +82,43 @@ async fn execute(command: Command) -> Outcome {
         Command::Check { scenarios } => check(&scenarios),
         Command::List => list(),
         Command::Doctor => doctor::doctor().await,
-        Command::Compare { old, new, allow_different } => compare(&old, &new, allow_different),
+        Command::Compare {
+            old,
+            new,
+            allow_different,
+        } => compare(&old, &new, allow_different),
         Command::Clean { dry_run, snapshots } => clean::clean(dry_run, snapshots),
         Command::Bench(arguments) => {
             let figures = bench::measure(arguments.runs, arguments.accel.wanted()).await?;
             print(&figures)?;
-            Ok(if figures.all_hold() { Exit::Passed } else { Exit::Failed })
+            Ok(if figures.all_hold() {
+                Exit::Passed
+            } else {
+                Exit::Failed
+            })
         }
     }
 }
 
 fn check(names: &[PathBuf]) -> Outcome {
     let scenarios = select::named(names).map_err(bad_input)?;
-    print(scenarios.iter().map(|scenario| scenario.to_yaml()).collect::<Vec<_>>().join("---\n"))?;
+    print(
+        scenarios
+            .iter()
+            .map(|scenario| scenario.to_yaml())
+            .collect::<Vec<_>>()
+            .join("---\n"),
+    )?;
     Ok(Exit::Passed)
 }
 
 fn list() -> Outcome {
     let scenarios = select::catalogue()?;
-    let width = scenarios.iter().map(|scenario| scenario.name.len()).max().unwrap_or(0);
+    let width = scenarios
+        .iter()
+        .map(|scenario| scenario.name.len())
+        .max()
+        .unwrap_or(0);
     for scenario in scenarios {
         let (tags, about) = (scenario.tags.join(","), scenario.about.unwrap_or_default());
         print(format!("{:width$}  {tags:8}  {about}\n", scenario.name))?;
@@ -103,13 +130,19 @@ fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
     let read = || report::compare(&Report::read(old)?, &Report::read(new)?, allow_different);
     let comparison = read().map_err(bad_input)?;
     print(&comparison)?;
-    Ok(if comparison.regressed() { Exit::Failed } else { Exit::Passed })
+    Ok(if comparison.regressed() {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    })
 }
 
 /// Unlike `print!`, it does not panic on a closed pipe.
 fn print(text: impl Display) -> anyhow::Result<()> {
     let mut out = io::stdout().lock();
-    write!(out, "{text}").and_then(|()| out.flush()).context("cannot write to standard output")
+    write!(out, "{text}")
+        .and_then(|()| out.flush())
+        .context("cannot write to standard output")
 }
 
 fn bad_input(error: anyhow::Error) -> Trouble {

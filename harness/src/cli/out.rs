@@ -21,23 +21,33 @@ pub struct Out {
 impl Out {
     /// Refuses a folder in which the report would replace a stranger's file.
     pub fn check(folder: &Path) -> Result<()> {
-        ensure!(folder.is_dir() || !folder.exists(), "--out: {} is not a folder", folder.display());
+        ensure!(
+            folder.is_dir() || !folder.exists(),
+            "--out: {} is not a folder",
+            folder.display()
+        );
         let report = folder.join(REPORT);
         if report.symlink_metadata().is_ok() {
-            Report::read(&report).context("--out would overwrite a file that muster did not make")?;
+            Report::read(&report)
+                .context("--out would overwrite a file that muster did not make")?;
         }
         Ok(())
     }
 
     pub fn at(folder: &Path) -> Result<Out> {
         let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
-        Ok(Out { folder: made.with_context(|| format!("cannot create {}", folder.display()))? })
+        Ok(Out {
+            folder: made.with_context(|| format!("cannot create {}", folder.display()))?,
+        })
     }
 
     pub fn in_cache(cache: &Path) -> Result<Out> {
-        let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+        let moment = jiff::Timestamp::now()
+            .strftime("%Y%m%dT%H%M%SZ")
+            .to_string();
         let folder = Out::at(&cache.join(RUNS))?.new_folder(&moment)?;
-        fs::write(folder.join(RUN_MARK), "").with_context(|| format!("cannot write in {}", folder.display()))?;
+        fs::write(folder.join(RUN_MARK), "")
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
         Ok(Out { folder })
     }
 
@@ -47,8 +57,13 @@ impl Out {
         for attempt in 2_u64.. {
             match fs::create_dir(&folder) {
                 Ok(()) => break,
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => folder = self.folder.join(format!("{name}-{attempt}")),
-                Err(error) => return Err(error).with_context(|| format!("cannot create {}", folder.display())),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                    folder = self.folder.join(format!("{name}-{attempt}"))
+                }
+                Err(error) => {
+                    return Err(error)
+                        .with_context(|| format!("cannot create {}", folder.display()));
+                }
             }
         }
         Ok(folder)

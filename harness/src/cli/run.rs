@@ -32,11 +32,19 @@ const EMULATED_TIME_SCALE: f64 = 2.0;
 const NO_TALOS: &str = "this version of muster has no Talos guest";
 
 pub async fn run(arguments: RunArgs) -> Outcome {
-    let scenarios = select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
+    let scenarios =
+        select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
-        return Err(bad_input(anyhow!("--keep holds one lab: name one scenario, and do not repeat it")));
+        return Err(bad_input(anyhow!(
+            "--keep holds one lab: name one scenario, and do not repeat it"
+        )));
     }
-    arguments.out.as_deref().map(Out::check).transpose().map_err(bad_input)?;
+    arguments
+        .out
+        .as_deref()
+        .map(Out::check)
+        .transpose()
+        .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
 
     let progress = Progress::new();
@@ -52,7 +60,14 @@ pub async fn run(arguments: RunArgs) -> Outcome {
     let hold = interrupt.guard(cache::hold(cache.root())).await?;
     let out = arguments.out.as_deref().map(Out::at).transpose()?;
     let clock_ahead = arguments.clock_ahead.unwrap_or_default();
-    let setup = interrupt.guard(Setup::prepare(cache.clone(), arguments.accel.wanted(), clock_ahead, progress.clone())).await?;
+    let setup = interrupt
+        .guard(Setup::prepare(
+            cache.clone(),
+            arguments.accel.wanted(),
+            clock_ahead,
+            progress.clone(),
+        ))
+        .await?;
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
 
     let runner = Runner {
@@ -60,18 +75,34 @@ pub async fn run(arguments: RunArgs) -> Outcome {
             Accel::Kvm => 1.0,
             Accel::Tcg => EMULATED_TIME_SCALE,
         }),
-        reuse: if arguments.cold { Reuse::Nothing } else { Reuse::Snapshots },
+        reuse: if arguments.cold {
+            Reuse::Nothing
+        } else {
+            Reuse::Snapshots
+        },
         setup: Arc::new(setup),
         interrupt: &interrupt,
     };
     let report = run_all(&runner, &scenarios, &arguments, &out).await?;
-    progress.pause(|| print(format!("{}report and evidence: {}\n", render_summary(&report), out.folder.display())))?;
+    progress.pause(|| {
+        print(format!(
+            "{}report and evidence: {}\n",
+            render_summary(&report),
+            out.folder.display()
+        ))
+    })?;
     drop(hold);
     if let Err(error) = trim(&cache, cache_limit, began, &progress) {
         progress.say(format!("cannot trim the cache: {error:#}"));
     }
 
-    let count = |verdict| report.scenarios.iter().filter(|run| run.verdict == verdict).count();
+    let count = |verdict| {
+        report
+            .scenarios
+            .iter()
+            .filter(|run| run.verdict == verdict)
+            .count()
+    };
     Ok(match (count(Verdict::Failed), count(Verdict::Passed)) {
         (0, passed) if passed == scenarios.len() * arguments.repeat as usize => Exit::Passed,
         (0, _) => Exit::Undecided,
@@ -79,21 +110,32 @@ pub async fn run(arguments: RunArgs) -> Outcome {
     })
 }
 
-async fn run_all(runner: &Runner<'_>, scenarios: &[Scenario], arguments: &RunArgs, out: &Out) -> Result<Report> {
+async fn run_all(
+    runner: &Runner<'_>,
+    scenarios: &[Scenario],
+    arguments: &RunArgs,
+    out: &Out,
+) -> Result<Report> {
     let progress = &runner.setup.progress;
     let mut report = Report::new(Guest::Debian, runner.setup.accel, runner.time_scale);
     // Now, so that a folder that cannot be written costs no lab.
     out.write(&report)?;
-    let runs = scenarios.iter().flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
+    let runs = scenarios
+        .iter()
+        .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
     for (scenario, run) in runs.take_while(|_| !runner.interrupt.has_come()) {
         progress.say(match arguments.repeat {
             1 => format!("\n{}", scenario.name),
             repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
         });
-        let (result, lab) = runner.run(scenario, run, &out.new_folder(&scenario.name)?).await;
+        let (result, lab) = runner
+            .run(scenario, run, &out.new_folder(&scenario.name)?)
+            .await;
         let text = render_scenario(&result);
         report.push(result);
-        let told = out.write(&report).and_then(|()| progress.pause(|| print(format!("\n{text}\n"))));
+        let told = out
+            .write(&report)
+            .and_then(|()| progress.pause(|| print(format!("\n{text}\n"))));
         if let Some(lab) = lab {
             if arguments.keep && told.is_ok() {
                 keep(&lab, runner.interrupt).await?;
@@ -107,8 +149,8 @@ async fn run_all(runner: &Runner<'_>, scenarios: &[Scenario], arguments: &RunArg
 
 async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
     let progress = &lab.site.setup.progress;
-    for (cluster, path) in lab.kubeconfigs() {
-        let quoted = path.display().to_string().replace('\'', r"'\''");
+    for (cluster, api) in lab.clusters() {
+        let quoted = api.kubeconfig.display().to_string().replace('\'', r"'\''");
         progress.pause(|| print(format!("export KUBECONFIG='{quoted}'  # {cluster}\n")))?;
     }
     progress.doing("holding the lab until Ctrl-C");
@@ -118,10 +160,15 @@ async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
 
 /// The last run to leave the cache trims it.
 fn trim(cache: &Cache, limit: Size, began: SystemTime, progress: &Progress) -> Result<()> {
-    let Some(_alone) = cache::take_over(cache.root())? else { return Ok(()) };
+    let Some(_alone) = cache::take_over(cache.root())? else {
+        return Ok(());
+    };
     let left = inventory::trim(cache.root(), limit, began)?;
     if left > limit {
-        progress.say(format!("the cache stays above its limit of {limit}: this run alone used {} MiB of it", left.as_mib()));
+        progress.say(format!(
+            "the cache stays above its limit of {limit}: this run alone used {} MiB of it",
+            left.as_mib()
+        ));
     }
     Ok(())
 }

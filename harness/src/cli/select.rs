@@ -14,7 +14,10 @@ const DEFAULT_TAG: &str = "core";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub fn catalogue() -> Result<Vec<Scenario>> {
-    CATALOGUE.iter().map(|(name, text)| Ok(Scenario::parse(text, name)?)).collect()
+    CATALOGUE
+        .iter()
+        .map(|(name, text)| Ok(Scenario::parse(text, name)?))
+        .collect()
 }
 
 /// Each scenario once, in the order given. Tags narrow the choice.
@@ -24,21 +27,33 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scen
         candidates.extend(catalogue()?);
     }
     let default = [DEFAULT_TAG.to_owned()];
-    let tags = if names.is_empty() && !all && tags.is_empty() { &default } else { tags };
-    let mut known: Vec<_> = candidates.iter().flat_map(|scenario| scenario.tags.clone()).collect();
+    let tags = if names.is_empty() && !all && tags.is_empty() {
+        &default
+    } else {
+        tags
+    };
+    let mut known: Vec<_> = candidates
+        .iter()
+        .flat_map(|scenario| scenario.tags.clone())
+        .collect();
     known.sort();
     known.dedup();
     if let Some(tag) = tags.iter().find(|tag| !known.contains(tag)) {
         bail!(unknown_word("tag", tag, &known));
     }
-    candidates.retain(|scenario| tags.is_empty() || tags.iter().any(|tag| scenario.tags.contains(tag)));
+    candidates
+        .retain(|scenario| tags.is_empty() || tags.iter().any(|tag| scenario.tags.contains(tag)));
 
     let mut chosen: Vec<Scenario> = Vec::new();
     for scenario in candidates {
         match chosen.iter().find(|other| other.name == scenario.name) {
             None => chosen.push(scenario),
             // A report would take them for repeats of one.
-            Some(other) => ensure!(other.to_yaml() == scenario.to_yaml(), "two different scenarios are named `{}`; rename one", other.name),
+            Some(other) => ensure!(
+                other.to_yaml() == scenario.to_yaml(),
+                "two different scenarios are named `{}`; rename one",
+                other.name
+            ),
         }
     }
     Ok(chosen)
@@ -60,7 +75,10 @@ pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
 /// A built-in name wins over a path, which can be written `./NAME`.
 fn load(name: &Path) -> Vec<Result<Scenario>> {
     let file = |path: &Path| Ok(Scenario::load(path)?);
-    if let Some((name, text)) = CATALOGUE.iter().find(|(known, _)| name.as_os_str() == *known) {
+    if let Some((name, text)) = CATALOGUE
+        .iter()
+        .find(|(known, _)| name.as_os_str() == *known)
+    {
         return vec![Scenario::parse(text, name).map_err(Into::into)];
     }
     if name.is_dir() {
@@ -73,14 +91,26 @@ fn load(name: &Path) -> Vec<Result<Scenario>> {
         return vec![file(name)];
     }
     let known: Vec<_> = CATALOGUE.iter().map(|(name, _)| name).collect();
-    vec![Err(anyhow!(unknown_word("scenario", &name.to_string_lossy(), &known)))]
+    vec![Err(anyhow!(unknown_word(
+        "scenario",
+        &name.to_string_lossy(),
+        &known
+    )))]
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let listing =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut files: Vec<_> = listing.flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known)));
+    files.retain(|path| {
+        path.extension()
+            .is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
+    });
     files.sort();
-    ensure!(!files.is_empty(), "{} holds no .yaml, .yml or .json file", folder.display());
+    ensure!(
+        !files.is_empty(),
+        "{} holds no .yaml, .yml or .json file",
+        folder.display()
+    );
     Ok(files)
 }

@@ -29,7 +29,8 @@ impl Credentials {
                 "client-key-data": encode(&identity.key),
             }),
         };
-        let cluster = json!({"server": server, "certificate-authority-data": encode(&self.authority)});
+        let cluster =
+            json!({"server": server, "certificate-authority-data": encode(&self.authority)});
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",

@@ -37,14 +37,28 @@ pub struct ClusterApi {
 
 impl ClusterApi {
     /// Sends nothing yet, so the API server need not be up.
-    pub async fn open(network: &Network, server: Backend, admin: &Credentials, kubeconfig: &Path) -> Result<Self> {
-        let forward = network.forward(server).await.context("cannot listen on the loopback address")?;
+    pub async fn open(
+        network: &Network,
+        server: Backend,
+        admin: &Credentials,
+        kubeconfig: &Path,
+    ) -> Result<Self> {
+        let forward = network
+            .forward(server)
+            .await
+            .context("cannot listen on the loopback address")?;
         let text = admin.kubeconfig(&format!("https://{}", forward.address()));
-        let file = fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(kubeconfig);
+        let file = fs::File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(kubeconfig);
         file.and_then(|mut file| file.write_all(text.as_bytes()))
             .with_context(|| format!("cannot write {}", kubeconfig.display()))?;
         let parsed: Kubeconfig = serde_json::from_str(&text)?;
-        let mut config = kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?;
+        let mut config =
+            kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?;
         config.proxy_url = None;
         Ok(ClusterApi {
             client: Client::try_from(config)?,
@@ -65,8 +79,14 @@ impl ClusterApi {
 
     /// A write goes all the way to etcd, which a read need not.
     pub async fn until_writable(&self) {
-        let metadata = ObjectMeta { generate_name: Some("muster-probe-".to_owned()), ..ObjectMeta::default() };
-        let probe = ConfigMap { metadata, ..ConfigMap::default() };
+        let metadata = ObjectMeta {
+            generate_name: Some("muster-probe-".to_owned()),
+            ..ObjectMeta::default()
+        };
+        let probe = ConfigMap {
+            metadata,
+            ..ConfigMap::default()
+        };
         let probes = Api::namespaced(self.client.clone(), "kube-system");
         while probes.create(&PostParams::default(), &probe).await.is_err() {
             tokio::time::sleep(Duration::from_millis(50)).await;
@@ -83,7 +103,10 @@ impl ClusterApi {
             "default/default",
         ];
         let accounts = Api::<ServiceAccount>::all(self.client.clone());
-        let all_exist = |found: &watch::Objects<_>| ACCOUNTS.iter().all(|name| found.contains_key(*name));
-        watch::Watch::new(accounts, watcher::Config::default()).until(all_exist).await;
+        let all_exist =
+            |found: &watch::Objects<_>| ACCOUNTS.iter().all(|name| found.contains_key(*name));
+        watch::Watch::new(accounts, watcher::Config::default())
+            .until(all_exist)
+            .await;
     }
 }

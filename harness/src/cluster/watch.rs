@@ -24,16 +24,28 @@ pub struct Watch<K> {
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
     pub fn new(api: Api<K>, config: watcher::Config) -> Watch<K> {
         let events = watcher::watcher(api, config).boxed();
-        Watch { events, objects: Objects::new(), listing: Objects::new() }
+        Watch {
+            events,
+            objects: Objects::new(),
+            listing: Objects::new(),
+        }
     }
 
     /// The whole set: first as it is, then after each change. Safe to cancel.
     pub async fn next(&mut self) -> &Objects<K> {
-        let key = |object: &K| format!("{}/{}", object.namespace().unwrap_or_default(), object.name_any());
+        let key = |object: &K| {
+            format!(
+                "{}/{}",
+                object.namespace().unwrap_or_default(),
+                object.name_any()
+            )
+        };
         loop {
             match self.events.next().await {
                 Some(Ok(Event::Init)) => self.listing.clear(),
-                Some(Ok(Event::InitApply(object))) => drop(self.listing.insert(key(&object), object)),
+                Some(Ok(Event::InitApply(object))) => {
+                    drop(self.listing.insert(key(&object), object))
+                }
                 Some(Ok(Event::InitDone)) => {
                     self.objects = std::mem::take(&mut self.listing);
                     return &self.objects;

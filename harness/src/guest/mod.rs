@@ -4,7 +4,7 @@ pub mod debian;
 
 use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -42,7 +42,7 @@ pub struct ControlPlaneSpec {
 pub struct ManagementSecrets {
     pub authority: Identity,
     pub service_account_key: String,
-    token: String,
+    pub token: BootstrapToken,
 }
 
 impl ManagementSecrets {
@@ -50,17 +50,16 @@ impl ManagementSecrets {
         Ok(ManagementSecrets {
             authority: Identity::new_authority()?,
             service_account_key: pki::new_key()?,
-            token: pki::new_token()?.reveal(),
+            token: pki::new_token()?,
         })
-    }
-
-    pub fn token(&self) -> Result<BootstrapToken> {
-        self.token.parse().map_err(|error| anyhow!("{error}"))
     }
 
     pub fn credentials(&self, user: &str, group: Option<&str>) -> Result<Credentials> {
         let user = User::Certificate(self.authority.issue(user, group, &[])?);
-        Ok(Credentials { authority: self.authority.certificate.clone(), user })
+        Ok(Credentials {
+            authority: self.authority.certificate.clone(),
+            user,
+        })
     }
 }
 

@@ -40,11 +40,16 @@ pub async fn choose(
         Some(Accel::Kvm) => PastFailure::Retry,
         None => PastFailure::Believe,
     };
-    match (kvm_obstacle(cache, qemu, guest, past_failure).await?, wanted) {
+    match (
+        kvm_obstacle(cache, qemu, guest, past_failure).await?,
+        wanted,
+    ) {
         (None, _) => Ok(Accel::Kvm),
         (Some(obstacle), Some(_)) => Err(anyhow!("KVM does not work on this host: {obstacle}")),
         (Some(obstacle), None) => {
-            progress.say(format!("emulating, which is slower, as KVM does not work: {obstacle}"));
+            progress.say(format!(
+                "emulating, which is slower, as KVM does not work: {obstacle}"
+            ));
             Ok(Accel::Tcg)
         }
     }
@@ -60,7 +65,10 @@ pub async fn kvm_obstacle(
     if let Err(error) = fs::File::options().read(true).write(true).open("/dev/kvm") {
         return Ok(Some(format!("cannot open /dev/kvm: {error}")));
     }
-    let kernel = rustix::system::uname().release().to_string_lossy().into_owned();
+    let kernel = rustix::system::uname()
+        .release()
+        .to_string_lossy()
+        .into_owned();
     let host = format!("{kernel}, {}, {:?}", qemu.version, resources::processor());
     let path = cache.root().join("kvm.json");
     if let Some(known) = read(&path).filter(|known| known.host == host)
@@ -69,7 +77,10 @@ pub async fn kvm_obstacle(
         return Ok(known.obstacle);
     }
     let obstacle = boot_probe(guest).await?;
-    let remembered = serde_json::to_vec(&Remembered { host, obstacle: obstacle.clone() })?;
+    let remembered = serde_json::to_vec(&Remembered {
+        host,
+        obstacle: obstacle.clone(),
+    })?;
     fs::write(&path, remembered).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(obstacle)
 }
@@ -81,7 +92,14 @@ fn read(path: &Path) -> Option<Remembered> {
 async fn boot_probe(guest: &DebianGuest) -> Result<Option<String>> {
     let mut qemu = process::command(Qemu::PROGRAM)
         .args(Qemu::platform(Accel::Kvm))
-        .args(["-m", "256", "-serial", "stdio", "-append", debian::KERNEL_ARGS])
+        .args([
+            "-m",
+            "256",
+            "-serial",
+            "stdio",
+            "-append",
+            debian::KERNEL_ARGS,
+        ])
         .args(["-kernel".as_ref(), guest.kernel.as_os_str()])
         .args(["-initrd".as_ref(), guest.initramfs.as_os_str()])
         .stdout(Stdio::piped())
@@ -102,6 +120,8 @@ async fn boot_probe(guest: &DebianGuest) -> Result<Option<String>> {
     let complaint = qemu.wait_with_output().await?.stderr;
     let complaint = String::from_utf8_lossy(&complaint);
     let said = complaint.lines().find(|line| !line.contains("warning:"));
-    let said = said.map(|line| format!(" (QEMU said: {line})")).unwrap_or_default();
+    let said = said
+        .map(|line| format!(" (QEMU said: {line})"))
+        .unwrap_or_default();
     Ok((!booted).then(|| format!("/dev/kvm opens, but a guest did not boot{said}")))
 }

@@ -68,7 +68,10 @@ async fn try_admit(
     let claim = scratch.path().join(CLAIM);
     fs::write(&claim, serde_json::to_vec(&needed)?)?;
     let lock = Lock::take(&claim, Access::Exclusive, || ()).await?;
-    Ok(Some(Admission { scratch, _claim: lock }))
+    Ok(Some(Admission {
+        scratch,
+        _claim: lock,
+    }))
 }
 
 fn running_claims(labs: &Path) -> Result<Vec<Resources>> {
@@ -76,7 +79,8 @@ fn running_claims(labs: &Path) -> Result<Vec<Resources>> {
     for entry in fs::read_dir(labs)? {
         let entry = entry?;
         let claim = entry.path().join(CLAIM);
-        if !entry.file_name().to_string_lossy().starts_with(PREFIX) || read_claim(&claim).is_none() {
+        if !entry.file_name().to_string_lossy().starts_with(PREFIX) || read_claim(&claim).is_none()
+        {
             continue;
         }
         // Errors mean that the lab is removing its own folder at this moment.
@@ -113,7 +117,8 @@ pub fn fits(needed: Resources, running: &[Resources], free: Resources) -> Result
         return Ok(true);
     }
     // Guests touch their memory gradually, so running labs count in full.
-    let total = |part: fn(&Resources) -> u64| running.iter().chain([&needed]).map(part).sum::<u64>();
+    let total =
+        |part: fn(&Resources) -> u64| running.iter().chain([&needed]).map(part).sum::<u64>();
     Ok(total(|lab| lab.cores as u64) <= free.cores as u64
         && total(|lab| lab.memory.bytes()) <= free.memory.bytes()
         && total(|lab| lab.disk.bytes()) <= free.disk.bytes())
@@ -125,7 +130,11 @@ mod tests {
     use crate::units::Size;
 
     fn resources(cores: usize, memory: u64, disk: u64) -> Resources {
-        Resources { cores, memory: Size::gib(memory), disk: Size::gib(disk) }
+        Resources {
+            cores,
+            memory: Size::gib(memory),
+            disk: Size::gib(disk),
+        }
     }
 
     #[test]
@@ -140,7 +149,11 @@ mod tests {
     fn a_second_lab_needs_room_in_every_resource() {
         let lab = resources(3, 6, 8);
         assert!(fits(lab, &[lab], resources(6, 12, 16)).unwrap());
-        for free in [resources(5, 12, 16), resources(6, 11, 16), resources(6, 12, 15)] {
+        for free in [
+            resources(5, 12, 16),
+            resources(6, 11, 16),
+            resources(6, 12, 15),
+        ] {
             assert!(!fits(lab, &[lab], free).unwrap(), "{free:?}");
         }
     }

@@ -23,7 +23,11 @@ impl Lock {
     /// `None` if another holder is in the way.
     pub fn try_take(path: &Path, access: Access) -> Result<Option<Lock>> {
         let failed = || format!("cannot lock {}", path.display());
-        let file = File::options().append(true).create(true).open(path).with_context(failed)?;
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .with_context(failed)?;
         let attempt = match access {
             Access::Shared => file.try_lock_shared(),
             Access::Exclusive => file.try_lock(),

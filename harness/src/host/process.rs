@@ -12,7 +12,9 @@ const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = command_with_proxies(program);
     for variable in PROXY_VARIABLES {
-        command.env_remove(variable).env_remove(variable.to_uppercase());
+        command
+            .env_remove(variable)
+            .env_remove(variable.to_uppercase());
     }
     command
 }
@@ -24,13 +26,23 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     // In its own group, Ctrl-C leaves it running until the evidence has been saved.
-    command.stdin(Stdio::null()).kill_on_drop(true).process_group(0);
+    command
+        .stdin(Stdio::null())
+        .kill_on_drop(true)
+        .process_group(0);
     let parent = getpid();
     let die_with_parent = move || {
         set_parent_process_death_signal(Some(Signal::KILL))?;
-        if getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+        if getppid() == Some(parent) {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::Interrupted.into())
+        }
     };
-    #[expect(unsafe_code, reason = "the parent-death signal can only be set after the fork")]
+    #[expect(
+        unsafe_code,
+        reason = "the parent-death signal can only be set after the fork"
+    )]
     // SAFETY: the closure makes two system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(die_with_parent);
@@ -41,9 +53,21 @@ pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
 /// Runs a command to its end. Returns its output, or an error that quotes its complaint.
 pub async fn output(command: &mut Command) -> Result<String> {
     let program = std::path::Path::new(command.as_std().get_program());
-    let name = program.file_name().unwrap_or_default().display().to_string();
-    let output = command.output().await.with_context(|| format!("cannot start {name}"))?;
+    let name = program
+        .file_name()
+        .unwrap_or_default()
+        .display()
+        .to_string();
+    let output = command
+        .output()
+        .await
+        .with_context(|| format!("cannot start {name}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{name} failed ({}): {}", output.status, complaint.trim());
+    ensure!(
+        output.status.success(),
+        "{name} failed ({}): {}",
+        output.status,
+        complaint.trim()
+    );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -39,7 +39,8 @@ fn container_limit() -> Option<Size> {
 pub fn proc_size(file: &str, key: &str) -> Result<Size> {
     let text = fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?;
     let kib = field(&text, key).and_then(|value| value.strip_suffix(" kB")?.parse::<u64>().ok());
-    kib.map(|kib| Size::from_bytes(kib * 1024)).with_context(|| format!("{file} has no {key}"))
+    kib.map(|kib| Size::from_bytes(kib * 1024))
+        .with_context(|| format!("{file} has no {key}"))
 }
 
 /// The processor's model and features.
@@ -51,5 +52,7 @@ pub fn processor() -> (String, String) {
 
 fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+    fields
+        .find(|(name, _)| name.trim() == key)
+        .map(|(_, value)| value.trim())
 }

@@ -13,8 +13,12 @@ pub fn cpu_of(pid: u32) -> Option<Duration> {
     // The name before this may hold spaces. Then come 11 fields, then utime and stime.
     let (_, fields) = stat.rsplit_once(')')?;
     let times = fields.split_whitespace().skip(11).take(2);
-    let ticks: u64 = times.map(|field| field.parse::<u64>().ok()).sum::<Option<_>>()?;
-    Some(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()))
+    let ticks: u64 = times
+        .map(|field| field.parse::<u64>().ok())
+        .sum::<Option<_>>()?;
+    Some(Duration::from_millis(
+        ticks * 1000 / rustix::param::clock_ticks_per_second(),
+    ))
 }
 
 pub fn own_cpu() -> Duration {
@@ -34,6 +38,9 @@ mod tests {
         while own_cpu() < Duration::from_millis(200) {}
         let before = own_cpu();
         let read = cpu_of(std::process::id()).unwrap();
-        assert!(before < read + Duration::from_millis(50) && read <= own_cpu(), "{read:?}");
+        assert!(
+            before < read + Duration::from_millis(50) && read <= own_cpu(),
+            "{read:?}"
+        );
     }
 }

@@ -14,9 +14,16 @@ impl Lab {
     /// Saves the end of every container's log, from each node that still answers.
     pub async fn save_pod_logs(&self) {
         let save = self.nodes.running().into_iter().map(async |(node, vm)| {
-            let logs = tokio::time::timeout(LIMIT, vm.run(debian::POD_LOGS)).await.ok()?.ok();
+            let logs = tokio::time::timeout(LIMIT, vm.run(debian::POD_LOGS))
+                .await
+                .ok()?
+                .ok();
             let logs = logs.filter(|logs| !logs.is_empty())?;
-            fs::write(self.site.evidence.join(node.to_string()).join("pods.log"), logs).ok()
+            fs::write(
+                self.site.evidence.join(node.to_string()).join("pods.log"),
+                logs,
+            )
+            .ok()
         });
         join_all(save).await;
     }

@@ -19,15 +19,30 @@ const RECIPE: &str = "1";
 pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origin) -> String {
     let ControlPlanes { count, size } = control_planes;
     let mac = address::mac(address_of(ENTRY)).to_string();
-    let machine = qemu::arguments(setup.accel, *size, &mac, &debian::boot(&setup.guest), Memory::Freezable);
+    let machine = qemu::arguments(
+        setup.accel,
+        *size,
+        &mac,
+        &debian::boot(&setup.guest),
+        Memory::Freezable,
+    );
     let (processor, features) = resources::processor();
 
     let mut key = Key::default();
-    key.add([RECIPE, env!("CARGO_PKG_VERSION"), &setup.guest.digest, &setup.images.digest]);
+    key.add([
+        RECIPE,
+        env!("CARGO_PKG_VERSION"),
+        &setup.guest.digest,
+        &setup.images.digest,
+    ]);
     key.add([&setup.qemu.version, &processor, &features]);
     key.add(machine);
     key.add([count.to_string(), size.disk.to_string()]);
-    key.add([management::JOIN_RBAC, management::BOOTSTRAP_TOKEN, debian::AUDIT_POLICY]);
+    key.add([
+        management::JOIN_RBAC,
+        management::BOOTSTRAP_TOKEN,
+        debian::AUDIT_POLICY,
+    ]);
     key.add_tree(&debian::TEMPLATES);
     if level == Origin::Tenant {
         key.add(tenant::recipe());
@@ -52,7 +67,9 @@ impl Key {
         for entry in tree.entries() {
             match entry {
                 DirEntry::Dir(folder) => self.add_tree(folder),
-                DirEntry::File(file) => self.add([file.path().as_os_str().as_encoded_bytes(), file.contents()]),
+                DirEntry::File(file) => {
+                    self.add([file.path().as_os_str().as_encoded_bytes(), file.contents()])
+                }
             }
         }
     }
@@ -78,15 +95,29 @@ mod tests {
         let (folder, path) = (tempfile::tempdir().unwrap(), PathBuf::new);
         let mut setup = Setup {
             cache: Cache::at(folder.path().into()).unwrap(),
-            qemu: Qemu { version: "7.2.0".into() },
+            qemu: Qemu {
+                version: "7.2.0".into(),
+            },
             accel: Accel::Tcg,
-            guest: DebianGuest { kernel: path(), initramfs: path(), rootfs: path(), digest: "a".into() },
-            images: ContainerImages { layout: path(), digest: "b".into() },
+            guest: DebianGuest {
+                kernel: path(),
+                initramfs: path(),
+                rootfs: path(),
+                digest: "a".into(),
+            },
+            images: ContainerImages {
+                layout: path(),
+                digest: "b".into(),
+            },
             helm: path(),
             clock_ahead: Duration::ZERO,
             progress: Progress::default(),
         };
-        let size = MachineSize { cpus: 2, memory: Size::gib(4), disk: Size::gib(10) };
+        let size = MachineSize {
+            cpus: 2,
+            memory: Size::gib(4),
+            disk: Size::gib(10),
+        };
         let mut control_planes = ControlPlanes { count: 1, size };
         change(&mut setup, &mut control_planes);
         snapshot_name(&setup, &control_planes, level)

@@ -32,67 +32,92 @@ pub struct Management {
 
 impl Management {
     /// Boots nothing.
-    pub async fn open(site: Arc<Site>, secrets: Arc<ManagementSecrets>, count: u8) -> Result<Management> {
+    pub async fn open(
+        site: Arc<Site>,
+        secrets: Arc<ManagementSecrets>,
+        count: u8,
+    ) -> Result<Management> {
         let (_, server) = watch::channel(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT)));
         let admin = secrets.credentials("admin", Some("system:masters"))?;
         let kubeconfig = site.scratch.join("management.kubeconfig");
         let api = ClusterApi::open(&site.network, server, &admin, &kubeconfig).await?;
-        Ok(Management { api, secrets, site, count, up: CancellationToken::new() })
+        Ok(Management {
+            api,
+            secrets,
+            site,
+            count,
+            up: CancellationToken::new(),
+        })
     }
 
-    pub fn control_planes(&self) -> Result<Vec<NodeSpec>> {
-        let spec = |id| {
-            Ok(NodeSpec {
-                id,
-                join: self.join_through(id)?,
-                kubelet_args: BTreeMap::new(),
-                control_plane: Some(ControlPlaneSpec { secrets: self.secrets.clone(), count: self.count }),
-            })
+    pub fn control_planes(&self) -> Vec<NodeSpec> {
+        let spec = |id| NodeSpec {
+            id,
+            join: self.join_through(id),
+            kubelet_args: BTreeMap::new(),
+            control_plane: Some(ControlPlaneSpec {
+                secrets: self.secrets.clone(),
+                count: self.count,
+            }),
         };
         self.nodes().map(spec).collect()
     }
 
-    pub fn join_through(&self, control_plane: NodeId) -> Result<Join> {
-        Ok(Join {
+    pub fn join_through(&self, control_plane: NodeId) -> Join {
+        Join {
             cluster: Cluster::Management,
             server: format!("https://{}:{API_PORT}", address_of(control_plane)),
             authority: self.secrets.authority.certificate.clone(),
-            token: self.secrets.token()?,
-        })
+            token: self.secrets.token.clone(),
+        }
     }
 
     /// Turns control planes that were just powered on into a cluster.
     pub async fn bootstrap(self, nodes: Arc<Nodes>) -> Result<()> {
         let Management { api, site, .. } = &self;
-        site.phase("waiting for the management API server", api.until_ready()).await?;
+        site.phase("waiting for the management API server", api.until_ready())
+            .await?;
         let join = async {
-            let token = self.secrets.token()?;
+            let token = &self.secrets.token;
             api.apply_all(JOIN_RBAC).await?;
-            api.apply_all(&fill(BOOTSTRAP_TOKEN, &[("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())])).await?;
+            api.apply_all(&fill(
+                BOOTSTRAP_TOKEN,
+                &[("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())],
+            ))
+            .await?;
             // Only now, or diagnosis would take the time before for a missing token.
             let mut ready = self.observe();
             api.until_controllers_run().await;
             // After so long without a cluster, a kubelet rests up to a minute between tries.
-            for (_, vm) in nodes.running().iter().filter(|(node, _)| node.role == Role::ControlPlane) {
+            for (_, vm) in nodes
+                .running()
+                .iter()
+                .filter(|(node, _)| node.role == Role::ControlPlane)
+            {
                 vm.run(debian::RESTART_KUBELET).await?;
             }
-            ready.wait_for(|ready| self.nodes().all(|node| ready.contains(&node))).await?;
+            ready
+                .wait_for(|ready| self.nodes().all(|node| ready.contains(&node)))
+                .await?;
             Ok(())
         };
-        site.phase("waiting for the control planes to join", join).await?;
+        site.phase("waiting for the control planes to join", join)
+            .await?;
         self.up.cancel();
         Ok(())
     }
 
     /// Takes up a cluster that came out of a snapshot.
-    pub async fn adopt(&self) {
+    pub fn adopt(&self) {
         self.observe();
-        self.api.until_writable().await;
         self.up.cancel();
     }
 
     pub async fn until_up(&self) -> Result<()> {
-        let panicked = self.site.journal.until(|timeline| self.nodes().find(|node| timeline.has_panicked(*node)));
+        let panicked = self
+            .site
+            .journal
+            .until(|timeline| self.nodes().find(|node| timeline.has_panicked(*node)));
         if let Some(node) = self.up.run_until_cancelled(panicked).await {
             bail!("the management cluster cannot come up: the kernel of {node} panicked");
         }

@@ -1,6 +1,7 @@
 //! A running lab: a management cluster, perhaps a tenant, and workers.
 
 mod evidence;
+mod freeze;
 mod key;
 mod management;
 mod nodes;
@@ -11,11 +12,12 @@ mod warm;
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
+pub use freeze::StaleSnapshot;
 pub use management::{ENTRY, Management};
 pub use nodes::Nodes;
 pub use setup::Setup;
 pub use site::Site;
-pub use warm::{Reuse, StaleSnapshot};
+pub use warm::Reuse;
 
 use crate::{
     cluster::ClusterApi,
@@ -47,7 +49,14 @@ impl Lab {
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
         let site = Arc::new(Site::open(setup, admission.scratch(), evidence)?);
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
-        Ok(Lab { site, nodes, scenario: scenario.clone(), management: None, tenant: None, _admission: admission })
+        Ok(Lab {
+            site,
+            nodes,
+            scenario: scenario.clone(),
+            management: None,
+            tenant: None,
+            _admission: admission,
+        })
     }
 
     /// VMs have started once they have power, so that the next step can time them.
@@ -67,11 +76,17 @@ impl Lab {
         })
     }
 
-    /// The kubeconfig of each cluster that has been started.
-    pub fn kubeconfigs(&self) -> impl Iterator<Item = (Cluster, &Path)> {
-        let management = self.management.iter().map(|management| (Cluster::Management, &management.api));
-        let tenant = self.tenant.iter().map(|tenant| (Cluster::Tenant, &tenant.api));
-        management.chain(tenant).map(|(cluster, api)| (cluster, api.kubeconfig.as_path()))
+    /// Each cluster that has been started.
+    pub fn clusters(&self) -> impl Iterator<Item = (Cluster, &ClusterApi)> {
+        let management = self
+            .management
+            .iter()
+            .map(|management| (Cluster::Management, &management.api));
+        let tenant = self
+            .tenant
+            .iter()
+            .map(|tenant| (Cluster::Tenant, &tenant.api));
+        management.chain(tenant)
     }
 
     /// Returns once every VM is gone.
@@ -82,13 +97,20 @@ impl Lab {
     }
 
     async fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Result<Management> {
-        let management = Management::open(self.site.clone(), secrets, self.scenario.control_planes.count).await?;
+        let management = Management::open(
+            self.site.clone(),
+            secrets,
+            self.scenario.control_planes.count,
+        )
+        .await?;
         Ok(self.management.insert(management).clone())
     }
 
     async fn start_control_planes(&mut self, memory: Memory) -> Result<()> {
-        let management = self.open_management(Arc::new(ManagementSecrets::generate()?)).await?;
-        for spec in management.control_planes()? {
+        let management = self
+            .open_management(Arc::new(ManagementSecrets::generate()?))
+            .await?;
+        for spec in management.control_planes() {
             self.nodes.power_on(spec, memory).await?;
         }
         self.site.spawn(management.bootstrap(self.nodes.clone()));
@@ -97,8 +119,17 @@ impl Lab {
 
     async fn start_tenant(&mut self) -> Result<()> {
         let management = &self.management().await?.api;
-        let install = Tenant::install(&self.site, management, self.nodes.clone(), &self.scenario.workers);
-        self.tenant = Some(self.site.phase("installing the tenant with Helm", install).await?);
+        let install = Tenant::install(
+            &self.site,
+            management,
+            self.nodes.clone(),
+            &self.scenario.workers,
+        );
+        self.tenant = Some(
+            self.site
+                .phase("installing the tenant with Helm", install)
+                .await?,
+        );
         Ok(())
     }
 
@@ -107,19 +138,31 @@ impl Lab {
         let all = || (1..=workers.count).map(NodeId::worker);
         match workers.join {
             Cluster::Management => {
-                let join = self.management().await?.join_through(ENTRY)?;
+                let join = self.management().await?.join_through(ENTRY);
                 for node in all() {
-                    self.nodes.power_on(worker(node, workers, &join), Memory::Anonymous).await?;
+                    self.nodes
+                        .power_on(worker(node, workers, &join), Memory::Anonymous)
+                        .await?;
                 }
             }
             Cluster::Tenant => self.tenant()?.scale(workers.count).await?,
         }
-        self.site.journal.until(|timeline| all().all(|node| timeline.boot(node).is_some()).then_some(())).await;
+        self.site
+            .journal
+            .until(|timeline| {
+                all()
+                    .all(|node| timeline.boot(node).is_some())
+                    .then_some(())
+            })
+            .await;
         Ok(())
     }
 
     async fn management(&self) -> Result<&Management> {
-        let management = self.management.as_ref().context("the management cluster has not started")?;
+        let management = self
+            .management
+            .as_ref()
+            .context("the management cluster has not started")?;
         management.until_up().await?;
         Ok(management)
     }
@@ -138,7 +181,15 @@ impl Drop for Lab {
 /// A worker as the scenario describes it, for the cluster that `join` leads to.
 pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
     let token = workers.token.as_ref().unwrap_or(&join.token).clone();
-    NodeSpec { id, join: Join { token, ..join.clone() }, kubelet_args: workers.kubelet_args.clone(), control_plane: None }
+    NodeSpec {
+        id,
+        join: Join {
+            token,
+            ..join.clone()
+        },
+        kubelet_args: workers.kubelet_args.clone(),
+        control_plane: None,
+    }
 }
 
 /// What the scenario takes of the host once all its VMs run.
@@ -150,8 +201,14 @@ pub fn needs(scenario: &Scenario) -> Resources {
         Role::Worker => Size::mib(256),
     };
     Resources {
-        cores: scenario.machines().map(|(_, size)| usize::from(size.cpus)).sum(),
+        cores: scenario
+            .machines()
+            .map(|(_, size)| usize::from(size.cpus))
+            .sum(),
         memory: scenario.machines().map(|(_, size)| size.memory).sum(),
-        disk: scenario.machines().map(|(node, _)| written(node.role)).sum(),
+        disk: scenario
+            .machines()
+            .map(|(node, _)| written(node.role))
+            .sum(),
     }
 }

@@ -45,7 +45,13 @@ struct Running {
 impl Nodes {
     pub fn new(site: Arc<Site>, scenario: &Scenario) -> Nodes {
         let sizes = scenario.machines().collect();
-        Nodes { site, state: Mutex::new(State { sizes, ..State::default() }) }
+        Nodes {
+            site,
+            state: Mutex::new(State {
+                sizes,
+                ..State::default()
+            }),
+        }
     }
 
     /// Changes a node's hardware from its next power-on.
@@ -55,7 +61,10 @@ impl Nodes {
 
     pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
         let node = spec.id;
-        let observer = NodeObserver { node, journal: self.site.journal.clone() };
+        let observer = NodeObserver {
+            node,
+            journal: self.site.journal.clone(),
+        };
         let vm = self.launch(&spec, memory, None).await?;
         self.site.journal.record(Event::PoweredOn {
             node,
@@ -66,7 +75,9 @@ impl Nodes {
         let powered = self.keep(spec, vm.clone());
         vm.resume().await?;
         let network = self.site.network.clone();
-        tokio::spawn(powered.run_until_cancelled_owned(async move { observer.follow(&network, &vm).await }));
+        tokio::spawn(
+            powered.run_until_cancelled_owned(async move { observer.follow(&network, &vm).await }),
+        );
         Ok(())
     }
 
@@ -93,20 +104,36 @@ impl Nodes {
     /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
     pub async fn destroy(&self, node: NodeId) -> Result<()> {
         self.power_off(node).await;
-        Ok(fs::remove_dir_all(self.site.scratch.join(node.to_string()))?)
+        Ok(fs::remove_dir_all(
+            self.site.scratch.join(node.to_string()),
+        )?)
     }
 
     pub fn running(&self) -> BTreeMap<NodeId, Arc<Vm>> {
-        self.state().running.iter().map(|(node, running)| (*node, running.vm.clone())).collect()
+        self.state()
+            .running
+            .iter()
+            .map(|(node, running)| (*node, running.vm.clone()))
+            .collect()
     }
 
     /// The host's processor time that all VMs have used so far.
     pub fn cpu(&self) -> Duration {
         let state = self.state();
-        state.spent_cpu + state.running.values().map(|running| running.vm.cpu()).sum::<Duration>()
+        state.spent_cpu
+            + state
+                .running
+                .values()
+                .map(|running| running.vm.cpu())
+                .sum::<Duration>()
     }
 
-    async fn launch(&self, spec: &NodeSpec, memory: Memory, frozen: Option<PathBuf>) -> Result<Arc<Vm>> {
+    async fn launch(
+        &self,
+        spec: &NodeSpec,
+        memory: Memory,
+        frozen: Option<PathBuf>,
+    ) -> Result<Arc<Vm>> {
         let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
         let size = self.state().sizes.get(&node).copied();
         let launch = async {
@@ -123,17 +150,30 @@ impl Nodes {
                 frozen,
                 folder,
                 evidence,
-                listener: Arc::new(NodeObserver { node, journal: site.journal.clone() }),
+                listener: Arc::new(NodeObserver {
+                    node,
+                    journal: site.journal.clone(),
+                }),
             };
             launch.start().await
         };
-        launch.await.map(Arc::new).with_context(|| format!("cannot start {node}"))
+        launch
+            .await
+            .map(Arc::new)
+            .with_context(|| format!("cannot start {node}"))
     }
 
     /// The token is cancelled when the node loses power.
     fn keep(&self, spec: NodeSpec, vm: Arc<Vm>) -> CancellationToken {
         let powered = CancellationToken::new();
-        self.state().running.insert(spec.id, Running { vm, spec, _observation: powered.clone().drop_guard() });
+        self.state().running.insert(
+            spec.id,
+            Running {
+                vm,
+                spec,
+                _observation: powered.clone().drop_guard(),
+            },
+        );
         powered
     }
 

@@ -21,15 +21,32 @@ pub struct Setup {
 
 impl Setup {
     /// Fetches and builds whatever the cache lacks.
-    pub async fn prepare(cache: Cache, accel: Option<Accel>, clock_ahead: Duration, progress: Progress) -> Result<Setup> {
+    pub async fn prepare(
+        cache: Cache,
+        accel: Option<Accel>,
+        clock_ahead: Duration,
+        progress: Progress,
+    ) -> Result<Setup> {
         muster_images::system::check_host()?;
         let qemu = Qemu::find().await?;
         let guest = ensure(&cache, &progress, DebianGuest::ensure).await?;
         // Before the large downloads, which are wasted if KVM was asked for and fails.
         let accel = accel::choose(accel, &cache, &qemu, &guest, &progress).await?;
         let images = ensure(&cache, &progress, ContainerImages::ensure).await?;
-        let helm = ensure(&cache, &progress, |cache, say| Tool::Helm.ensure(cache, say)).await?;
-        Ok(Setup { cache, qemu, accel, guest, images, helm, clock_ahead, progress })
+        let helm = ensure(&cache, &progress, |cache, say| {
+            Tool::Helm.ensure(cache, say)
+        })
+        .await?;
+        Ok(Setup {
+            cache,
+            qemu,
+            accel,
+            guest,
+            images,
+            helm,
+            clock_ahead,
+            progress,
+        })
     }
 }
 

@@ -12,10 +12,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::Setup;
 use crate::{
+    cluster::ClusterApi,
     guest::node_at,
     net::{Network, Service, address::unproxied},
-    cluster::ClusterApi, terms::Cluster, observe::{Journal, audit, cluster::{ReadyNodes, observe}},
+    observe::{
+        Journal, audit,
+        cluster::{ReadyNodes, observe},
+    },
     report::{Phase, seconds},
+    terms::Cluster,
     units::format_duration,
 };
 
@@ -57,14 +62,25 @@ impl Site {
         self.setup.progress.doing(name);
         let began = Instant::now();
         let outcome = tokio::time::timeout(PHASE_LIMIT, work).await;
-        let phase = Phase { name: name.to_owned(), seconds: seconds(began.elapsed()) };
-        self.phases.lock().unwrap_or_else(PoisonError::into_inner).push(phase);
+        let phase = Phase {
+            name: name.to_owned(),
+            seconds: seconds(began.elapsed()),
+        };
+        self.phases
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(phase);
         let late = |_| Err(anyhow!("not done after {}", format_duration(PHASE_LIMIT)));
-        outcome.unwrap_or_else(late).with_context(|| name.to_owned())
+        outcome
+            .unwrap_or_else(late)
+            .with_context(|| name.to_owned())
     }
 
     pub fn phases(&self) -> Vec<Phase> {
-        self.phases.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.phases
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// Runs a task until the site closes. If it fails, the lab has broken down.
@@ -79,7 +95,12 @@ impl Site {
 
     /// Starts to record how nodes join a cluster.
     pub fn observe(&self, cluster: Cluster, api: &ClusterApi) -> ReadyNodes {
-        let (watching, ready) = observe(cluster, api.client.clone(), self.journal.clone(), self.network.clone());
+        let (watching, ready) = observe(
+            cluster,
+            api.client.clone(),
+            self.journal.clone(),
+            self.network.clone(),
+        );
         self.spawn(watching.map(Ok));
         ready
     }
@@ -92,7 +113,9 @@ impl Site {
 
 fn receive_audit_events(network: &Network, journal: Journal) -> Service {
     network.serve_posts(audit::PORT, move |path, _, batch| {
-        let Ok(cluster) = path.trim_start_matches('/').parse() else { return };
+        let Ok(cluster) = path.trim_start_matches('/').parse() else {
+            return;
+        };
         for event in audit::events(cluster, &batch, |source| node_at(unproxied(source))) {
             journal.record(event);
         }

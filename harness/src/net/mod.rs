@@ -84,6 +84,11 @@ impl Network {
         self.gateway.switch.route(pods, via);
     }
 
+    /// Every route that has been set.
+    pub fn routes(&self) -> Vec<(Ipv4Net, Ipv4Addr)> {
+        self.gateway.switch.routes()
+    }
+
     /// Sets a DNS A record.
     pub fn set_name(&self, name: &str, address: Ipv4Addr) {
         self.gateway.names.set(name, address);

@@ -39,6 +39,11 @@ impl Switch {
         lock(&self.0).routes.insert(range.trunc(), via);
     }
 
+    /// Each routed range, and the node that it goes to.
+    pub fn routes(&self) -> Vec<(Ipv4Net, Ipv4Addr)> {
+        lock(&self.0).routes.clone().into_iter().collect()
+    }
+
     /// The name of the guest on `port`.
     pub fn hostname(&self, port: Ipv4Addr) -> Option<String> {
         Some(lock(&self.0).ports.get(&port)?.hostname.clone())

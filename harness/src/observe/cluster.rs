@@ -20,7 +20,12 @@ pub const TOKEN_SELECTOR: &str = "type=bootstrap.kubernetes.io/token";
 pub type ReadyNodes = watch::Receiver<BTreeSet<NodeId>>;
 
 /// Returns the watching itself, which never ends, and a view of what it sees.
-pub fn observe(cluster: Cluster, client: Client, journal: Journal, network: Network) -> (impl Future<Output = ()>, ReadyNodes) {
+pub fn observe(
+    cluster: Cluster,
+    client: Client,
+    journal: Journal,
+    network: Network,
+) -> (impl Future<Output = ()>, ReadyNodes) {
     let (ready, ready_nodes) = watch::channel(BTreeSet::new());
     let watching = async move {
         let nodes = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|nodes| {
@@ -28,12 +33,23 @@ pub fn observe(cluster: Cluster, client: Client, journal: Journal, network: Netw
                 route_pods(&network, node);
             }
             let ready_now = nodes.values().filter(|node| objects::node_is_ready(node));
-            ready.send_replace(ready_now.filter_map(|node| node.name_any().parse().ok()).collect());
-            nodes.values().filter_map(objects::node_event).for_each(|event| journal.record(event));
+            ready.send_replace(
+                ready_now
+                    .filter_map(|node| node.name_any().parse().ok())
+                    .collect(),
+            );
+            nodes
+                .values()
+                .filter_map(objects::node_event)
+                .for_each(|event| journal.record(event));
         });
-        let requests = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|requests| {
-            requests.values().filter_map(objects::csr_event).for_each(|event| journal.record(event));
-        });
+        let requests =
+            Watch::new(Api::all(client.clone()), Config::default()).for_ever(|requests| {
+                requests
+                    .values()
+                    .filter_map(objects::csr_event)
+                    .for_each(|event| journal.record(event));
+            });
         let secrets = Api::<Secret>::namespaced(client, "kube-system");
         let tokens = Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR))
             .for_ever(|tokens| journal.record(objects::tokens_event(cluster, tokens.values())));

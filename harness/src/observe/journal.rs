@@ -43,7 +43,8 @@ impl Journal {
         let path = evidence.join("observations.jsonl");
         Ok(Journal(Arc::new(Shared {
             began: Instant::now(),
-            file: File::create(&path).with_context(|| format!("cannot write {}", path.display()))?,
+            file: File::create(&path)
+                .with_context(|| format!("cannot write {}", path.display()))?,
             timeline: watch::Sender::default(),
             progress,
             breakdown: OnceLock::new(),
@@ -101,7 +102,10 @@ impl Journal {
         if repeats && self.0.file.metadata()?.len() > FILE_LIMIT {
             return Ok(());
         }
-        let line = serde_json::to_string(&Line { at_s: seconds(at), event })? + "\n";
+        let line = serde_json::to_string(&Line {
+            at_s: seconds(at),
+            event,
+        })? + "\n";
         Ok((&self.0.file).write_all(line.as_bytes())?)
     }
 
@@ -109,7 +113,9 @@ impl Journal {
         if let Event::Reached { node, stage, .. } = event
             && let Some(at) = timeline.boot(*node).and_then(|boot| boot.stages.get(stage))
         {
-            self.0.progress.say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
+            self.0
+                .progress
+                .say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
         }
     }
 }

@@ -5,15 +5,31 @@ use crate::terms::NodeId;
 
 pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
     if log == crate::vm::CONSOLE && line.contains("] Kernel panic - not syncing") {
-        return Some(Event::KernelPanic { node, text: line.to_owned() });
+        return Some(Event::KernelPanic {
+            node,
+            text: line.to_owned(),
+        });
     }
-    is_complaint(line).then(|| Event::Complained { node, log: log.to_owned(), text: line.to_owned() })
+    is_complaint(line).then(|| Event::Complained {
+        node,
+        log: log.to_owned(),
+        text: line.to_owned(),
+    })
 }
 
 fn is_complaint(line: &str) -> bool {
-    const SIGNS: [&str; 6] =
-        ["level=error", "level=fatal", "Out of memory", "No space left", "exited with status", "boot failed"];
+    const SIGNS: [&str; 6] = [
+        "level=error",
+        "level=fatal",
+        "Out of memory",
+        "No space left",
+        "exited with status",
+        "boot failed",
+    ];
     // Kubernetes programs begin a line with its severity and the date, as in `E1225`.
-    let is_klog_error = matches!(line.as_bytes(), [b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..]);
+    let is_klog_error = matches!(
+        line.as_bytes(),
+        [b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..]
+    );
     is_klog_error || SIGNS.iter().any(|sign| line.contains(sign))
 }

@@ -21,24 +21,56 @@ use crate::terms::{Cluster, NodeId, Stage};
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
     /// `token_id` is the public half of the token in the node's configuration.
-    PoweredOn { node: NodeId, cluster: Cluster, token_id: String, unix_s: f64 },
+    PoweredOn {
+        node: NodeId,
+        cluster: Cluster,
+        token_id: String,
+        unix_s: f64,
+    },
     /// The node came out of a snapshot, already joined.
-    Restored { node: NodeId },
+    Restored {
+        node: NodeId,
+    },
     /// `proof` names an object that may outlive a boot, so that it counts for one boot only.
-    Reached { node: NodeId, stage: Stage, proof: Option<String> },
+    Reached {
+        node: NodeId,
+        stage: Stage,
+        proof: Option<String>,
+    },
     /// A line of a log that reports an error.
-    Complained { node: NodeId, log: String, text: String },
-    KernelPanic { node: NodeId, text: String },
+    Complained {
+        node: NodeId,
+        log: String,
+        text: String,
+    },
+    KernelPanic {
+        node: NodeId,
+        text: String,
+    },
     /// An API server answered a kubelet with 401.
-    Refused { node: NodeId, cluster: Cluster, request: String },
+    Refused {
+        node: NodeId,
+        cluster: Cluster,
+        request: String,
+    },
     /// The ids of all bootstrap tokens that a cluster holds now.
-    Tokens { cluster: Cluster, ids: BTreeSet<String> },
+    Tokens {
+        cluster: Cluster,
+        ids: BTreeSet<String>,
+    },
     /// The host's processor time that the node's VM had used when it registered.
-    RegistrationCost { node: NodeId, cpu: Duration },
+    RegistrationCost {
+        node: NodeId,
+        cpu: Duration,
+    },
 }
 
 impl Event {
     pub fn reached(node: NodeId, stage: Stage) -> Event {
-        Event::Reached { node, stage, proof: None }
+        Event::Reached {
+            node,
+            stage,
+            proof: None,
+        }
     }
 }

@@ -49,17 +49,23 @@ impl NodeObserver {
             while !self.kubelet_is_healthy(network).await.unwrap_or(false) {
                 sleep(POLL).await;
             }
-            self.journal.record(Event::reached(node, Stage::KubeletStarted));
+            self.journal
+                .record(Event::reached(node, Stage::KubeletStarted));
         };
         let cost = async {
             self.until(Stage::Registered).await;
-            self.journal.record(Event::RegistrationCost { node, cpu: vm.cpu() });
+            self.journal.record(Event::RegistrationCost {
+                node,
+                cpu: vm.cpu(),
+            });
         };
         tokio::join!(kubelet, cost);
     }
 
     async fn until(&self, stage: Stage) {
-        self.journal.until(|timeline| timeline.is_past(self.node, stage).then_some(())).await;
+        self.journal
+            .until(|timeline| timeline.is_past(self.node, stage).then_some(()))
+            .await;
     }
 
     async fn kubelet_is_healthy(&self, network: &Network) -> io::Result<bool> {

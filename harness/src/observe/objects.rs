@@ -14,15 +14,25 @@ use crate::{
 
 pub fn node_event(object: &Node) -> Option<Event> {
     let boot_id = object.status.as_ref()?.node_info.as_ref()?.boot_id.clone();
-    let stage = if node_is_ready(object) { Stage::Ready } else { Stage::Registered };
-    Some(Event::Reached { node: object.name_any().parse().ok()?, stage, proof: Some(boot_id) })
+    let stage = if node_is_ready(object) {
+        Stage::Ready
+    } else {
+        Stage::Registered
+    };
+    Some(Event::Reached {
+        node: object.name_any().parse().ok()?,
+        stage,
+        proof: Some(boot_id),
+    })
 }
 
 pub fn csr_event(csr: &CertificateSigningRequest) -> Option<Event> {
     if csr.spec.signer_name != "kubernetes.io/kube-apiserver-client-kubelet" {
         return None;
     }
-    let node = pki::requested_node_name(&csr.spec.request.0)?.parse().ok()?;
+    let node = pki::requested_node_name(&csr.spec.request.0)?
+        .parse()
+        .ok()?;
     let status = csr.status.clone().unwrap_or_default();
     let mut conditions = status.conditions.iter().flatten();
     let stage = if status.certificate.is_some() {
@@ -32,20 +42,40 @@ pub fn csr_event(csr: &CertificateSigningRequest) -> Option<Event> {
     } else {
         Stage::CsrCreated
     };
-    Some(Event::Reached { node, stage, proof: csr.uid() })
+    Some(Event::Reached {
+        node,
+        stage,
+        proof: csr.uid(),
+    })
 }
 
 pub fn tokens_event<'a>(cluster: Cluster, secrets: impl Iterator<Item = &'a Secret>) -> Event {
-    let id = |secret: &Secret| Some(secret.name_any().strip_prefix("bootstrap-token-")?.to_owned());
-    Event::Tokens { cluster, ids: secrets.filter_map(id).collect() }
+    let id = |secret: &Secret| {
+        Some(
+            secret
+                .name_any()
+                .strip_prefix("bootstrap-token-")?
+                .to_owned(),
+        )
+    };
+    Event::Tokens {
+        cluster,
+        ids: secrets.filter_map(id).collect(),
+    }
 }
 
 pub fn node_is_ready(node: &Node) -> bool {
-    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let mut conditions = node
+        .status
+        .iter()
+        .flat_map(|status| status.conditions.iter().flatten());
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }
 
 pub fn pod_is_ready(pod: &Pod) -> bool {
-    let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let mut conditions = pod
+        .status
+        .iter()
+        .flat_map(|status| status.conditions.iter().flatten());
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }

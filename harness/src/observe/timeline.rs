@@ -45,12 +45,16 @@ impl Timeline {
     }
 
     pub fn has_panicked(&self, node: NodeId) -> bool {
-        self.boot(node).is_some_and(|boot| boot.kernel_panic.is_some())
+        self.boot(node)
+            .is_some_and(|boot| boot.kernel_panic.is_some())
     }
 
     /// The first stage that a node still needs and has not reached; `None` once it is ready.
     pub fn stuck_at(&self, node: NodeId) -> Option<Stage> {
-        Stage::ALL.iter().copied().find(|stage| !self.is_past(node, *stage))
+        Stage::ALL
+            .iter()
+            .copied()
+            .find(|stage| !self.is_past(node, *stage))
     }
 
     /// Whether a node has reached a stage, or no longer needs to.
@@ -65,8 +69,16 @@ impl Timeline {
 
     fn try_add(&mut self, at: Duration, event: Event) -> Option<()> {
         match event {
-            Event::PoweredOn { node, cluster, token_id, unix_s } => {
-                self.nodes.entry(node).or_default().push(BootRecord::new(at, unix_s, cluster, token_id));
+            Event::PoweredOn {
+                node,
+                cluster,
+                token_id,
+                unix_s,
+            } => {
+                self.nodes
+                    .entry(node)
+                    .or_default()
+                    .push(BootRecord::new(at, unix_s, cluster, token_id));
             }
             Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
             Event::Reached { node, stage, proof } => {
@@ -78,17 +90,30 @@ impl Timeline {
                 boot.proofs.extend(proof);
                 boot.reach(stage, at).then_some(())?;
             }
-            Event::Complained { node, log, text } => remember(&mut self.boot_mut(node)?.complaints, (log, text)),
-            Event::KernelPanic { node, text } => drop(self.boot_mut(node)?.kernel_panic.get_or_insert(text)),
-            Event::Refused { node, cluster, request } => {
+            Event::Complained { node, log, text } => {
+                remember(&mut self.boot_mut(node)?.complaints, (log, text))
+            }
+            Event::KernelPanic { node, text } => {
+                self.boot_mut(node)?.kernel_panic.get_or_insert(text);
+            }
+            Event::Refused {
+                node,
+                cluster,
+                request,
+            } => {
                 let boot = self.boot_mut(node).filter(|boot| boot.cluster == cluster)?;
                 remember(&mut boot.refusals, (at, request));
             }
             Event::Tokens { cluster, ids } => {
-                self.tokens.get(&cluster).is_none_or(|(_, known)| *known != ids).then_some(())?;
+                self.tokens
+                    .get(&cluster)
+                    .is_none_or(|(_, known)| *known != ids)
+                    .then_some(())?;
                 self.tokens.insert(cluster, (at, ids));
             }
-            Event::RegistrationCost { node, cpu } => self.boot_mut(node)?.registration_cost = Some(cpu),
+            Event::RegistrationCost { node, cpu } => {
+                self.boot_mut(node)?.registration_cost = Some(cpu)
+            }
         }
         Some(())
     }
@@ -119,7 +144,8 @@ impl BootRecord {
         if self.stages.contains_key(&stage) {
             return false;
         }
-        self.stages.insert(stage, at.saturating_sub(self.powered_on));
+        self.stages
+            .insert(stage, at.saturating_sub(self.powered_on));
         let prerequisite = match stage {
             Stage::Authenticated => Stage::ApiReached,
             Stage::CsrCreated | Stage::Registered => Stage::Authenticated,
@@ -147,11 +173,20 @@ mod tests {
     const NODE: NodeId = NodeId::worker(1);
 
     fn power_on() -> Event {
-        Event::PoweredOn { node: NODE, cluster: Cluster::Tenant, token_id: "abcdef".into(), unix_s: 0.0 }
+        Event::PoweredOn {
+            node: NODE,
+            cluster: Cluster::Tenant,
+            token_id: "abcdef".into(),
+            unix_s: 0.0,
+        }
     }
 
     fn proven(stage: Stage, proof: &str) -> Event {
-        Event::Reached { node: NODE, stage, proof: Some(proof.to_owned()) }
+        Event::Reached {
+            node: NODE,
+            stage,
+            proof: Some(proof.to_owned()),
+        }
     }
 
     fn timeline(events: &[(u64, Event)]) -> Timeline {
@@ -174,7 +209,15 @@ mod tests {
         let stages = timeline.boot(NODE).unwrap().stages.iter();
         let stages: Vec<_> = stages.map(|(stage, at)| (*stage, at.as_secs())).collect();
         use Stage::*;
-        assert_eq!(stages, [(Booted, 4), (ApiReached, 10), (Authenticated, 10), (CsrCreated, 10)]);
+        assert_eq!(
+            stages,
+            [
+                (Booted, 4),
+                (ApiReached, 10),
+                (Authenticated, 10),
+                (CsrCreated, 10)
+            ]
+        );
         assert_eq!(timeline.stuck_at(NODE), Some(Configured));
     }
 
@@ -193,7 +236,10 @@ mod tests {
 
     #[test]
     fn a_restored_node_has_joined_and_carries_no_times() {
-        let timeline = timeline(&[(0, Event::Restored { node: NODE }), (1, proven(Stage::Ready, "id"))]);
+        let timeline = timeline(&[
+            (0, Event::Restored { node: NODE }),
+            (1, proven(Stage::Ready, "id")),
+        ]);
         assert!(timeline.boot(NODE).is_none() && timeline.stuck_at(NODE).is_none());
         assert_eq!(timeline.stuck_at(NodeId::worker(2)), Some(Stage::Booted));
     }

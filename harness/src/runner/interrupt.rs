@@ -17,7 +17,10 @@ pub struct Interrupt {
 impl Interrupt {
     pub fn listen(deadline: Option<Duration>) -> Result<Interrupt> {
         let listen = |kind| signal(kind).context("cannot listen for signals");
-        let (mut ctrl_c, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        let (mut ctrl_c, mut terminate) = (
+            listen(SignalKind::interrupt())?,
+            listen(SignalKind::terminate())?,
+        );
         let (sender, reason) = watch::channel(None);
         tokio::spawn(async move {
             let limit = deadline.unwrap_or(Duration::MAX);
@@ -35,7 +38,13 @@ impl Interrupt {
     }
 
     pub async fn wait(&self) -> anyhow::Error {
-        let reason = self.reason.clone().wait_for(Option::is_some).await.ok().and_then(|reason| reason.clone());
+        let reason = self
+            .reason
+            .clone()
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|reason| reason.clone());
         match reason {
             Some(reason) => anyhow!(reason),
             None => future::pending().await,
@@ -43,7 +52,10 @@ impl Interrupt {
     }
 
     /// Runs `work` unless it is interrupted first.
-    pub async fn guard<T, E: From<anyhow::Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    pub async fn guard<T, E: From<anyhow::Error>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         tokio::select! {
             biased;
             reason = self.wait() => Err(reason.into()),

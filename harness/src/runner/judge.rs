@@ -21,12 +21,23 @@ pub struct Wait<'a> {
 impl Wait<'_> {
     /// `None` while more waiting could change the answer.
     pub fn reach(&self, nodes: &[NodeId], stage: Stage) -> Option<Judgement> {
-        let behind: Vec<_> = nodes.iter().copied().filter(|node| !self.timeline.is_past(*node, stage)).collect();
-        let Some(first) = behind.first() else { return Some(Ok(Vec::new())) };
-        let hopeless = behind.iter().find(|node| self.diagnose(**node).is_some_and(|diagnosis| diagnosis.conclusive));
+        let behind: Vec<_> = nodes
+            .iter()
+            .copied()
+            .filter(|node| !self.timeline.is_past(*node, stage))
+            .collect();
+        let Some(first) = behind.first() else {
+            return Some(Ok(Vec::new()));
+        };
+        let hopeless = behind.iter().find(|node| {
+            self.diagnose(**node)
+                .is_some_and(|diagnosis| diagnosis.conclusive)
+        });
         match hopeless {
             Some(node) => Some(Err(self.position(*node))),
-            None => self.time_is_up.then(|| Err(format!("time is up, and {}", self.position(*first)))),
+            None => self
+                .time_is_up
+                .then(|| Err(format!("time is up, and {}", self.position(*first)))),
         }
     }
 
@@ -34,7 +45,12 @@ impl Wait<'_> {
     pub fn stuck(&self, nodes: &[NodeId], stage: Stage, cause: Option<Cause>) -> Option<Judgement> {
         let mut findings = Vec::new();
         for node in nodes {
-            let Some(Diagnosis { finding, conclusive }) = self.diagnose(*node).filter(|found| found.finding.stage <= stage)
+            let Some(Diagnosis {
+                finding,
+                conclusive,
+            }) = self
+                .diagnose(*node)
+                .filter(|found| found.finding.stage <= stage)
             else {
                 return Some(Err(format!("{node} got past {stage}")));
             };
@@ -54,11 +70,18 @@ impl Wait<'_> {
     }
 
     fn position(&self, node: NodeId) -> String {
-        let Some(Finding { stage, cause, .. }) = self.diagnose(node).map(|diagnosis| diagnosis.finding) else {
+        let Some(Finding { stage, cause, .. }) =
+            self.diagnose(node).map(|diagnosis| diagnosis.finding)
+        else {
             return format!("{node} has not been powered on");
         };
-        let reached = self.timeline.boot(node).and_then(|boot| boot.stages.keys().rfind(|reached| **reached < stage));
-        let reached = reached.map_or("has reached no stage".to_owned(), |reached| format!("got to {reached}"));
+        let reached = self
+            .timeline
+            .boot(node)
+            .and_then(|boot| boot.stages.keys().rfind(|reached| **reached < stage));
+        let reached = reached.map_or("has reached no stage".to_owned(), |reached| {
+            format!("got to {reached}")
+        });
         format!("{node} {reached} and is stuck at {stage} (cause: {cause})")
     }
 }
@@ -73,11 +96,28 @@ mod tests {
     fn stuck_at(stage: Stage, refusals: u64) -> Timeline {
         let (node, cluster) = (NODE, Cluster::Tenant);
         let mut events = vec![
-            Event::Tokens { cluster, ids: [].into() },
-            Event::PoweredOn { node, cluster, token_id: "abcdef".into(), unix_s: 0.0 },
+            Event::Tokens {
+                cluster,
+                ids: [].into(),
+            },
+            Event::PoweredOn {
+                node,
+                cluster,
+                token_id: "abcdef".into(),
+                unix_s: 0.0,
+            },
         ];
-        events.extend(Stage::ALL.into_iter().filter(|s| *s < stage).map(|s| Event::reached(node, s)));
-        events.extend((0..refusals).map(|_| Event::Refused { node, cluster, request: "get /".into() }));
+        events.extend(
+            Stage::ALL
+                .into_iter()
+                .filter(|s| *s < stage)
+                .map(|s| Event::reached(node, s)),
+        );
+        events.extend((0..refusals).map(|_| Event::Refused {
+            node,
+            cluster,
+            request: "get /".into(),
+        }));
         let mut timeline = Timeline::default();
         for (event, at) in events.iter().zip(1..) {
             timeline.add(Duration::from_secs(at), event);
@@ -86,33 +126,76 @@ mod tests {
     }
 
     fn wait(timeline: &Timeline, time_is_up: bool) -> Wait<'_> {
-        Wait { timeline, since: Duration::ZERO, time_is_up }
+        Wait {
+            timeline,
+            since: Duration::ZERO,
+            time_is_up,
+        }
     }
 
     #[test]
     fn reach_waits_for_the_clock_unless_the_cause_is_certain() {
         let slow = stuck_at(Stage::TimeSynced, 0);
-        assert_eq!(wait(&slow, false).reach(&[NODE], Stage::Booted), Some(Ok(vec![])));
+        assert_eq!(
+            wait(&slow, false).reach(&[NODE], Stage::Booted),
+            Some(Ok(vec![]))
+        );
         assert_eq!(wait(&slow, false).reach(&[NODE], Stage::Ready), None);
-        let late = wait(&slow, true).reach(&[NODE], Stage::Ready).unwrap().unwrap_err();
-        assert!(late.contains("got to storage-ready and is stuck at time-synced"), "{late}");
+        let late = wait(&slow, true)
+            .reach(&[NODE], Stage::Ready)
+            .unwrap()
+            .unwrap_err();
+        assert!(
+            late.contains("got to storage-ready and is stuck at time-synced"),
+            "{late}"
+        );
         let refused = stuck_at(Stage::Authenticated, 2);
-        let early = wait(&refused, false).reach(&[NODE], Stage::Ready).unwrap().unwrap_err();
+        let early = wait(&refused, false)
+            .reach(&[NODE], Stage::Ready)
+            .unwrap()
+            .unwrap_err();
         assert!(early.contains("bootstrap-token-missing"), "{early}");
     }
 
     #[test]
     fn stuck_needs_the_right_stage_and_the_right_cause() {
         let passes = |timeline: &Timeline, time_is_up, cause| {
-            wait(timeline, time_is_up).stuck(&[NODE], Stage::Authenticated, cause).map(|verdict| verdict.is_ok())
+            wait(timeline, time_is_up)
+                .stuck(&[NODE], Stage::Authenticated, cause)
+                .map(|verdict| verdict.is_ok())
         };
         let missing = Some(Cause::BootstrapTokenMissing);
-        assert_eq!(passes(&stuck_at(Stage::Authenticated, 2), false, missing), Some(true));
-        assert_eq!(passes(&stuck_at(Stage::Authenticated, 2), false, Some(Cause::KernelPanic)), Some(false));
-        assert_eq!(passes(&stuck_at(Stage::Authenticated, 0), false, None), None);
-        assert_eq!(passes(&stuck_at(Stage::Authenticated, 0), true, None), Some(true));
-        assert_eq!(passes(&stuck_at(Stage::Authenticated, 0), true, missing), Some(false));
-        assert_eq!(passes(&stuck_at(Stage::TimeSynced, 0), true, None), Some(false));
-        assert_eq!(passes(&stuck_at(Stage::CsrIssued, 0), false, None), Some(false));
+        assert_eq!(
+            passes(&stuck_at(Stage::Authenticated, 2), false, missing),
+            Some(true)
+        );
+        assert_eq!(
+            passes(
+                &stuck_at(Stage::Authenticated, 2),
+                false,
+                Some(Cause::KernelPanic)
+            ),
+            Some(false)
+        );
+        assert_eq!(
+            passes(&stuck_at(Stage::Authenticated, 0), false, None),
+            None
+        );
+        assert_eq!(
+            passes(&stuck_at(Stage::Authenticated, 0), true, None),
+            Some(true)
+        );
+        assert_eq!(
+            passes(&stuck_at(Stage::Authenticated, 0), true, missing),
+            Some(false)
+        );
+        assert_eq!(
+            passes(&stuck_at(Stage::TimeSynced, 0), true, None),
+            Some(false)
+        );
+        assert_eq!(
+            passes(&stuck_at(Stage::CsrIssued, 0), false, None),
+            Some(false)
+        );
     }
 }

@@ -35,12 +35,20 @@ enum Stop {
 
 impl Runner<'_> {
     /// Also returns the lab, still running, if there was one.
-    pub async fn run(&self, scenario: &Scenario, run: u32, evidence: &Path) -> (ScenarioReport, Option<Lab>) {
+    pub async fn run(
+        &self,
+        scenario: &Scenario,
+        run: u32,
+        evidence: &Path,
+    ) -> (ScenarioReport, Option<Lab>) {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
         report.evidence = evidence.file_name().map(|name| name.display().to_string());
         let mut lab = None;
-        let outcome = self.interrupt.guard(self.attempt(scenario, evidence, &mut lab, &mut report)).await;
+        let outcome = self
+            .interrupt
+            .guard(self.attempt(scenario, evidence, &mut lab, &mut report))
+            .await;
         (report.verdict, report.reason) = match outcome {
             Ok(()) => (Verdict::Passed, None),
             Err(Stop::Failed(why)) => (Verdict::Failed, Some(format!("{why:#}"))),
@@ -57,7 +65,11 @@ impl Runner<'_> {
             };
             if report.verdict != Verdict::Passed {
                 let last = journal.read(record::findings);
-                report.findings.retain(|old| !last.iter().any(|new| (new.node, new.stage, new.cause) == (old.node, old.stage, old.cause)));
+                report.findings.retain(|old| {
+                    !last.iter().any(|new| {
+                        (new.node, new.stage, new.cause) == (old.node, old.stage, old.cause)
+                    })
+                });
                 report.findings.extend(last);
                 lab.save_pod_logs().await;
             }
@@ -70,9 +82,16 @@ impl Runner<'_> {
     }
 
     /// Leaves the lab in `slot`, so that its evidence survives an interruption.
-    async fn attempt(&self, scenario: &Scenario, evidence: &Path, slot: &mut Option<Lab>, report: &mut ScenarioReport) -> Result<(), Stop> {
+    async fn attempt(
+        &self,
+        scenario: &Scenario,
+        evidence: &Path,
+        slot: &mut Option<Lab>,
+        report: &mut ScenarioReport,
+    ) -> Result<(), Stop> {
         let copy = evidence.join("scenario.yaml");
-        fs::write(&copy, scenario.to_yaml()).with_context(|| format!("cannot write {}", copy.display()))?;
+        fs::write(&copy, scenario.to_yaml())
+            .with_context(|| format!("cannot write {}", copy.display()))?;
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
         let lab = loop {
@@ -94,7 +113,13 @@ impl Runner<'_> {
             }
         };
         report.lab_phases = lab.site.phases();
-        steps::Player { lab, time_scale: self.time_scale, findings: &mut report.findings }.play(scenario).await
+        steps::Player {
+            lab,
+            time_scale: self.time_scale,
+            findings: &mut report.findings,
+        }
+        .play(scenario)
+        .await
     }
 
     async fn bring_up(&self, lab: &mut Lab) -> Result<Start> {
@@ -120,6 +145,10 @@ impl Stop {
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Stop {
-        if error.is::<Refusal>() { Stop::Failed(error) } else { Stop::Undecided(error) }
+        if error.is::<Refusal>() {
+            Stop::Failed(error)
+        } else {
+            Stop::Undecided(error)
+        }
     }
 }

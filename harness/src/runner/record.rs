@@ -10,7 +10,12 @@ use crate::{
 };
 
 pub fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
-    let stages = |boot: &BootRecord| boot.stages.iter().map(|(stage, at)| (*stage, seconds(*at))).collect();
+    let stages = |boot: &BootRecord| {
+        boot.stages
+            .iter()
+            .map(|(stage, at)| (*stage, seconds(*at)))
+            .collect()
+    };
     let report = timeline.nodes.iter().map(|(node, boots)| {
         let (latest, earlier) = boots.split_last().unzip();
         NodeReport {
@@ -27,6 +32,9 @@ pub fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
 
 /// A finding for every node that is not ready.
 pub fn findings(timeline: &Timeline) -> Vec<Finding> {
-    let diagnoses = timeline.nodes.keys().filter_map(|node| diagnose(timeline, *node, Duration::ZERO));
+    let diagnoses = timeline
+        .nodes
+        .keys()
+        .filter_map(|node| diagnose(timeline, *node, Duration::ZERO));
     diagnoses.map(|diagnosis| diagnosis.finding).collect()
 }

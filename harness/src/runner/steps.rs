@@ -39,7 +39,11 @@ impl Player<'_> {
             site.setup.progress.doing(step.action.to_string());
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
             let mut excused = faults.undersized();
-            if let Action::Expect(Expect { outcome: Outcome::Stuck { nodes, .. }, .. }) = &step.action {
+            if let Action::Expect(Expect {
+                outcome: Outcome::Stuck { nodes, .. },
+                ..
+            }) = &step.action
+            {
                 excused.extend(nodes);
             }
             let outcome = tokio::select! {
@@ -67,10 +71,18 @@ impl Player<'_> {
                 Action::Start(group) => lab.start(*group).await,
                 Action::Inject(fault) => faults.inject(lab, fault).await,
                 Action::Heal(which) => faults.heal(lab, *which).await,
-                Action::Apply { cluster, manifest } => lab.api(*cluster).await?.apply(manifest).await,
+                Action::Apply { cluster, manifest } => {
+                    lab.api(*cluster).await?.apply(manifest).await
+                }
                 Action::Delete { cluster, object } => {
-                    let kind = TypeMeta { api_version: object.api_version.clone(), kind: object.kind.clone() };
-                    lab.api(*cluster).await?.delete(&kind, object.namespace.as_deref(), &object.name).await
+                    let kind = TypeMeta {
+                        api_version: object.api_version.clone(),
+                        kind: object.kind.clone(),
+                    };
+                    lab.api(*cluster)
+                        .await?
+                        .delete(&kind, object.namespace.as_deref(), &object.name)
+                        .await
                 }
                 Action::Expect(_) => Ok(()),
             }
@@ -82,28 +94,63 @@ impl Player<'_> {
     async fn expect(&self, expect: &Expect) -> Result<Vec<Finding>, Stop> {
         let deadline = Instant::now() + expect.within.mul_f64(self.time_scale);
         let judgement = match &expect.outcome {
-            Outcome::Reach { nodes, stage } => self.judge(deadline, |wait| wait.reach(nodes, *stage)).await,
-            Outcome::Stuck { nodes, stage, cause } => self.judge(deadline, |wait| wait.stuck(nodes, *stage, *cause)).await,
-            Outcome::PodRunning { cluster, namespace, name } => self.pod_runs(deadline, *cluster, namespace, name).await?,
+            Outcome::Reach { nodes, stage } => {
+                self.judge(deadline, |wait| wait.reach(nodes, *stage)).await
+            }
+            Outcome::Stuck {
+                nodes,
+                stage,
+                cause,
+            } => {
+                self.judge(deadline, |wait| wait.stuck(nodes, *stage, *cause))
+                    .await
+            }
+            Outcome::PodRunning {
+                cluster,
+                namespace,
+                name,
+            } => self.pod_runs(deadline, *cluster, namespace, name).await?,
         };
         judgement.map_err(|why| Stop::Failed(anyhow!(why)))
     }
 
-    async fn judge(&self, deadline: Instant, rule: impl Fn(Wait) -> Option<Judgement>) -> Judgement {
+    async fn judge(
+        &self,
+        deadline: Instant,
+        rule: impl Fn(Wait) -> Option<Judgement>,
+    ) -> Judgement {
         let journal = &self.lab.site.journal;
         let since = journal.now();
-        let ask = |timeline: &Timeline, time_is_up| rule(Wait { timeline, since, time_is_up });
+        let ask = |timeline: &Timeline, time_is_up| {
+            rule(Wait {
+                timeline,
+                since,
+                time_is_up,
+            })
+        };
         match timeout_at(deadline, journal.until(|timeline| ask(timeline, false))).await {
             Ok(judgement) => judgement,
-            Err(_) => journal.read(|timeline| ask(timeline, true)).unwrap_or(Err("time is up".to_owned())),
+            Err(_) => journal
+                .read(|timeline| ask(timeline, true))
+                .unwrap_or(Err("time is up".to_owned())),
         }
     }
 
-    async fn pod_runs(&self, deadline: Instant, cluster: Cluster, namespace: &str, name: &str) -> anyhow::Result<Judgement> {
+    async fn pod_runs(
+        &self,
+        deadline: Instant,
+        cluster: Cluster,
+        namespace: &str,
+        name: &str,
+    ) -> anyhow::Result<Judgement> {
         let mut state = "does not exist".to_owned();
         let running = async {
-            let pods = Api::<Pod>::namespaced(self.lab.api(cluster).await?.client.clone(), namespace);
-            let watch = Watch::new(pods, Config::default().fields(&format!("metadata.name={name}")));
+            let pods =
+                Api::<Pod>::namespaced(self.lab.api(cluster).await?.client.clone(), namespace);
+            let watch = Watch::new(
+                pods,
+                Config::default().fields(&format!("metadata.name={name}")),
+            );
             let mut is_ready = |pod: &Pod| {
                 state = describe(pod);
                 pod_is_ready(pod)
@@ -120,14 +167,34 @@ impl Player<'_> {
 
 /// Waits for the kernel of a node that matters to panic.
 pub async fn kernel_panic(journal: &Journal, matters: impl Fn(NodeId) -> bool) -> NodeId {
-    journal.until(|timeline| timeline.nodes.keys().copied().find(|node| matters(*node) && timeline.has_panicked(*node))).await
+    journal
+        .until(|timeline| {
+            timeline
+                .nodes
+                .keys()
+                .copied()
+                .find(|node| matters(*node) && timeline.has_panicked(*node))
+        })
+        .await
 }
 
 fn describe(pod: &Pod) -> String {
     let status = pod.status.clone().unwrap_or_default();
-    let waiting = status.container_statuses.into_iter().flatten().filter_map(|container| container.state?.waiting);
+    let waiting = status
+        .container_statuses
+        .into_iter()
+        .flatten()
+        .filter_map(|container| container.state?.waiting);
     let waiting = waiting.filter_map(|waiting| waiting.message.or(waiting.reason));
-    let conditions = status.conditions.into_iter().flatten().filter_map(|condition| condition.message);
-    let why = waiting.chain(conditions).next().map(|why| format!(": {why}")).unwrap_or_default();
+    let conditions = status
+        .conditions
+        .into_iter()
+        .flatten()
+        .filter_map(|condition| condition.message);
+    let why = waiting
+        .chain(conditions)
+        .next()
+        .map(|why| format!(": {why}"))
+        .unwrap_or_default();
     format!("is {}{why}", status.phase.unwrap_or_default())
 }

@@ -95,8 +95,13 @@ impl Scenario {
 
     /// Every node, with its healthy size.
     pub fn machines(&self) -> impl Iterator<Item = (NodeId, MachineSize)> {
-        let group = |role, size| machines::nodes_of(role, self).into_iter().map(move |node| (node, size));
-        group(Role::ControlPlane, self.control_planes.size).chain(group(Role::Worker, self.workers.size))
+        let group = |role, size| {
+            machines::nodes_of(role, self)
+                .into_iter()
+                .map(move |node| (node, size))
+        };
+        group(Role::ControlPlane, self.control_planes.size)
+            .chain(group(Role::Worker, self.workers.size))
     }
 
     /// YAML with every default filled in, which parses back to the same but for line numbers.

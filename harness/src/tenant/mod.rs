@@ -5,11 +5,13 @@ mod balancer;
 mod helm;
 mod pool;
 
-use std::sync::Arc;
+use std::{net::SocketAddrV4, sync::Arc};
 
+pub use access::Access;
 use anyhow::Result;
 pub use helm::CHART;
 use muster_images::Tool;
+use tokio::sync::watch;
 
 use crate::{
     cluster::ClusterApi,
@@ -29,52 +31,79 @@ const DATASTORE: &str = include_str!("../../manifests/datastore.yaml");
 pub struct Tenant {
     pub api: ClusterApi,
     management: ClusterApi,
+    access: Access,
+    /// The API server's pod, whenever one is ready.
+    server: watch::Sender<Option<SocketAddrV4>>,
 }
 
 impl Tenant {
-    pub async fn install(site: &Arc<Site>, management: &ClusterApi, nodes: Arc<Nodes>, workers: &Workers) -> Result<Tenant> {
+    pub async fn install(
+        site: &Site,
+        management: &ClusterApi,
+        nodes: Arc<Nodes>,
+        workers: &Workers,
+    ) -> Result<Tenant> {
         management.apply_all(&datastore()).await?;
         management.apply_all(POOL_DEFINITION).await?;
         pool::until_defined(management).await;
         // Helm waits for the Service and the pool, so their controllers must run beside it.
-        let ((), tenant) = tokio::try_join!(helm::install(site, management), Tenant::connect(site, management, nodes, workers))?;
+        let serve = async {
+            let tenant = Tenant::open(site, management, Access::read(management).await?).await?;
+            tenant.serve(site, nodes, workers);
+            Ok(tenant)
+        };
+        let ((), tenant) = tokio::try_join!(helm::install(site, management), serve)?;
         tenant.api.until_controllers_run().await;
         Ok(tenant)
     }
 
-    /// Takes up a tenant that came out of a snapshot.
-    pub async fn adopt(site: &Arc<Site>, management: &ClusterApi, nodes: Arc<Nodes>, workers: &Workers) -> Result<Tenant> {
-        let tenant = Tenant::connect(site, management, nodes, workers).await?;
-        tenant.api.until_writable().await;
-        Ok(tenant)
+    /// Sends nothing yet.
+    pub async fn open(site: &Site, management: &ClusterApi, access: Access) -> Result<Tenant> {
+        let (server, backend) = watch::channel(access.server);
+        let kubeconfig = site.scratch.join("tenant.kubeconfig");
+        let api = ClusterApi::open(&site.network, backend, &access.admin, &kubeconfig).await?;
+        Ok(Tenant {
+            api,
+            management: management.clone(),
+            access,
+            server,
+        })
+    }
+
+    /// Starts the controllers that muster runs for the tenant.
+    pub fn serve(&self, site: &Site, nodes: Arc<Nodes>, workers: &Workers) {
+        balancer::start(site, &self.management, self.server.clone());
+        let controller = pool::Controller {
+            management: self.management.clone(),
+            tenant: self.api.clone(),
+            ready: site.observe(Cluster::Tenant, &self.api),
+            nodes,
+            workers: workers.clone(),
+            join: self.access.join(),
+        };
+        site.spawn(controller.run());
+    }
+
+    pub fn access(&self) -> Access {
+        Access {
+            server: *self.server.borrow(),
+            ..self.access.clone()
+        }
     }
 
     pub async fn scale(&self, replicas: u8) -> Result<()> {
         pool::scale(&self.management, replicas).await
     }
-
-    /// Starts the controllers that muster runs for the tenant.
-    async fn connect(site: &Arc<Site>, management: &ClusterApi, nodes: Arc<Nodes>, workers: &Workers) -> Result<Tenant> {
-        let server = balancer::start(site, management);
-        let access = access::read(management).await?;
-        let kubeconfig = site.scratch.join("tenant.kubeconfig");
-        let api = ClusterApi::open(&site.network, server, &access.admin, &kubeconfig).await?;
-        let controller = pool::Controller {
-            management: management.clone(),
-            tenant: api.clone(),
-            ready: site.observe(Cluster::Tenant, &api),
-            nodes,
-            workers: workers.clone(),
-            join: access.join,
-        };
-        site.spawn(controller.run());
-        Ok(Tenant { api, management: management.clone() })
-    }
 }
 
 /// All that shapes an installed tenant, besides the chart.
 pub fn recipe() -> [String; 4] {
-    [datastore(), POOL_DEFINITION.to_owned(), helm::values().to_string(), Tool::Helm.version().to_owned()]
+    [
+        datastore(),
+        POOL_DEFINITION.to_owned(),
+        helm::values().to_string(),
+        Tool::Helm.version().to_owned(),
+    ]
 }
 
 fn datastore_url() -> String {
@@ -82,5 +111,11 @@ fn datastore_url() -> String {
 }
 
 fn datastore() -> String {
-    fill(DATASTORE, &[("ETCD_VERSION", Tool::Etcd.version()), ("DATASTORE", &datastore_url())])
+    fill(
+        DATASTORE,
+        &[
+            ("ETCD_VERSION", Tool::Etcd.version()),
+            ("DATASTORE", &datastore_url()),
+        ],
+    )
 }

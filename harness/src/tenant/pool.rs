@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Node;
 use kube::{
     Api,
-    api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
+    api::{
+        ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams,
+    },
     runtime::watcher::Config,
 };
 use serde_json::{Value, json};
@@ -37,7 +39,10 @@ pub struct Controller {
 impl Controller {
     pub async fn run(mut self) -> Result<()> {
         let pools = pools(&self.management);
-        let mut watch = Watch::new(pools.clone(), Config::default().fields(&format!("metadata.name={}", name())));
+        let mut watch = Watch::new(
+            pools.clone(),
+            Config::default().fields(&format!("metadata.name={}", name())),
+        );
         let (mut pool, mut machines, mut unreported) = (None::<DynamicObject>, 0, false);
         loop {
             tokio::select! {
@@ -45,31 +50,57 @@ impl Controller {
                 Ok(()) = self.ready.changed() => {}
                 () = tokio::time::sleep(RETRY), if unreported => {}
             }
-            let wanted = pool.as_ref().and_then(|pool| pool.data["spec"]["replicas"].as_u64()).unwrap_or(0);
+            let wanted = pool
+                .as_ref()
+                .and_then(|pool| pool.data["spec"]["replicas"].as_u64())
+                .unwrap_or(0);
             machines = self.resize(machines, wanted).await?;
             unreported = false;
             let Some(pool) = &pool else { continue };
-            let ready = (1..=machines).filter(|n| self.ready.borrow().contains(&NodeId::worker(*n))).count();
-            let status = status(pool.metadata.generation.unwrap_or(0), wanted, machines, ready as u64);
+            let ready = (1..=machines)
+                .filter(|n| self.ready.borrow().contains(&NodeId::worker(*n)))
+                .count();
+            let status = status(
+                pool.metadata.generation.unwrap_or(0),
+                wanted,
+                machines,
+                ready as u64,
+            );
             if pool.data["status"] != status {
                 let patch = Patch::Merge(json!({"status": status}));
-                unreported = pools.patch_status(&name(), &PatchParams::default(), &patch).await.is_err();
+                unreported = pools
+                    .patch_status(&name(), &PatchParams::default(), &patch)
+                    .await
+                    .is_err();
             }
         }
     }
 
     /// Returns how many machines there are now. The host has only admitted the scenario's own.
     async fn resize(&self, machines: u8, wanted: u64) -> Result<u8> {
-        let available = if self.workers.join == Cluster::Tenant { self.workers.count } else { 0 };
+        let available = if self.workers.join == Cluster::Tenant {
+            self.workers.count
+        } else {
+            0
+        };
         let target = u8::try_from(wanted).unwrap_or(u8::MAX).min(available);
         for node in (machines + 1..=target).map(NodeId::worker) {
-            self.nodes.power_on(lab::worker(node, &self.workers, &self.join), Memory::Anonymous).await?;
+            self.nodes
+                .power_on(
+                    lab::worker(node, &self.workers, &self.join),
+                    Memory::Anonymous,
+                )
+                .await?;
         }
         for node in (target + 1..=machines).map(NodeId::worker) {
             self.nodes.destroy(node).await?;
             let objects = Api::<Node>::all(self.tenant.client.clone());
             // It may never have registered.
-            drop(objects.delete(&node.to_string(), &DeleteParams::default()).await);
+            drop(
+                objects
+                    .delete(&node.to_string(), &DeleteParams::default())
+                    .await,
+            );
         }
         Ok(target)
     }
@@ -95,13 +126,22 @@ fn status(generation: i64, wanted: u64, machines: u8, ready: u64) -> Value {
 
 pub async fn scale(management: &ClusterApi, replicas: u8) -> Result<()> {
     let patch = Patch::Merge(json!({"spec": {"replicas": replicas}}));
-    let scaled = pools(management).patch(&name(), &PatchParams::default(), &patch).await;
-    scaled.map(drop).map_err(plain).context("cannot scale the worker pool")
+    let scaled = pools(management)
+        .patch(&name(), &PatchParams::default(), &patch)
+        .await;
+    scaled
+        .map(drop)
+        .map_err(plain)
+        .context("cannot scale the worker pool")
 }
 
 /// A new definition takes a moment to be served.
 pub async fn until_defined(management: &ClusterApi) {
-    while pools(management).list(&ListParams::default()).await.is_err() {
+    while pools(management)
+        .list(&ListParams::default())
+        .await
+        .is_err()
+    {
         tokio::time::sleep(RETRY).await;
     }
 }

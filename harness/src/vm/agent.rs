@@ -20,7 +20,9 @@ pub struct Agent {
 impl Agent {
     pub fn open(socket: UnixStream) -> Agent {
         let (service, _reader) = QgaStreamTokio::open(socket).spawn_tokio();
-        Agent { service: Arc::new(service) }
+        Agent {
+            service: Arc::new(service),
+        }
     }
 
     /// Returns what the script printed.
@@ -28,7 +30,9 @@ impl Agent {
         // Its own task, since dropping a pending call would break the connection.
         let service = self.service.clone();
         let call = tokio::spawn(async move { run(&service, script).await });
-        tokio::time::timeout(RUN_LIMIT, call).await.context("the guest agent is silent")??
+        tokio::time::timeout(RUN_LIMIT, call)
+            .await
+            .context("the guest agent is silent")??
     }
 }
 
@@ -47,7 +51,10 @@ async fn run(service: &Service, script: &str) -> Result<Vec<u8>> {
         if status.exited {
             let complaint = status.err_data.unwrap_or_default();
             let complaint = String::from_utf8_lossy(&complaint);
-            ensure!(status.exitcode == Some(0), "`{script}` failed in the guest: {complaint}");
+            ensure!(
+                status.exitcode == Some(0),
+                "`{script}` failed in the guest: {complaint}"
+            );
             return Ok(status.out_data.unwrap_or_default());
         }
     }

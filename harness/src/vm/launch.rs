@@ -13,8 +13,8 @@ use command_fds::{CommandFdExt, FdMapping};
 use tokio::net::{UnixStream, unix::pipe};
 
 use super::{
-    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, disk, link, log, memory, qemu, qemu::fd,
-    qmp::Qmp, supervisor::Supervisor,
+    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, disk, link, log, memory, qemu,
+    qemu::fd, qmp::Qmp, supervisor::Supervisor,
 };
 use crate::{
     host::process,
@@ -39,22 +39,44 @@ pub struct Launch {
 impl Launch {
     pub async fn start(self) -> Result<Vm> {
         let ram = self.lay_out_files().await?;
-        let mut arguments = qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
+        let mut arguments =
+            qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
         if self.frozen.is_some() {
             arguments.extend(["-incoming", "defer"].map(str::to_owned));
         }
-        fs::write(self.evidence.join("qemu-arguments.txt"), arguments.join("\n") + "\n")?;
+        fs::write(
+            self.evidence.join("qemu-arguments.txt"),
+            arguments.join("\n") + "\n",
+        )?;
 
         let mut inherited = Vec::new();
         let qmp = socket(fd::QMP, &mut inherited)?;
-        let agent = self.boot.has_agent.then(|| socket(fd::AGENT, &mut inherited)).transpose()?;
-        let ports = self.boot.log_ports.iter().copied().zip(fd::FIRST_LOG_PORT..);
+        let agent = self
+            .boot
+            .has_agent
+            .then(|| socket(fd::AGENT, &mut inherited))
+            .transpose()?;
+        let ports = self
+            .boot
+            .log_ports
+            .iter()
+            .copied()
+            .zip(fd::FIRST_LOG_PORT..);
         for (name, child_fd) in ports.chain([(CONSOLE, fd::CONSOLE)]) {
-            inherited.push(FdMapping { parent_fd: self.start_log(name)?, child_fd });
+            inherited.push(FdMapping {
+                parent_fd: self.start_log(name)?,
+                child_fd,
+            });
         }
-        inherited.push(FdMapping { parent_fd: self.nic, child_fd: fd::NIC });
+        inherited.push(FdMapping {
+            parent_fd: self.nic,
+            child_fd: fd::NIC,
+        });
         if let Some(ram) = &ram {
-            inherited.push(FdMapping { parent_fd: ram.try_clone()?.into(), child_fd: fd::RAM });
+            inherited.push(FdMapping {
+                parent_fd: ram.try_clone()?.into(),
+                child_fd: fd::RAM,
+            });
         }
 
         let complaints = self.evidence.join("qemu.log");
@@ -75,8 +97,16 @@ impl Launch {
             }
             anyhow::Ok(qmp)
         };
-        let qmp = connect.await.with_context(|| process.explain("QEMU did not start"))?;
-        Ok(Vm { qmp, agent: agent.map(Agent::open), ram, folder: self.folder, process })
+        let qmp = connect
+            .await
+            .with_context(|| process.explain("QEMU did not start"))?;
+        Ok(Vm {
+            qmp,
+            agent: agent.map(Agent::open),
+            ram,
+            folder: self.folder,
+            process,
+        })
     }
 
     /// Returns the guest's memory, if muster is to hold it too.
@@ -87,7 +117,9 @@ impl Launch {
             link(path, &self.folder.join(format!("ro{n}")))?;
         }
         let freezable = self.memory == Memory::Freezable;
-        let ram = freezable.then(|| memory::shared(self.size.memory)).transpose()?;
+        let ram = freezable
+            .then(|| memory::shared(self.size.memory))
+            .transpose()?;
         let Some(frozen) = &self.frozen else {
             disk::provide(&self.folder, self.size.disk).await?;
             return Ok(ram);
@@ -109,7 +141,10 @@ impl Launch {
     fn start_log(&self, name: &'static str) -> io::Result<OwnedFd> {
         let (reader, writer) = io::pipe()?;
         let reader = pipe::Receiver::from_owned_fd(reader.into())?;
-        let (path, listener) = (self.evidence.join(format!("{name}.log")), self.listener.clone());
+        let (path, listener) = (
+            self.evidence.join(format!("{name}.log")),
+            self.listener.clone(),
+        );
         tokio::spawn(async move {
             if let Err(error) = log::copy(reader, &path, |line| listener.line(name, line)).await {
                 listener.broke(error);
@@ -121,7 +156,10 @@ impl Launch {
 
 fn socket(child_fd: i32, inherited: &mut Vec<FdMapping>) -> io::Result<UnixStream> {
     let (ours, theirs) = StdUnixStream::pair()?;
-    inherited.push(FdMapping { parent_fd: theirs.into(), child_fd });
+    inherited.push(FdMapping {
+        parent_fd: theirs.into(),
+        child_fd,
+    });
     ours.set_nonblocking(true)?;
     UnixStream::from_std(ours)
 }

@@ -13,9 +13,17 @@ const LINE_LIMIT: usize = 4096;
 const REST: Duration = Duration::from_millis(20);
 
 /// Appends, so that the logs of earlier boots stay. Ends when the guest's end closes.
-pub async fn copy(mut log: impl AsyncRead + Unpin, path: &Path, on_line: impl Fn(&str)) -> Result<()> {
+pub async fn copy(
+    mut log: impl AsyncRead + Unpin,
+    path: &Path,
+    on_line: impl Fn(&str),
+) -> Result<()> {
     let failed = || format!("cannot write {}", path.display());
-    let mut file = File::options().append(true).create(true).open(path).with_context(failed)?;
+    let mut file = File::options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .with_context(failed)?;
     let mut room = FILE_LIMIT.saturating_sub(file.metadata()?.len()) as usize;
     let mut buffer = vec![0; 64 << 10];
     let mut line = Vec::new();
@@ -52,7 +60,9 @@ mod tests {
         let rest = format!("st\r\n{endless}\nlast\n");
         let lines = RefCell::new(Vec::new());
         let log = AsyncReadExt::chain(&b"fir"[..], rest.as_bytes());
-        copy(log, &path, |line| lines.borrow_mut().push(line.to_owned())).await.unwrap();
+        copy(log, &path, |line| lines.borrow_mut().push(line.to_owned()))
+            .await
+            .unwrap();
         assert_eq!(*lines.borrow(), ["first", &endless[..LINE_LIMIT], "last"]);
         assert_eq!(std::fs::read_to_string(path).unwrap(), format!("fir{rest}"));
     }

@@ -50,7 +50,11 @@ impl Vm {
 
     /// Writes a paused VM's devices, memory and disk into the new folder `into`.
     pub async fn freeze(&self, into: &Path) -> Result<()> {
-        let ram = self.ram.as_ref().context("this VM was not started for freezing")?.try_clone()?;
+        let ram = self
+            .ram
+            .as_ref()
+            .context("this VM was not started for freezing")?
+            .try_clone()?;
         fs::create_dir(into)?;
         self.qmp.save_devices().await?;
         let copy = File::create(into.join("ram"))?;
@@ -63,7 +67,11 @@ impl Vm {
 
     /// Runs a shell script in a guest that has an agent, and returns what it printed.
     pub async fn run(&self, script: &'static str) -> Result<Vec<u8>> {
-        self.agent.as_ref().context("this guest has no agent")?.run(script).await
+        self.agent
+            .as_ref()
+            .context("this guest has no agent")?
+            .run(script)
+            .await
     }
 
     /// The host's processor time that this VM has used.
@@ -80,5 +88,6 @@ impl Vm {
 fn link(target: &Path, name: &Path) -> Result<()> {
     // It is there already after a power cycle.
     drop(fs::remove_file(name));
-    std::os::unix::fs::symlink(target, name).with_context(|| format!("cannot create {}", name.display()))
+    std::os::unix::fs::symlink(target, name)
+        .with_context(|| format!("cannot create {}", name.display()))
 }

@@ -48,12 +48,19 @@ impl Qemu {
     fn from_banner(banner: &str) -> Result<Qemu> {
         let line = banner.lines().next().unwrap_or_default();
         let version = line.trim_start_matches("QEMU emulator version ");
-        let mut numbers = version.split(['.', ' ']).map_while(|number| number.parse::<u32>().ok());
+        let mut numbers = version
+            .split(['.', ' '])
+            .map_while(|number| number.parse::<u32>().ok());
         let release = numbers.next().zip(numbers.next());
         let release = release.with_context(|| format!("cannot read QEMU's version in {line:?}"))?;
         let (major, minor) = OLDEST;
-        ensure!(release >= OLDEST, "QEMU {version} is too old: muster needs {major}.{minor}");
-        Ok(Qemu { version: version.to_owned() })
+        ensure!(
+            release >= OLDEST,
+            "QEMU {version} is too old: muster needs {major}.{minor}"
+        );
+        Ok(Qemu {
+            version: version.to_owned(),
+        })
     }
 
     /// The arguments that make an empty machine.
@@ -91,7 +98,13 @@ pub enum Memory {
 }
 
 /// Files are named relative to the VM's folder, so no path can be mistaken for an option.
-pub fn arguments(accel: Accel, size: MachineSize, mac: &str, boot: &Boot, memory: Memory) -> Vec<String> {
+pub fn arguments(
+    accel: Accel,
+    size: MachineSize,
+    mac: &str,
+    boot: &Boot,
+    memory: Memory,
+) -> Vec<String> {
     let mib = size.memory.as_mib();
     let backend = match memory {
         Memory::Anonymous => "ram".to_owned(),
@@ -101,9 +114,18 @@ pub fn arguments(accel: Accel, size: MachineSize, mac: &str, boot: &Boot, memory
     let mut options = vec![
         format!("-S -smp {} -m {mib} -machine memory-backend=ram", size.cpus),
         format!("-object memory-backend-{backend},id=ram,size={mib}M"),
-        format!("-chardev socket,id=qmp,fd={} -mon qmp,mode=control", fd::QMP),
-        format!("-chardev file,id=console,path=/proc/self/fd/{} -serial chardev:console", fd::CONSOLE),
-        format!("-netdev stream,id=lab,server=off,addr.type=fd,addr.str={}", fd::NIC),
+        format!(
+            "-chardev socket,id=qmp,fd={} -mon qmp,mode=control",
+            fd::QMP
+        ),
+        format!(
+            "-chardev file,id=console,path=/proc/self/fd/{} -serial chardev:console",
+            fd::CONSOLE
+        ),
+        format!(
+            "-netdev stream,id=lab,server=off,addr.type=fd,addr.str={}",
+            fd::NIC
+        ),
         format!("-device virtio-net-pci,id=nic,netdev=lab,mac={mac},host_mtu={MTU},romfile="),
         // The disk dies with the lab, so a flush would protect nothing.
         "-drive if=none,id=disk,file=disk.qcow2,format=qcow2,cache=unsafe".to_owned(),
@@ -111,7 +133,9 @@ pub fn arguments(accel: Accel, size: MachineSize, mac: &str, boot: &Boot, memory
         "-kernel kernel -initrd initramfs".to_owned(),
     ];
     for n in 0..boot.read_only_disks.len() {
-        options.push(format!("-drive if=none,id=ro{n},file=ro{n},format=raw,readonly=on"));
+        options.push(format!(
+            "-drive if=none,id=ro{n},file=ro{n},format=raw,readonly=on"
+        ));
         options.push(format!("-device virtio-blk-pci,drive=ro{n}"));
     }
     if boot.has_agent || !boot.log_ports.is_empty() {
@@ -126,7 +150,12 @@ pub fn arguments(accel: Accel, size: MachineSize, mac: &str, boot: &Boot, memory
         options.push("-device virtserialport,chardev=agent,name=agent".to_owned());
     }
     let kernel_args = vec!["-append".to_owned(), boot.kernel_args.clone()];
-    [Qemu::platform(accel), words(&options.join(" ")), kernel_args].concat()
+    [
+        Qemu::platform(accel),
+        words(&options.join(" ")),
+        kernel_args,
+    ]
+    .concat()
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -140,9 +169,18 @@ mod tests {
     #[test]
     fn versions_are_compared_as_numbers() {
         let check = |version| Qemu::from_banner(&format!("QEMU emulator version {version}\nCopy"));
-        assert_eq!(check("10.0.2 (Debian 1:10.0.2)").unwrap().version, "10.0.2 (Debian 1:10.0.2)");
+        assert_eq!(
+            check("10.0.2 (Debian 1:10.0.2)").unwrap().version,
+            "10.0.2 (Debian 1:10.0.2)"
+        );
         assert!(check("7.2.0").is_ok());
-        assert!(check("6.2.0").err().unwrap().to_string().contains("6.2.0 is too old"));
+        assert!(
+            check("6.2.0")
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("6.2.0 is too old")
+        );
         assert!(check("unknown").is_err());
     }
 }

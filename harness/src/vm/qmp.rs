@@ -19,9 +19,13 @@ pub struct Qmp {
 impl Qmp {
     pub async fn open(socket: UnixStream) -> Result<Qmp> {
         let handshake = async { QmpStreamTokio::open(socket).await?.negotiate().await };
-        let stream = timeout(ANSWER_LIMIT, handshake).await.context("QEMU's monitor is silent")??;
+        let stream = timeout(ANSWER_LIMIT, handshake)
+            .await
+            .context("QEMU's monitor is silent")??;
         let (service, _reader) = stream.spawn_tokio();
-        Ok(Qmp { service: Arc::new(service) })
+        Ok(Qmp {
+            service: Arc::new(service),
+        })
     }
 
     pub async fn pause(&self) -> Result<()> {
@@ -36,20 +40,35 @@ impl Qmp {
     pub async fn save_devices(&self) -> Result<()> {
         self.leave_memory_out().await?;
         // QEMU 7.2 has no `file:`.
-        self.execute(Migrate { uri: "exec:cat >devices" }).await?;
-        self.migration_end().await.context("cannot save the VM's devices")
+        self.execute(Migrate {
+            uri: "exec:cat >devices",
+        })
+        .await?;
+        self.migration_end()
+            .await
+            .context("cannot save the VM's devices")
     }
 
     pub async fn load_devices(&self) -> Result<()> {
         self.leave_memory_out().await?;
-        self.execute(MigrateIncoming { uri: "exec:cat devices" }).await?;
-        self.migration_end().await.context("cannot load the VM's devices")
+        self.execute(MigrateIncoming {
+            uri: "exec:cat devices",
+        })
+        .await?;
+        self.migration_end()
+            .await
+            .context("cannot load the VM's devices")
     }
 
     async fn leave_memory_out(&self) -> Result<()> {
         let capability = qmp::MigrationCapability::x_ignore_shared;
-        let capabilities = vec![qmp::MigrationCapabilityStatus { capability, state: true }];
-        self.execute(qmp::migrate_set_capabilities { capabilities }).await.map(drop)
+        let capabilities = vec![qmp::MigrationCapabilityStatus {
+            capability,
+            state: true,
+        }];
+        self.execute(qmp::migrate_set_capabilities { capabilities })
+            .await
+            .map(drop)
     }
 
     async fn migration_end(&self) -> Result<()> {

@@ -1,6 +1,11 @@
 //! Owns a QEMU process: reports its death at once, and kills it when dropped.
 
-use std::{fs, path::{Path, PathBuf}, sync::Arc, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow};
 use tokio::process::Child;
@@ -17,14 +22,21 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn watch(mut child: Child, complaints: PathBuf, listener: Arc<dyn Listener>) -> Result<Self> {
+    pub fn watch(
+        mut child: Child,
+        complaints: PathBuf,
+        listener: Arc<dyn Listener>,
+    ) -> Result<Self> {
         let supervisor = Supervisor {
             pid: child.id().context("QEMU ended at once")?,
             complaints: complaints.clone(),
             kill: CancellationToken::new(),
             gone: CancellationToken::new(),
         };
-        let (kill, gone) = (supervisor.kill.clone(), supervisor.gone.clone().drop_guard());
+        let (kill, gone) = (
+            supervisor.kill.clone(),
+            supervisor.gone.clone().drop_guard(),
+        );
         tokio::spawn(async move {
             let _gone = gone;
             match kill.run_until_cancelled(child.wait()).await {

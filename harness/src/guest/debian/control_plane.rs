@@ -8,7 +8,8 @@ use crate::{
     cluster::API_PORT,
     guest::{ControlPlaneSpec, address_of},
     observe::audit,
-    pki, template::fill,
+    pki,
+    template::fill,
     terms::{Cluster, NodeId},
 };
 
@@ -20,7 +21,9 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         files.insert(format!("etc/kubernetes/pki/{name}"), text);
     }
     let peers = (1..=spec.count).map(NodeId::control_plane);
-    let peers: Vec<_> = peers.map(|peer| format!("{peer}=http://{}:2380", address_of(peer))).collect();
+    let peers: Vec<_> = peers
+        .map(|peer| format!("{peer}=http://{}:2380", address_of(peer)))
+        .collect();
     let values: [(&str, &str); _] = [
         ("NAME", &node.to_string()),
         ("ADDRESS", &address_of(node).to_string()),
@@ -31,20 +34,40 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         ("ELECT", &(spec.count > 1).to_string()),
         ("AUDIT_WEBHOOK", &audit::webhook(Cluster::Management)),
     ];
-    for pod in ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"] {
+    for pod in [
+        "etcd",
+        "kube-apiserver",
+        "kube-controller-manager",
+        "kube-scheduler",
+    ] {
         let name = format!("{pod}.yaml");
-        files.insert(format!("etc/kubernetes/manifests/{name}"), fill(template(&name), &values));
+        files.insert(
+            format!("etc/kubernetes/manifests/{name}"),
+            fill(template(&name), &values),
+        );
     }
-    files.insert("etc/kubernetes/audit/policy.yaml".to_owned(), AUDIT_POLICY.to_owned());
-    files.insert("etc/kubernetes/audit/webhook.yaml".to_owned(), fill(template("audit-webhook.yaml"), &values));
+    files.insert(
+        "etc/kubernetes/audit/policy.yaml".to_owned(),
+        AUDIT_POLICY.to_owned(),
+    );
+    files.insert(
+        "etc/kubernetes/audit/webhook.yaml".to_owned(),
+        fill(template("audit-webhook.yaml"), &values),
+    );
     Ok(files)
 }
 
 fn credentials(node: NodeId, spec: &ControlPlaneSpec) -> Result<Vec<(&'static str, String)>> {
     let secrets = &spec.secrets;
-    let hosts = ["127.0.0.1".to_owned(), address_of(node).to_string(), "kubernetes.default.svc".to_owned()];
+    let hosts = [
+        "127.0.0.1".to_owned(),
+        address_of(node).to_string(),
+        "kubernetes.default.svc".to_owned(),
+    ];
     let serving = secrets.authority.issue("kube-apiserver", None, &hosts)?;
-    let kubelet_client = secrets.authority.issue("kube-apiserver-kubelet-client", None, &[])?;
+    let kubelet_client = secrets
+        .authority
+        .issue("kube-apiserver-kubelet-client", None, &[])?;
     let local = format!("https://127.0.0.1:{API_PORT}");
     let kubeconfig = |user| anyhow::Ok(secrets.credentials(user, None)?.kubeconfig(&local));
     Ok(vec![
@@ -55,7 +78,10 @@ fn credentials(node: NodeId, spec: &ControlPlaneSpec) -> Result<Vec<(&'static st
         ("kubelet-client.key", kubelet_client.key),
         ("sa.key", secrets.service_account_key.clone()),
         ("sa.pub", pki::public_half(&secrets.service_account_key)?),
-        ("kube-controller-manager.conf", kubeconfig("system:kube-controller-manager")?),
+        (
+            "kube-controller-manager.conf",
+            kubeconfig("system:kube-controller-manager")?,
+        ),
         ("kube-scheduler.conf", kubeconfig("system:kube-scheduler")?),
     ])
 }

@@ -51,7 +51,10 @@ pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Bo
     }
     let disk = archive.into_inner()?;
     disk.set_len(disk.metadata()?.len().next_multiple_of(CONFIG_DISK_BLOCK))?;
-    Ok(Boot { read_only_disks: vec![guest.rootfs.clone(), config], ..boot(guest) })
+    Ok(Boot {
+        read_only_disks: vec![guest.rootfs.clone(), config],
+        ..boot(guest)
+    })
 }
 
 /// All that is the same for every node.
@@ -78,7 +81,10 @@ pub fn stage_on_console(line: &str) -> Option<Stage> {
 
 fn files(node: &NodeSpec) -> Result<Files> {
     let join = &node.join;
-    let bootstrap = Credentials { authority: join.authority.clone(), user: User::Token(join.token.reveal()) };
+    let bootstrap = Credentials {
+        authority: join.authority.clone(),
+        user: User::Token(join.token.reveal()),
+    };
     let mut flags = vec![
         "--config=/etc/kubernetes/kubelet.yaml".to_owned(),
         "--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubeconfig".to_owned(),
@@ -86,13 +92,23 @@ fn files(node: &NodeSpec) -> Result<Files> {
         "--kubeconfig=/var/lib/kubelet/kubeconfig".to_owned(),
         format!("--node-ip={}", address_of(node.id)),
     ];
-    flags.extend(node.kubelet_args.iter().map(|(name, value)| format!("--{name}={value}")));
+    flags.extend(
+        node.kubelet_args
+            .iter()
+            .map(|(name, value)| format!("--{name}={value}")),
+    );
     let mut files = Files::from(
         [
             ("etc/hostname", node.id.to_string()),
             ("etc/kubernetes/kubelet-flags", flags.join("\n") + "\n"),
-            ("etc/kubernetes/kubelet.yaml", template("kubelet.yaml").to_owned()),
-            ("etc/kubernetes/bootstrap-kubeconfig", bootstrap.kubeconfig(&join.server)),
+            (
+                "etc/kubernetes/kubelet.yaml",
+                template("kubelet.yaml").to_owned(),
+            ),
+            (
+                "etc/kubernetes/bootstrap-kubeconfig",
+                bootstrap.kubeconfig(&join.server),
+            ),
             ("etc/kubernetes/pki/ca.crt", join.authority.clone()),
         ]
         .map(|(path, text)| (path.to_owned(), text)),
@@ -104,5 +120,8 @@ fn files(node: &NodeSpec) -> Result<Files> {
 }
 
 fn template(name: &str) -> &'static str {
-    TEMPLATES.get_file(name).and_then(|file| file.contents_utf8()).unwrap_or_default()
+    TEMPLATES
+        .get_file(name)
+        .and_then(|file| file.contents_utf8())
+        .unwrap_or_default()
 }

@@ -1,0 +1,106 @@
+//! Freezes a running lab, and brings a frozen one back.
+
+use std::{net::Ipv4Addr, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use futures::future::{join_all, try_join_all};
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+
+use super::Lab;
+use crate::{
+    cache::snapshot::{Snapshot, Vacancy},
+    guest::{ManagementSecrets, debian},
+    tenant::{Access, Tenant},
+    vm::Memory,
+};
+
+/// A healthy restore takes seconds.
+const RESTORE_LIMIT: Duration = Duration::from_secs(120);
+
+/// What muster and its gateway know of a lab. With it, a restore need not ask one API server for
+/// the way to the other.
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    secrets: Arc<ManagementSecrets>,
+    routes: Vec<(Ipv4Net, Ipv4Addr)>,
+    tenant: Option<Access>,
+}
+
+/// A snapshot did not come back to life. The lab that tried it is spoilt.
+#[derive(Debug, thiserror::Error)]
+#[error("a snapshot did not work, and will be rebuilt")]
+pub struct StaleSnapshot;
+
+impl Lab {
+    /// All VMs stop before any is saved, so that the snapshot is of one instant.
+    pub(super) async fn freeze(&self, vacancy: Vacancy) -> Result<()> {
+        self.until_writable().await;
+        let vms = self.nodes.running();
+        try_join_all(vms.values().map(|vm| vm.pause())).await?;
+        let state = State {
+            secrets: self.management().await?.secrets.clone(),
+            routes: self.site.network.routes(),
+            tenant: self.tenant.as_ref().map(Tenant::access),
+        };
+        for (node, vm) in &vms {
+            vm.freeze(&vacancy.folder().join(node.to_string())).await?;
+        }
+        vacancy.fill(state)?;
+        self.resume().await
+    }
+
+    pub(super) async fn restore(
+        &mut self,
+        snapshot: &Snapshot,
+        state: State,
+        memory: Memory,
+    ) -> Result<()> {
+        let site = self.site.clone();
+        let thaw = async {
+            tokio::select! {
+                thawed = self.thaw(snapshot, state, memory) => thawed,
+                breakdown = site.journal.breakdown() => Err(breakdown),
+                () = tokio::time::sleep(RESTORE_LIMIT) => Err(anyhow!("its API servers do not answer")),
+            }
+        };
+        let restored = site.phase("restoring the lab", thaw).await;
+        restored
+            .inspect_err(|_| snapshot.discard())
+            .context(StaleSnapshot)
+    }
+
+    async fn thaw(&mut self, snapshot: &Snapshot, state: State, memory: Memory) -> Result<()> {
+        for (pods, via) in state.routes {
+            self.site.network.route(pods, via);
+        }
+        let management = self.open_management(state.secrets).await?;
+        if let Some(access) = state.tenant {
+            self.tenant = Some(Tenant::open(&self.site, &management.api, access).await?);
+        }
+        let restore = management.control_planes().into_iter().map(|spec| {
+            let frozen = snapshot.folder.join(spec.id.to_string());
+            self.nodes.restore(spec, memory, frozen)
+        });
+        try_join_all(restore).await?;
+        self.resume().await?;
+        management.adopt();
+        if let Some(tenant) = &self.tenant {
+            tenant.serve(&self.site, self.nodes.clone(), &self.scenario.workers);
+        }
+        Ok(())
+    }
+
+    /// Returns once the guests' clocks, which stood still, are right, and the API servers work.
+    async fn resume(&self) -> Result<()> {
+        let vms = self.nodes.running();
+        try_join_all(vms.values().map(|vm| vm.resume())).await?;
+        let clocks = try_join_all(vms.values().map(|vm| vm.run(debian::SET_CLOCK)));
+        let (clocks, ()) = tokio::join!(clocks, self.until_writable());
+        clocks.map(drop).context("cannot set a guest's clock")
+    }
+
+    async fn until_writable(&self) {
+        join_all(self.clusters().map(|(_, api)| api.until_writable())).await;
+    }
+}
