@@ -161,14 +161,13 @@ fn a_dead_qemu_ends_the_wait_and_decides_nothing() -> Result<()> {
 
 #[test]
 fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
-    let steps = "steps: [{inject: {fault: undersized-memory, size: 96MiB}}, {start: workers}, \
-                 {expect: {reach: ready, within: 1h}}]";
+    let steps = "steps: [{inject: {fault: undersized-memory, size: 56MiB}}, {start: workers}, \
+                 {expect: {reach: ready, within: 2m}}]";
     let output = Run::of("starved", &[steps])?.command.output()?;
     assert_ends(
         &output,
-        1,
-        &["cause:    kernel-panic", "Kernel panic - not syncing"],
-    );
+        1, &["cause:    kernel-panic", "Kernel panic - not syncing"]);
+assert!(!String::from_utf8_lossy(&output.stdout).contains("time is up"));
     Ok(())
 }
 
@@ -224,14 +223,16 @@ fn a_snapshot_works_a_month_later() -> Result<()> {
         &[],
     );
     let month_ahead = SystemTime::UNIX_EPOCH.elapsed()?.as_secs() + 30 * 24 * 3600;
-    let script = format!(
-        "[ $(date +%s) -ge {month_ahead} ] && [ -s /var/run/secrets/kubernetes.io/serviceaccount/token ] && httpd -f"
-    );
-    let steps = format!(
-        "steps: [{JOIN}, {}, {}]",
-        pod("tenant", &script),
-        pod("management", &script)
-    );
+    let probe = |cluster, server| {
+        let account = "/var/run/secrets/kubernetes.io/serviceaccount";
+        let script = format!(
+            "[ $(date +%s) -ge {month_ahead} ] && kubectl get --raw /api --server https://{server}:6443 \
+             --certificate-authority {account}/ca.crt --token $(cat {account}/token) && httpd -f"
+        );
+        pod(cluster, &format!("kubectl:v{}", Tool::Kubectl.version()), &script)
+    };
+    let probes = [probe("tenant", "10.5.0.2"), probe("management", "10.5.0.11")];
+    let steps = format!("steps: [{JOIN}, {}]", probes.join(", "));
     let mut run = Run::of("aged", &[&steps])?;
     assert_ends(
         &run.command.args(["--clock-ahead", "30d"]).output()?,
@@ -248,7 +249,7 @@ fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
     let script = "! ping -c 7 -i 0.2 -W 1 192.0.2.1 && httpd -f";
     let mut run = Run::of(
         "sealed",
-        &[&format!("steps: [{}]", pod("management", script))],
+        &[&format!("steps: [{}]", pod("management", "busybox", script))],
     )?;
     assert_ends(&run.command.output()?, 0, &[]);
     assert_eq!(run.report(0)?["packets_sealed_off"], 7);
@@ -256,9 +257,9 @@ fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
 }
 
 /// The steps that run `script` in a pod, and wait for it to listen.
-fn pod(cluster: &str, script: &str) -> String {
+fn pod(cluster: &str, image: &str, script: &str) -> String {
     let container = serde_json::json!({
-        "name": "probe", "image": "registry.lab/busybox", "command": ["sh", "-c", script],
+        "name": "probe", "image": format!("registry.lab/{image}"), "command": ["sh", "-c", script],
         "readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1},
     });
     let manifest = format!(

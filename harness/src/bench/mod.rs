@@ -11,9 +11,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 pub use figures::Figures;
+use muster_images::Cache;
 
 use crate::{
-    host::process,
+    host::{admission, process, resources::Resources}, lab, scenario::Scenario,
     progress::Progress,
     report::{Report, ScenarioReport, Start},
     runner::Interrupt,
@@ -64,10 +65,14 @@ pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
 
 impl Bench {
     async fn take_samples(&self, runs: u32) -> Result<Samples> {
+        let (one, many) = (self.small_workers(1)?, self.small_workers(CROWD)?);
+        // Now, and not a quarter of an hour in.
+        let free = Resources::free(Cache::from_env()?.root())?;
+        admission::fits(lab::needs(&Scenario::load(&many)?), &[], free)?;
         let healthy = Path::new("healthy-join");
         self.run("filling the cache", healthy, &[]).await?;
         let cold = self.run("a cold run", healthy, &["--cold"]).await?;
-        let (one, many) = (self.small_workers(1)?, self.small_workers(CROWD)?);
+        
         let (mut warm, mut alone) = (Vec::new(), Vec::new());
         for run in 1..=runs {
             warm.push(

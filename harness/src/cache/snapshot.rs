@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::{DeserializeOwned, IgnoredAny}};
 
 use crate::host::lock::{Access, Lock};
 
@@ -29,6 +29,7 @@ pub enum Found<State> {
 pub struct Snapshot {
     /// Holds a folder per node.
     pub folder: PathBuf,
+frozen_at: SystemTime,
 }
 
 /// The sole right to build a snapshot.
@@ -91,10 +92,13 @@ impl Vacancy {
 }
 
 impl Snapshot {
-    /// Makes the next look-up rebuild it.
+    /// Makes the next look-up rebuild it, unless another run has done so already.
     pub fn discard(&self) {
-        // If even this fails, the next restore fails too, and says why.
-        drop(File::create(self.folder.join(RECORD)));
+        let current = open::<IgnoredAny>(&self.folder, SystemTime::now());
+        if current.is_some_and(|(current, _)| current.frozen_at == self.frozen_at) {
+            // If even this fails, the next restore fails too, and says why.
+            drop(File::create(self.folder.join(RECORD)));
+        }
     }
 }
 
@@ -108,9 +112,7 @@ fn open<State: DeserializeOwned>(folder: &Path, now: SystemTime) -> Option<(Snap
     // Only eviction reads this time.
     drop(File::open(folder).and_then(|folder| folder.set_modified(now)));
     Some((
-        Snapshot {
-            folder: folder.to_owned(),
-        },
+        Snapshot { folder: folder.to_owned(), frozen_at: record.frozen_at },
         record.state,
     ))
 }

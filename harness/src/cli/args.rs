@@ -56,7 +56,7 @@ pub struct RunArgs {
     /// Run every built-in scenario
     #[arg(long)]
     pub all: bool,
-    /// Run only scenarios with this tag; if repeated, with any of them
+    /// Run the scenarios with this tag, from the folders given or else the built-in ones
     #[arg(long = "tag", value_name = "T")]
     pub tags: Vec<String>,
     /// The system that the nodes run
@@ -75,7 +75,7 @@ pub struct RunArgs {
     #[arg(long)]
     pub keep: bool,
     /// Run each scenario N times, and report distributions
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeat: u32,
     /// Where the report and the evidence go [default: a new folder in the cache]
     #[arg(long, value_name = "DIR")]

@@ -1,4 +1,4 @@
-//! The folder that a run's report and evidence go into. Nothing in it is ever deleted.
+//! The folder that a run's report and evidence go into. Only an earlier report is replaced.
 
 use std::{
     fs, io,
@@ -34,7 +34,17 @@ impl Out {
         Ok(())
     }
 
-    pub fn at(folder: &Path) -> Result<Out> {
+    /// The folder must have passed [`Out::check`]. Its old report goes now, so that a run which
+    /// fails to start cannot leave a pass behind.
+    pub fn replacing(folder: &Path) -> Result<Out> {
+        let out = Out::at(folder)?;
+        match fs::remove_file(out.folder.join(REPORT)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error).with_context(|| format!("cannot write in {}", folder.display())),
+            _ => Ok(out),
+        }
+    }
+
+    fn at(folder: &Path) -> Result<Out> {
         let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
         Ok(Out {
             folder: made.with_context(|| format!("cannot create {}", folder.display()))?,

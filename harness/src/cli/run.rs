@@ -19,7 +19,7 @@ use crate::{
     cache::{self, inventory},
     lab::{Lab, Reuse, Setup},
     progress::Progress,
-    report::{Report, Verdict, render_scenario, render_summary},
+    report::{Report, ScenarioReport, Verdict, render_scenario, render_summary},
     runner::{Interrupt, Runner},
     scenario::Scenario,
     terms::{Accel, Guest},
@@ -47,7 +47,8 @@ pub async fn run(arguments: RunArgs) -> Outcome {
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
 
-    let progress = Progress::new();
+    let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
+let progress = Progress::new();
     match arguments.guest {
         GuestChoice::Talos => return Err(anyhow!("{NO_TALOS}; use --guest debian").into()),
         GuestChoice::Auto => progress.say(format!("using the debian guest, as {NO_TALOS}")),
@@ -58,7 +59,7 @@ pub async fn run(arguments: RunArgs) -> Outcome {
     // File times come from a coarser clock, which lags.
     let began = SystemTime::now() - Duration::from_millis(50);
     let hold = interrupt.guard(cache::hold(cache.root())).await?;
-    let out = arguments.out.as_deref().map(Out::at).transpose()?;
+    
     let clock_ahead = arguments.clock_ahead.unwrap_or_default();
     let setup = interrupt
         .guard(Setup::prepare(
@@ -96,17 +97,13 @@ pub async fn run(arguments: RunArgs) -> Outcome {
         progress.say(format!("cannot trim the cache: {error:#}"));
     }
 
-    let count = |verdict| {
-        report
-            .scenarios
-            .iter()
-            .filter(|run| run.verdict == verdict)
-            .count()
-    };
-    Ok(match (count(Verdict::Failed), count(Verdict::Passed)) {
-        (0, passed) if passed == scenarios.len() * arguments.repeat as usize => Exit::Passed,
-        (0, _) => Exit::Undecided,
-        _ => Exit::Failed,
+    let verdicts = || report.scenarios.iter().map(|run| run.verdict);
+    Ok(if verdicts().any(|verdict| verdict == Verdict::Failed) {
+        Exit::Failed
+    } else if verdicts().all(|verdict| verdict == Verdict::Passed) {
+        Exit::Passed
+    } else {
+        Exit::Undecided
     })
 }
 
@@ -123,7 +120,12 @@ async fn run_all(
     let runs = scenarios
         .iter()
         .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
-    for (scenario, run) in runs.take_while(|_| !runner.interrupt.has_come()) {
+    for (scenario, run) in runs {
+        if let Some(reason) = runner.interrupt.reason() {
+            let unfinished = ScenarioReport::unfinished(&scenario.name, run);
+            report.push(ScenarioReport { verdict: Verdict::Skipped, reason: Some(reason), ..unfinished });
+            continue;
+        }
         progress.say(match arguments.repeat {
             1 => format!("\n{}", scenario.name),
             repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
@@ -143,8 +145,9 @@ async fn run_all(
             lab.close().await;
         }
         told?;
-    }
-    Ok(report)
+}
+out.write(&report)?;
+Ok(report)
 }
 
 async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {

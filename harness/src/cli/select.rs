@@ -1,6 +1,6 @@
 //! Finds the scenarios that a command line means.
 
-use std::{
+use std::{collections::BTreeSet, 
     fs,
     path::{Path, PathBuf},
 };
@@ -20,29 +20,23 @@ pub fn catalogue() -> Result<Vec<Scenario>> {
         .collect()
 }
 
-/// Each scenario once, in the order given. Tags narrow the choice.
+/// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
 pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scenario>> {
-    let mut candidates = named(names)?;
-    if all || names.is_empty() {
-        candidates.extend(catalogue()?);
-    }
+    let is_folder = |name: &PathBuf| built_in(name).is_none() && name.is_dir();
+    let (folders, singles): (Vec<_>, Vec<_>) = names.iter().cloned().partition(is_folder);
     let default = [DEFAULT_TAG.to_owned()];
-    let tags = if names.is_empty() && !all && tags.is_empty() {
-        &default
-    } else {
-        tags
-    };
-    let mut known: Vec<_> = candidates
-        .iter()
-        .flat_map(|scenario| scenario.tags.clone())
-        .collect();
-    known.sort();
-    known.dedup();
-    if let Some(tag) = tags.iter().find(|tag| !known.contains(tag)) {
-        bail!(unknown_word("tag", tag, &known));
+    let nothing_asked = names.is_empty() && !all && tags.is_empty();
+    let tags = if nothing_asked { &default } else { tags };
+    let (mut candidates, mut pool) = (named(&singles)?, named(&folders)?);
+    if all || (folders.is_empty() && !tags.is_empty()) {
+        pool.extend(catalogue()?);
     }
-    candidates
-        .retain(|scenario| tags.is_empty() || tags.iter().any(|tag| scenario.tags.contains(tag)));
+    let known: BTreeSet<_> = candidates.iter().chain(&pool).flat_map(|scenario| &scenario.tags).collect();
+    if let Some(tag) = tags.iter().find(|tag| !known.contains(tag)) {
+        bail!(unknown_word("tag", tag, &Vec::from_iter(known)));
+    }
+    pool.retain(|scenario| tags.is_empty() || tags.iter().any(|tag| scenario.tags.contains(tag)));
+    candidates.extend(pool);
 
     let mut chosen: Vec<Scenario> = Vec::new();
     for scenario in candidates {
@@ -75,10 +69,7 @@ pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
 /// A built-in name wins over a path, which can be written `./NAME`.
 fn load(name: &Path) -> Vec<Result<Scenario>> {
     let file = |path: &Path| Ok(Scenario::load(path)?);
-    if let Some((name, text)) = CATALOGUE
-        .iter()
-        .find(|(known, _)| name.as_os_str() == *known)
-    {
+    if let Some((name, text)) = built_in(name) {
         return vec![Scenario::parse(text, name).map_err(Into::into)];
     }
     if name.is_dir() {
@@ -98,6 +89,10 @@ fn load(name: &Path) -> Vec<Result<Scenario>> {
     )))]
 }
 
+fn built_in(name: &Path) -> Option<&'static (&'static str, &'static str)> {
+    CATALOGUE.iter().find(|(known, _)| name.as_os_str() == *known)
+}
+
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing =
         fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
@@ -113,4 +108,29 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         folder.display()
     );
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tags_choose_from_folders_or_the_catalogue_and_never_drop_a_name() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, tag) in [("a", "mine"), ("b", "other")] {
+            let text = format!("name: {name}\ntags: [{tag}]\nsteps: [start: workers]");
+            fs::write(folder.path().join(name).with_extension("yml"), text).unwrap();
+        }
+        let chosen = |names: &[&Path], tags: &[&str]| {
+            let names: Vec<_> = names.iter().map(PathBuf::from).collect();
+            let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
+            Vec::from_iter(for_run(&names, false, &tags).unwrap().into_iter().map(|scenario| scenario.name))
+        };
+        let (folder, file) = (folder.path(), folder.path().join("b.yml"));
+        let core = chosen(&[], &[]);
+        assert!(core.contains(&"healthy-join".to_owned()) && core.len() < CATALOGUE.len());
+        assert_eq!(chosen(&[folder, &file], &[]), ["b", "a"]);
+        assert_eq!(chosen(&[folder], &["mine"]), ["a"]);
+        assert_eq!(chosen(&[&file], &["core"]), [vec!["b".to_owned()], core].concat());
+    }
 }

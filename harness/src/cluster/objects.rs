@@ -10,7 +10,14 @@ use kube::{
 };
 use serde_json::Value;
 
-use super::ClusterApi;
+use tokio::time::{Instant, sleep};
+
+use super::{ClusterApi, watch::RETRY};
+
+/// How long a cluster gets to serve a new kind, or to give a new namespace its service account.
+const CATCH_UP: Duration = Duration::from_secs(20);
+
+const NO_KIND: &str = "the cluster has no kind";
 
 /// The API server works, and will not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -21,20 +28,21 @@ impl ClusterApi {
     /// A server-side apply that takes over any field that it names.
     pub async fn apply(&self, manifest: &Value) -> Result<()> {
         let object: DynamicObject = serde_json::from_value(manifest.clone())?;
-        let kind = object
-            .types
-            .as_ref()
-            .context("the manifest lacks apiVersion or kind")?;
-        let (api, name) = (
-            self.api_for(kind, object.namespace().as_deref()).await?,
-            object.name_any(),
-        );
+        let kind = object.types.as_ref().context("the manifest lacks apiVersion or kind")?;
+        let (namespace, name) = (object.namespace(), object.name_any());
         let parameters = PatchParams::apply("muster").force().validation_strict();
-        let applied = api.patch(&name, &parameters, &Patch::Apply(manifest)).await;
-        applied
-            .map(drop)
-            .map_err(plain)
-            .with_context(|| format!("cannot apply {} {name}", kind.kind))
+        let give_up = Instant::now() + CATCH_UP;
+        loop {
+            let applied = match self.api_for(kind, namespace.as_deref()).await {
+                Ok(api) => api.patch(&name, &parameters, &Patch::Apply(manifest)).await.map_err(plain),
+                Err(error) => Err(error),
+            };
+            match applied {
+                Ok(_) => return Ok(()),
+                Err(error) if is_too_early(&error) && Instant::now() < give_up => sleep(RETRY).await,
+                Err(error) => return Err(error.context(format!("cannot apply {} {name}", kind.kind))),
+            }
+        }
     }
 
     /// Applies each document of a YAML text, in order.
@@ -61,7 +69,7 @@ impl ClusterApi {
             .await?
             .is_some_and(|object| object.uid().as_ref() == Some(&uid))
         {
-            tokio::time::sleep(Duration::from_millis(250)).await;
+            sleep(RETRY).await;
         }
         Ok(())
     }
@@ -73,8 +81,7 @@ impl ClusterApi {
     ) -> Result<Api<DynamicObject>> {
         let found = discovery::pinned_kind(&self.client, &GroupVersionKind::try_from(kind)?).await;
         let (resource, capabilities) = found.map_err(plain).with_context(|| {
-            format!(
-                "the cluster has no kind {} in {}",
+            format!("{NO_KIND} {} in {}",
                 kind.kind, kind.api_version
             )
         })?;
@@ -88,11 +95,17 @@ impl ClusterApi {
     }
 }
 
+fn is_too_early(error: &anyhow::Error) -> bool {
+    let text = format!("{error:#}");
+    text.starts_with(NO_KIND) || text.contains(r#"serviceaccount "default" not found"#)
+}
+
 /// The API server's own sentence, without the structure around it.
 pub fn plain(error: kube::Error) -> anyhow::Error {
     match error {
-        kube::Error::Api(status) if status.code < 500 => Refusal(status.message).into(),
-        kube::Error::Api(status) => anyhow::anyhow!(status.message),
+        // Busy or broken, which says nothing of the request.
+kube::Error::Api(status) if matches!(status.code, 408 | 429 | 500..) => anyhow::anyhow!(status.message),
+kube::Error::Api(status) => Refusal(status.message).into(),
         kube::Error::Discovery(error) => Refusal(error.to_string()).into(),
         other => other.into(),
     }

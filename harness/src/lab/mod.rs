@@ -9,7 +9,7 @@ pub mod setup;
 mod site;
 mod warm;
 
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
@@ -36,8 +36,9 @@ pub const SHELF: &str = "labs";
 pub struct Lab {
     pub site: Arc<Site>,
     pub nodes: Arc<Nodes>,
-    scenario: Scenario,
-    management: Option<Management>,
+    /// How long it waited for another run to build its snapshot.
+pub queued: Duration,
+scenario: Scenario, management: Option<Management>,
     tenant: Option<Tenant>,
     _admission: Admission,
 }
@@ -52,7 +53,7 @@ impl Lab {
         Ok(Lab {
             site,
             nodes,
-            scenario: scenario.clone(),
+            queued: Duration::ZERO, scenario: scenario.clone(),
             management: None,
             tenant: None,
             _admission: admission,

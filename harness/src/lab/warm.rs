@@ -1,7 +1,9 @@
 //! Brings a lab to a scenario's starting point: from a snapshot if there is one, and else cold,
 //! leaving snapshots behind.
 
-use anyhow::Result;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
 
 use super::{Lab, freeze::State, key};
 use crate::{
@@ -70,14 +72,17 @@ impl Lab {
         }
     }
 
-    async fn look_up(&self, level: Origin) -> Result<Found<State>> {
-        let setup = &self.site.setup;
+    async fn look_up(&mut self, level: Origin) -> Result<Found<State>> {
+        let (setup, began) = (&self.site.setup, Instant::now());
         let name = key::snapshot_name(setup, &self.scenario.control_planes, level);
-        look_up(setup.cache.root(), &name, || {
-            setup
-                .progress
-                .doing("waiting for another run to build this lab")
-        })
-        .await
+        let on_wait = || setup.progress.doing("waiting for another run to build this lab");
+        let found = look_up(setup.cache.root(), &name, on_wait).await?;
+        self.queued += began.elapsed();
+        // Its certificates would not be valid yet for the runs that came after.
+        ensure!(
+            matches!(found, Found::Snapshot(..)) || setup.clock_ahead.is_zero(),
+            "no snapshot is made with the clock ahead; run once without that"
+        );
+        Ok(found)
     }
 }

@@ -14,7 +14,9 @@ use crate::{
 
 pub fn node_event(object: &Node) -> Option<Event> {
     let boot_id = object.status.as_ref()?.node_info.as_ref()?.boot_id.clone();
-    let stage = if node_is_ready(object) {
+    // Without one, someone other than a kubelet made the object.
+if boot_id.is_empty() { return None; }
+let stage = if node_is_ready(object) {
         Stage::Ready
     } else {
         Stage::Registered
@@ -78,4 +80,21 @@ pub fn pod_is_ready(pod: &Pod) -> bool {
         .iter()
         .flat_map(|status| status.conditions.iter().flatten());
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_node_that_a_kubelet_made_is_registered() {
+        let event = |boot_id: &str| {
+            let node = json!({"metadata": {"name": "worker-1"}, "status": {"nodeInfo": {"bootID": boot_id}}});
+            node_event(&serde_json::from_value(node).unwrap())
+        };
+        assert!(matches!(event("a"), Some(Event::Reached { stage: Stage::Registered, .. })));
+        assert!(event("").is_none());
+    }
 }

@@ -17,6 +17,8 @@ pub struct Timeline {
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster, and since when it has held just those.
     pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
+    /// Restored nodes have no boot to hold it.
+    restored_panics: BTreeSet<NodeId>,
 }
 
 pub struct BootRecord {
@@ -31,6 +33,7 @@ pub struct BootRecord {
     pub refusals: VecDeque<(Duration, String)>,
     pub kernel_panic: Option<String>,
     pub registration_cost: Option<Duration>,
+    is_over: bool,
     proofs: BTreeSet<String>,
 }
 
@@ -45,8 +48,7 @@ impl Timeline {
     }
 
     pub fn has_panicked(&self, node: NodeId) -> bool {
-        self.boot(node)
-            .is_some_and(|boot| boot.kernel_panic.is_some())
+        self.restored_panics.contains(&node) || self.boot(node).is_some_and(|boot| boot.kernel_panic.is_some())
     }
 
     /// The first stage that a node still needs and has not reached; `None` once it is ready.
@@ -62,7 +64,7 @@ impl Timeline {
         self.nodes.get(&node).is_some_and(|boots| {
             boots.last().is_none_or(|boot| {
                 let registered = boot.stages.contains_key(&Stage::Registered);
-                boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready)
+                !boot.is_over && (boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready))
             })
         })
     }
@@ -93,9 +95,11 @@ impl Timeline {
             Event::Complained { node, log, text } => {
                 remember(&mut self.boot_mut(node)?.complaints, (log, text))
             }
-            Event::KernelPanic { node, text } => {
-                self.boot_mut(node)?.kernel_panic.get_or_insert(text);
-            }
+            Event::KernelPanic { node, text } => match self.boot_mut(node) {
+ Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
+ None => self.restored_panics.insert(node).then_some(())?,
+},
+Event::Destroyed { node } => self.boot_mut(node)?.is_over = true,
             Event::Refused {
                 node,
                 cluster,
@@ -134,7 +138,7 @@ impl BootRecord {
             complaints: VecDeque::new(),
             refusals: VecDeque::new(),
             kernel_panic: None,
-            registration_cost: None,
+            registration_cost: None, is_over: false,
             proofs: BTreeSet::new(),
         }
     }
@@ -232,6 +236,18 @@ mod tests {
         assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
         events.push((15, proven(Stage::Registered, "second")));
         assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Ready));
+    }
+
+    #[test]
+    fn a_destroyed_node_has_everything_before_it_again() {
+        let events = [(0, power_on()), (5, proven(Stage::Ready, "id")), (6, Event::Destroyed { node: NODE })];
+        assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+    }
+
+    #[test]
+    fn a_restored_node_can_panic() {
+        let events = [(0, Event::Restored { node: NODE }), (1, Event::KernelPanic { node: NODE, text: String::new() })];
+        assert!(timeline(&events).has_panicked(NODE) && !timeline(&events[..1]).has_panicked(NODE));
     }
 
     #[test]

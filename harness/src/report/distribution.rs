@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeReport, Report, ScenarioReport, Verdict, to_millisecond};
+use super::{NodeReport, Report, ScenarioReport, Start,  Verdict, to_millisecond};
 use crate::terms::{Role, Stage};
 
 /// The times of one scenario over its runs.
@@ -54,12 +54,15 @@ impl Distribution {
                     .collect(),
             )
         };
+        // The one run that built the snapshot would hide the spread of the others.
+        let any_warm = runs.iter().any(|run| run.start == Start::Warm);
+        let alike = runs.iter().filter(|run| (run.start == Start::Warm) == any_warm);
         (runs.len() > 1).then(|| Self {
             name: name.into(),
             runs: runs.len(),
             failures: count(Verdict::Failed),
             inconclusive: count(Verdict::Inconclusive),
-            lab_ready_s: Spread::of(runs.iter().filter_map(|run| run.lab_ready_s).collect()),
+            lab_ready_s: Spread::of(alike.filter_map(|run| run.lab_ready_s).collect()),
             stages: Stage::ALL
                 .into_iter()
                 .filter_map(|stage| Some((stage, spread(stage)?)))

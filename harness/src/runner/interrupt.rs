@@ -33,9 +33,8 @@ impl Interrupt {
         Ok(Interrupt { reason })
     }
 
-    pub fn has_come(&self) -> bool {
-        self.reason.borrow().is_some()
-    }
+    /// `None` until it has come.
+pub fn reason(&self) -> Option<String> { self.reason.borrow().clone() }
 
     pub async fn wait(&self) -> anyhow::Error {
         let reason = self

@@ -55,27 +55,12 @@ impl Runner<'_> {
             Err(Stop::Undecided(why)) => (Verdict::Inconclusive, Some(format!("{why:#}"))),
         };
         if let Some(lab) = &lab {
-            let journal = &lab.site.journal;
-            report.nodes = journal.read(record::nodes);
-            report.packets_sealed_off = lab.site.network.sealed_off();
+            record::lab(lab, &mut report).await;
             report.usage = Usage {
                 harness_cpu_s: seconds(usage::own_cpu() - cpu_before),
                 qemu_cpu_s: seconds(lab.nodes.cpu()),
                 harness_peak_mib: usage::own_peak_memory().map_or(0.0, |peak| peak.as_mib() as f64),
             };
-            if report.verdict != Verdict::Passed {
-                let last = journal.read(record::findings);
-                report.findings.retain(|old| {
-                    !last.iter().any(|new| {
-                        (new.node, new.stage, new.cause) == (old.node, old.stage, old.cause)
-                    })
-                });
-                report.findings.extend(last);
-                lab.save_pod_logs().await;
-            }
-            if report.lab_ready_s.is_none() {
-                report.lab_phases = lab.site.phases();
-            }
         }
         report.duration_s = seconds(began.elapsed());
         (report, lab)
@@ -99,7 +84,8 @@ impl Runner<'_> {
             let began = Instant::now();
             match self.bring_up(lab).await {
                 Ok(start) => {
-                    (report.start, report.lab_ready_s) = (start, Some(seconds(began.elapsed())));
+                    report.start = start;
+report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
                     break lab;
                 }
                 Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {

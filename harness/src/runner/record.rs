@@ -1,15 +1,41 @@
-//! Turns a timeline into the parts of a report.
+//! Writes what a lab has seen into a report.
 
 use std::time::Duration;
 
 use crate::{
     diagnose::diagnose,
     observe::{BootRecord, Timeline},
-    report::{NodeReport, seconds},
-    terms::Finding,
+    lab::Lab, report::{NodeReport, ScenarioReport, Verdict, seconds}, terms::{Finding, Stage},
 };
 
-pub fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
+/// A node's cost is measured a moment after the event that may have ended the scenario.
+const COST_LIMIT: Duration = Duration::from_secs(1);
+
+/// The report must have its verdict.
+pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
+    let journal = &lab.site.journal;
+    drop(tokio::time::timeout(COST_LIMIT, journal.until(costs_are_in)).await);
+    report.nodes = journal.read(nodes);
+    report.packets_sealed_off = lab.site.network.sealed_off();
+    if report.lab_ready_s.is_none() {
+        report.lab_phases = lab.site.phases();
+    }
+    if report.verdict != Verdict::Passed {
+        let last = journal.read(findings);
+        let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
+        report.findings.retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
+        report.findings.extend(last);
+        lab.save_pod_logs().await;
+    }
+}
+
+fn costs_are_in(timeline: &Timeline) -> Option<()> {
+    let boots = timeline.nodes.values().filter_map(|boots| boots.last());
+    let mut registered = boots.filter(|boot| boot.stages.contains_key(&Stage::Registered));
+    registered.all(|boot| boot.registration_cost.is_some()).then_some(())
+}
+
+fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
     let stages = |boot: &BootRecord| {
         boot.stages
             .iter()
@@ -31,7 +57,7 @@ pub fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
 }
 
 /// A finding for every node that is not ready.
-pub fn findings(timeline: &Timeline) -> Vec<Finding> {
+fn findings(timeline: &Timeline) -> Vec<Finding> {
     let diagnoses = timeline
         .nodes
         .keys()
