@@ -166,8 +166,10 @@ fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
     let output = Run::of("starved", &[steps])?.command.output()?;
     assert_ends(
         &output,
-        1, &["cause:    kernel-panic", "Kernel panic - not syncing"]);
-assert!(!String::from_utf8_lossy(&output.stdout).contains("time is up"));
+        1,
+        &["cause:    kernel-panic", "Kernel panic - not syncing"],
+    );
+    assert!(!String::from_utf8_lossy(&output.stdout).contains("time is up"));
     Ok(())
 }
 
@@ -229,9 +231,16 @@ fn a_snapshot_works_a_month_later() -> Result<()> {
             "[ $(date +%s) -ge {month_ahead} ] && kubectl get --raw /api --server https://{server}:6443 \
              --certificate-authority {account}/ca.crt --token $(cat {account}/token) && httpd -f"
         );
-        pod(cluster, &format!("kubectl:v{}", Tool::Kubectl.version()), &script)
+        pod(
+            cluster,
+            &format!("kubectl:v{}", Tool::Kubectl.version()),
+            &script,
+        )
     };
-    let probes = [probe("tenant", "10.5.0.2"), probe("management", "10.5.0.11")];
+    let probes = [
+        probe("tenant", "10.5.0.2"),
+        probe("management", "10.5.0.11"),
+    ];
     let steps = format!("steps: [{JOIN}, {}]", probes.join(", "));
     let mut run = Run::of("aged", &[&steps])?;
     assert_ends(
@@ -249,7 +258,10 @@ fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
     let script = "! ping -c 7 -i 0.2 -W 1 192.0.2.1 && httpd -f";
     let mut run = Run::of(
         "sealed",
-        &[&format!("steps: [{}]", pod("management", "busybox", script))],
+        &[&format!(
+            "steps: [{}]",
+            pod("management", "busybox", script)
+        )],
     )?;
     assert_ends(&run.command.output()?, 0, &[]);
     assert_eq!(run.report(0)?["packets_sealed_off"], 7);

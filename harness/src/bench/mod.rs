@@ -14,10 +14,12 @@ pub use figures::Figures;
 use muster_images::Cache;
 
 use crate::{
-    host::{admission, process, resources::Resources}, lab, scenario::Scenario,
+    host::{admission, process, resources::Resources},
+    lab,
     progress::Progress,
     report::{Report, ScenarioReport, Start},
     runner::Interrupt,
+    scenario::Scenario,
     terms::Accel,
 };
 
@@ -72,7 +74,7 @@ impl Bench {
         let healthy = Path::new("healthy-join");
         self.run("filling the cache", healthy, &[]).await?;
         let cold = self.run("a cold run", healthy, &["--cold"]).await?;
-        
+
         let (mut warm, mut alone) = (Vec::new(), Vec::new());
         for run in 1..=runs {
             warm.push(

@@ -10,7 +10,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize, de::{DeserializeOwned, IgnoredAny}};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use crate::host::lock::{Access, Lock};
 
@@ -29,7 +32,7 @@ pub enum Found<State> {
 pub struct Snapshot {
     /// Holds a folder per node.
     pub folder: PathBuf,
-frozen_at: SystemTime,
+    frozen_at: SystemTime,
 }
 
 /// The sole right to build a snapshot.
@@ -112,7 +115,10 @@ fn open<State: DeserializeOwned>(folder: &Path, now: SystemTime) -> Option<(Snap
     // Only eviction reads this time.
     drop(File::open(folder).and_then(|folder| folder.set_modified(now)));
     Some((
-        Snapshot { folder: folder.to_owned(), frozen_at: record.frozen_at },
+        Snapshot {
+            folder: folder.to_owned(),
+            frozen_at: record.frozen_at,
+        },
         record.state,
     ))
 }

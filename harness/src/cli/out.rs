@@ -39,7 +39,9 @@ impl Out {
     pub fn replacing(folder: &Path) -> Result<Out> {
         let out = Out::at(folder)?;
         match fs::remove_file(out.folder.join(REPORT)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error).with_context(|| format!("cannot write in {}", folder.display())),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(error).with_context(|| format!("cannot write in {}", folder.display()))
+            }
             _ => Ok(out),
         }
     }

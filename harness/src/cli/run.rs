@@ -48,7 +48,7 @@ pub async fn run(arguments: RunArgs) -> Outcome {
     let cache_limit = inventory::limit().map_err(bad_input)?;
 
     let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
-let progress = Progress::new();
+    let progress = Progress::new();
     match arguments.guest {
         GuestChoice::Talos => return Err(anyhow!("{NO_TALOS}; use --guest debian").into()),
         GuestChoice::Auto => progress.say(format!("using the debian guest, as {NO_TALOS}")),
@@ -59,7 +59,7 @@ let progress = Progress::new();
     // File times come from a coarser clock, which lags.
     let began = SystemTime::now() - Duration::from_millis(50);
     let hold = interrupt.guard(cache::hold(cache.root())).await?;
-    
+
     let clock_ahead = arguments.clock_ahead.unwrap_or_default();
     let setup = interrupt
         .guard(Setup::prepare(
@@ -123,7 +123,11 @@ async fn run_all(
     for (scenario, run) in runs {
         if let Some(reason) = runner.interrupt.reason() {
             let unfinished = ScenarioReport::unfinished(&scenario.name, run);
-            report.push(ScenarioReport { verdict: Verdict::Skipped, reason: Some(reason), ..unfinished });
+            report.push(ScenarioReport {
+                verdict: Verdict::Skipped,
+                reason: Some(reason),
+                ..unfinished
+            });
             continue;
         }
         progress.say(match arguments.repeat {
@@ -145,9 +149,9 @@ async fn run_all(
             lab.close().await;
         }
         told?;
-}
-out.write(&report)?;
-Ok(report)
+    }
+    out.write(&report)?;
+    Ok(report)
 }
 
 async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Finds the scenarios that a command line means.
 
-use std::{collections::BTreeSet, 
+use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -31,7 +32,11 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scen
     if all || (folders.is_empty() && !tags.is_empty()) {
         pool.extend(catalogue()?);
     }
-    let known: BTreeSet<_> = candidates.iter().chain(&pool).flat_map(|scenario| &scenario.tags).collect();
+    let known: BTreeSet<_> = candidates
+        .iter()
+        .chain(&pool)
+        .flat_map(|scenario| &scenario.tags)
+        .collect();
     if let Some(tag) = tags.iter().find(|tag| !known.contains(tag)) {
         bail!(unknown_word("tag", tag, &Vec::from_iter(known)));
     }
@@ -90,7 +95,9 @@ fn load(name: &Path) -> Vec<Result<Scenario>> {
 }
 
 fn built_in(name: &Path) -> Option<&'static (&'static str, &'static str)> {
-    CATALOGUE.iter().find(|(known, _)| name.as_os_str() == *known)
+    CATALOGUE
+        .iter()
+        .find(|(known, _)| name.as_os_str() == *known)
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -124,13 +131,21 @@ mod tests {
         let chosen = |names: &[&Path], tags: &[&str]| {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
-            Vec::from_iter(for_run(&names, false, &tags).unwrap().into_iter().map(|scenario| scenario.name))
+            Vec::from_iter(
+                for_run(&names, false, &tags)
+                    .unwrap()
+                    .into_iter()
+                    .map(|scenario| scenario.name),
+            )
         };
         let (folder, file) = (folder.path(), folder.path().join("b.yml"));
         let core = chosen(&[], &[]);
         assert!(core.contains(&"healthy-join".to_owned()) && core.len() < CATALOGUE.len());
         assert_eq!(chosen(&[folder, &file], &[]), ["b", "a"]);
         assert_eq!(chosen(&[folder], &["mine"]), ["a"]);
-        assert_eq!(chosen(&[&file], &["core"]), [vec!["b".to_owned()], core].concat());
+        assert_eq!(
+            chosen(&[&file], &["core"]),
+            [vec!["b".to_owned()], core].concat()
+        );
     }
 }

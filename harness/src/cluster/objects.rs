@@ -28,19 +28,29 @@ impl ClusterApi {
     /// A server-side apply that takes over any field that it names.
     pub async fn apply(&self, manifest: &Value) -> Result<()> {
         let object: DynamicObject = serde_json::from_value(manifest.clone())?;
-        let kind = object.types.as_ref().context("the manifest lacks apiVersion or kind")?;
+        let kind = object
+            .types
+            .as_ref()
+            .context("the manifest lacks apiVersion or kind")?;
         let (namespace, name) = (object.namespace(), object.name_any());
         let parameters = PatchParams::apply("muster").force().validation_strict();
         let give_up = Instant::now() + CATCH_UP;
         loop {
             let applied = match self.api_for(kind, namespace.as_deref()).await {
-                Ok(api) => api.patch(&name, &parameters, &Patch::Apply(manifest)).await.map_err(plain),
+                Ok(api) => api
+                    .patch(&name, &parameters, &Patch::Apply(manifest))
+                    .await
+                    .map_err(plain),
                 Err(error) => Err(error),
             };
             match applied {
                 Ok(_) => return Ok(()),
-                Err(error) if is_too_early(&error) && Instant::now() < give_up => sleep(RETRY).await,
-                Err(error) => return Err(error.context(format!("cannot apply {} {name}", kind.kind))),
+                Err(error) if is_too_early(&error) && Instant::now() < give_up => {
+                    sleep(RETRY).await
+                }
+                Err(error) => {
+                    return Err(error.context(format!("cannot apply {} {name}", kind.kind)));
+                }
             }
         }
     }
@@ -80,11 +90,9 @@ impl ClusterApi {
         namespace: Option<&str>,
     ) -> Result<Api<DynamicObject>> {
         let found = discovery::pinned_kind(&self.client, &GroupVersionKind::try_from(kind)?).await;
-        let (resource, capabilities) = found.map_err(plain).with_context(|| {
-            format!("{NO_KIND} {} in {}",
-                kind.kind, kind.api_version
-            )
-        })?;
+        let (resource, capabilities) = found
+            .map_err(plain)
+            .with_context(|| format!("{NO_KIND} {} in {}", kind.kind, kind.api_version))?;
         let client = self.client.clone();
         Ok(match capabilities.scope {
             Scope::Cluster => Api::all_with(client, &resource),
@@ -104,8 +112,10 @@ fn is_too_early(error: &anyhow::Error) -> bool {
 pub fn plain(error: kube::Error) -> anyhow::Error {
     match error {
         // Busy or broken, which says nothing of the request.
-kube::Error::Api(status) if matches!(status.code, 408 | 429 | 500..) => anyhow::anyhow!(status.message),
-kube::Error::Api(status) => Refusal(status.message).into(),
+        kube::Error::Api(status) if matches!(status.code, 408 | 429 | 500..) => {
+            anyhow::anyhow!(status.message)
+        }
+        kube::Error::Api(status) => Refusal(status.message).into(),
         kube::Error::Discovery(error) => Refusal(error.to_string()).into(),
         other => other.into(),
     }

@@ -37,8 +37,9 @@ pub struct Lab {
     pub site: Arc<Site>,
     pub nodes: Arc<Nodes>,
     /// How long it waited for another run to build its snapshot.
-pub queued: Duration,
-scenario: Scenario, management: Option<Management>,
+    pub queued: Duration,
+    scenario: Scenario,
+    management: Option<Management>,
     tenant: Option<Tenant>,
     _admission: Admission,
 }
@@ -53,7 +54,8 @@ impl Lab {
         Ok(Lab {
             site,
             nodes,
-            queued: Duration::ZERO, scenario: scenario.clone(),
+            queued: Duration::ZERO,
+            scenario: scenario.clone(),
             management: None,
             tenant: None,
             _admission: admission,

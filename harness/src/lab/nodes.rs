@@ -104,7 +104,7 @@ impl Nodes {
     /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
     pub async fn destroy(&self, node: NodeId) -> Result<()> {
         self.site.journal.record(Event::Destroyed { node });
-self.power_off(node).await;
+        self.power_off(node).await;
         Ok(fs::remove_dir_all(
             self.site.scratch.join(node.to_string()),
         )?)

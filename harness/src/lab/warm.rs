@@ -75,7 +75,11 @@ impl Lab {
     async fn look_up(&mut self, level: Origin) -> Result<Found<State>> {
         let (setup, began) = (&self.site.setup, Instant::now());
         let name = key::snapshot_name(setup, &self.scenario.control_planes, level);
-        let on_wait = || setup.progress.doing("waiting for another run to build this lab");
+        let on_wait = || {
+            setup
+                .progress
+                .doing("waiting for another run to build this lab")
+        };
         let found = look_up(setup.cache.root(), &name, on_wait).await?;
         self.queued += began.elapsed();
         // Its certificates would not be valid yet for the runs that came after.

@@ -32,7 +32,9 @@ pub enum Event {
         node: NodeId,
     },
     /// The node's machine is gone, with its disk.
-    Destroyed { node: NodeId },
+    Destroyed {
+        node: NodeId,
+    },
     /// `proof` names an object that may outlive a boot, so that it counts for one boot only.
     Reached {
         node: NodeId,

@@ -15,8 +15,10 @@ use crate::{
 pub fn node_event(object: &Node) -> Option<Event> {
     let boot_id = object.status.as_ref()?.node_info.as_ref()?.boot_id.clone();
     // Without one, someone other than a kubelet made the object.
-if boot_id.is_empty() { return None; }
-let stage = if node_is_ready(object) {
+    if boot_id.is_empty() {
+        return None;
+    }
+    let stage = if node_is_ready(object) {
         Stage::Ready
     } else {
         Stage::Registered
@@ -94,7 +96,13 @@ mod tests {
             let node = json!({"metadata": {"name": "worker-1"}, "status": {"nodeInfo": {"bootID": boot_id}}});
             node_event(&serde_json::from_value(node).unwrap())
         };
-        assert!(matches!(event("a"), Some(Event::Reached { stage: Stage::Registered, .. })));
+        assert!(matches!(
+            event("a"),
+            Some(Event::Reached {
+                stage: Stage::Registered,
+                ..
+            })
+        ));
         assert!(event("").is_none());
     }
 }

@@ -48,7 +48,10 @@ impl Timeline {
     }
 
     pub fn has_panicked(&self, node: NodeId) -> bool {
-        self.restored_panics.contains(&node) || self.boot(node).is_some_and(|boot| boot.kernel_panic.is_some())
+        self.restored_panics.contains(&node)
+            || self
+                .boot(node)
+                .is_some_and(|boot| boot.kernel_panic.is_some())
     }
 
     /// The first stage that a node still needs and has not reached; `None` once it is ready.
@@ -64,7 +67,8 @@ impl Timeline {
         self.nodes.get(&node).is_some_and(|boots| {
             boots.last().is_none_or(|boot| {
                 let registered = boot.stages.contains_key(&Stage::Registered);
-                !boot.is_over && (boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready))
+                !boot.is_over
+                    && (boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready))
             })
         })
     }
@@ -96,10 +100,10 @@ impl Timeline {
                 remember(&mut self.boot_mut(node)?.complaints, (log, text))
             }
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
- Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
- None => self.restored_panics.insert(node).then_some(())?,
-},
-Event::Destroyed { node } => self.boot_mut(node)?.is_over = true,
+                Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
+                None => self.restored_panics.insert(node).then_some(())?,
+            },
+            Event::Destroyed { node } => self.boot_mut(node)?.is_over = true,
             Event::Refused {
                 node,
                 cluster,
@@ -138,7 +142,8 @@ impl BootRecord {
             complaints: VecDeque::new(),
             refusals: VecDeque::new(),
             kernel_panic: None,
-            registration_cost: None, is_over: false,
+            registration_cost: None,
+            is_over: false,
             proofs: BTreeSet::new(),
         }
     }
@@ -240,13 +245,26 @@ mod tests {
 
     #[test]
     fn a_destroyed_node_has_everything_before_it_again() {
-        let events = [(0, power_on()), (5, proven(Stage::Ready, "id")), (6, Event::Destroyed { node: NODE })];
+        let events = [
+            (0, power_on()),
+            (5, proven(Stage::Ready, "id")),
+            (6, Event::Destroyed { node: NODE }),
+        ];
         assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
     }
 
     #[test]
     fn a_restored_node_can_panic() {
-        let events = [(0, Event::Restored { node: NODE }), (1, Event::KernelPanic { node: NODE, text: String::new() })];
+        let events = [
+            (0, Event::Restored { node: NODE }),
+            (
+                1,
+                Event::KernelPanic {
+                    node: NODE,
+                    text: String::new(),
+                },
+            ),
+        ];
         assert!(timeline(&events).has_panicked(NODE) && !timeline(&events[..1]).has_panicked(NODE));
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeReport, Report, ScenarioReport, Start,  Verdict, to_millisecond};
+use super::{NodeReport, Report, ScenarioReport, Start, Verdict, to_millisecond};
 use crate::terms::{Role, Stage};
 
 /// The times of one scenario over its runs.
@@ -56,7 +56,9 @@ impl Distribution {
         };
         // The one run that built the snapshot would hide the spread of the others.
         let any_warm = runs.iter().any(|run| run.start == Start::Warm);
-        let alike = runs.iter().filter(|run| (run.start == Start::Warm) == any_warm);
+        let alike = runs
+            .iter()
+            .filter(|run| (run.start == Start::Warm) == any_warm);
         (runs.len() > 1).then(|| Self {
             name: name.into(),
             runs: runs.len(),

@@ -34,7 +34,9 @@ impl Interrupt {
     }
 
     /// `None` until it has come.
-pub fn reason(&self) -> Option<String> { self.reason.borrow().clone() }
+    pub fn reason(&self) -> Option<String> {
+        self.reason.borrow().clone()
+    }
 
     pub async fn wait(&self) -> anyhow::Error {
         let reason = self

@@ -85,7 +85,7 @@ impl Runner<'_> {
             match self.bring_up(lab).await {
                 Ok(start) => {
                     report.start = start;
-report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
+                    report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
                     break lab;
                 }
                 Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {

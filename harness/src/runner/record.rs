@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use crate::{
     diagnose::diagnose,
+    lab::Lab,
     observe::{BootRecord, Timeline},
-    lab::Lab, report::{NodeReport, ScenarioReport, Verdict, seconds}, terms::{Finding, Stage},
+    report::{NodeReport, ScenarioReport, Verdict, seconds},
+    terms::{Finding, Stage},
 };
 
 /// A node's cost is measured a moment after the event that may have ended the scenario.
@@ -23,7 +25,9 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     if report.verdict != Verdict::Passed {
         let last = journal.read(findings);
         let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
-        report.findings.retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
+        report
+            .findings
+            .retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
         report.findings.extend(last);
         lab.save_pod_logs().await;
     }
@@ -32,7 +36,9 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
 fn costs_are_in(timeline: &Timeline) -> Option<()> {
     let boots = timeline.nodes.values().filter_map(|boots| boots.last());
     let mut registered = boots.filter(|boot| boot.stages.contains_key(&Stage::Registered));
-    registered.all(|boot| boot.registration_cost.is_some()).then_some(())
+    registered
+        .all(|boot| boot.registration_cost.is_some())
+        .then_some(())
 }
 
 fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
