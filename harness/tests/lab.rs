@@ -161,13 +161,18 @@ fn a_dead_qemu_ends_the_wait_and_decides_nothing() -> Result<()> {
 
 #[test]
 fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
-    let steps = "steps: [{inject: {fault: undersized-memory, size: 56MiB}}, {start: workers}, \
-                 {expect: {reach: ready, within: 2m}}]";
-    let output = Run::of("starved", &[steps])?.command.output()?;
+    let crash = pod("tenant", "busybox", "echo c > /proc/sysrq-trigger");
+    let output = Run::of("crashed", &[&format!("steps: [{JOIN}, {crash}]")])?
+        .command
+        .output()?;
     assert_ends(
         &output,
         1,
-        &["cause:    kernel-panic", "Kernel panic - not syncing"],
+        &[
+            "the kernel of worker-1 panicked",
+            "cause:    kernel-panic",
+            "Kernel panic - not syncing",
+        ],
     );
     assert!(!String::from_utf8_lossy(&output.stdout).contains("time is up"));
     Ok(())
@@ -268,10 +273,11 @@ fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
     Ok(())
 }
 
-/// The steps that run `script` in a pod, and wait for it to listen.
+/// The steps that run `script` in a privileged pod of the lab, and wait for it to listen.
 fn pod(cluster: &str, image: &str, script: &str) -> String {
     let container = serde_json::json!({
         "name": "probe", "image": format!("registry.lab/{image}"), "command": ["sh", "-c", script],
+        "securityContext": {"privileged": true},
         "readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1},
     });
     let manifest = format!(

@@ -19,7 +19,7 @@ pub struct Distribution {
     /// Runs that the host could not decide.
     #[serde(default)]
     pub inconclusive: usize,
-    /// Over every run whose lab came up.
+    /// Over the warm runs, or the cold ones if none was warm.
     pub lab_ready_s: Option<Spread>,
     /// Over every worker that reached the stage, in every run.
     pub stages: BTreeMap<Stage, Spread>,
