@@ -19,11 +19,12 @@ use crate::{
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/debian");
 
 /// A panic halts, so that its text stays on the console. Coarse timers keep Go's runtime from
-/// waking an emulated CPU every few microseconds. The rest skips self-tests, hardening and timer
-/// checks, which under emulation cost seconds or fail on a busy host.
+/// waking an emulated CPU every few microseconds. The boot script starts the CPUs after the first.
+/// The rest skips self-tests, hardening and timer checks, which under emulation cost seconds or
+/// fail on a busy host.
 pub const KERNEL_ARGS: &str = "console=ttyS0 loglevel=6 printk.devkmsg=on panic=0 mitigations=off \
     cryptomgr.notests no_timer_check tsc=reliable nowatchdog audit=0 apparmor=0 init_on_alloc=0 \
-    highres=off";
+    highres=off maxcpus=1";
 
 /// Steps the clock to the gateway's, as a restored node's has stood still.
 pub const SET_CLOCK: &str = "read -r server </run/ntp-server && exec /usr/sbin/rdate -n -s $server";
