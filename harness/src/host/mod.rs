@@ -3,6 +3,7 @@
 pub mod accel;
 pub mod admission;
 pub mod lock;
+pub mod priority;
 pub mod process;
 pub mod resources;
 pub mod usage;

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Raise this when a change to the code changes what a frozen lab holds.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origin) -> String {
     let ControlPlanes { count, size } = control_planes;

@@ -14,16 +14,20 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::Site;
 use crate::{
     guest::{NodeSpec, address_of, debian},
+    host::priority::Niceness,
     net::address,
     observe::{Event, node::NodeObserver},
     report::seconds,
     scenario::Scenario,
-    terms::{MachineSize, NodeId},
+    terms::{MachineSize, NodeId, Role},
     vm::{Launch, Memory, Vm},
 };
 
 pub struct Nodes {
     site: Arc<Site>,
+    /// On a small host, a crowd of booting workers would starve the control planes that they are
+    /// to join, and then keep them starved with their retries.
+    worker_niceness: Niceness,
     state: Mutex<State>,
 }
 
@@ -45,8 +49,11 @@ struct Running {
 impl Nodes {
     pub fn new(site: Arc<Site>, scenario: &Scenario) -> Nodes {
         let sizes = scenario.machines().collect();
+        let workers = &scenario.workers;
+        let worker_cpus = u32::from(workers.count) * u32::from(workers.size.cpus);
         Nodes {
             site,
+            worker_niceness: Niceness::to_weigh_as_one(worker_cpus),
             state: Mutex::new(State {
                 sizes,
                 ..State::default()
@@ -144,6 +151,10 @@ impl Nodes {
             let launch = Launch {
                 accel: site.setup.accel,
                 size: size.context("the scenario has no such machine")?,
+                niceness: match node.role {
+                    Role::ControlPlane => Niceness::default(),
+                    Role::Worker => self.worker_niceness,
+                },
                 boot: debian::prepare(&site.setup.guest, spec, &folder)?,
                 mac: address::mac(address_of(node)).to_string(),
                 nic: site.network.attach(&name, address_of(node))?,

@@ -17,13 +17,14 @@ use super::{
     qemu::fd, qmp::Qmp, supervisor::Supervisor,
 };
 use crate::{
-    host::process,
+    host::{priority::Niceness, process},
     terms::{Accel, MachineSize},
 };
 
 pub struct Launch {
     pub accel: Accel,
     pub size: MachineSize,
+    pub niceness: Niceness,
     pub boot: Boot,
     pub mac: String,
     pub nic: OwnedFd,
@@ -100,6 +101,7 @@ impl Launch {
         let qmp = connect
             .await
             .with_context(|| process.explain("QEMU did not start"))?;
+        self.niceness.apply(process.pid)?;
         Ok(Vm {
             qmp,
             agent: agent.map(Agent::open),

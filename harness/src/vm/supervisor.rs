@@ -15,7 +15,7 @@ use super::Listener;
 use crate::host::usage;
 
 pub struct Supervisor {
-    pid: u32,
+    pub pid: u32,
     complaints: PathBuf,
     kill: CancellationToken,
     gone: CancellationToken,

@@ -93,6 +93,10 @@ fn files(node: &NodeSpec) -> Result<Files> {
         "--kubeconfig=/var/lib/kubelet/kubeconfig".to_owned(),
         format!("--node-ip={}", address_of(node.id)),
     ];
+    if node.control_plane.is_some() {
+        // Sampling each container's usage every 10 s is a quarter of an idle kubelet's work.
+        flags.push("--housekeeping-interval=5m".to_owned());
+    }
     flags.extend(
         node.kubelet_args
             .iter()
