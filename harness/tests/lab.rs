@@ -179,6 +179,21 @@ fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
 }
 
 #[test]
+fn a_heal_straight_after_power_on_reboots_the_worker_at_full_size() -> Result<()> {
+    let steps = "steps:
+      - inject: {fault: undersized-memory, size: 128MiB}
+      - inject: {fault: undersized-disk, size: 16MiB}
+      - start: workers
+      - heal: all
+      - expect: {reach: ready, within: 2m}";
+    let mut run = Run::of("starved", &[steps])?;
+    assert_ends(&run.command.output()?, 0, &[]);
+    let earlier = run.report(0)?["nodes"][1]["earlier_boots"].clone();
+    assert_eq!(earlier.as_array().map(Vec::len), Some(1));
+    Ok(())
+}
+
+#[test]
 fn a_lab_too_large_for_the_host_is_refused_with_the_numbers() -> Result<()> {
     let mut run = Run::of(
         "huge",

@@ -43,7 +43,7 @@ struct State {
 struct Running {
     vm: Arc<Vm>,
     spec: NodeSpec,
-    _observation: DropGuard,
+    powered: DropGuard,
 }
 
 impl Nodes {
@@ -73,14 +73,20 @@ impl Nodes {
             journal: self.site.journal.clone(),
         };
         let vm = self.launch(&spec, memory, None).await?;
-        self.site.journal.record(Event::PoweredOn {
+        let powered_on = Event::PoweredOn {
             node,
             cluster: spec.join.cluster,
             token_id: spec.join.token.id().to_owned(),
             unix_s: seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
-        });
+        };
         let powered = self.keep(spec, vm.clone());
-        vm.resume().await?;
+        // This lets the next step begin, which may cut the power before QEMU has answered.
+        self.site.journal.record(powered_on);
+        let resumed = vm.resume().await;
+        if powered.is_cancelled() {
+            return Ok(());
+        }
+        resumed?;
         let network = self.site.network.clone();
         tokio::spawn(
             powered.run_until_cancelled_owned(async move { observer.follow(&network, &vm).await }),
@@ -104,6 +110,7 @@ impl Nodes {
             state.spent_cpu += running.vm.cpu();
             running
         };
+        drop(running.powered);
         running.vm.power_off().await;
         Some(running.spec)
     }
@@ -183,7 +190,7 @@ impl Nodes {
             Running {
                 vm,
                 spec,
-                _observation: powered.clone().drop_guard(),
+                powered: powered.clone().drop_guard(),
             },
         );
         powered
