@@ -2,7 +2,7 @@
 
 use super::median;
 
-/// Emulated joins vary by about ±10%, so two single runs can be 22% apart.
+/// On a quiet host, emulated joins vary by about ±10%, so two single runs can be 22% apart.
 const SINGLE_RUN_SHARE: f64 = 0.30;
 /// The kubelet retries with back-off, so a stage can land seconds later for no new reason.
 const SINGLE_RUN_SECONDS: f64 = 5.0;
