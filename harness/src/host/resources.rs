@@ -22,11 +22,15 @@ impl Resources {
         let disk = rustix::fs::statvfs(folder)
             .with_context(|| format!("cannot read the free space of {}", folder.display()))?;
         Ok(Resources {
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: cores(),
             memory: container_limit().map_or(available, |limit| limit.min(available)),
             disk: Size::from_bytes(disk.f_bavail.saturating_mul(disk.f_frsize)),
         })
     }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Inside a container, /proc/meminfo still describes the whole machine.

@@ -7,6 +7,7 @@ mod management;
 mod nodes;
 pub mod setup;
 mod site;
+mod turns;
 mod warm;
 
 use std::{path::Path, sync::Arc, time::Duration};
@@ -62,7 +63,7 @@ impl Lab {
         })
     }
 
-    /// VMs have started once they have power, so that the next step can time them.
+    /// VMs have started once they have power or wait their turn for it, so that the next step can time them.
     pub async fn start(&mut self, group: Group) -> Result<()> {
         match group {
             Group::ControlPlanes => self.start_control_planes(Memory::Anonymous).await,
@@ -154,7 +155,7 @@ impl Lab {
             .journal
             .until(|timeline| {
                 all()
-                    .all(|node| timeline.boot(node).is_some())
+                    .all(|node| timeline.boot(node).is_some() || timeline.is_queued(node))
                     .then_some(())
             })
             .await;

@@ -11,10 +11,10 @@ use std::{
 use anyhow::{Context, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Site;
+use super::{Site, turns::Turns};
 use crate::{
     guest::{NodeSpec, address_of, debian},
-    host::priority::Niceness,
+    host::{priority::Niceness, resources},
     net::address,
     observe::{Event, node::NodeObserver},
     report::seconds,
@@ -28,6 +28,7 @@ pub struct Nodes {
     /// On a small host, a crowd of booting workers would starve the control planes that they are
     /// to join, and then keep them starved with their retries.
     worker_niceness: Niceness,
+    turns: Turns,
     state: Mutex<State>,
 }
 
@@ -52,6 +53,7 @@ impl Nodes {
         let workers = &scenario.workers;
         let worker_cpus = u32::from(workers.count) * u32::from(workers.size.cpus);
         Nodes {
+            turns: Turns::new(site.setup.accel, resources::cores(), workers.size.cpus),
             site,
             worker_niceness: Niceness::to_weigh_as_one(worker_cpus),
             state: Mutex::new(State {
@@ -66,31 +68,44 @@ impl Nodes {
         self.state().sizes.get_mut(&node).map(change);
     }
 
+    /// A worker that has to wait for its turn gets its power later, in the background.
     pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
-        let node = spec.id;
-        let observer = NodeObserver {
-            node,
-            journal: self.site.journal.clone(),
-        };
+        let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
         let vm = self.launch(&spec, memory, None).await?;
-        let powered_on = Event::PoweredOn {
-            node,
-            cluster: spec.join.cluster,
-            token_id: spec.join.token.id().to_owned(),
-            unix_s: seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
+        let powered = self.keep(spec.clone(), vm.clone());
+        let turn = turns.try_take(node);
+        site.journal.record(match turn {
+            Some(_) => powered_on(&spec),
+            None => Event::Queued { node },
+        });
+        let boot = async move {
+            let turn = match turn {
+                Some(turn) => turn,
+                None => {
+                    let turn = turns.take().await;
+                    site.journal.record(powered_on(&spec));
+                    turn
+                }
+            };
+            vm.resume().await.context(node)?;
+            let observer = NodeObserver {
+                node,
+                journal: site.journal.clone(),
+            };
+            tokio::join!(
+                turn.hold(node, &site.journal),
+                observer.follow(&site.network, &vm)
+            );
+            Ok(())
         };
-        let powered = self.keep(spec, vm.clone());
-        // This lets the next step begin, which may cut the power before QEMU has answered.
-        self.site.journal.record(powered_on);
-        let resumed = vm.resume().await;
-        if powered.is_cancelled() {
-            return Ok(());
-        }
-        resumed?;
-        let network = self.site.network.clone();
-        tokio::spawn(
-            powered.run_until_cancelled_owned(async move { observer.follow(&network, &vm).await }),
-        );
+        // A power cut may come before QEMU has answered, which is then no error.
+        self.site.spawn(async move {
+            tokio::select! {
+                biased;
+                () = powered.cancelled() => Ok(()),
+                booted = boot => booted,
+            }
+        });
         Ok(())
     }
 
@@ -198,5 +213,14 @@ impl Nodes {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn powered_on(spec: &NodeSpec) -> Event {
+    Event::PoweredOn {
+        node: spec.id,
+        cluster: spec.join.cluster,
+        token_id: spec.join.token.id().to_owned(),
+        unix_s: seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
     }
 }

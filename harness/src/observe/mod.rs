@@ -20,6 +20,10 @@ use crate::terms::{Cluster, NodeId, Stage};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
+    /// The node waits for its turn to be powered on.
+    Queued {
+        node: NodeId,
+    },
     /// `token_id` is the public half of the token in the node's configuration.
     PoweredOn {
         node: NodeId,

@@ -19,6 +19,7 @@ pub struct Timeline {
     pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
+    queued: BTreeSet<NodeId>,
 }
 
 pub struct BootRecord {
@@ -43,8 +44,14 @@ impl Timeline {
         self.try_add(at, event.clone()).is_some()
     }
 
+    /// The boot that is under way.
     pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
-        self.nodes.get(&node)?.last()
+        let latest = self.nodes.get(&node)?.last();
+        latest.filter(|_| !self.is_queued(node))
+    }
+
+    pub fn is_queued(&self, node: NodeId) -> bool {
+        self.queued.contains(&node)
     }
 
     pub fn has_panicked(&self, node: NodeId) -> bool {
@@ -64,7 +71,8 @@ impl Timeline {
 
     /// Whether a node has reached a stage, or no longer needs to.
     pub fn is_past(&self, node: NodeId, stage: Stage) -> bool {
-        self.nodes.get(&node).is_some_and(|boots| {
+        let boots = self.nodes.get(&node).filter(|_| !self.is_queued(node));
+        boots.is_some_and(|boots| {
             boots.last().is_none_or(|boot| {
                 let registered = boot.stages.contains_key(&Stage::Registered);
                 !boot.is_over
@@ -75,12 +83,14 @@ impl Timeline {
 
     fn try_add(&mut self, at: Duration, event: Event) -> Option<()> {
         match event {
+            Event::Queued { node } => self.queued.insert(node).then_some(())?,
             Event::PoweredOn {
                 node,
                 cluster,
                 token_id,
                 unix_s,
             } => {
+                self.queued.remove(&node);
                 self.nodes
                     .entry(node)
                     .or_default()
@@ -251,6 +261,19 @@ mod tests {
             (6, Event::Destroyed { node: NODE }),
         ];
         assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+    }
+
+    #[test]
+    fn a_node_that_waits_for_its_next_boot_is_not_judged_by_its_last() {
+        let mut events = vec![
+            (0, power_on()),
+            (5, proven(Stage::Ready, "id")),
+            (6, Event::Queued { node: NODE }),
+        ];
+        assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+        assert!(timeline(&events).boot(NODE).is_none());
+        events.push((9, power_on()));
+        assert!(timeline(&events).boot(NODE).is_some());
     }
 
     #[test]

@@ -45,6 +45,11 @@ impl Wait<'_> {
     pub fn stuck(&self, nodes: &[NodeId], stage: Stage, cause: Option<Cause>) -> Option<Judgement> {
         let mut findings = Vec::new();
         for node in nodes {
+            match (self.timeline.is_queued(*node), self.time_is_up) {
+                (true, true) => return Some(Err(self.position(*node))),
+                (true, false) => continue,
+                (false, _) => {}
+            }
             let Some(Diagnosis {
                 finding,
                 conclusive,
@@ -70,6 +75,9 @@ impl Wait<'_> {
     }
 
     fn position(&self, node: NodeId) -> String {
+        if self.timeline.is_queued(node) {
+            return format!("{node} is still waiting for its turn to boot on this host");
+        }
         let Some(Finding { stage, cause, .. }) =
             self.diagnose(node).map(|diagnosis| diagnosis.finding)
         else {
@@ -155,6 +163,16 @@ mod tests {
             .unwrap()
             .unwrap_err();
         assert!(early.contains("bootstrap-token-missing"), "{early}");
+    }
+
+    #[test]
+    fn a_node_that_waits_for_its_turn_meets_no_expectation() {
+        let mut timeline = stuck_at(Stage::Authenticated, 2);
+        timeline.add(Duration::from_secs(99), &Event::Queued { node: NODE });
+        let stuck = |time_is_up| wait(&timeline, time_is_up).stuck(&[NODE], Stage::Booted, None);
+        assert_eq!(stuck(false), None);
+        assert!(stuck(true).unwrap().unwrap_err().contains("its turn"));
+        assert_eq!(wait(&timeline, false).reach(&[NODE], Stage::Booted), None);
     }
 
     #[test]
