@@ -9,6 +9,16 @@
 {{- (lookup "v1" "Secret" $root.Release.Namespace $name).data | default dict | toJson -}}
 {{- end }}
 
+{{- define "tenant.uncached" -}}
+{{- $sizes := list -}}
+{{- range $group, $resources := .Files.Get "files/uncached-resources.yaml" | fromYaml -}}
+  {{- range $resources -}}
+    {{- $sizes = printf "%s.%s" . $group | trimSuffix "." | printf "%s#0" | append $sizes -}}
+  {{- end -}}
+{{- end -}}
+{{- join "," $sizes -}}
+{{- end }}
+
 {{- define "tenant.kubeconfig" -}}
 apiVersion: v1
 kind: Config

@@ -67,9 +67,11 @@ spec:
             - --tls-cert-file=/pki/apiserver.crt
             - --tls-private-key-file=/pki/apiserver.key
             - --token-auth-file=/pki/tokens.csv
-            # These serve large clusters, and cost a small one much of its start.
+            # These serve large clusters, and cost a small one much of its start. Nodes keep their
+            # cache: without it each watch decodes and encodes an event for itself, and an emulated
+            # server tells two watchers of one registration up to half a second apart.
             - --enable-priority-and-fairness=false
-            - --watch-cache=false
+            - --watch-cache-sizes={{ include "tenant.uncached" . }}
             {{- if .Values.auditWebhook }}
             - --audit-policy-file=/audit/policy.yaml
             - --audit-webhook-config-file=/audit/webhook.yaml
