@@ -1,5 +1,6 @@
 //! SHA-256 digests, in lowercase hexadecimal.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
@@ -21,6 +22,13 @@ pub fn of_file(path: &Path) -> Result<String> {
     Ok(format!("{:x}", hasher.finalize()))
 }
 
+/// One digest for several files, given by name and SHA-256.
+pub fn of_listing<'a>(files: impl IntoIterator<Item = (&'a Path, &'a str)>) -> String {
+    let line = |(name, sha256): (&Path, &str)| format!("{sha256}  {}\n", name.display());
+    let sorted = BTreeMap::from_iter(files);
+    of_bytes(sorted.into_iter().map(line).collect::<String>().as_bytes())
+}
+
 /// A short name for whatever is made from these inputs.
 pub fn key<'a>(inputs: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut hasher = Sha256::new();
@@ -38,4 +46,14 @@ pub fn verify(path: &Path, expected: &str) -> Result<()> {
         "its SHA-256 is {actual}, not {expected}"
     );
     Ok(())
+}
+
+/// Reads either a lone digest or the output of `sha256sum`.
+pub fn checksum_of<'a>(asset: &str, checksums: &'a str) -> Option<&'a str> {
+    checksums.lines().find_map(|line| {
+        let mut words = line.split_whitespace();
+        let digest = words.next().filter(|word| word.len() == 64)?;
+        let is_asset = |path: &str| path.rsplit(['*', '/']).next() == Some(asset);
+        words.next().is_none_or(is_asset).then_some(digest)
+    })
 }

@@ -1,4 +1,4 @@
-//! Everything a lab boots from: pinned tools, the `debian` guest and the container images.
+//! Everything a lab boots from: pinned tools, the guests and the container images.
 //!
 //! Each has an `ensure`, which blocks while it builds what the [`Cache`] lacks, and an `installed`,
 //! which only looks. Apart from [`system::install_missing`], nothing here needs root.
@@ -12,6 +12,7 @@ mod download;
 mod format;
 mod guest;
 pub mod system;
+mod talos;
 #[cfg(test)]
 mod test_server;
 mod tool;
@@ -20,6 +21,7 @@ mod tree;
 pub use cache::Cache;
 pub use container::ContainerImages;
 pub use guest::DebianGuest;
+pub use talos::{TalosFiles, TalosVersion};
 pub use tool::Tool;
 
 /// Receives one short line before each slow step.

@@ -2,30 +2,108 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
-/// Serves these files by name until the test process ends, and returns its base URL.
-pub fn serve(files: Vec<(&'static str, Vec<u8>)>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let request: Vec<_> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let wanted = |name| request[0].starts_with(&format!("GET /{name} "));
-            let (status, body) = match files.iter().find(|(name, _)| wanted(*name)) {
-                Some((_, body)) => ("200 OK", body.as_slice()),
-                None => ("404 Not Found", &[][..]),
-            };
-            let head = format!(
-                "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n",
-                body.len()
-            );
-            let _ = stream.write_all(&[head.as_bytes(), body].concat());
+/// Runs until the test process ends.
+pub struct Server {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    /// With its query.
+    pub path: String,
+    /// How many requests for this path came before.
+    pub repeat: usize,
+    headers: Vec<String>,
+}
+
+impl Server {
+    /// Sends whatever bytes `answer` returns, and hangs up.
+    pub fn start(answer: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::new(Mutex::new(Vec::<Request>::new()));
+        let log = requests.clone();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let mut lines = lines.take_while(|line| !line.is_empty());
+                let first = lines.next().unwrap();
+                let words: Vec<_> = first.split(' ').collect();
+                let mut log = log.lock().unwrap();
+                let request = Request {
+                    method: words[0].to_owned(),
+                    path: words[1].to_owned(),
+                    repeat: log.iter().filter(|old| old.path == words[1]).count(),
+                    headers: lines.collect(),
+                };
+                log.push(request.clone());
+                drop(log);
+                let _ = stream.write_all(&answer(&request));
+            }
+        });
+        Self { url, requests }
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let mut headers = self.headers.iter();
+        headers.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+    }
+
+    /// The byte from which a `Range` header asks.
+    pub fn start(&self) -> Option<usize> {
+        let range = self.header("range")?.strip_prefix("bytes=")?;
+        range.strip_suffix('-')?.parse().ok()
+    }
+
+    /// The answer of a server that honours `Range`.
+    pub fn part_of(&self, file: &[u8]) -> Vec<u8> {
+        match self.start() {
+            None => ok(file),
+            Some(start) if start >= file.len() => reply(416, &[], b""),
+            Some(start) => {
+                let (last, total) = (file.len() - 1, file.len());
+                let range = format!("Content-Range: bytes {start}-{last}/{total}");
+                reply(206, &[&range], &file[start..])
+            }
         }
-    });
-    url
+    }
+}
+
+pub fn reply(status: u16, headers: &[&str], body: &[u8]) -> Vec<u8> {
+    let headers: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
+    let length = body.len();
+    let head = format!(
+        "HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n"
+    );
+    [head.as_bytes(), body].concat()
+}
+
+pub fn ok(body: &[u8]) -> Vec<u8> {
+    reply(200, &[], body)
+}
+
+/// The answer as it looks when the connection breaks `missing` bytes early.
+pub fn cut(mut answer: Vec<u8>, missing: usize) -> Vec<u8> {
+    answer.truncate(answer.len() - missing);
+    answer
+}
+
+/// Serves these files by name, and returns the base URL.
+pub fn serve(files: Vec<(&'static str, Vec<u8>)>) -> String {
+    let answer = move |request: &Request| {
+        let file = files.iter().find(|(name, _)| request.path[1..] == **name);
+        file.map_or_else(|| reply(404, &[], b""), |(_, body)| ok(body))
+    };
+    Server::start(answer).url
 }

@@ -18,13 +18,15 @@ const DEFAULT_LIMIT: Size = Size::gib(20);
 /// Marks a folder of reports as one that muster chose, and so may remove.
 pub const RUN_MARK: &str = ".muster-run";
 const ENTRY_MARK: &str = "muster-entry.json";
+const PARTIAL_MARK: &str = ".muster-partial";
 
 /// Each shelf, with the file that shows a folder on it to be muster's own.
-pub const SHELVES: [(&str, &str); 6] = [
+pub const SHELVES: [(&str, &str); 7] = [
     ("downloads", ENTRY_MARK),
     ("tools", ENTRY_MARK),
     ("guests", ENTRY_MARK),
     ("images", ENTRY_MARK),
+    ("partial", PARTIAL_MARK),
     (snapshot::SHELF, snapshot::RECORD),
     (RUNS, RUN_MARK),
 ];

@@ -45,10 +45,8 @@ impl Manifest {
 
     /// Depends on the files' names and contents alone.
     pub fn digest(&self) -> String {
-        let line = |(name, record): (&PathBuf, &Record)| {
-            format!("{}  {}\n", record.sha256, name.display())
-        };
-        digest::of_bytes(self.files.iter().map(line).collect::<String>().as_bytes())
+        let files = self.files.iter();
+        digest::of_listing(files.map(|(name, record)| (name.as_path(), record.sha256.as_str())))
     }
 
     fn record_folder(&mut self, entry: &Path, folder: &Path) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The cache: folders that are built once, checked before each use and shared between processes.
 
 mod manifest;
+mod partial;
 mod workshop;
 
 use std::env;
@@ -14,12 +15,14 @@ use anyhow::{Context, Result};
 
 use crate::Progress;
 use manifest::Manifest;
+pub(crate) use partial::Partial;
 use workshop::Workshop;
 
 /// The folder that holds everything muster has downloaded or built.
 ///
-/// Entries are the folders in `tools/`, `downloads/`, `guests/` and `images/`; the modification
-/// time of each is its last use. `building/` holds locks and unfinished work.
+/// Entries are the folders in `tools/`, `downloads/`, `guests/`, `images/` and `registry/`; the
+/// modification time of each is its last use. `building/` holds locks and unfinished work, and
+/// `partial/` the downloads that a later build can resume.
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
@@ -82,14 +85,22 @@ impl Cache {
         progress: Progress,
         build: impl FnOnce(&Build) -> Result<()>,
     ) -> Result<Entry> {
+        self.find_or_build(slot, progress, build)
+            .with_context(|| format!("cannot prepare {}", self.path(slot).display()))
+    }
+
+    /// As [`Self::ensure`], for a caller that has a better name for the entry than its path.
+    pub(crate) fn find_or_build(
+        &self,
+        slot: &Slot,
+        progress: Progress,
+        build: impl FnOnce(&Build) -> Result<()>,
+    ) -> Result<Entry> {
         let entry = match self.find(slot) {
             Some(entry) => entry,
-            None => self
-                .build(slot, progress, build)
-                .with_context(|| format!("cannot prepare {}", self.path(slot).display()))?,
+            None => self.build(slot, progress, build)?,
         };
-        // Only eviction reads this time, so a read-only cache is still of use.
-        let _ = File::open(&entry.path).and_then(|folder| folder.set_modified(SystemTime::now()));
+        mark_used(&entry.path);
         Ok(entry)
     }
 
@@ -124,6 +135,11 @@ impl Cache {
     fn path(&self, slot: &Slot) -> PathBuf {
         self.root.join(slot.shelf).join(&slot.name)
     }
+}
+
+/// Only eviction reads this time, so a read-only cache is still of use.
+fn mark_used(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
 }
 
 fn default_root(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {

@@ -10,6 +10,7 @@ use flate2::read::GzDecoder;
 
 use super::Tool;
 use crate::cache::Build;
+use crate::digest::checksum_of;
 use crate::download;
 
 pub struct Release {
@@ -74,16 +75,6 @@ impl Release {
         }
         Ok(fs::set_permissions(program, Permissions::from_mode(0o755))?)
     }
-}
-
-/// Reads either a lone digest or the output of `sha256sum`.
-fn checksum_of<'a>(asset: &str, checksums: &'a str) -> Option<&'a str> {
-    checksums.lines().find_map(|line| {
-        let mut words = line.split_whitespace();
-        let digest = words.next().filter(|word| word.len() == 64)?;
-        let is_asset = |path: &str| path.rsplit(['*', '/']).next() == Some(asset);
-        words.next().is_none_or(is_asset).then_some(digest)
-    })
 }
 
 fn extract(archive: &Path, program: &Path) -> Result<()> {

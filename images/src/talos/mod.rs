@@ -1,0 +1,129 @@
+//! The kernel and initramfs of a Talos release.
+
+mod meter;
+mod version;
+
+use std::path::{self, Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cache::{Partial, Slot};
+use crate::{Cache, Progress, digest, download};
+use meter::Meter;
+pub use version::TalosVersion;
+
+const KERNEL: &str = "vmlinuz-amd64";
+const INITRAMFS: &str = "initramfs-amd64.xz";
+const FILES: [&str; 2] = [KERNEL, INITRAMFS];
+const CHECKSUMS: &str = "sha256sum.txt";
+
+/// What a Talos node boots from.
+#[derive(Clone, Debug)]
+pub struct TalosFiles {
+    /// The kernel.
+    pub kernel: PathBuf,
+    /// The initramfs, which holds all of the system.
+    pub initramfs: PathBuf,
+    /// A SHA-256 of the two files' contents, in hexadecimal, wherever they are kept.
+    pub digest: String,
+}
+
+impl TalosFiles {
+    /// Where Talos is published, in a folder per version.
+    pub const RELEASES: &str = "https://github.com/siderolabs/talos/releases/download";
+
+    /// The files, if the cache holds them intact.
+    pub fn installed(cache: &Cache, version: TalosVersion) -> Option<Self> {
+        let entry = cache.find(&slot(version))?;
+        Some(Self::at(&entry.path, entry.digest))
+    }
+
+    /// The files, which are first downloaded from `<base_url>/<version>/` if need be.
+    pub fn ensure(
+        cache: &Cache,
+        version: TalosVersion,
+        base_url: &str,
+        progress: Progress,
+    ) -> Result<Self> {
+        let slot = slot(version);
+        let url = |name: &str| format!("{}/{version}/{name}", base_url.trim_end_matches('/'));
+        let entry = cache.ensure(&slot, progress, |build| {
+            progress(&format!("downloading Talos {version}"));
+            let checksums = download::text(&url(CHECKSUMS))?;
+            let partial = Partial::open(cache, &slot)?;
+            let meter = Meter::new(progress);
+            for name in FILES {
+                let sha256 = listed(name, &checksums, &url(CHECKSUMS))?;
+                let file = partial.path().join(name);
+                download::resumed(&url(name), sha256, &file, &|done, total| {
+                    meter.show(name, done, total);
+                    Ok(())
+                })?;
+            }
+            // Only now, so that a failure of the second file does not cost the first.
+            for name in FILES {
+                fs::rename(partial.path().join(name), build.output.join(name))?;
+            }
+            Ok(())
+        })?;
+        Ok(Self::at(&entry.path, entry.digest))
+    }
+
+    /// The files in a folder of the user's, checked against its `sha256sum.txt` if it has one.
+    pub fn in_folder(folder: &Path) -> Result<Self> {
+        let folder = path::absolute(folder).context("cannot resolve the folder of Talos files")?;
+        let list = folder.join(CHECKSUMS);
+        let checksums = match fs::read_to_string(&list) {
+            Ok(text) => Some(text),
+            Err(error) if is_absent(&error) => None,
+            Err(error) => return Err(error).context(format!("cannot read {}", list.display())),
+        };
+        let checked = |name: &str| {
+            let file = folder.join(name);
+            ensure!(file.is_file(), "there is no file {}", file.display());
+            let actual = digest::of_file(&file)?;
+            if let Some(checksums) = &checksums {
+                let expected = listed(name, checksums, &list.to_string_lossy())?;
+                ensure!(
+                    actual.eq_ignore_ascii_case(expected),
+                    "the SHA-256 of {} is {actual}, but {CHECKSUMS} says {expected}",
+                    file.display()
+                );
+            }
+            Ok(actual)
+        };
+        let digest = digest::of_listing([
+            (Path::new(KERNEL), checked(KERNEL)?.as_str()),
+            (Path::new(INITRAMFS), checked(INITRAMFS)?.as_str()),
+        ]);
+        Ok(Self::at(&folder, digest))
+    }
+
+    fn at(folder: &Path, digest: String) -> Self {
+        Self {
+            kernel: folder.join(KERNEL),
+            initramfs: folder.join(INITRAMFS),
+            digest,
+        }
+    }
+}
+
+fn slot(version: TalosVersion) -> Slot {
+    Slot {
+        shelf: "guests",
+        name: format!("talos-{version}"),
+    }
+}
+
+fn listed<'a>(name: &str, checksums: &'a str, source: &str) -> Result<&'a str> {
+    digest::checksum_of(name, checksums)
+        .with_context(|| format!("{source} has no checksum of {name}"))
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory].contains(&error.kind())
+}
+
+#[cfg(test)]
+mod tests;
