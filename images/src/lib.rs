@@ -11,6 +11,7 @@ mod digest;
 mod download;
 mod format;
 mod guest;
+pub mod registry;
 pub mod system;
 mod talos;
 #[cfg(test)]

@@ -21,11 +21,12 @@ const ENTRY_MARK: &str = "muster-entry.json";
 const PARTIAL_MARK: &str = ".muster-partial";
 
 /// Each shelf, with the file that shows a folder on it to be muster's own.
-pub const SHELVES: [(&str, &str); 7] = [
+pub const SHELVES: [(&str, &str); 8] = [
     ("downloads", ENTRY_MARK),
     ("tools", ENTRY_MARK),
     ("guests", ENTRY_MARK),
     ("images", ENTRY_MARK),
+    ("registry", ENTRY_MARK),
     ("partial", PARTIAL_MARK),
     (snapshot::SHELF, snapshot::RECORD),
     (RUNS, RUN_MARK),
