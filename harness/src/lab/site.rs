@@ -43,7 +43,7 @@ impl Site {
     pub fn open(setup: Arc<Setup>, scratch: PathBuf, evidence: &Path) -> Result<Site> {
         let network = Network::start(setup.clock_ahead);
         let journal = Journal::create(evidence, setup.progress.clone())?;
-        let registry = network.serve_registry(std::slice::from_ref(&setup.images.layout))?;
+        let registry = network.serve_registry(std::slice::from_ref(&setup.images.layout), None)?;
         let audit = receive_audit_events(&network, journal.clone());
         Ok(Site {
             setup,

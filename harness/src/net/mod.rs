@@ -1,7 +1,8 @@
 //! The sealed lab network: an Ethernet switch for the VMs, and the gateway behind it.
 //!
 //! A guest's packet ends at another guest or in this module, never in the host's network stack.
-//! The only host socket that speaks IP is the loopback listener of a [`Forward`].
+//! The only host sockets that speak IP are the loopback listener of a [`Forward`], and those with
+//! which a [`PullThrough`] makes requests of its own.
 
 pub mod address;
 mod dhcp;
@@ -33,6 +34,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use address::GATEWAY;
 use gateway::Gateway;
 pub use proxy::{Backend, Forward};
+pub use registry::PullThrough;
 pub use service::Service;
 pub use tcp::LabStream;
 
@@ -107,9 +109,15 @@ impl Network {
     }
 
     /// Serves the images of these OCI layouts, read-only, at `http://registry.lab`.
-    pub fn serve_registry(&self, layouts: &[PathBuf]) -> anyhow::Result<Service> {
+    ///
+    /// With an `upstream`, it is also a mirror for the images that they lack.
+    pub fn serve_registry(
+        &self,
+        layouts: &[PathBuf],
+        upstream: Option<PullThrough>,
+    ) -> anyhow::Result<Service> {
         let at = SocketAddrV4::new(GATEWAY, REGISTRY_PORT);
-        let service = registry::serve(&self.gateway.tcp, self.service(), at, layouts)?;
+        let service = registry::serve(&self.gateway.tcp, self.service(), at, layouts, upstream)?;
         self.set_name(REGISTRY_NAME, GATEWAY);
         Ok(service)
     }

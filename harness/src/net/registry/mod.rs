@@ -1,8 +1,14 @@
-//! The pull side of the OCI distribution API, served from image layouts on disk.
+//! The pull side of the OCI distribution API, served from image layouts and a pull-through cache.
 
+mod arriving;
+mod jobs;
+mod pull_through;
 mod range;
 mod response;
+mod route;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::net::SocketAddrV4;
 use std::path::PathBuf;
@@ -11,73 +17,94 @@ use std::sync::Arc;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Request, Uri, header};
+use hyper::{Method, Request, header};
 use hyper_util::rt::TokioIo;
+use muster_images::registry::{Digest, Reference};
+use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::service::Service;
-use super::tcp::{LabStream, Tcp};
+use super::tcp::Tcp;
+pub use pull_through::PullThrough;
 use response::{Refusal, Reply};
-use store::{Digest, Store};
+use route::{Place, Route};
+use store::Store;
 
-/// Serves the images of `layouts` at `at`.
+/// The sources of images, in the order in which they are asked.
+struct Sources {
+    layouts: Store,
+    upstream: Option<PullThrough>,
+}
+
+/// Serves the images of `layouts` at `at`, and any others through `upstream`.
 pub fn serve(
     tcp: &Tcp,
     service: Service,
     at: SocketAddrV4,
     layouts: &[PathBuf],
+    upstream: Option<PullThrough>,
 ) -> anyhow::Result<Service> {
-    let store = Arc::new(Store::open(layouts)?);
-    Ok(service.listen(tcp, at, || true, |stream| converse(stream, store)))
+    let layouts = Store::open(layouts)?;
+    let sources = Arc::new(Sources { layouts, upstream });
+    Ok(service.listen(tcp, at, || true, |stream| converse(stream, sources)))
 }
 
-async fn converse(stream: LabStream, store: Arc<Store>) -> hyper::Result<()> {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    sources: Arc<Sources>,
+) -> hyper::Result<()> {
     let respond =
-        service_fn(|request| async { answer(&store, request).await.or_else(response::refusal) });
+        service_fn(|request| async { sources.answer(request).await.or_else(response::refusal) });
     http1::Builder::new()
         .half_close(true)
         .serve_connection(TokioIo::new(stream), respond)
         .await
 }
 
-/// Answers HEAD as GET, since hyper leaves out the body.
-async fn answer(store: &Store, request: Request<Incoming>) -> Result<Reply, Refusal> {
-    if ![Method::GET, Method::HEAD].contains(request.method()) {
-        return Err(Refusal::ReadOnly);
-    }
-    let path = request.uri().path();
-    if matches!(path, "/v2" | "/v2/") {
-        return response::version_check();
-    }
-    match split(path).ok_or(Refusal::UnknownName)? {
-        (name, "manifests", reference) => {
-            let digest = Digest::try_from(reference.to_owned())
-                .ok()
-                .or_else(|| store.tagged(upstream(request.uri()).as_deref(), name, reference))
-                .ok_or(Refusal::UnknownManifest)?;
-            let file = store.blob(&digest).await.ok_or(Refusal::UnknownManifest)?;
-            response::manifest(&digest, file).await
+impl Sources {
+    /// Answers HEAD as GET unless that would cost a download, since hyper leaves out the body.
+    async fn answer(&self, request: Request<Incoming>) -> Result<Reply, Refusal> {
+        if ![Method::GET, Method::HEAD].contains(request.method()) {
+            return Err(Refusal::ReadOnly);
         }
-        (_, "blobs", digest) => {
-            let digest = Digest::try_from(digest.to_owned()).map_err(|_| Refusal::BadDigest)?;
-            let file = store.blob(&digest).await.ok_or(Refusal::UnknownBlob)?;
-            let range = request.headers().get(header::RANGE);
-            response::blob(&digest, file, range.and_then(|range| range.to_str().ok())).await
+        match Route::of(request.uri())? {
+            Route::VersionCheck => response::version_check(),
+            Route::Manifest(place, reference) => self.manifest(place, reference).await,
+            Route::Blob(place, digest) => self.blob(place, digest, &request).await,
         }
-        _ => Err(Refusal::UnknownName),
     }
-}
 
-/// Splits `/v2/NAME/KIND/REFERENCE` from the right, as the name may hold slashes.
-fn split(path: &str) -> Option<(&str, &str, &str)> {
-    let (rest, reference) = path.strip_prefix("/v2/")?.rsplit_once('/')?;
-    let (name, kind) = rest.rsplit_once('/')?;
-    Some((name, kind, reference))
-}
+    async fn manifest(&self, place: Place, reference: Reference) -> Result<Reply, Refusal> {
+        let local = match &reference {
+            Reference::Tag(tag) => self.layouts.tagged(&place, tag),
+            Reference::Digest(digest) => Some(digest),
+        };
+        if let Some(digest) = local
+            && let Some(file) = self.layouts.blob(digest).await
+        {
+            return response::manifest(digest, file).await;
+        }
+        // A layout's tag wins even if the layout lacks the manifest.
+        let reference = local.cloned().map(Reference::Digest).unwrap_or(reference);
+        let upstream = self.upstream.as_ref().ok_or(Refusal::UnknownManifest)?;
+        upstream.manifest(place, reference).await
+    }
 
-/// The registry that containerd means when it uses this one as a mirror.
-fn upstream(uri: &Uri) -> Option<String> {
-    let mut parameters = uri.query()?.split('&');
-    let host = parameters.find_map(|parameter| parameter.strip_prefix("ns="))?;
-    // The colon before a port is the only character of a host that gets escaped.
-    Some(host.replace("%3A", ":"))
+    async fn blob(
+        &self,
+        place: Place,
+        digest: Digest,
+        request: &Request<Incoming>,
+    ) -> Result<Reply, Refusal> {
+        let range = request.headers().get(header::RANGE);
+        let range = range.and_then(|range| range.to_str().ok());
+        if let Some(file) = self.layouts.blob(&digest).await {
+            return response::blob(&digest, file, range).await;
+        }
+        let upstream = self.upstream.as_ref().ok_or(Refusal::UnknownBlob)?;
+        if request.method() == Method::HEAD {
+            upstream.blob_size(place, digest).await
+        } else {
+            upstream.blob(place, digest, range).await
+        }
+    }
 }

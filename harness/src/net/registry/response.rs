@@ -3,41 +3,43 @@
 use std::io::{self, SeekFrom};
 
 use bytes::Bytes;
-use futures::TryStreamExt;
-use http_body_util::combinators::BoxBody;
+use futures::{Stream, TryStreamExt};
+use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
 use hyper::http::response::Builder;
 use hyper::{Response, StatusCode, header, http};
-use serde_json::{Value, json};
+use muster_images::registry::{Digest, MAX_MANIFEST_BYTES, media_type};
+use serde_json::json;
 use tokio::fs::File;
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio_util::io::ReaderStream;
 
 use super::range;
-use super::store::Digest;
 
-/// The size that the distribution specification asks registries to allow.
-const MAX_MANIFEST: u64 = 4 << 20;
-const READ_CHUNK: usize = 256 << 10;
-const OCI_INDEX: &str = "application/vnd.oci.image.index.v1+json";
-const OCI_MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+pub const READ_CHUNK: usize = 256 << 10;
+const BLOB: &str = "application/octet-stream";
 
 /// A response whose body may stream from disk.
-pub type Reply = Response<BoxBody<Bytes, io::Error>>;
+pub type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 /// Why a request is not served.
+#[derive(Clone, Copy)]
 pub enum Refusal {
     /// It is neither GET nor HEAD.
     ReadOnly,
     /// Its path is not part of the API.
     UnknownName,
-    /// No layout has the tag or the manifest.
+    /// No source has the tag or the manifest.
     UnknownManifest,
-    /// No layout has the blob.
+    /// No source has the blob.
     UnknownBlob,
     /// The digest is malformed.
     BadDigest,
+    /// Too many fetches are under way.
+    Busy,
+    /// The upstream registry is out of reach, or sent something wrong.
+    Upstream,
     /// The layout is damaged or unreadable.
     Internal,
 }
@@ -56,6 +58,8 @@ pub fn refusal(refusal: Refusal) -> http::Result<Reply> {
         Refusal::UnknownManifest => (StatusCode::NOT_FOUND, "MANIFEST_UNKNOWN"),
         Refusal::UnknownBlob => (StatusCode::NOT_FOUND, "BLOB_UNKNOWN"),
         Refusal::BadDigest => (StatusCode::BAD_REQUEST, "DIGEST_INVALID"),
+        Refusal::Busy => (StatusCode::TOO_MANY_REQUESTS, "TOOMANYREQUESTS"),
+        Refusal::Upstream => (StatusCode::BAD_GATEWAY, "UNAVAILABLE"),
         Refusal::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "UNKNOWN"),
     };
     let document = json!({"errors": [{"code": code, "message": status.canonical_reason()}]});
@@ -73,22 +77,17 @@ pub fn version_check() -> Result<Reply, Refusal> {
 /// The manifest or index in `file`, under the media type that it declares.
 pub async fn manifest(digest: &Digest, file: File) -> Result<Reply, Refusal> {
     let mut bytes = Vec::new();
-    file.take(MAX_MANIFEST).read_to_end(&mut bytes).await?;
-    let document: Value = serde_json::from_slice(&bytes).map_err(|_| Refusal::UnknownManifest)?;
-    let media_type = match document["mediaType"].as_str() {
-        Some(declared) => declared,
-        None if document["manifests"].is_array() => OCI_INDEX,
-        None if document["layers"].is_array() => OCI_MANIFEST,
-        None => return Err(Refusal::UnknownManifest),
-    };
-    Ok(whole(content_head(media_type, digest), bytes)?)
+    file.take(MAX_MANIFEST_BYTES)
+        .read_to_end(&mut bytes)
+        .await?;
+    let media_type = media_type(&bytes).ok_or(Refusal::UnknownManifest)?;
+    Ok(whole(content_head(&media_type, digest), bytes)?)
 }
 
 /// The blob in `file`, or the part that a `Range` header asks for.
 pub async fn blob(digest: &Digest, mut file: File, range: Option<&str>) -> Result<Reply, Refusal> {
     let size = file.metadata().await?.len();
-    let head =
-        content_head("application/octet-stream", digest).header(header::ACCEPT_RANGES, "bytes");
+    let head = content_head(BLOB, digest).header(header::ACCEPT_RANGES, "bytes");
     let (head, length) = match range.and_then(|range| range::parse(range, size)) {
         None => (head, size),
         Some(part) if part.is_empty() => {
@@ -104,8 +103,26 @@ pub async fn blob(digest: &Digest, mut file: File, range: Option<&str>) -> Resul
         }
     };
     let chunks = ReaderStream::with_capacity(file.take(length), READ_CHUNK);
-    let body = StreamBody::new(chunks.map_ok(Frame::data)).boxed();
+    let body = StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync();
     Ok(head.header(header::CONTENT_LENGTH, length).body(body)?)
+}
+
+/// A blob whose length is not known yet. An error in `chunks` leaves the body unfinished.
+pub fn arriving_blob(
+    digest: &Digest,
+    chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static,
+) -> Result<Reply, Refusal> {
+    let body = StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync();
+    Ok(content_head(BLOB, digest).body(body)?)
+}
+
+/// The answer to a HEAD request for a blob.
+pub fn blob_size(digest: &Digest, size: u64) -> Result<Reply, Refusal> {
+    let mut reply = whole(content_head(BLOB, digest), "")?;
+    reply
+        .headers_mut()
+        .insert(header::CONTENT_LENGTH, size.into());
+    Ok(reply)
 }
 
 fn head(media_type: &str) -> Builder {
@@ -120,6 +137,9 @@ fn content_head(media_type: &str, digest: &Digest) -> Builder {
 
 fn whole(head: Builder, body: impl Into<Bytes>) -> http::Result<Reply> {
     let body = body.into();
-    head.header(header::CONTENT_LENGTH, body.len())
-        .body(Full::new(body).map_err(|never| match never {}).boxed())
+    head.header(header::CONTENT_LENGTH, body.len()).body(
+        Full::new(body)
+            .map_err(|never| match never {})
+            .boxed_unsync(),
+    )
 }

@@ -3,9 +3,11 @@
 use std::fs;
 use std::sync::mpsc;
 
+use muster_images::Cache;
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::super::PullThrough;
 use super::super::address::GATEWAY;
 use super::stack::Guest;
 use super::{ONE, at, network, noise};
@@ -46,7 +48,7 @@ async fn the_registry_finds_manifests_and_refuses_the_rest() {
     ];
     let network = network();
     let _service = network
-        .serve_registry(&layouts.each_ref().map(|it| it.path().to_owned()))
+        .serve_registry(&layouts.each_ref().map(|it| it.path().to_owned()), None)
         .unwrap();
     let mut guest = Guest::attach(&network, ONE);
     let by_digest = format!("GET /v2/a/b/manifests/{}", digest("2"));
@@ -91,7 +93,9 @@ async fn the_registry_streams_a_blob_whole_or_in_part() {
     let blob = noise(6_000_000);
     let layout = layout("a:v1", "1", &blob);
     let network = network();
-    let _service = network.serve_registry(&[layout.path().into()]).unwrap();
+    let _service = network
+        .serve_registry(&[layout.path().into()], None)
+        .unwrap();
     let mut guest = Guest::attach(&network, ONE);
     let line = format!("GET /v2/a/blobs/{}", digest("1"));
     for (range, in_head, expected) in [
@@ -109,6 +113,22 @@ async fn the_registry_streams_a_blob_whole_or_in_part() {
         assert!(head.contains(in_head), "{range}{head}");
         assert!(body == expected, "{range}");
     }
+}
+
+#[tokio::test]
+async fn the_registry_turns_to_its_upstream_for_what_the_layouts_lack() {
+    let folder = TempDir::new().unwrap();
+    let cache = Cache::at(folder.path().into()).unwrap();
+    let (sink, failures) = mpsc::channel();
+    let upstream = PullThrough::new(cache, &[], move |image, _| {
+        sink.send(image.to_owned()).unwrap()
+    });
+    let network = network();
+    let _service = network.serve_registry(&[], Some(upstream)).unwrap();
+    let mut guest = Guest::attach(&network, ONE);
+    let (head, _) = request(&mut guest, "GET /v2/a/manifests/v1", "", b"").await;
+    assert!(head.contains("404"), "{head}");
+    assert_eq!(failures.try_recv().unwrap(), "registry.lab/a:v1");
 }
 
 #[tokio::test]

@@ -1,0 +1,153 @@
+//! The registry over an in-memory connection, with a loopback server as its upstream.
+
+mod blobs;
+mod layouts;
+mod sources;
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{fs, thread};
+
+use muster_images::Cache;
+use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, DuplexStream};
+
+use super::*;
+
+/// An upstream for `own.example`, and a cache.
+struct World {
+    url: String,
+    cache: TempDir,
+    asked: Arc<Mutex<Vec<String>>>,
+    failures: Arc<Mutex<Vec<String>>>,
+}
+
+struct Answer {
+    head: String,
+    rest: tokio::io::BufReader<DuplexStream>,
+}
+
+impl World {
+    /// `answer` gets the request's method and path.
+    fn new(mut answer: impl FnMut(&str, &mut TcpStream) + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let world = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            cache: TempDir::new().unwrap(),
+            asked: Arc::default(),
+            failures: Arc::default(),
+        };
+        let asked = world.asked.clone();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let line = head[0].trim_end_matches(" HTTP/1.1");
+                asked.lock().unwrap().push(line.to_owned());
+                answer(line, &mut stream);
+            }
+        });
+        world
+    }
+
+    /// Shares nothing with an earlier one but the disk, as another process would.
+    fn registry(&self, layouts: &[PathBuf]) -> Arc<Sources> {
+        let cache = Cache::at(self.cache.path().into()).unwrap();
+        let own = format!("own.example={}", self.url).parse().unwrap();
+        let failures = self.failures.clone();
+        let upstream = PullThrough::new(cache, &[own], move |image, cause| {
+            failures.lock().unwrap().push(format!("{image}: {cause:#}"));
+        });
+        Arc::new(Sources {
+            layouts: Store::open(layouts).unwrap(),
+            upstream: Some(upstream),
+        })
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.asked.lock().unwrap().clone()
+    }
+
+    fn failures(&self) -> Vec<String> {
+        self.failures.lock().unwrap().clone()
+    }
+}
+
+/// Promises `length` bytes, and sends `body`.
+fn send(stream: &mut TcpStream, status: &str, length: usize, body: &[u8]) {
+    let head =
+        format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n");
+    let _ = stream.write_all(&[head.as_bytes(), body].concat());
+}
+
+/// Returns as soon as the head is there.
+async fn ask(registry: &Arc<Sources>, line: &str, headers: &str) -> Answer {
+    let (mut guest, server) = tokio::io::duplex(1 << 16);
+    tokio::spawn(converse(server, registry.clone()));
+    let request = format!("{line} HTTP/1.1\r\nconnection: close\r\n{headers}\r\n");
+    guest.write_all(request.as_bytes()).await.unwrap();
+    let (mut head, mut rest) = (String::new(), tokio::io::BufReader::new(guest));
+    while soon(rest.read_line(&mut head)).await.unwrap() > "\r\n".len() {}
+    Answer { head, rest }
+}
+
+impl Answer {
+    #[track_caller]
+    fn with(self, phrase: &str) -> Self {
+        assert!(self.head.contains(phrase), "no {phrase} in {}", self.head);
+        self
+    }
+
+    /// Empty at the proper end of a chunked body, and `None` if that was cut off.
+    async fn chunk(&mut self) -> Option<Vec<u8>> {
+        let mut line = String::new();
+        soon(self.rest.read_line(&mut line)).await.ok()?;
+        let length = usize::from_str_radix(line.trim(), 16).ok()?;
+        let mut chunk = vec![0; length + "\r\n".len()];
+        soon(self.rest.read_exact(&mut chunk)).await.ok()?;
+        chunk.truncate(length);
+        Some(chunk)
+    }
+
+    /// The rest of the body; as an error if it was cut off.
+    async fn body(mut self) -> Result<Vec<u8>, Vec<u8>> {
+        let mut body = Vec::new();
+        if !self.head.contains("transfer-encoding: chunked") {
+            soon(self.rest.read_to_end(&mut body)).await.unwrap();
+            return Ok(body);
+        }
+        loop {
+            match self.chunk().await {
+                None => return Err(body),
+                Some(chunk) if chunk.is_empty() => return Ok(body),
+                Some(chunk) => body.extend(chunk),
+            }
+        }
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    format!("sha256:{:x}", Sha256::digest(bytes))
+}
+
+fn layout(entries: Value, blobs: &[&[u8]]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir_all(folder.path().join("blobs/sha256")).unwrap();
+    for blob in blobs {
+        let name = format!("blobs/{}", digest(blob).replace(':', "/"));
+        fs::write(folder.path().join(name), blob).unwrap();
+    }
+    let index = json!({"manifests": entries});
+    fs::write(folder.path().join("index.json"), index.to_string()).unwrap();
+    folder
+}
+
+/// Somewhat less patient than containerd.
+async fn soon<T>(future: impl Future<Output = T>) -> T {
+    let limit = Duration::from_secs(25);
+    tokio::time::timeout(limit, future).await.expect("stuck")
+}
