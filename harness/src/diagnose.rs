@@ -38,7 +38,7 @@ pub fn diagnose(timeline: &Timeline, node: NodeId, since: Duration) -> Option<Di
         conclusive,
     } = kernel_panic(boot)
         .or_else(|| token_missing(timeline, boot, stage, since))
-        .unwrap_or_else(|| unknown(node, boot));
+        .unwrap_or_else(|| unknown(timeline, node, boot));
     Some(Diagnosis {
         finding: Finding {
             node,
@@ -112,7 +112,7 @@ fn token_missing(
     })
 }
 
-fn unknown(node: NodeId, boot: &BootRecord) -> Explanation {
+fn unknown(timeline: &Timeline, node: NodeId, boot: &BootRecord) -> Explanation {
     let mut evidence = vec![
         match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
             Some((stage, at)) => format!(
@@ -131,6 +131,8 @@ fn unknown(node: NodeId, boot: &BootRecord) -> Explanation {
             format!("{} audit log: 401 Unauthorized for {request}", boot.cluster)
         }),
     );
+    let failed_pull = timeline.failed_pulls.back();
+    evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
     let older = boot.complaints.len().saturating_sub(QUOTED_COMPLAINTS);
     evidence.extend(boot.complaints.iter().skip(older).map(quote));
     Explanation {

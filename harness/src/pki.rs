@@ -1,10 +1,10 @@
-//! Throwaway keys, certificates and tokens for a management cluster.
+//! Throwaway keys, certificates and tokens for a lab's clusters.
 
 use anyhow::{Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    Issuer, KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertificateSigningRequestParams, DistinguishedName,
+    DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
@@ -42,12 +42,27 @@ impl Identity {
             [] => ExtendedKeyUsagePurpose::ClientAuth,
             _ => ExtendedKeyUsagePurpose::ServerAuth,
         }];
-        let issuer = Issuer::new(authority_parameters()?, KeyPair::from_pem(&self.key)?);
         let key = KeyPair::generate()?;
         Ok(Identity {
-            certificate: parameters.signed_by(&key, &issuer)?.pem(),
+            certificate: parameters.signed_by(&key, &self.issuer()?)?.pem(),
             key: key.serialize_pem(),
         })
+    }
+
+    /// Signs a request for the hosts that it names. It gets no group and no client use, so the
+    /// certificate opens no API.
+    pub fn sign_for_server(&self, request: &str) -> Result<String> {
+        let mut request = CertificateSigningRequestParams::from_pem(request)?;
+        let hosts = request.params.subject_alt_names;
+        request.params = parameters("server", &[])?;
+        request.params.subject_alt_names = hosts;
+        request.params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        Ok(request.signed_by(&self.issuer()?)?.pem())
+    }
+
+    fn issuer(&self) -> Result<Issuer<'static, KeyPair>> {
+        let key = KeyPair::from_pem(&self.key)?;
+        Ok(Issuer::from_ca_cert_pem(&self.certificate, key)?)
     }
 }
 

@@ -161,7 +161,8 @@ fn a_dead_qemu_ends_the_wait_and_decides_nothing() -> Result<()> {
 
 #[test]
 fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
-    let crash = pod("tenant", "busybox", "echo c > /proc/sysrq-trigger");
+    let crash = pod("tenant", "busybox", "echo c > /proc/sysrq-trigger")
+        .replace(r#""privileged":false"#, r#""privileged":true"#);
     let output = Run::of("crashed", &[&format!("steps: [{JOIN}, {crash}]")])?
         .command
         .output()?;
@@ -288,11 +289,11 @@ fn a_guests_packets_for_the_outside_end_in_the_switch() -> Result<()> {
     Ok(())
 }
 
-/// The steps that run `script` in a privileged pod of the lab, and wait for it to listen.
+/// The steps that run `script` in a pod of the lab, and wait for it to listen.
 fn pod(cluster: &str, image: &str, script: &str) -> String {
     let container = serde_json::json!({
         "name": "probe", "image": format!("registry.lab/{image}"), "command": ["sh", "-c", script],
-        "securityContext": {"privileged": true},
+        "securityContext": {"privileged": false},
         "readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1},
     });
     let manifest = format!(

@@ -3,6 +3,9 @@
   {{- $id := randAlphaNum 6 | lower -}}
   {{- $secret := randAlphaNum 16 | lower -}}
   {{- $data = dict
+    "token" (printf "%s.%s" (randAlphaNum 6) (randAlphaNum 16) | lower | b64enc)
+    "clusterId" (randAlphaNum 32 | b64enc)
+    "clusterSecret" (randBytes 32 | b64enc)
     "bootstrapTokenId" (b64enc $id)
     "bootstrapTokenSecret" (b64enc $secret)
     "bootstrapToken" (printf "%s.%s" $id $secret | b64enc) -}}

@@ -8,7 +8,7 @@ spec:
   loadBalancerIP: {{ .Values.address }}
   allocateLoadBalancerNodePorts: false
   selector: {kamaji.clastix.io/name: {{ $name }}}
-  ports: [{name: kube-apiserver, port: 6443}]
+  ports: [{name: kube-apiserver, port: 6443}, {name: talos-trustd, port: 50001}]
 ---
 apiVersion: v1
 kind: ConfigMap

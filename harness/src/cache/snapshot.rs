@@ -22,7 +22,7 @@ pub const SHELF: &str = "snapshots";
 pub const RECORD: &str = "muster-snapshot.json";
 
 /// A kubelet's certificate lasts a year, and its renewal timer stands still in a snapshot.
-const MAX_AGE: Duration = Duration::from_secs(180 * 24 * 3600);
+pub const LONGEST_LIFE: Duration = Duration::from_secs(180 * 24 * 3600);
 
 pub enum Found<State> {
     Snapshot(Snapshot, State),
@@ -52,20 +52,22 @@ struct Record<State> {
 /// The length and modification time of each file. Hashing gigabytes would undo the warm start.
 type Stamps = BTreeMap<PathBuf, (u64, SystemTime)>;
 
-/// Waits, after calling `on_wait`, if another run is building this snapshot.
+/// Waits, after calling `on_wait`, if another run is building this snapshot. One that is older
+/// than `life` is rebuilt.
 pub async fn look_up<State: DeserializeOwned>(
     cache: &Path,
     name: &str,
+    life: Duration,
     on_wait: impl FnOnce(),
 ) -> Result<Found<State>> {
     let folder = cache.join(SHELF).join(name);
-    if let Some((snapshot, state)) = open(&folder, SystemTime::now()) {
+    if let Some((snapshot, state)) = open(&folder, life) {
         return Ok(Found::Snapshot(snapshot, state));
     }
     let failed = || format!("cannot create {}", folder.display());
     fs::create_dir_all(cache.join(SHELF)).with_context(failed)?;
     let lock = Lock::take(&folder.with_extension("lock"), Access::Exclusive, on_wait).await?;
-    if let Some((built_meanwhile, state)) = open(&folder, SystemTime::now()) {
+    if let Some((built_meanwhile, state)) = open(&folder, life) {
         return Ok(Found::Snapshot(built_meanwhile, state));
     }
     start_afresh(&folder).with_context(failed)?;
@@ -97,7 +99,7 @@ impl Vacancy {
 impl Snapshot {
     /// Makes the next look-up rebuild it, unless another run has done so already.
     pub fn discard(&self) {
-        let current = open::<IgnoredAny>(&self.folder, SystemTime::now());
+        let current = open::<IgnoredAny>(&self.folder, Duration::MAX);
         if current.is_some_and(|(current, _)| current.frozen_at == self.frozen_at) {
             // If even this fails, the next restore fails too, and says why.
             drop(File::create(self.folder.join(RECORD)));
@@ -105,11 +107,12 @@ impl Snapshot {
     }
 }
 
-fn open<State: DeserializeOwned>(folder: &Path, now: SystemTime) -> Option<(Snapshot, State)> {
+fn open<State: DeserializeOwned>(folder: &Path, life: Duration) -> Option<(Snapshot, State)> {
     let record: Record<State> =
         serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()?;
+    let now = SystemTime::now();
     let age = now.duration_since(record.frozen_at).ok()?;
-    if age > MAX_AGE || stamps(folder).ok()? != record.files {
+    if age > life || stamps(folder).ok()? != record.files {
         return None;
     }
     // Only eviction reads this time.
@@ -159,7 +162,10 @@ mod tests {
 
     /// Returns the snapshot's folder, and whether it had to be built.
     async fn ensure(cache: &Path, on_wait: impl FnOnce()) -> (PathBuf, bool) {
-        match look_up(cache, "tenant-0", on_wait).await.unwrap() {
+        match look_up(cache, "tenant-0", LONGEST_LIFE, on_wait)
+            .await
+            .unwrap()
+        {
             Found::Snapshot(snapshot, ()) => (snapshot.folder, false),
             Found::Vacancy(vacancy) => {
                 let folder = vacancy.folder().to_owned();
@@ -188,7 +194,7 @@ mod tests {
         let damages: [fn(&Path); _] = [
             |folder| fs::write(folder.join("node/ram"), "mem").unwrap(),
             |folder| fs::remove_file(folder.join("node/ram")).unwrap(),
-            |folder| open::<()>(folder, SystemTime::now()).unwrap().0.discard(),
+            |folder| open::<()>(folder, LONGEST_LIFE).unwrap().0.discard(),
         ];
         for damage in damages {
             damage(&ensure(cache.path(), || ()).await.0);
@@ -200,11 +206,12 @@ mod tests {
     async fn it_expires_before_its_certificates_do() {
         let cache = tempfile::tempdir().unwrap();
         let (folder, _) = ensure(cache.path(), || ()).await;
+        let path = folder.join(RECORD);
         let after = |days: u64| {
-            open::<()>(
-                &folder,
-                SystemTime::now() + Duration::from_secs(days * 24 * 3600),
-            )
+            let mut record: Record<()> = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+            record.frozen_at = SystemTime::now() - Duration::from_secs(days * 24 * 3600);
+            fs::write(&path, serde_json::to_vec(&record).unwrap()).unwrap();
+            open::<()>(&folder, LONGEST_LIFE)
         };
         assert!(after(30).is_some() && after(250).is_none());
     }

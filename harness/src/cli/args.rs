@@ -3,8 +3,13 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, ValueEnum, value_parser};
+use muster_images::registry::Upstream;
 
-use crate::{terms::Accel, units::parse_duration};
+use super::talos::{PatchFiles, Release, Source};
+use crate::{
+    terms::{Accel, Guest},
+    units::parse_duration,
+};
 
 const EXIT_CODES: &str =
     "Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
@@ -14,11 +19,21 @@ const EXIT_CODES: &str =
 #[command(name = "muster", version, after_help = EXIT_CODES)]
 pub enum Command {
     /// Run scenarios on real VMs
-    Run(RunArgs),
+    Run(Box<RunArgs>),
     /// Validate scenarios and print them with their defaults; boots nothing
     Check {
         #[arg(required = true, value_name = "NAME|FILE|DIR")]
         scenarios: Vec<PathBuf>,
+    },
+    /// Write each node's configuration; boots nothing
+    Render(RenderArgs),
+    /// Download a guest's files ahead of a run
+    Fetch {
+        guest: Fetchable,
+        #[command(flatten)]
+        release: Release,
+        #[command(flatten)]
+        source: Source,
     },
     /// List the built-in scenarios
     List,
@@ -86,6 +101,49 @@ pub struct RunArgs {
     /// Run the lab's time server this far ahead, to try a snapshot as if it were that old.
     #[arg(long, hide = true, value_parser = parse_duration)]
     pub clock_ahead: Option<Duration>,
+    /// Also serve the images of this OCI layout, or of the layouts in this folder
+    #[arg(long, value_name = "DIR")]
+    pub images: Vec<PathBuf>,
+    #[command(flatten)]
+    pub release: Release,
+    #[command(flatten)]
+    pub source: Source,
+    /// Boot vmlinuz-amd64 and initramfs-amd64.xz from this folder, and download neither
+    #[arg(long, value_name = "DIR", help_heading = "Talos")]
+    pub talos_assets: Option<PathBuf>,
+    /// Let nodes pull from this registry too; with a URL, ask that address for its images
+    #[arg(long = "registry", value_name = "HOST[=URL]", help_heading = "Talos")]
+    pub registries: Vec<Upstream>,
+    #[command(flatten)]
+    pub patches: PatchFiles,
+}
+
+#[derive(Args)]
+pub struct RenderArgs {
+    /// A built-in name, or a file
+    #[arg(value_name = "NAME|FILE")]
+    pub scenario: PathBuf,
+    /// The system that the nodes would run
+    #[arg(long, value_enum)]
+    pub guest: GuestName,
+    /// Where each NODE.yaml goes
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub release: Release,
+    #[command(flatten)]
+    pub patches: PatchFiles,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Fetchable {
+    Talos,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GuestName {
+    Talos,
+    Debian,
 }
 
 #[derive(Args)]
@@ -112,6 +170,16 @@ pub enum AccelChoice {
     Auto,
     Kvm,
     Tcg,
+}
+
+impl GuestChoice {
+    pub fn wanted(self) -> Option<Guest> {
+        match self {
+            GuestChoice::Auto => None,
+            GuestChoice::Talos => Some(Guest::Talos),
+            GuestChoice::Debian => Some(Guest::Debian),
+        }
+    }
 }
 
 impl AccelChoice {

@@ -4,8 +4,11 @@ mod args;
 mod clean;
 mod doctor;
 mod out;
+mod render;
 mod run;
 mod select;
+mod talos;
+mod wishes;
 
 use std::{
     ffi::OsString,
@@ -16,7 +19,7 @@ use std::{
 };
 
 use anyhow::Context;
-use args::Command;
+use args::{Command, Fetchable};
 use clap::Parser;
 
 use crate::{
@@ -78,8 +81,14 @@ fn in_runtime(command: Command) -> Outcome {
 
 async fn execute(command: Command) -> Outcome {
     match command {
-        Command::Run(arguments) => run::run(arguments).await,
+        Command::Run(arguments) => run::run(&arguments).await,
         Command::Check { scenarios } => check(&scenarios),
+        Command::Render(arguments) => render::render(arguments).await,
+        Command::Fetch {
+            guest: Fetchable::Talos,
+            release,
+            source,
+        } => talos::fetch(release, source).await,
         Command::List => list(),
         Command::Doctor => doctor::doctor().await,
         Command::Compare {

@@ -1,6 +1,8 @@
 //! `muster run`.
 
 use std::{
+    fmt::Display,
+    path::Path,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -8,13 +10,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use muster_images::Cache;
 
-use super::{
-    Exit, Outcome,
-    args::{GuestChoice, RunArgs},
-    bad_input,
-    out::Out,
-    print, select,
-};
+use super::{Exit, Outcome, args::RunArgs, bad_input, out::Out, print, select, talos, wishes};
 use crate::{
     cache::{self, inventory},
     lab::{Lab, Reuse, Setup},
@@ -29,9 +25,7 @@ use crate::{
 /// Budgets are written for KVM, with much room. Emulation needs some of that room and this.
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
-const NO_TALOS: &str = "this version of muster has no Talos guest";
-
-pub async fn run(arguments: RunArgs) -> Outcome {
+pub async fn run(arguments: &RunArgs) -> Outcome {
     let scenarios =
         select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
@@ -46,29 +40,27 @@ pub async fn run(arguments: RunArgs) -> Outcome {
         .transpose()
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
+    let wishes = wishes::read(arguments).map_err(bad_input)?;
 
     let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
     let progress = Progress::new();
-    match arguments.guest {
-        GuestChoice::Talos => return Err(anyhow!("{NO_TALOS}; use --guest debian").into()),
-        GuestChoice::Auto => progress.say(format!("using the debian guest, as {NO_TALOS}")),
-        GuestChoice::Debian => {}
-    }
     let interrupt = Interrupt::listen(arguments.deadline)?;
     let cache = Cache::from_env()?;
     // File times come from a coarser clock, which lags.
     let began = SystemTime::now() - Duration::from_millis(50);
     let hold = interrupt.guard(cache::hold(cache.root())).await?;
 
-    let clock_ahead = arguments.clock_ahead.unwrap_or_default();
-    let setup = interrupt
-        .guard(Setup::prepare(
-            cache.clone(),
-            arguments.accel.wanted(),
-            clock_ahead,
-            progress.clone(),
-        ))
-        .await?;
+    let setup = Setup::prepare(cache.clone(), wishes, progress.clone());
+    let setup = interrupt.guard(setup).await?;
+    if let Some(talos) = setup.guest.talos() {
+        let is_patched = |scenario: &&Scenario| {
+            scenario.talos_feature().is_some() || !talos.configurer.patches.is_empty()
+        };
+        // Now, so that a bad patch costs no lab.
+        for scenario in scenarios.iter().filter(is_patched) {
+            talos::configs(&talos.configurer, scenario).await?;
+        }
+    }
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
 
     let runner = Runner {
@@ -84,7 +76,7 @@ pub async fn run(arguments: RunArgs) -> Outcome {
         setup: Arc::new(setup),
         interrupt: &interrupt,
     };
-    let report = run_all(&runner, &scenarios, &arguments, &out).await?;
+    let report = run_all(&runner, &scenarios, arguments, &out).await?;
     progress.pause(|| {
         print(format!(
             "{}report and evidence: {}\n",
@@ -97,14 +89,26 @@ pub async fn run(arguments: RunArgs) -> Outcome {
         progress.say(format!("cannot trim the cache: {error:#}"));
     }
 
-    let verdicts = || report.scenarios.iter().map(|run| run.verdict);
-    Ok(if verdicts().any(|verdict| verdict == Verdict::Failed) {
+    // A scenario that this guest cannot run is only missed if it was asked for by name.
+    let named = select::asked_by_name(&arguments.scenarios);
+    let is_excused = |name: &String| {
+        let scenario = scenarios.iter().find(|scenario| scenario.name == *name);
+        !named.contains(name) && scenario.is_some_and(|it| why_not(it, report.guest).is_some())
+    };
+    let runs = report.scenarios.iter().filter(|run| !is_excused(&run.name));
+    let verdicts = Vec::from_iter(runs.map(|run| run.verdict));
+    Ok(if verdicts.contains(&Verdict::Failed) {
         Exit::Failed
-    } else if verdicts().all(|verdict| verdict == Verdict::Passed) {
+    } else if !verdicts.is_empty() && verdicts.iter().all(|it| *it == Verdict::Passed) {
         Exit::Passed
     } else {
         Exit::Undecided
     })
+}
+
+fn why_not(scenario: &Scenario, guest: Guest) -> Option<String> {
+    let feature = scenario.talos_feature().filter(|_| guest != Guest::Talos)?;
+    Some(format!("it needs {feature}, which the {guest} guest lacks"))
 }
 
 async fn run_all(
@@ -114,14 +118,16 @@ async fn run_all(
     out: &Out,
 ) -> Result<Report> {
     let progress = &runner.setup.progress;
-    let mut report = Report::new(Guest::Debian, runner.setup.accel, runner.time_scale);
+    let guest = &runner.setup.guest;
+    let mut report = Report::new(guest.kind(), runner.setup.accel, runner.time_scale);
+    report.talos_version = guest.talos().map(|it| it.configurer.version.to_string());
     // Now, so that a folder that cannot be written costs no lab.
     out.write(&report)?;
     let runs = scenarios
         .iter()
         .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
     for (scenario, run) in runs {
-        if let Some(reason) = runner.interrupt.reason() {
+        if let Some(reason) = why_not(scenario, report.guest).or(runner.interrupt.reason()) {
             let unfinished = ScenarioReport::unfinished(&scenario.name, run);
             report.push(ScenarioReport {
                 verdict: Verdict::Skipped,
@@ -156,9 +162,17 @@ async fn run_all(
 
 async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
     let progress = &lab.site.setup.progress;
+    let export = |variable, file: &Path, owner: &dyn Display| {
+        let quoted = file.display().to_string().replace('\'', r"'\''");
+        progress.pause(|| print(format!("export {variable}='{quoted}'  # {owner}\n")))
+    };
     for (cluster, api) in lab.clusters() {
-        let quoted = api.kubeconfig.display().to_string().replace('\'', r"'\''");
-        progress.pause(|| print(format!("export KUBECONFIG='{quoted}'  # {cluster}\n")))?;
+        export("KUBECONFIG", &api.kubeconfig, &cluster)?;
+    }
+    for node in lab.nodes.running().into_keys() {
+        if let Some(api) = lab.nodes.talos_api(node) {
+            export("TALOSCONFIG", &api.talosconfig(), &node)?;
+        }
     }
     progress.doing("holding the lab until Ctrl-C");
     interrupt.wait().await;

@@ -23,8 +23,8 @@ pub fn catalogue() -> Result<Vec<Scenario>> {
 
 /// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
 pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scenario>> {
-    let is_folder = |name: &PathBuf| built_in(name).is_none() && name.is_dir();
-    let (folders, singles): (Vec<_>, Vec<_>) = names.iter().cloned().partition(is_folder);
+    let (folders, singles): (Vec<_>, Vec<_>) =
+        names.iter().cloned().partition(|name| is_folder(name));
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
@@ -56,6 +56,17 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scen
         }
     }
     Ok(chosen)
+}
+
+/// The names of the scenarios that are given one by one, and not by a folder or a tag.
+pub fn asked_by_name(names: &[PathBuf]) -> BTreeSet<String> {
+    let singles = names.iter().filter(|name| !is_folder(name));
+    let scenarios = singles.flat_map(|name| load(name)).flatten();
+    scenarios.map(|scenario| scenario.name).collect()
+}
+
+fn is_folder(name: &Path) -> bool {
+    built_in(name).is_none() && name.is_dir()
 }
 
 /// Reports every bad one, and not only the first.

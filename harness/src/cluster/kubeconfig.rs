@@ -1,8 +1,9 @@
-//! Writes kubeconfigs.
+//! Reads and writes kubeconfigs.
 
+use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::pki::Identity;
 
@@ -20,6 +21,28 @@ pub struct Credentials {
 }
 
 impl Credentials {
+    /// Those of the first cluster and the first user, which the file must hold itself.
+    pub fn read(kubeconfig: &str) -> Result<Credentials> {
+        // A parser's message would quote the secret.
+        let file: Value = serde_saphyr::from_str(kubeconfig).unwrap_or_default();
+        let (cluster, user) = (&file["clusters"][0]["cluster"], &file["users"][0]["user"]);
+        let pem = |entry: &Value, key: &str| {
+            let bytes = entry[key].as_str().map(|text| BASE64_STANDARD.decode(text));
+            let text = bytes.and_then(|bytes| String::from_utf8(bytes.ok()?).ok());
+            text.with_context(|| format!("the admin kubeconfig has no {key}"))
+        };
+        Ok(Credentials {
+            authority: pem(cluster, "certificate-authority-data")?,
+            user: match user["token"].as_str() {
+                Some(token) => User::Token(token.to_owned()),
+                None => User::Certificate(Identity {
+                    certificate: pem(user, "client-certificate-data")?,
+                    key: pem(user, "client-key-data")?,
+                }),
+            },
+        })
+    }
+
     pub fn kubeconfig(&self, server: &str) -> String {
         let encode = |pem: &String| BASE64_STANDARD.encode(pem);
         let user = match &self.user {

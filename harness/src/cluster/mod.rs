@@ -5,9 +5,6 @@ mod objects;
 pub mod watch;
 
 use std::{
-    fs,
-    io::Write,
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -24,7 +21,10 @@ use kube::{
 use kubeconfig::Credentials;
 pub use objects::{Refusal, plain};
 
-use crate::net::{Backend, Forward, Network};
+use crate::{
+    host::private,
+    net::{Backend, Forward, Network},
+};
 
 pub const API_PORT: u16 = 6443;
 
@@ -32,6 +32,7 @@ pub const API_PORT: u16 = 6443;
 pub struct ClusterApi {
     pub client: Client,
     pub kubeconfig: PathBuf,
+    pub admin: Credentials,
     _forward: Arc<Forward>,
 }
 
@@ -48,14 +49,7 @@ impl ClusterApi {
             .await
             .context("cannot listen on the loopback address")?;
         let text = admin.kubeconfig(&format!("https://{}", forward.address()));
-        let file = fs::File::options()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(kubeconfig);
-        file.and_then(|mut file| file.write_all(text.as_bytes()))
-            .with_context(|| format!("cannot write {}", kubeconfig.display()))?;
+        private::write(kubeconfig, &text)?;
         let parsed: Kubeconfig = serde_json::from_str(&text)?;
         let mut config =
             kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?;
@@ -63,6 +57,7 @@ impl ClusterApi {
         Ok(ClusterApi {
             client: Client::try_from(config)?,
             kubeconfig: kubeconfig.to_owned(),
+            admin: admin.clone(),
             _forward: Arc::new(forward),
         })
     }

@@ -1,11 +1,14 @@
 //! The systems that nodes run. A neutral description goes in; what to boot comes out.
 
 pub mod debian;
+mod system;
+pub mod talos;
 
 use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+pub use system::System;
 
 use crate::{
     cluster::kubeconfig::{Credentials, User},
@@ -19,6 +22,7 @@ pub struct NodeSpec {
     pub id: NodeId,
     pub join: Join,
     pub kubelet_args: BTreeMap<String, String>,
+    pub talos_patches: Vec<serde_json::Value>,
     pub control_plane: Option<ControlPlaneSpec>,
 }
 
@@ -29,6 +33,14 @@ pub struct Join {
     pub server: String,
     pub authority: String,
     pub token: BootstrapToken,
+    /// `None` for a cluster that Talos nodes cannot join.
+    pub talos: Option<Arc<talos::Secrets>>,
+}
+
+impl Join {
+    pub fn talos_secrets(&self) -> Result<&talos::Secrets> {
+        (self.talos.as_deref()).context("this cluster takes no Talos nodes")
+    }
 }
 
 #[derive(Clone)]
@@ -36,6 +48,8 @@ pub struct ControlPlaneSpec {
     pub secrets: Arc<ManagementSecrets>,
     /// How many control planes there are in all.
     pub count: u8,
+    /// Whether they share the endpoint's address.
+    pub vip: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +57,7 @@ pub struct ManagementSecrets {
     pub authority: Identity,
     pub service_account_key: String,
     pub token: BootstrapToken,
+    pub talos: Option<Arc<talos::Secrets>>,
 }
 
 impl ManagementSecrets {
@@ -51,6 +66,7 @@ impl ManagementSecrets {
             authority: Identity::new_authority()?,
             service_account_key: pki::new_key()?,
             token: pki::new_token()?,
+            talos: None,
         })
     }
 

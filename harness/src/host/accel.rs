@@ -93,6 +93,7 @@ async fn boot_probe(guest: &DebianGuest) -> Result<Option<String>> {
     let mut qemu = process::command(Qemu::PROGRAM)
         .args(Qemu::platform(Accel::Kvm))
         .args([
+            "-no-reboot",
             "-m",
             "256",
             "-serial",

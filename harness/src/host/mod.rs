@@ -4,6 +4,7 @@ pub mod accel;
 pub mod admission;
 pub mod lock;
 pub mod priority;
+pub mod private;
 pub mod process;
 pub mod resources;
 pub mod usage;

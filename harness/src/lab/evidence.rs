@@ -11,20 +11,19 @@ use crate::guest::debian;
 const LIMIT: Duration = Duration::from_secs(5);
 
 impl Lab {
-    /// Saves the end of every container's log, from each node that still answers.
-    pub async fn save_pod_logs(&self) {
+    /// Saves the containers' logs, and Talos's resources, from each node that still answers.
+    pub async fn fetch_evidence(&self) {
         let save = self.nodes.running().into_iter().map(async |(node, vm)| {
-            let logs = tokio::time::timeout(LIMIT, vm.run(debian::POD_LOGS))
-                .await
-                .ok()?
-                .ok();
-            let logs = logs.filter(|logs| !logs.is_empty())?;
-            fs::write(
-                self.site.evidence.join(node.to_string()).join("pods.log"),
-                logs,
-            )
-            .ok()
+            let folder = self.site.evidence.join(node.to_string());
+            if let Some(api) = self.nodes.talos_api(node) {
+                api.save_evidence(&folder).await;
+            } else if let Ok(logs) = vm.run(debian::POD_LOGS).await
+                && !logs.is_empty()
+            {
+                // The verdict stands without them.
+                drop(fs::write(folder.join("pods.log"), logs));
+            }
         });
-        join_all(save).await;
+        drop(tokio::time::timeout(LIMIT, join_all(save)).await);
     }
 }

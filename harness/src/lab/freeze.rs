@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Lab;
 use crate::{
     cache::snapshot::{Snapshot, Vacancy},
-    guest::{ManagementSecrets, debian},
+    cluster::kubeconfig::Credentials,
+    guest::ManagementSecrets,
     tenant::{Access, Tenant},
     vm::Memory,
 };
@@ -23,6 +24,7 @@ const RESTORE_LIMIT: Duration = Duration::from_secs(120);
 #[derive(Serialize, Deserialize)]
 pub struct State {
     secrets: Arc<ManagementSecrets>,
+    admin: Credentials,
     routes: Vec<(Ipv4Net, Ipv4Addr)>,
     tenant: Option<Access>,
 }
@@ -38,8 +40,10 @@ impl Lab {
         self.until_writable().await;
         let vms = self.nodes.running();
         try_join_all(vms.values().map(|vm| vm.pause())).await?;
+        let management = self.management().await?;
         let state = State {
-            secrets: self.management().await?.secrets.clone(),
+            secrets: management.secrets.clone(),
+            admin: management.api()?.admin.clone(),
             routes: self.site.network.routes(),
             tenant: self.tenant.as_ref().map(Tenant::access),
         };
@@ -74,9 +78,10 @@ impl Lab {
         for (pods, via) in state.routes {
             self.site.network.route(pods, via);
         }
-        let management = self.open_management(state.secrets).await?;
+        let management = self.open_management(state.secrets);
+        let api = management.connect(&state.admin).await?;
         if let Some(access) = state.tenant {
-            self.tenant = Some(Tenant::open(&self.site, &management.api, access).await?);
+            self.tenant = Some(Tenant::open(&self.site, api, access).await?);
         }
         let restore = management.control_planes().into_iter().map(|spec| {
             let frozen = snapshot.folder.join(spec.id.to_string());
@@ -84,9 +89,9 @@ impl Lab {
         });
         try_join_all(restore).await?;
         self.resume().await?;
-        management.adopt();
+        management.adopt()?;
         if let Some(tenant) = &self.tenant {
-            tenant.serve(&self.site, self.nodes.clone(), &self.scenario.workers);
+            tenant.serve(&self.site, self.nodes.clone(), &self.scenario.workers)?;
         }
         Ok(())
     }
@@ -94,9 +99,15 @@ impl Lab {
     /// Returns once the guests' clocks, which stood still, are right, and the API servers work.
     async fn resume(&self) -> Result<()> {
         let vms = self.nodes.running();
+        let (guest, network) = (&self.site.setup.guest, &self.site.network);
+        // If Talos saw the gap for itself, it would restart its control plane.
+        network.withhold_time(guest.talos().is_some());
         try_join_all(vms.values().map(|vm| vm.resume())).await?;
-        let clocks = try_join_all(vms.values().map(|vm| vm.run(debian::SET_CLOCK)));
-        let (clocks, ()) = tokio::join!(clocks, self.until_writable());
+        let clocks = vms
+            .iter()
+            .map(|(node, vm)| guest.set_clock(network, *node, vm));
+        let (clocks, ()) = tokio::join!(try_join_all(clocks), self.until_writable());
+        network.withhold_time(false);
         clocks.map(drop).context("cannot set a guest's clock")
     }
 

@@ -1,11 +1,12 @@
 //! Names a snapshot after everything that shaped it.
 
 use include_dir::{Dir, DirEntry};
+use muster_images::Tool;
 use sha2::{Digest, Sha256};
 
 use super::{ENTRY, Setup, management};
 use crate::{
-    guest::{address_of, debian},
+    guest::{System, address_of, debian, talos},
     host::resources,
     net::address,
     scenario::{ControlPlanes, Origin},
@@ -14,36 +15,51 @@ use crate::{
 };
 
 /// Raise this when a change to the code changes what a frozen lab holds.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
 pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origin) -> String {
-    let ControlPlanes { count, size } = control_planes;
+    let ControlPlanes {
+        count,
+        size,
+        vip,
+        talos_patches,
+    } = control_planes;
     let mac = address::mac(address_of(ENTRY)).to_string();
     let machine = qemu::arguments(
         setup.accel,
         *size,
         &mac,
-        &debian::boot(&setup.guest),
+        &setup.guest.boot(setup.accel),
         Memory::Freezable,
     );
     let (processor, features) = resources::processor();
 
     let mut key = Key::default();
-    key.add([
-        RECIPE,
-        env!("CARGO_PKG_VERSION"),
-        &setup.guest.digest,
-        &setup.images.digest,
-    ]);
+    key.add([RECIPE, env!("CARGO_PKG_VERSION"), &setup.images_digest]);
     key.add([&setup.qemu.version, &processor, &features]);
     key.add(machine);
-    key.add([count.to_string(), size.disk.to_string()]);
+    key.add([count.to_string(), size.disk.to_string(), vip.to_string()]);
+    key.add(talos_patches.iter().map(ToString::to_string));
     key.add([
         management::JOIN_RBAC,
         management::BOOTSTRAP_TOKEN,
         debian::AUDIT_POLICY,
     ]);
-    key.add_tree(&debian::TEMPLATES);
+    match &*setup.guest {
+        System::Debian(guest) => {
+            key.add([&guest.digest]);
+            key.add(debian::KUBELET_FLAGS);
+            key.add(debian::CONTROL_PLANE_FLAGS);
+            key.add_tree(&debian::TEMPLATES);
+        }
+        System::Talos(talos::Talos { files, configurer }) => {
+            let (version, patches) = (configurer.version, &configurer.patches.control_planes);
+            key.add([&files.digest, &version.to_string()]);
+            key.add([version.kubernetes(), Tool::Talosctl.version()]);
+            key.add(patches.iter().map(|patch| &patch.text));
+            key.add_tree(&talos::TEMPLATES);
+        }
+    }
     if level == Origin::Tenant {
         key.add(tenant::recipe());
         key.add_tree(&tenant::CHART);
@@ -77,48 +93,67 @@ impl Key {
 
 #[cfg(test)]
 mod tests {
-    use std::{collections::BTreeSet, path::PathBuf, time::Duration};
+    use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
-    use muster_images::{Cache, ContainerImages, DebianGuest};
+    use muster_images::{Cache, DebianGuest, TalosFiles};
 
     use super::*;
     use crate::{
+        guest::talos::{Configurer, Patch, Patches, Talos, Talosctl},
         progress::Progress,
-        terms::{Accel, MachineSize},
+        scenario::Scenario,
+        terms::Accel,
         units::Size,
         vm::Qemu,
     };
 
     type Change = fn(&mut Setup, &mut ControlPlanes);
 
+    fn debian(digest: &str) -> Arc<System> {
+        Arc::new(System::Debian(DebianGuest {
+            kernel: PathBuf::new(),
+            initramfs: PathBuf::new(),
+            rootfs: PathBuf::new(),
+            digest: digest.into(),
+        }))
+    }
+
+    fn talos(digest: &str, version: &str, patch: &str) -> Arc<System> {
+        let files = TalosFiles {
+            kernel: PathBuf::new(),
+            initramfs: PathBuf::new(),
+            digest: digest.into(),
+        };
+        let (label, text) = (String::new(), patch.to_owned());
+        let configurer = Configurer {
+            talosctl: Talosctl(PathBuf::new()),
+            version: version.parse().unwrap(),
+            patches: Patches {
+                control_planes: vec![Patch { label, text }],
+                workers: Vec::new(),
+            },
+        };
+        Arc::new(System::Talos(Talos { files, configurer }))
+    }
+
     fn name_after(change: Change, level: Origin) -> String {
-        let (folder, path) = (tempfile::tempdir().unwrap(), PathBuf::new);
+        let folder = tempfile::tempdir().unwrap();
         let mut setup = Setup {
             cache: Cache::at(folder.path().into()).unwrap(),
             qemu: Qemu {
                 version: "7.2.0".into(),
             },
             accel: Accel::Tcg,
-            guest: DebianGuest {
-                kernel: path(),
-                initramfs: path(),
-                rootfs: path(),
-                digest: "a".into(),
-            },
-            images: ContainerImages {
-                layout: path(),
-                digest: "b".into(),
-            },
-            helm: path(),
+            guest: debian("a"),
+            layouts: Vec::new(),
+            images_digest: "b".into(),
+            registries: Vec::new(),
+            helm: PathBuf::new(),
             clock_ahead: Duration::ZERO,
             progress: Progress::default(),
         };
-        let size = MachineSize {
-            cpus: 2,
-            memory: Size::gib(4),
-            disk: Size::gib(10),
-        };
-        let mut control_planes = ControlPlanes { count: 1, size };
+        let scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();
+        let mut control_planes = scenario.control_planes;
         change(&mut setup, &mut control_planes);
         snapshot_name(&setup, &control_planes, level)
     }
@@ -129,9 +164,15 @@ mod tests {
             |_, _| (),
             |setup, _| setup.qemu.version = "7.2.1".into(),
             |setup, _| setup.accel = Accel::Kvm,
-            |setup, _| setup.guest.digest = "c".into(),
-            |setup, _| setup.images.digest = "c".into(),
+            |setup, _| setup.guest = debian("c"),
+            |setup, _| setup.guest = talos("a", "1.11", "{}"),
+            |setup, _| setup.guest = talos("c", "1.11", "{}"),
+            |setup, _| setup.guest = talos("a", "1.12", "{}"),
+            |setup, _| setup.guest = talos("a", "1.11", "debug: true"),
+            |setup, _| setup.images_digest = "c".into(),
             |_, nodes| nodes.count = 3,
+            |_, nodes| nodes.vip = true,
+            |_, nodes| nodes.talos_patches.push(serde_json::json!({})),
             |_, nodes| nodes.size.cpus = 3,
             |_, nodes| nodes.size.memory = Size::gib(3),
             |_, nodes| nodes.size.disk = Size::gib(11),

@@ -1,18 +1,24 @@
 //! The management cluster: its control-plane VMs, and the way into its API.
 
-use std::{collections::BTreeMap, net::SocketAddrV4, sync::Arc};
+use std::{
+    net::SocketAddrV4,
+    sync::{Arc, OnceLock},
+};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, runtime::watcher::Config};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Nodes, Site};
+use super::{Nodes, Site, plan};
 use crate::{
-    cluster::{API_PORT, ClusterApi},
-    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of, debian},
-    observe::cluster::ReadyNodes,
+    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::Watch},
+    guest::{Join, ManagementSecrets, NodeSpec, address_of, debian},
+    observe::cluster::{ReadyNodes, TOKEN_SELECTOR},
+    scenario::ControlPlanes,
     template::fill,
-    terms::{Cluster, NodeId, Role},
+    terms::{Cluster, Guest, NodeId, Role},
 };
 
 pub const JOIN_RBAC: &str = include_str!("../../chart/files/join-rbac.yaml");
@@ -23,83 +29,67 @@ pub const ENTRY: NodeId = NodeId::control_plane(1);
 
 #[derive(Clone)]
 pub struct Management {
-    pub api: ClusterApi,
     pub secrets: Arc<ManagementSecrets>,
     site: Arc<Site>,
-    count: u8,
+    planes: ControlPlanes,
+    /// Talos hands out the credentials only once it runs.
+    api: Arc<OnceLock<ClusterApi>>,
     up: CancellationToken,
 }
 
 impl Management {
     /// Boots nothing.
-    pub async fn open(
-        site: Arc<Site>,
-        secrets: Arc<ManagementSecrets>,
-        count: u8,
-    ) -> Result<Management> {
-        let (_, server) = watch::channel(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT)));
-        let admin = secrets.credentials("admin", Some("system:masters"))?;
-        let kubeconfig = site.scratch.join("management.kubeconfig");
-        let api = ClusterApi::open(&site.network, server, &admin, &kubeconfig).await?;
-        Ok(Management {
-            api,
+    pub fn new(site: Arc<Site>, secrets: Arc<ManagementSecrets>, planes: ControlPlanes) -> Self {
+        Management {
             secrets,
             site,
-            count,
+            planes,
+            api: Arc::default(),
             up: CancellationToken::new(),
-        })
+        }
+    }
+
+    /// Sends nothing yet.
+    pub async fn connect(&self, admin: &Credentials) -> Result<&ClusterApi> {
+        let (_, server) = watch::channel(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT)));
+        let kubeconfig = self.site.scratch.join("management.kubeconfig");
+        let api = ClusterApi::open(&self.site.network, server, admin, &kubeconfig).await?;
+        Ok(self.api.get_or_init(|| api))
+    }
+
+    pub fn api(&self) -> Result<&ClusterApi> {
+        self.api.get().context("the management cluster is not up")
     }
 
     pub fn control_planes(&self) -> Vec<NodeSpec> {
-        let spec = |id| NodeSpec {
-            id,
-            join: self.join_through(id),
-            kubelet_args: BTreeMap::new(),
-            control_plane: Some(ControlPlaneSpec {
-                secrets: self.secrets.clone(),
-                count: self.count,
-            }),
-        };
-        self.nodes().map(spec).collect()
+        plan::control_planes(&self.planes, &self.secrets)
     }
 
-    pub fn join_through(&self, control_plane: NodeId) -> Join {
-        Join {
-            cluster: Cluster::Management,
-            server: format!("https://{}:{API_PORT}", address_of(control_plane)),
-            authority: self.secrets.authority.certificate.clone(),
-            token: self.secrets.token.clone(),
-        }
+    pub fn join(&self) -> Join {
+        plan::management_join(&self.planes, &self.secrets)
     }
 
     /// Turns control planes that were just powered on into a cluster.
     pub async fn bootstrap(self, nodes: Arc<Nodes>) -> Result<()> {
-        let Management { api, site, .. } = &self;
+        let site = &self.site;
+        let admin = match site.setup.guest.kind() {
+            Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
+            Guest::Talos => {
+                let entry = nodes.talos_api(ENTRY).context("a control plane is off")?;
+                site.phase("bootstrapping Talos", entry.bootstrap(&site.journal))
+                    .await?
+            }
+        };
+        let api = self.connect(&admin).await?;
         site.phase("waiting for the management API server", api.until_ready())
             .await?;
         let join = async {
-            let token = &self.secrets.token;
-            api.apply_all(JOIN_RBAC).await?;
-            api.apply_all(&fill(
-                BOOTSTRAP_TOKEN,
-                &[("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())],
-            ))
-            .await?;
+            self.provide_token(api).await?;
             // Only now, or diagnosis would take the time before for a missing token.
-            let mut ready = self.observe();
+            let mut ready = site.observe(Cluster::Management, api);
             api.until_controllers_run().await;
-            // After so long without a cluster, a kubelet rests up to a minute between tries.
-            for (_, vm) in nodes
-                .running()
-                .iter()
-                .filter(|(node, _)| node.role == Role::ControlPlane)
-            {
-                vm.run(debian::RESTART_KUBELET).await?;
-            }
-            ready
-                .wait_for(|ready| self.nodes().all(|node| ready.contains(&node)))
-                .await?;
-            Ok(())
+            self.hurry_kubelets(&nodes).await?;
+            self.until_all_in(&mut ready).await
         };
         site.phase("waiting for the control planes to join", join)
             .await?;
@@ -107,10 +97,44 @@ impl Management {
         Ok(())
     }
 
+    async fn provide_token(&self, api: &ClusterApi) -> Result<()> {
+        match self.site.setup.guest.kind() {
+            Guest::Debian => {
+                let token = &self.secrets.token;
+                let values = [("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())];
+                api.apply_all(JOIN_RBAC).await?;
+                api.apply_all(&fill(BOOTSTRAP_TOKEN, &values)).await
+            }
+            // Talos makes both itself.
+            Guest::Talos => {
+                let secrets = Api::<Secret>::namespaced(api.client.clone(), "kube-system");
+                let tokens = Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR));
+                tokens.until(|tokens| !tokens.is_empty()).await;
+                Ok(())
+            }
+        }
+    }
+
+    /// After so long without a cluster, a kubelet rests up to a minute between tries.
+    async fn hurry_kubelets(&self, nodes: &Nodes) -> Result<()> {
+        for (node, vm) in nodes.running() {
+            if node.role == Role::ControlPlane && nodes.talos_api(node).is_none() {
+                vm.run(debian::RESTART_KUBELET).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn until_all_in(&self, ready: &mut ReadyNodes) -> Result<()> {
+        let all_in = ready.wait_for(|ready| self.nodes().all(|node| ready.contains(&node)));
+        Ok(all_in.await.map(drop)?)
+    }
+
     /// Takes up a cluster that came out of a snapshot.
-    pub fn adopt(&self) {
-        self.observe();
+    pub fn adopt(&self) -> Result<()> {
+        self.site.observe(Cluster::Management, self.api()?);
         self.up.cancel();
+        Ok(())
     }
 
     pub async fn until_up(&self) -> Result<()> {
@@ -125,10 +149,6 @@ impl Management {
     }
 
     fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
-        (1..=self.count).map(NodeId::control_plane)
-    }
-
-    fn observe(&self) -> ReadyNodes {
-        self.site.observe(Cluster::Management, &self.api)
+        (1..=self.planes.count).map(NodeId::control_plane)
     }
 }

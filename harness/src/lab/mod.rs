@@ -5,6 +5,7 @@ mod freeze;
 mod key;
 mod management;
 mod nodes;
+pub mod plan;
 pub mod setup;
 mod site;
 mod turns;
@@ -22,9 +23,9 @@ pub use warm::Reuse;
 
 use crate::{
     cluster::ClusterApi,
-    guest::{Join, ManagementSecrets, NodeSpec},
+    guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
-    scenario::{Group, Scenario, Workers},
+    scenario::{Group, Scenario},
     tenant::Tenant,
     terms::{Cluster, NodeId, Role},
     units::Size,
@@ -75,7 +76,7 @@ impl Lab {
     /// Waits for the cluster, if it is still coming up.
     pub async fn api(&self, cluster: Cluster) -> Result<&ClusterApi> {
         Ok(match cluster {
-            Cluster::Management => &self.management().await?.api,
+            Cluster::Management => self.management().await?.api()?,
             Cluster::Tenant => &self.tenant()?.api,
         })
     }
@@ -85,7 +86,7 @@ impl Lab {
         let management = self
             .management
             .iter()
-            .map(|management| (Cluster::Management, &management.api));
+            .filter_map(|management| Some((Cluster::Management, management.api().ok()?)));
         let tenant = self
             .tenant
             .iter()
@@ -100,20 +101,20 @@ impl Lab {
         futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
     }
 
-    async fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Result<Management> {
-        let management = Management::open(
-            self.site.clone(),
-            secrets,
-            self.scenario.control_planes.count,
-        )
-        .await?;
-        Ok(self.management.insert(management).clone())
+    fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
+        let planes = self.scenario.control_planes.clone();
+        let management = Management::new(self.site.clone(), secrets, planes);
+        self.management.insert(management).clone()
     }
 
     async fn start_control_planes(&mut self, memory: Memory) -> Result<()> {
-        let management = self
-            .open_management(Arc::new(ManagementSecrets::generate()?))
+        let secrets = self
+            .site
+            .setup
+            .guest
+            .new_secrets(&self.site.scratch)
             .await?;
+        let management = self.open_management(Arc::new(secrets));
         for spec in management.control_planes() {
             self.nodes.power_on(spec, memory).await?;
         }
@@ -122,7 +123,7 @@ impl Lab {
     }
 
     async fn start_tenant(&mut self) -> Result<()> {
-        let management = &self.management().await?.api;
+        let management = self.management().await?.api()?;
         let install = Tenant::install(
             &self.site,
             management,
@@ -142,10 +143,10 @@ impl Lab {
         let all = || (1..=workers.count).map(NodeId::worker);
         match workers.join {
             Cluster::Management => {
-                let join = self.management().await?.join_through(ENTRY);
+                let join = self.management().await?.join();
                 for node in all() {
                     self.nodes
-                        .power_on(worker(node, workers, &join), Memory::Anonymous)
+                        .power_on(plan::worker(node, workers, &join), Memory::Anonymous)
                         .await?;
                 }
             }
@@ -179,20 +180,6 @@ impl Lab {
 impl Drop for Lab {
     fn drop(&mut self) {
         self.site.close();
-    }
-}
-
-/// A worker as the scenario describes it, for the cluster that `join` leads to.
-pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
-    let token = workers.token.as_ref().unwrap_or(&join.token).clone();
-    NodeSpec {
-        id,
-        join: Join {
-            token,
-            ..join.clone()
-        },
-        kubelet_args: workers.kubelet_args.clone(),
-        control_plane: None,
     }
 }
 

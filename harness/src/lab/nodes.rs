@@ -5,19 +5,19 @@ use std::{
     fs,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
+use futures::future::OptionFuture;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Site, turns::Turns};
 use crate::{
-    guest::{NodeSpec, address_of, debian},
+    guest::{NodeSpec, address_of, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     net::address,
-    observe::{Event, node::NodeObserver},
-    report::seconds,
+    observe::{Event, unix_s},
     scenario::Scenario,
     terms::{MachineSize, NodeId, Role},
     vm::{Launch, Memory, Vm},
@@ -43,6 +43,7 @@ struct State {
 
 struct Running {
     vm: Arc<Vm>,
+    talos_api: Option<Arc<NodeApi>>,
     spec: NodeSpec,
     powered: DropGuard,
 }
@@ -72,7 +73,8 @@ impl Nodes {
     pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
         let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
         let vm = self.launch(&spec, memory, None).await?;
-        let powered = self.keep(spec.clone(), vm.clone());
+        let talos_api = self.open_talos_api(&spec).await?;
+        let powered = self.keep(spec.clone(), vm.clone(), talos_api.clone());
         let turn = turns.try_take(node);
         site.journal.record(match turn {
             Some(_) => powered_on(&spec),
@@ -88,11 +90,10 @@ impl Nodes {
                 }
             };
             vm.resume().await.context(node)?;
-            let observer = NodeObserver {
-                node,
-                journal: site.journal.clone(),
-            };
+            let observer = site.observer(node);
+            let configure = talos_api.as_ref().map(|api| api.configure(&site.journal));
             tokio::join!(
+                OptionFuture::from(configure),
                 turn.hold(node, &site.journal),
                 observer.follow(&site.network, &vm)
             );
@@ -113,7 +114,8 @@ impl Nodes {
     pub async fn restore(&self, spec: NodeSpec, memory: Memory, frozen: PathBuf) -> Result<()> {
         let vm = self.launch(&spec, memory, Some(frozen)).await?;
         self.site.journal.record(Event::Restored { node: spec.id });
-        self.keep(spec, vm);
+        let talos_api = self.open_talos_api(&spec).await?;
+        self.keep(spec, vm, talos_api);
         Ok(())
     }
 
@@ -147,6 +149,11 @@ impl Nodes {
             .collect()
     }
 
+    /// `None` unless the node is on, and runs Talos.
+    pub fn talos_api(&self, node: NodeId) -> Option<Arc<NodeApi>> {
+        self.state().running.get(&node)?.talos_api.clone()
+    }
+
     /// The host's processor time that all VMs have used so far.
     pub fn cpu(&self) -> Duration {
         let state = self.state();
@@ -170,24 +177,28 @@ impl Nodes {
             let (folder, evidence) = (site.scratch.join(&name), site.evidence.join(&name));
             fs::create_dir_all(&folder)?;
             fs::create_dir_all(&evidence)?;
+            let (accel, guest) = (site.setup.accel, &site.setup.guest);
+            let size = size.context("the scenario has no such machine")?;
+            let boot = match (guest.talos(), &frozen) {
+                // It has its configuration on its disk.
+                (Some(talos), Some(_)) => talos.boot(accel),
+                _ => guest.prepare(accel, spec, size.disk, &folder).await?,
+            };
             let launch = Launch {
-                accel: site.setup.accel,
-                size: size.context("the scenario has no such machine")?,
+                accel,
+                size,
                 niceness: match node.role {
                     Role::ControlPlane => Niceness::default(),
                     Role::Worker => self.worker_niceness,
                 },
-                boot: debian::prepare(&site.setup.guest, spec, &folder)?,
+                boot,
                 mac: address::mac(address_of(node)).to_string(),
                 nic: site.network.attach(&name, address_of(node))?,
                 memory,
                 frozen,
                 folder,
                 evidence,
-                listener: Arc::new(NodeObserver {
-                    node,
-                    journal: site.journal.clone(),
-                }),
+                listener: Arc::new(site.observer(node)),
             };
             launch.start().await
         };
@@ -197,13 +208,29 @@ impl Nodes {
             .with_context(|| format!("cannot start {node}"))
     }
 
+    async fn open_talos_api(&self, spec: &NodeSpec) -> Result<Option<Arc<NodeApi>>> {
+        let Some(talos) = self.site.setup.guest.talos() else {
+            return Ok(None);
+        };
+        let folder = self.site.scratch.join(spec.id.to_string());
+        let talosctl = &talos.configurer.talosctl;
+        let api = NodeApi::open(talosctl, &self.site.network, spec, &folder).await?;
+        Ok(Some(Arc::new(api)))
+    }
+
     /// The token is cancelled when the node loses power.
-    fn keep(&self, spec: NodeSpec, vm: Arc<Vm>) -> CancellationToken {
+    fn keep(
+        &self,
+        spec: NodeSpec,
+        vm: Arc<Vm>,
+        talos_api: Option<Arc<NodeApi>>,
+    ) -> CancellationToken {
         let powered = CancellationToken::new();
         self.state().running.insert(
             spec.id,
             Running {
                 vm,
+                talos_api,
                 spec,
                 powered: powered.clone().drop_guard(),
             },
@@ -221,6 +248,6 @@ fn powered_on(spec: &NodeSpec) -> Event {
         node: spec.id,
         cluster: spec.join.cluster,
         token_id: spec.join.token.id().to_owned(),
-        unix_s: seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
+        unix_s: unix_s(),
     }
 }

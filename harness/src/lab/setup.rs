@@ -1,60 +1,151 @@
 //! What all the labs of one run are made from.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
-use muster_images::{Cache, ContainerImages, DebianGuest, Tool};
+use muster_images::{
+    Cache, ContainerImages, DebianGuest, TalosFiles, TalosVersion, Tool,
+    registry::{Upstream, digest_of_layouts},
+};
 
-use crate::{host::accel, progress::Progress, terms::Accel, vm::Qemu};
+use crate::{
+    guest::{
+        System,
+        talos::{Configurer, Patches, Talos, Talosctl},
+    },
+    host::accel,
+    progress::Progress,
+    terms::{Accel, Guest},
+    vm::Qemu,
+};
 
 pub struct Setup {
     pub cache: Cache,
     pub qemu: Qemu,
     pub accel: Accel,
-    pub guest: DebianGuest,
-    pub images: ContainerImages,
+    pub guest: Arc<System>,
+    /// The OCI layouts that the registry serves: muster's own, then the user's.
+    pub layouts: Vec<PathBuf>,
+    pub images_digest: String,
+    /// What the registry may contact besides its built-in list.
+    pub registries: Vec<Upstream>,
     pub helm: PathBuf,
     /// How far the lab's time server is ahead of the host.
     pub clock_ahead: Duration,
     pub progress: Progress,
 }
 
+/// What the command line asks for. `None` leaves the choice to muster.
+pub struct Wishes {
+    pub guest: Option<Guest>,
+    pub accel: Option<Accel>,
+    pub talos: TalosWishes,
+    pub layouts: Vec<PathBuf>,
+    pub registries: Vec<Upstream>,
+    pub clock_ahead: Duration,
+}
+
+pub struct TalosWishes {
+    pub version: TalosVersion,
+    /// The user's own, in place of a release.
+    pub files: Option<TalosFiles>,
+    pub releases: String,
+    pub patches: Patches,
+}
+
 impl Setup {
     /// Fetches and builds whatever the cache lacks.
-    pub async fn prepare(
-        cache: Cache,
-        accel: Option<Accel>,
-        clock_ahead: Duration,
-        progress: Progress,
-    ) -> Result<Setup> {
+    pub async fn prepare(cache: Cache, wishes: Wishes, progress: Progress) -> Result<Setup> {
         muster_images::system::check_host()?;
         let qemu = Qemu::find().await?;
-        let guest = ensure(&cache, &progress, DebianGuest::ensure).await?;
+        // Whichever guest runs, this one tries KVM.
+        let debian = ensure(&cache, &progress, DebianGuest::ensure).await?;
         // Before the large downloads, which are wasted if KVM was asked for and fails.
-        let accel = accel::choose(accel, &cache, &qemu, &guest, &progress).await?;
+        let accel = accel::choose(wishes.accel, &cache, &qemu, &debian, &progress).await?;
+        let talos = wishes.talos;
+        let files = match wishes.guest {
+            Some(Guest::Debian) => None,
+            Some(Guest::Talos) => Some(talos.files(&cache, &progress).await?),
+            None => talos.files_if_worthwhile(accel, &cache, &progress).await,
+        };
+        let guest = match files {
+            None => System::Debian(debian),
+            Some(files) => System::Talos(Talos {
+                files,
+                configurer: configurer(talos.version, talos.patches, &cache, &progress).await?,
+            }),
+        };
         let images = ensure(&cache, &progress, ContainerImages::ensure).await?;
-        let helm = ensure(&cache, &progress, |cache, say| {
-            Tool::Helm.ensure(cache, say)
-        })
-        .await?;
         Ok(Setup {
+            helm: tool(Tool::Helm, &cache, &progress).await?,
             cache,
             qemu,
             accel,
-            guest,
-            images,
-            helm,
-            clock_ahead,
+            guest: Arc::new(guest),
+            images_digest: images.digest + &digest_of_layouts(&wishes.layouts)?,
+            layouts: [vec![images.layout], wishes.layouts].concat(),
+            registries: wishes.registries,
+            clock_ahead: wishes.clock_ahead,
             progress,
         })
     }
 }
 
-/// Builds block, so they get a thread of their own.
-pub async fn ensure<T: Send + 'static>(
+impl TalosWishes {
+    pub async fn files(&self, cache: &Cache, progress: &Progress) -> Result<TalosFiles> {
+        if let Some(files) = &self.files {
+            return Ok(files.clone());
+        }
+        let (version, releases) = (self.version, self.releases.clone());
+        let download = move |cache: &Cache, say: muster_images::Progress| {
+            TalosFiles::ensure(cache, version, &releases, say)
+        };
+        ensure(cache, progress, download).await
+    }
+
+    /// Talos is slow to emulate, so without KVM it is only used by those who have got its files.
+    async fn files_if_worthwhile(
+        &self,
+        accel: Accel,
+        cache: &Cache,
+        progress: &Progress,
+    ) -> Option<TalosFiles> {
+        let is_here = self.files.is_some() || TalosFiles::installed(cache, self.version).is_some();
+        let why = if is_here || accel == Accel::Kvm {
+            match self.files(cache, progress).await {
+                Ok(files) => return Some(files),
+                Err(error) => format!("Talos cannot be had ({error:#}); pass --talos-assets DIR"),
+            }
+        } else {
+            "Talos is slow without KVM; pass --guest talos".to_owned()
+        };
+        progress.say(format!("using the debian guest, as {why} to use Talos"));
+        None
+    }
+}
+
+pub async fn configurer(
+    version: TalosVersion,
+    patches: Patches,
     cache: &Cache,
     progress: &Progress,
-    build: fn(&Cache, muster_images::Progress) -> Result<T>,
+) -> Result<Configurer> {
+    Ok(Configurer {
+        talosctl: Talosctl(tool(Tool::Talosctl, cache, progress).await?),
+        version,
+        patches,
+    })
+}
+
+pub async fn tool(tool: Tool, cache: &Cache, progress: &Progress) -> Result<PathBuf> {
+    ensure(cache, progress, move |cache, say| tool.ensure(cache, say)).await
+}
+
+/// Builds block, so they get a thread of their own.
+async fn ensure<T: Send + 'static>(
+    cache: &Cache,
+    progress: &Progress,
+    build: impl FnOnce(&Cache, muster_images::Progress) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (cache, progress) = (cache.clone(), progress.clone());
     tokio::task::spawn_blocking(move || build(&cache, &|step| progress.doing(step))).await?

@@ -1,6 +1,7 @@
 //! The ground that one lab stands on: its network, its journal, its folders and its tasks.
 
 use std::{
+    net::SocketAddrV4,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
@@ -13,15 +14,20 @@ use tokio_util::sync::CancellationToken;
 use super::Setup;
 use crate::{
     cluster::ClusterApi,
-    guest::node_at,
-    net::{Network, Service, address::unproxied},
+    guest::{node_at, talos},
+    net::{
+        Network, PullThrough, Service,
+        address::{GATEWAY, unproxied},
+    },
     observe::{
-        Journal, audit,
+        Event, Journal, audit,
         cluster::{ReadyNodes, observe},
+        node::NodeObserver,
     },
     report::{Phase, seconds},
-    terms::Cluster,
+    terms::{Cluster, NodeId},
     units::format_duration,
+    vm,
 };
 
 /// A backstop, several times what any phase takes under emulation.
@@ -36,15 +42,21 @@ pub struct Site {
     pub evidence: PathBuf,
     phases: Mutex<Vec<Phase>>,
     closing: CancellationToken,
-    _services: [Service; 2],
+    _services: [Service; 3],
 }
 
 impl Site {
     pub fn open(setup: Arc<Setup>, scratch: PathBuf, evidence: &Path) -> Result<Site> {
         let network = Network::start(setup.clock_ahead);
         let journal = Journal::create(evidence, setup.progress.clone())?;
-        let registry = network.serve_registry(std::slice::from_ref(&setup.images.layout), None)?;
+        // The debian guest knows no other registry than the lab's.
+        let upstream = setup
+            .guest
+            .talos()
+            .map(|_| pull_through(&setup, journal.clone()));
+        let registry = network.serve_registry(&setup.layouts, upstream)?;
         let audit = receive_audit_events(&network, journal.clone());
+        let logs = receive_talos_logs(&network, journal.clone(), evidence.to_owned());
         Ok(Site {
             setup,
             network,
@@ -53,7 +65,7 @@ impl Site {
             evidence: evidence.to_owned(),
             phases: Mutex::default(),
             closing: CancellationToken::new(),
-            _services: [registry, audit],
+            _services: [registry, audit, logs],
         })
     }
 
@@ -93,6 +105,14 @@ impl Site {
         });
     }
 
+    pub fn observer(&self, node: NodeId) -> NodeObserver {
+        NodeObserver {
+            node,
+            journal: self.journal.clone(),
+            system: self.setup.guest.clone(),
+        }
+    }
+
     /// Starts to record how nodes join a cluster.
     pub fn observe(&self, cluster: Cluster, api: &ClusterApi) -> ReadyNodes {
         let (watching, ready) = observe(
@@ -111,6 +131,19 @@ impl Site {
     }
 }
 
+fn pull_through(setup: &Setup, journal: Journal) -> PullThrough {
+    PullThrough::new(
+        setup.cache.clone(),
+        &setup.registries,
+        move |image, cause| {
+            journal.record(Event::PullFailed {
+                image: image.to_owned(),
+                cause: format!("{cause:#}"),
+            })
+        },
+    )
+}
+
 fn receive_audit_events(network: &Network, journal: Journal) -> Service {
     network.serve_posts(audit::PORT, move |path, _, batch| {
         let Ok(cluster) = path.trim_start_matches('/').parse() else {
@@ -119,5 +152,20 @@ fn receive_audit_events(network: &Network, journal: Journal) -> Service {
         for event in audit::events(cluster, &batch, |source| node_at(unproxied(source))) {
             journal.record(event);
         }
+    })
+}
+
+fn receive_talos_logs(network: &Network, journal: Journal, evidence: PathBuf) -> Service {
+    let at = SocketAddrV4::new(GATEWAY, talos::logs::PORT);
+    network.serve(at, async move |stream| {
+        let node = node_at(*stream.peer().ip())?;
+        let path = evidence.join(format!("{node}/{}.log", talos::logs::SERVICES));
+        let record = |line: &str| {
+            if let Some(event) = talos::logs::service_event(node, line) {
+                journal.record(event);
+            }
+        };
+        // A broken connection is no error: Talos makes a new one.
+        vm::log::copy(stream, &path, record).await.ok()
     })
 }

@@ -80,7 +80,13 @@ impl Lab {
                 .progress
                 .doing("waiting for another run to build this lab")
         };
-        let found = look_up(setup.cache.root(), &name, on_wait).await?;
+        let found = look_up(
+            setup.cache.root(),
+            &name,
+            setup.guest.snapshot_life(),
+            on_wait,
+        )
+        .await?;
         self.queued += began.elapsed();
         // Its certificates would not be valid yet for the runs that came after.
         ensure!(

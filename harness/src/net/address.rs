@@ -12,6 +12,8 @@ pub const SUBNET: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 5, 0, 0), 24);
 pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 1);
 /// The tenant's endpoint, which the gateway also answers for.
 pub const TENANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 2);
+/// The address that control planes may share.
+pub const VIP: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 3);
 /// Jumbo frames, because an emulated guest pays per packet.
 pub const MTU: usize = 9000;
 

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use smoltcp::phy::ChecksumCapabilities;
@@ -22,6 +22,8 @@ pub struct Gateway {
     pub tcp: Arc<Tcp>,
     /// The DNS records.
     pub names: dns::Names,
+    /// While set, time requests go unanswered.
+    pub time_withheld: AtomicBool,
     clock_ahead: Duration,
     sealed_off: AtomicU64,
 }
@@ -34,9 +36,15 @@ impl Gateway {
             tcp: Arc::new(Tcp::new(switch.clone(), shutdown)),
             switch,
             names: dns::Names::default(),
+            time_withheld: AtomicBool::new(false),
             clock_ahead,
             sealed_off: AtomicU64::new(0),
         }
+    }
+
+    /// The lab's time of day.
+    pub fn time(&self) -> SystemTime {
+        SystemTime::now() + self.clock_ahead
     }
 
     /// How many packets were for addresses outside the lab.
@@ -94,7 +102,8 @@ impl Gateway {
         let reply = match (to, ports.dst_port) {
             (_, dhcp::PORT) => return dhcp::answer(request, port, &self.switch.hostname(port)?),
             (GATEWAY, dns::PORT) => self.names.answer(request)?,
-            (GATEWAY, ntp::PORT) => ntp::answer(request, SystemTime::now() + self.clock_ahead)?,
+            (GATEWAY, ntp::PORT) if self.time_withheld.load(Ordering::Relaxed) => return None,
+            (GATEWAY, ntp::PORT) => ntp::answer(request, self.time())?,
             _ if address::is_gateway(to) => {
                 return packet::unreachable(packet, Icmpv4DstUnreachable::PortUnreachable);
             }

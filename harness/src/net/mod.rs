@@ -24,8 +24,9 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use ipnet::Ipv4Net;
@@ -130,6 +131,28 @@ impl Network {
     ) -> Service {
         let at = SocketAddrV4::new(GATEWAY, port);
         posts::serve(&self.gateway.tcp, self.service(), at, Arc::new(sink))
+    }
+
+    /// Runs `handle` for each connection to `at`, which is one of the gateway's addresses.
+    pub fn serve<F: Future<Output: Send> + Send + 'static>(
+        &self,
+        at: SocketAddrV4,
+        handle: impl FnOnce(LabStream) -> F + Clone + Send + 'static,
+    ) -> Service {
+        self.service()
+            .listen(&self.gateway.tcp, at, || true, handle)
+    }
+
+    /// The time that the NTP server tells.
+    pub fn time(&self) -> SystemTime {
+        self.gateway.time()
+    }
+
+    /// Silences the NTP server, or lets it answer again.
+    pub fn withhold_time(&self, withheld: bool) {
+        self.gateway
+            .time_withheld
+            .store(withheld, Ordering::Relaxed);
     }
 
     /// How many packets for addresses outside the lab have ended in the switch.

@@ -10,6 +10,10 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
             text: line.to_owned(),
         });
     }
+    if log == crate::vm::CONSOLE && line.ends_with("] reboot: Restarting system") {
+        let unix_s = super::unix_s();
+        return Some(Event::Rebooted { node, unix_s });
+    }
     is_complaint(line).then(|| Event::Complained {
         node,
         log: log.to_owned(),

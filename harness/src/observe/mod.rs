@@ -9,7 +9,10 @@ pub mod node;
 pub mod objects;
 mod timeline;
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, SystemTime},
+};
 
 pub use journal::Journal;
 use serde::{Deserialize, Serialize};
@@ -29,6 +32,11 @@ pub enum Event {
         node: NodeId,
         cluster: Cluster,
         token_id: String,
+        unix_s: f64,
+    },
+    /// The guest restarted itself, which begins a new boot.
+    Rebooted {
+        node: NodeId,
         unix_s: f64,
     },
     /// The node came out of a snapshot, already joined.
@@ -61,6 +69,11 @@ pub enum Event {
         cluster: Cluster,
         request: String,
     },
+    /// The lab's registry could not get an image that a guest asked for.
+    PullFailed {
+        image: String,
+        cause: String,
+    },
     /// The ids of all bootstrap tokens that a cluster holds now.
     Tokens {
         cluster: Cluster,
@@ -71,6 +84,11 @@ pub enum Event {
         node: NodeId,
         cpu: Duration,
     },
+}
+
+/// The time of day, for an event that begins a boot.
+pub fn unix_s() -> f64 {
+    crate::report::seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
 impl Event {

@@ -1,15 +1,16 @@
 //! Observes one node from outside: its logs and its kubelet's health endpoint.
 
-use std::{io, net::SocketAddrV4, time::Duration};
+use std::{io, net::SocketAddrV4, sync::Arc, time::Duration};
 
+use anyhow::anyhow;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     time::{sleep, timeout},
 };
 
-use super::{Event, Journal, logs};
+use super::{Event, Journal, Timeline, logs};
 use crate::{
-    guest::{address_of, debian},
+    guest::{System, address_of, talos},
     net::Network,
     terms::{NodeId, Stage},
     vm::{CONSOLE, Listener, Vm},
@@ -24,13 +25,17 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 pub struct NodeObserver {
     pub node: NodeId,
     pub journal: Journal,
+    pub system: Arc<System>,
 }
 
 impl Listener for NodeObserver {
     fn line(&self, log: &'static str, text: &str) {
-        let stage = debian::stage_on_console(text).filter(|_| log == CONSOLE);
-        let reached = stage.map(|stage| Event::reached(self.node, stage));
-        if let Some(event) = reached.or_else(|| logs::event(self.node, log, text)) {
+        let mut own = None;
+        if log == CONSOLE {
+            self.check_version(text);
+            own = self.system.console_event(self.node, text);
+        }
+        if let Some(event) = own.or_else(|| logs::event(self.node, log, text)) {
             self.journal.record(event);
         }
     }
@@ -41,9 +46,33 @@ impl Listener for NodeObserver {
 }
 
 impl NodeObserver {
-    /// Records what no stream reports, for the boot that has just begun.
+    /// Records what no stream reports, for the boot that has just begun and for each reboot.
     pub async fn follow(&self, network: &Network, vm: &Vm) {
-        let node = self.node;
+        loop {
+            let boots = self.journal.read(|seen| seen.boot_count(self.node));
+            let rebooted = |seen: &Timeline| (seen.boot_count(self.node) > boots).then_some(());
+            tokio::select! {
+                () = self.journal.until(rebooted) => {}
+                () = self.follow_boot(network, vm) => self.journal.until(rebooted).await,
+            }
+        }
+    }
+
+    /// Files from a folder do not say which version they are until they boot.
+    fn check_version(&self, line: &str) {
+        if let Some(expected) = self.system.talos().map(|talos| talos.configurer.version)
+            && let Some(found) = talos::logs::version_on_console(line)
+            && found.minor() != expected.minor()
+        {
+            self.broke(anyhow!(
+                "it boots Talos {found}, but was configured for {expected}; \
+                 add --talos-version {found}"
+            ));
+        }
+    }
+
+    async fn follow_boot(&self, network: &Network, vm: &Vm) {
+        let (node, cpu_before) = (self.node, vm.cpu());
         let kubelet = async {
             self.until(Stage::Booted).await;
             while !self.kubelet_is_healthy(network).await.unwrap_or(false) {
@@ -56,7 +85,7 @@ impl NodeObserver {
             self.until(Stage::Registered).await;
             self.journal.record(Event::RegistrationCost {
                 node,
-                cpu: vm.cpu(),
+                cpu: vm.cpu().saturating_sub(cpu_before),
             });
         };
         tokio::join!(kubelet, cost);

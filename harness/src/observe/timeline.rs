@@ -17,6 +17,8 @@ pub struct Timeline {
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster, and since when it has held just those.
     pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
+    /// The images that the registry could not get, each with the cause.
+    pub failed_pulls: VecDeque<(String, String)>,
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
@@ -48,6 +50,10 @@ impl Timeline {
     pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
         let latest = self.nodes.get(&node)?.last();
         latest.filter(|_| !self.is_queued(node))
+    }
+
+    pub fn boot_count(&self, node: NodeId) -> usize {
+        self.nodes.get(&node).map_or(0, Vec::len)
     }
 
     pub fn is_queued(&self, node: NodeId) -> bool {
@@ -96,6 +102,11 @@ impl Timeline {
                     .or_default()
                     .push(BootRecord::new(at, unix_s, cluster, token_id));
             }
+            Event::Rebooted { node, unix_s } => {
+                let last = self.boot(node)?;
+                let next = BootRecord::new(at, unix_s, last.cluster, last.token_id.clone());
+                self.nodes.get_mut(&node)?.push(next);
+            }
             Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
             Event::Reached { node, stage, proof } => {
                 let (boot, earlier) = self.nodes.get_mut(&node)?.split_last_mut()?;
@@ -128,6 +139,11 @@ impl Timeline {
                     .is_none_or(|(_, known)| *known != ids)
                     .then_some(())?;
                 self.tokens.insert(cluster, (at, ids));
+            }
+            Event::PullFailed { image, cause } => {
+                let pull = (image, cause);
+                (!self.failed_pulls.contains(&pull)).then_some(())?;
+                remember(&mut self.failed_pulls, pull);
             }
             Event::RegistrationCost { node, cpu } => {
                 self.boot_mut(node)?.registration_cost = Some(cpu)

@@ -32,6 +32,9 @@ pub struct Report {
     pub muster: String,
     /// The system that the nodes ran.
     pub guest: Guest,
+    /// The release that Talos nodes were configured for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub talos_version: Option<String>,
     /// How QEMU ran them.
     pub accel: Accel,
     /// What every `within` was multiplied by. Measured times are never scaled.
@@ -51,6 +54,7 @@ impl Report {
             format: FORMAT,
             muster: env!("CARGO_PKG_VERSION").into(),
             guest,
+            talos_version: None,
             accel,
             time_scale,
             scenarios: Vec::new(),

@@ -42,10 +42,12 @@ pub fn render_summary(report: &Report) -> String {
         })
         .map(|(verdict, count)| format!("{count} {verdict}"))
         .collect();
+    let version = report.talos_version.as_ref().map(|it| format!(" {it}"));
     closing.push(format!(
-        "{} (guest {}, accelerator {}, time scale {})",
+        "{} (guest {}{}, accelerator {}, time scale {})",
         counts.join(", "),
         report.guest,
+        version.unwrap_or_default(),
         report.accel,
         report.time_scale
     ));

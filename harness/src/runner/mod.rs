@@ -14,8 +14,9 @@ use crate::{
     cluster::Refusal,
     host::usage,
     lab::{Lab, Reuse, Setup, StaleSnapshot},
-    report::{ScenarioReport, Start, Usage, Verdict, seconds},
+    report::{ImageSource, ScenarioReport, Start, Usage, Verdict, seconds},
     scenario::Scenario,
+    terms::Guest,
 };
 
 pub struct Runner<'a> {
@@ -44,6 +45,10 @@ impl Runner<'_> {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
         report.evidence = evidence.file_name().map(|name| name.display().to_string());
+        // A Talos node's kubelet is an image, which it pulls from the lab's registry.
+        if self.setup.guest.kind() == Guest::Talos {
+            report.images = ImageSource::Registry;
+        }
         let mut lab = None;
         let outcome = self
             .interrupt
@@ -116,6 +121,10 @@ impl Runner<'_> {
             start = lab.bring_up(self.reuse) => start,
             breakdown = journal.breakdown() => Err(breakdown),
             node = steps::kernel_panic(&journal, |_| true) => Err(anyhow!("the kernel of {node} panicked")),
+            // Talos would retry for twenty minutes, and the lab needs every image that it asks for.
+            (image, cause) = journal.until(|seen| seen.failed_pulls.front().cloned()) => {
+                Err(anyhow!("cannot get {image}, which --images DIR can supply: {cause}"))
+            }
         }
     }
 }

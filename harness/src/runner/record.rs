@@ -29,7 +29,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
             .findings
             .retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
         report.findings.extend(last);
-        lab.save_pod_logs().await;
+        lab.fetch_evidence().await;
     }
 }
 

@@ -61,6 +61,10 @@ pub struct ControlPlanes {
     pub count: u8,
     /// The healthy size, never below the minimum; an undersized fault carries its own.
     pub size: MachineSize,
+    /// Whether they share the endpoint's address, which only Talos can do.
+    pub vip: bool,
+    /// Applied in order to their Talos configuration.
+    pub talos_patches: Vec<serde_json::Value>,
 }
 
 /// The nodes whose join is timed.
@@ -76,6 +80,8 @@ pub struct Workers {
     pub kubelet_args: BTreeMap<String, String>,
     /// The cluster that they join.
     pub join: Cluster,
+    /// Applied in order to their Talos configuration.
+    pub talos_patches: Vec<serde_json::Value>,
 }
 
 impl Scenario {
@@ -102,6 +108,15 @@ impl Scenario {
         };
         group(Role::ControlPlane, self.control_planes.size)
             .chain(group(Role::Worker, self.workers.size))
+    }
+
+    /// What it asks for that only Talos has, if anything.
+    pub fn talos_feature(&self) -> Option<&'static str> {
+        let planes = &self.control_planes;
+        if !planes.talos_patches.is_empty() || !self.workers.talos_patches.is_empty() {
+            return Some("Talos config patches");
+        }
+        planes.vip.then_some("a VIP")
     }
 
     /// YAML with every default filled in, which parses back to the same but for line numbers.

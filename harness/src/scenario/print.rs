@@ -28,15 +28,21 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
     lines.push(format!("tags: [{}]", list(tags, |tag| text(tag))));
     lines.push(format!("from: {from}"));
     lines.push(format!(
-        "controlPlanes: {{{}}}",
-        machines(control_planes.count, control_planes.size)
+        "controlPlanes: {{{}{}{}}}",
+        machines(control_planes.count, control_planes.size),
+        if control_planes.vip {
+            ", vip: true"
+        } else {
+            ""
+        },
+        talos_patches(&control_planes.talos_patches),
     ));
     let token = workers
         .token
         .as_ref()
         .map(|token| format!(", token: {}", text(&token.reveal())));
     lines.push(format!(
-        "workers: {{{}, join: {}{}, kubeletArgs: {{{}}}}}",
+        "workers: {{{}, join: {}{}, kubeletArgs: {{{}}}{}}}",
         machines(workers.count, workers.size),
         workers.join,
         token.unwrap_or_default(),
@@ -45,6 +51,7 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
             text(flag),
             text(value)
         )),
+        talos_patches(&workers.talos_patches),
     ));
     lines.push("steps:".into());
     lines.extend(
@@ -62,6 +69,13 @@ fn machines(count: u8, size: MachineSize) -> String {
         String::from(size.disk),
     );
     format!("count: {count}, cpus: {cpus}, memory: {memory}, disk: {disk}")
+}
+
+fn talos_patches(patches: &[Value]) -> String {
+    match patches {
+        [] => String::new(),
+        _ => format!(", talosPatches: [{}]", list(patches, flow)),
+    }
 }
 
 fn action(action: &Action) -> String {

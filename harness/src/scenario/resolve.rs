@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
 use super::error::{Checked, Problem};
 use super::machines::{CONTROL_PLANE, WORKER};
 use super::order::Progress;
@@ -30,6 +33,8 @@ pub(super) fn scenario(file: written::Scenario) -> Checked<Scenario> {
         control_planes: ControlPlanes {
             count: CONTROL_PLANE.count(planes.count)?,
             size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
+            vip: planes.vip.unwrap_or(false),
+            talos_patches: talos_patches(planes.talos_patches)?,
         },
         workers: Workers {
             count: WORKER.count(workers.count)?,
@@ -37,6 +42,7 @@ pub(super) fn scenario(file: written::Scenario) -> Checked<Scenario> {
             token: optional(&workers.token)?,
             kubelet_args: kubelet_args(workers.kubelet_args.unwrap_or_default())?,
             join: optional(&workers.join)?.unwrap_or(Cluster::Tenant),
+            talos_patches: talos_patches(workers.talos_patches)?,
         },
         steps: Vec::new(),
     };
@@ -81,6 +87,19 @@ pub(super) fn is_plain_word(text: &str) -> bool {
         && text
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Only talosctl knows what a patch may hold. This refuses what cannot be one at all.
+fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
+    let check = |patch: Spanned<Value>| match patch.value {
+        Value::Object(_) | Value::Array(_) => Ok(patch.value),
+        _ => Err(Problem::at(
+            patch.referenced,
+            "a Talos patch is written in place, as keys or a list of operations; \
+             to use a file, pass --talos-patch",
+        )),
+    };
+    patches.into_iter().flatten().map(check).collect()
 }
 
 fn kubelet_args(Pairs(pairs): Pairs) -> Checked<BTreeMap<String, String>> {

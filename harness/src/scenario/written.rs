@@ -27,12 +27,14 @@ pub(super) struct Scenario {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct ControlPlanes {
     pub count: Option<Text>,
     pub cpus: Option<Text>,
     pub memory: Option<Text>,
     pub disk: Option<Text>,
+    pub vip: Option<bool>,
+    pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +47,7 @@ pub(super) struct Workers {
     pub token: Option<Text>,
     pub kubelet_args: Option<Pairs>,
     pub join: Option<Text>,
+    pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
 }
 
 #[derive(Deserialize)]

@@ -1,22 +1,18 @@
 //! The way into the tenant, as the Secrets of its chart give it.
 
-use std::net::SocketAddrV4;
+use std::{net::SocketAddrV4, sync::Arc};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, runtime::watcher::Config};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{NAMESPACE, RELEASE};
+use super::{NAMESPACE, RELEASE, host};
 use crate::{
-    cluster::{
-        API_PORT, ClusterApi,
-        kubeconfig::{Credentials, User},
-        watch::Watch,
-    },
-    guest::Join,
+    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::Watch},
+    guest::{Join, talos},
     net::address::TENANT,
+    pki::{self, Identity},
     terms::{BootstrapToken, Cluster},
 };
 
@@ -24,6 +20,7 @@ use crate::{
 pub struct Access {
     pub(super) admin: Credentials,
     pub(super) token: BootstrapToken,
+    pub(super) talos: Arc<talos::Secrets>,
     /// The API server's pod, if it is known.
     pub(super) server: Option<SocketAddrV4>,
 }
@@ -43,39 +40,64 @@ impl Access {
                     .as_ref()?;
                 Some(String::from_utf8_lossy(&data.get(key)?.0).into_owned())
             };
-            if let Some(authority) = text("ca", "ca.crt")
-                && let Some(kubeconfig) = text("admin-kubeconfig", "admin.conf")
+            if let Some(kubeconfig) = text("admin-kubeconfig", "admin.conf")
                 && let Some(token) = text("talos-secrets", "bootstrapToken")
+                && let Some(machine_token) = text("talos-secrets", "token")
+                && let Some(cluster_id) = text("talos-secrets", "clusterId")
+                && let Some(cluster_secret) = text("talos-secrets", "clusterSecret")
+                && let Some(certificate) = text("talos-ca", "tls.crt")
+                && let Some(key) = text("talos-ca", "tls.key")
             {
-                return Access::parse(authority, &kubeconfig, &token);
+                let authority = Identity { certificate, key };
+                return Ok(Access {
+                    admin: Credentials::read(&kubeconfig)?,
+                    token: (token.parse())
+                        .map_err(|problem| anyhow!("the tenant's bootstrap token: {problem}"))?,
+                    talos: talos_secrets(authority, machine_token, cluster_id, cluster_secret),
+                    server: None,
+                });
             }
         }
     }
 
     pub(super) fn join(&self) -> Join {
-        Join {
-            cluster: Cluster::Tenant,
-            server: format!("https://{TENANT}:{API_PORT}"),
-            authority: self.admin.authority.clone(),
-            token: self.token.clone(),
-        }
+        let authority = self.admin.authority.clone();
+        join(authority, self.token.clone(), self.talos.clone())
     }
+}
 
-    fn parse(authority: String, kubeconfig: &str, token: &str) -> Result<Access> {
-        // A parser's message would quote the secret.
-        let kubeconfig: Value = serde_saphyr::from_str(kubeconfig).unwrap_or_default();
-        let admin = kubeconfig["users"][0]["user"]["token"]
-            .as_str()
-            .context("the tenant's admin kubeconfig has no token")?;
-        Ok(Access {
-            admin: Credentials {
-                authority,
-                user: User::Token(admin.to_owned()),
-            },
-            token: token
-                .parse()
-                .map_err(|problem| anyhow!("the tenant's bootstrap token: {problem}"))?,
-            server: None,
-        })
+/// The way into a tenant that does not exist, for configurations that are only looked at.
+pub fn throwaway_join() -> Result<Join> {
+    let word = || anyhow::Ok(pki::new_token()?.reveal());
+    let talos = talos_secrets(Identity::new_authority()?, word()?, word()?, word()?);
+    let authority = Identity::new_authority()?.certificate;
+    Ok(join(authority, pki::new_token()?, talos))
+}
+
+fn join(authority: String, token: BootstrapToken, talos: Arc<talos::Secrets>) -> Join {
+    Join {
+        cluster: Cluster::Tenant,
+        server: format!("https://{TENANT}:{API_PORT}"),
+        authority,
+        token,
+        talos: Some(talos),
     }
+}
+
+fn talos_secrets(
+    authority: Identity,
+    machine_token: String,
+    cluster_id: String,
+    cluster_secret: String,
+) -> Arc<talos::Secrets> {
+    Arc::new(talos::Secrets {
+        authority,
+        machine_token,
+        origin: talos::Origin::Hosted {
+            host: host(),
+            address: TENANT,
+            cluster_id,
+            cluster_secret,
+        },
+    })
 }

@@ -12,7 +12,7 @@ use kube::{
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::{NAMESPACE, RELEASE};
+use super::{NAMESPACE, RELEASE, host};
 use crate::{
     cluster::{
         API_PORT, ClusterApi,
@@ -25,8 +25,7 @@ use crate::{
 
 /// Keeps `backend` at the API server's pod, and relays the tenant's address to it.
 pub fn start(site: &Site, management: &ClusterApi, backend: watch::Sender<Option<SocketAddrV4>>) {
-    site.network
-        .set_name(&format!("{RELEASE}.{NAMESPACE}.svc"), TENANT);
+    site.network.set_name(&host(), TENANT);
     let front = site
         .network
         .balance(SocketAddrV4::new(TENANT, API_PORT), backend.subscribe());

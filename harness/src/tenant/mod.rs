@@ -7,7 +7,7 @@ mod pool;
 
 use std::{net::SocketAddrV4, sync::Arc};
 
-pub use access::Access;
+pub use access::{Access, throwaway_join};
 use anyhow::Result;
 pub use helm::CHART;
 use muster_images::Tool;
@@ -15,8 +15,9 @@ use tokio::sync::watch;
 
 use crate::{
     cluster::ClusterApi,
-    guest::address_of,
+    guest::{address_of, talos::trustd},
     lab::{ENTRY, Nodes, Site},
+    net::address::TENANT,
     scenario::Workers,
     template::fill,
     terms::Cluster,
@@ -49,7 +50,7 @@ impl Tenant {
         // Helm waits for the Service and the pool, so their controllers must run beside it.
         let serve = async {
             let tenant = Tenant::open(site, management, Access::read(management).await?).await?;
-            tenant.serve(site, nodes, workers);
+            tenant.serve(site, nodes, workers)?;
             Ok(tenant)
         };
         let ((), tenant) = tokio::try_join!(helm::install(site, management), serve)?;
@@ -70,8 +71,14 @@ impl Tenant {
         })
     }
 
-    /// Starts the controllers that muster runs for the tenant.
-    pub fn serve(&self, site: &Site, nodes: Arc<Nodes>, workers: &Workers) {
+    /// Starts the controllers and the certificate signer that muster runs for the tenant.
+    pub fn serve(&self, site: &Site, nodes: Arc<Nodes>, workers: &Workers) -> Result<()> {
+        let signer = trustd::serve(
+            &site.network,
+            SocketAddrV4::new(TENANT, trustd::PORT),
+            &[host(), TENANT.to_string()],
+            self.access.talos.clone(),
+        )?;
         balancer::start(site, &self.management, self.server.clone());
         let controller = pool::Controller {
             management: self.management.clone(),
@@ -81,7 +88,11 @@ impl Tenant {
             workers: workers.clone(),
             join: self.access.join(),
         };
-        site.spawn(controller.run());
+        site.spawn(async move {
+            let _signer = signer;
+            controller.run().await
+        });
+        Ok(())
     }
 
     pub fn access(&self) -> Access {
@@ -104,6 +115,11 @@ pub fn recipe() -> [String; 4] {
         helm::values().to_string(),
         Tool::Helm.version().to_owned(),
     ]
+}
+
+/// The name of the tenant's Service.
+fn host() -> String {
+    format!("{RELEASE}.{NAMESPACE}.svc")
 }
 
 fn datastore_url() -> String {

@@ -20,7 +20,7 @@ use crate::{
         watch::{RETRY, Watch},
     },
     guest::Join,
-    lab::{self, Nodes},
+    lab::{Nodes, plan},
     observe::cluster::ReadyNodes,
     scenario::Workers,
     terms::{Cluster, NodeId},
@@ -87,7 +87,7 @@ impl Controller {
         for node in (machines + 1..=target).map(NodeId::worker) {
             self.nodes
                 .power_on(
-                    lab::worker(node, &self.workers, &self.join),
+                    plan::worker(node, &self.workers, &self.join),
                     Memory::Anonymous,
                 )
                 .await?;

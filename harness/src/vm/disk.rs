@@ -8,16 +8,24 @@ use crate::{host::process, units::Size};
 
 pub const FILE: &str = "disk.qcow2";
 const BASE: &str = "base.qcow2";
+const FIRST: &str = "first.raw";
 
-/// Makes a blank disk, or keeps the one from an earlier boot and grows it to `size`.
-pub async fn provide(folder: &Path, size: Size) -> Result<()> {
-    let verb = if folder.join(FILE).exists() {
-        "resize"
-    } else {
-        "create"
-    };
+/// Makes a disk, blank or from the raw image `first`, or keeps the one from an earlier boot and
+/// grows it to `size`.
+pub async fn provide(folder: &Path, size: Size, first: Option<&Path>) -> Result<()> {
     let bytes = size.bytes().next_multiple_of(512).to_string();
-    qemu_img(folder, &[verb, "-f", "qcow2", FILE, &bytes]).await
+    match (folder.join(FILE).exists(), first) {
+        (true, _) => qemu_img(folder, &["resize", "-f", "qcow2", FILE, &bytes]).await,
+        (false, None) => qemu_img(folder, &["create", "-f", "qcow2", FILE, &bytes]).await,
+        (false, Some(image)) => {
+            super::link(image, &folder.join(FIRST))?;
+            qemu_img(
+                folder,
+                &["convert", "-f", "raw", "-O", "qcow2", FIRST, FILE],
+            )
+            .await
+        }
+    }
 }
 
 /// Makes a disk that reads from `base` and never writes to it.

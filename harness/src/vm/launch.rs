@@ -123,7 +123,12 @@ impl Launch {
             .then(|| memory::shared(self.size.memory))
             .transpose()?;
         let Some(frozen) = &self.frozen else {
-            disk::provide(&self.folder, self.size.disk).await?;
+            disk::provide(
+                &self.folder,
+                self.size.disk,
+                self.boot.first_disk.as_deref(),
+            )
+            .await?;
             return Ok(ram);
         };
         disk::overlay(&self.folder, &frozen.join(disk::FILE)).await?;

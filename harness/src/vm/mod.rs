@@ -3,7 +3,7 @@
 mod agent;
 mod disk;
 mod launch;
-mod log;
+pub mod log;
 mod memory;
 pub mod qemu;
 mod qmp;

@@ -70,7 +70,7 @@ impl Qemu {
             Accel::Tcg => format!("-accel tcg,thread=multi -cpu {EMULATED_CPU}"),
         };
         let board = "-machine q35,sata=off,smbus=off -nodefaults -no-user-config -display none";
-        words(&format!("{board} -no-reboot {processor}"))
+        words(&format!("{board} {processor}"))
     }
 }
 
@@ -85,6 +85,10 @@ pub struct Boot {
     /// Names of virtio ports that carry a log each.
     pub log_ports: &'static [&'static str],
     pub has_agent: bool,
+    /// A raw image that a new disk starts from. Without one it is blank.
+    pub first_disk: Option<PathBuf>,
+    /// Whether the guest may restart itself. If not, a reset ends QEMU.
+    pub reboots: bool,
 }
 
 /// Where a VM's memory lives.
@@ -132,6 +136,9 @@ pub fn arguments(
         "-device virtio-blk-pci,drive=disk -device virtio-rng-pci".to_owned(),
         "-kernel kernel -initrd initramfs".to_owned(),
     ];
+    if !boot.reboots {
+        options.push("-no-reboot".to_owned());
+    }
     for n in 0..boot.read_only_disks.len() {
         options.push(format!(
             "-drive if=none,id=ro{n},file=ro{n},format=raw,readonly=on"

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
 
+use crate::Tool;
+
 /// A release of Talos Linux, from v1.9 to v1.13.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TalosVersion {
@@ -36,13 +38,12 @@ impl TalosVersion {
 
     /// A version of Kubernetes that this release supports, without a leading `v`.
     pub fn kubernetes(self) -> &'static str {
-        // Each is the pinned release's default, except that v1.11 matches the pinned tools.
+        // No kubelet may be newer than the tenant's API server, which is the pinned tool. The older
+        // releases, which do not support that one, get their own default.
         match self.minor {
             ..=9 => "1.32.4",
             10 => "1.33.6",
-            11 => "1.34.3",
-            12 => "1.35.2",
-            13.. => "1.36.3",
+            11.. => Tool::KubeApiserver.version(),
         }
     }
 }
@@ -97,10 +98,10 @@ mod tests {
     #[test]
     fn reads_a_release_or_a_bare_minor() {
         for (text, shown, kubernetes) in [
-            ("v1.12.6", "v1.12.6", "1.35.2"),
+            ("v1.12.6", "v1.12.6", "1.34.3"),
             ("1.9.0", "v1.9.0", "1.32.4"),
             ("v1.11", "v1.11.6", "1.34.3"),
-            ("1.13", "v1.13.9", "1.36.3"),
+            ("1.13", "v1.13.9", "1.34.3"),
         ] {
             assert_eq!(parse(text).to_string(), shown);
             assert_eq!(parse(text).kubernetes(), kubernetes);

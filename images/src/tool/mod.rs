@@ -29,13 +29,15 @@ pub enum Tool {
     Etcd,
     /// Installs the tenant's chart.
     Helm,
+    /// Configures and drives Talos nodes.
+    Talosctl,
     /// Runs muster's own tests.
     Nextest,
 }
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Kubelet,
         Self::KubeApiserver,
         Self::KubeControllerManager,
@@ -43,6 +45,7 @@ impl Tool {
         Self::Kubectl,
         Self::Etcd,
         Self::Helm,
+        Self::Talosctl,
         Self::Nextest,
     ];
 
@@ -56,6 +59,7 @@ impl Tool {
             Self::Kubectl => "kubectl",
             Self::Etcd => "etcd",
             Self::Helm => "helm",
+            Self::Talosctl => "talosctl",
             Self::Nextest => "cargo-nextest",
         }
     }

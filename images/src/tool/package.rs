@@ -24,6 +24,7 @@ impl Package {
             Tool::Kubectl => ("kubernetes-client", KUBERNETES),
             Tool::Etcd => ("etcd", "3.4.16"),
             Tool::Helm => ("kubernetes-helm", "4.2.0"),
+            Tool::Talosctl => ("talosctl", "1.12.6"),
             Tool::Nextest => ("cargo-nextest", "0.9.132"),
         };
         Self { name, version }

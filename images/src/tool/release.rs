@@ -45,6 +45,11 @@ impl Release {
                 format!("helm-v{version}-linux-amd64.tar.gz"),
                 format!("helm-v{version}-linux-amd64.tar.gz.sha256sum"),
             ),
+            Tool::Talosctl => (
+                format!("https://github.com/siderolabs/talos/releases/download/v{version}"),
+                "talosctl-linux-amd64".to_owned(),
+                "sha256sum.txt".to_owned(),
+            ),
             Tool::Nextest => (
                 format!("https://github.com/nextest-rs/nextest/releases/download/{name}-{version}"),
                 format!("{name}-{version}-x86_64-unknown-linux-gnu.tar.gz"),

@@ -12,6 +12,7 @@ use muster_images::DebianGuest;
 use super::{NodeSpec, address_of};
 use crate::{
     cluster::kubeconfig::{Credentials, User},
+    template::embedded,
     terms::Stage,
     vm::Boot,
 };
@@ -26,6 +27,16 @@ pub const KERNEL_ARGS: &str = "console=ttyS0 loglevel=6 printk.devkmsg=on panic=
     cryptomgr.notests no_timer_check tsc=reliable nowatchdog audit=0 apparmor=0 init_on_alloc=0 \
     highres=off maxcpus=1";
 
+pub const KUBELET_FLAGS: [&str; 3] = [
+    "--config=/etc/kubernetes/kubelet.yaml",
+    "--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubeconfig",
+    // On the disk, so that a rebooted node keeps its identity.
+    "--kubeconfig=/var/lib/kubelet/kubeconfig",
+];
+
+/// Sampling each container's usage every 10 s is a quarter of an idle kubelet's work.
+pub const CONTROL_PLANE_FLAGS: [&str; 1] = ["--housekeeping-interval=5m"];
+
 /// Steps the clock to the gateway's, as a restored node's has stood still.
 pub const SET_CLOCK: &str = "read -r server </run/ntp-server && exec /usr/sbin/rdate -n -s $server";
 
@@ -38,7 +49,7 @@ pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; 
 const CONFIG_DISK_BLOCK: u64 = 1 << 20;
 
 /// By path in the guest.
-type Files = BTreeMap<String, String>;
+pub type Files = BTreeMap<String, String>;
 
 /// Writes the node's configuration disk, a tar archive, into `folder`.
 pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Boot> {
@@ -64,9 +75,9 @@ pub fn boot(guest: &DebianGuest) -> Boot {
         kernel: guest.kernel.clone(),
         initramfs: guest.initramfs.clone(),
         kernel_args: KERNEL_ARGS.to_owned(),
-        read_only_disks: Vec::new(),
         log_ports: &["kubelet", "containerd"],
         has_agent: true,
+        ..Boot::default()
     }
 }
 
@@ -80,22 +91,16 @@ pub fn stage_on_console(line: &str) -> Option<Stage> {
     }
 }
 
-fn files(node: &NodeSpec) -> Result<Files> {
+pub fn files(node: &NodeSpec) -> Result<Files> {
     let join = &node.join;
     let bootstrap = Credentials {
         authority: join.authority.clone(),
         user: User::Token(join.token.reveal()),
     };
-    let mut flags = vec![
-        "--config=/etc/kubernetes/kubelet.yaml".to_owned(),
-        "--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubeconfig".to_owned(),
-        // On the disk, so that a rebooted node keeps its identity.
-        "--kubeconfig=/var/lib/kubelet/kubeconfig".to_owned(),
-        format!("--node-ip={}", address_of(node.id)),
-    ];
+    let mut flags = Vec::from(KUBELET_FLAGS.map(str::to_owned));
+    flags.push(format!("--node-ip={}", address_of(node.id)));
     if node.control_plane.is_some() {
-        // Sampling each container's usage every 10 s is a quarter of an idle kubelet's work.
-        flags.push("--housekeeping-interval=5m".to_owned());
+        flags.extend(CONTROL_PLANE_FLAGS.map(str::to_owned));
     }
     flags.extend(
         node.kubelet_args
@@ -125,8 +130,5 @@ fn files(node: &NodeSpec) -> Result<Files> {
 }
 
 fn template(name: &str) -> &'static str {
-    TEMPLATES
-        .get_file(name)
-        .and_then(|file| file.contents_utf8())
-        .unwrap_or_default()
+    embedded(&TEMPLATES, name)
 }

@@ -1,0 +1,83 @@
+//! `muster render`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    slice,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use muster_images::Cache;
+
+use super::{
+    Exit, Outcome,
+    args::{GuestName, RenderArgs},
+    bad_input, print, select, talos,
+};
+use crate::{
+    cache,
+    guest::{ManagementSecrets, debian},
+    host::private,
+    lab::{plan, setup},
+    progress::Progress,
+    scenario::Scenario,
+    terms::NodeId,
+};
+
+/// The first line of each file, by which a later render knows that it may replace it.
+const MARK: &str =
+    "# Written by `muster render`. Its secrets are throwaway, and open no cluster.\n";
+
+pub async fn render(arguments: RenderArgs) -> Outcome {
+    let scenarios = select::named(slice::from_ref(&arguments.scenario)).map_err(bad_input)?;
+    let [scenario] = &scenarios[..] else {
+        return Err(bad_input(anyhow!("render takes one scenario")));
+    };
+    let patches = arguments.patches.read().map_err(bad_input)?;
+    let configs = match arguments.guest {
+        GuestName::Talos => {
+            let (cache, version) = (Cache::from_env()?, arguments.release.talos_version);
+            let _hold = cache::hold(cache.root()).await?;
+            let configurer = setup::configurer(version, patches, &cache, &Progress::new()).await?;
+            talos::configs(&configurer, scenario).await?
+        }
+        GuestName::Debian => {
+            let patched = (!patches.is_empty()).then_some("Talos config patches");
+            if let Some(feature) = scenario.talos_feature().or(patched) {
+                return Err(bad_input(anyhow!("the debian guest cannot have {feature}")));
+            }
+            debian_configs(scenario)?
+        }
+    };
+    let files: Vec<(PathBuf, String)> = (configs.into_iter())
+        .map(|(node, text)| (arguments.out.join(format!("{node}.yaml")), text))
+        .collect();
+    for (path, _) in &files {
+        check_replaceable(path).map_err(bad_input)?;
+    }
+    let out = &arguments.out;
+    fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
+    for (path, text) in files {
+        private::write(&path, MARK.to_owned() + &text)?;
+        print(format!("{}\n", path.display()))?;
+    }
+    Ok(Exit::Passed)
+}
+
+/// A debian node's configuration is a set of files, shown by their paths in the guest.
+fn debian_configs(scenario: &Scenario) -> Result<Vec<(NodeId, String)>> {
+    let nodes = plan::all(scenario, &Arc::new(ManagementSecrets::generate()?))?;
+    let as_yaml = |node| anyhow::Ok(serde_saphyr::to_string(&debian::files(node)?)?);
+    (nodes.iter().map(|node| Ok((node.id, as_yaml(node)?)))).collect()
+}
+
+fn check_replaceable(path: &Path) -> Result<()> {
+    let is_ours = || fs::read(path).is_ok_and(|text| text.starts_with(MARK.as_bytes()));
+    ensure!(
+        path.symlink_metadata().is_err() || is_ours(),
+        "--out would overwrite {}, which muster did not make",
+        path.display()
+    );
+    Ok(())
+}

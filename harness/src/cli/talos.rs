@@ -1,0 +1,108 @@
+//! The flags that concern Talos, and the checks that they need before anything boots.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use muster_images::{Cache, TalosFiles, TalosVersion, Tool};
+
+use super::{Exit, Outcome, Trouble, bad_input, print};
+use crate::{
+    guest::talos::{Configurer, Patch, Patches},
+    lab::{
+        plan,
+        setup::{self, TalosWishes},
+    },
+    progress::Progress,
+    scenario::Scenario,
+    terms::NodeId,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Talos")]
+pub struct Release {
+    /// The release, from v1.9 to v1.13
+    #[arg(long, value_name = "V", default_value_t = TalosVersion::DEFAULT)]
+    pub talos_version: TalosVersion,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Talos")]
+pub struct Source {
+    /// Where releases are downloaded from; it has a folder per version
+    #[arg(long, value_name = "URL", default_value = TalosFiles::RELEASES)]
+    pub talos_url: String,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Talos")]
+pub struct PatchFiles {
+    /// Patch every node's machine configuration
+    #[arg(long, value_name = "FILE")]
+    talos_patch: Vec<PathBuf>,
+    /// Patch the control planes' only
+    #[arg(long, value_name = "FILE")]
+    talos_patch_control_plane: Vec<PathBuf>,
+    /// Patch the workers' only
+    #[arg(long, value_name = "FILE")]
+    talos_patch_worker: Vec<PathBuf>,
+}
+
+impl PatchFiles {
+    pub fn read(&self) -> Result<Patches> {
+        let with = |own: &[PathBuf]| {
+            let files = self.talos_patch.iter().chain(own);
+            files.map(|path| read_patch(path)).collect::<Result<_>>()
+        };
+        Ok(Patches {
+            control_planes: with(&self.talos_patch_control_plane)?,
+            workers: with(&self.talos_patch_worker)?,
+        })
+    }
+}
+
+fn read_patch(path: &Path) -> Result<Patch> {
+    let label = format!("the patch {}", path.display());
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {label}"))?;
+    Ok(Patch { label, text })
+}
+
+/// `muster fetch talos`.
+pub async fn fetch(release: Release, source: Source) -> Outcome {
+    let (cache, progress) = (Cache::from_env()?, Progress::new());
+    let _hold = crate::cache::hold(cache.root()).await?;
+    let wishes = TalosWishes {
+        version: release.talos_version,
+        files: None,
+        releases: source.talos_url,
+        patches: Patches::default(),
+    };
+    let TalosFiles {
+        kernel, initramfs, ..
+    } = wishes.files(&cache, &progress).await?;
+    let talosctl = setup::tool(Tool::Talosctl, &cache, &progress).await?;
+    for path in [kernel, initramfs, talosctl] {
+        progress.pause(|| print(format!("{}\n", path.display())))?;
+    }
+    Ok(Exit::Passed)
+}
+
+/// Each node's configuration, with throwaway secrets. One that Talos refuses is the input's fault.
+pub async fn configs(
+    configurer: &Configurer,
+    scenario: &Scenario,
+) -> Result<Vec<(NodeId, String)>, Trouble> {
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let secrets = Arc::new(configurer.new_secrets(folder.path()).await?);
+    let mut configs = Vec::new();
+    for node in plan::all(scenario, &secrets)? {
+        let config = configurer.config(&node, folder.path()).await;
+        let config = config.with_context(|| scenario.name.clone());
+        configs.push((node.id, config.map_err(bad_input)?));
+    }
+    Ok(configs)
+}

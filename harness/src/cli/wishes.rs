@@ -1,0 +1,41 @@
+//! Turns the flags of `muster run` into what set-up needs, reading the files that they name.
+
+use anyhow::{Context, Result, ensure};
+use muster_images::{TalosFiles, registry::layouts_in};
+
+use super::args::RunArgs;
+use crate::{
+    lab::setup::{TalosWishes, Wishes},
+    terms::Guest,
+};
+
+/// Every error is the input's fault.
+pub fn read(arguments: &RunArgs) -> Result<Wishes> {
+    let patches = arguments.patches.read()?;
+    let files = arguments.talos_assets.as_deref().map(TalosFiles::in_folder);
+    let files = files.transpose().context("--talos-assets")?;
+    let mut guest = arguments.guest.wanted();
+    // A run that ignored them would pass without testing what was asked for.
+    if files.is_some() || !patches.is_empty() {
+        ensure!(
+            guest != Some(Guest::Debian),
+            "--talos-assets and the --talos-patch flags need --guest talos"
+        );
+        guest = Some(Guest::Talos);
+    }
+    let layouts = arguments.images.iter().map(|folder| layouts_in(folder));
+    let layouts = layouts.collect::<Result<Vec<_>>>().context("--images")?;
+    Ok(Wishes {
+        guest,
+        accel: arguments.accel.wanted(),
+        talos: TalosWishes {
+            version: arguments.release.talos_version,
+            files,
+            releases: arguments.source.talos_url.clone(),
+            patches,
+        },
+        layouts: layouts.concat(),
+        registries: arguments.registries.clone(),
+        clock_ahead: arguments.clock_ahead.unwrap_or_default(),
+    })
+}

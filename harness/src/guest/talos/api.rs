@@ -1,0 +1,168 @@
+//! One node's Talos API, as `talosctl` reaches it through a loopback port.
+
+use std::{
+    fs::{self, File},
+    net::SocketAddrV4,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
+
+use super::{CONFIG, Talosctl};
+use crate::{
+    cluster::kubeconfig::Credentials,
+    guest::{NodeSpec, address_of},
+    host::private,
+    net::{Forward, Network},
+    observe::{Event, Journal},
+    terms::{NodeId, Stage},
+};
+
+const PORT: u16 = 50000;
+const TALOSCONFIG: &str = "talosconfig";
+
+const POLL: Duration = Duration::from_millis(200);
+/// A node without a network yet is silent, and TCP's own retries would back off.
+const CONNECT_LIMIT: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_secs(2);
+
+/// What shows why a node does not boot. None of them holds a secret.
+const RESOURCES: [&str; 5] = [
+    "machinestatus",
+    "services",
+    "volumestatus",
+    "timestatus",
+    "addresses",
+];
+
+pub struct NodeApi {
+    talosctl: Talosctl,
+    network: Network,
+    node: NodeId,
+    folder: PathBuf,
+    forward: Forward,
+}
+
+impl NodeApi {
+    /// Writes an administrator's talosconfig into the node's `folder`, and sends nothing yet.
+    pub async fn open(
+        talosctl: &Talosctl,
+        network: &Network,
+        node: &NodeSpec,
+        folder: &Path,
+    ) -> Result<NodeApi> {
+        let (_, server) = watch::channel(Some(endpoint(node.id)));
+        let forward = network.forward(server).await?;
+        let authority = &node.join.talos_secrets()?.authority;
+        let admin = authority.issue("admin", Some("os:admin"), &[])?;
+        let encode = |pem: &String| BASE64_STANDARD.encode(pem);
+        // The node is named, so that talosctl never holds an address of the lab.
+        let context = json!({
+            "endpoints": [forward.address()],
+            "nodes": [node.id],
+            "ca": encode(&authority.certificate),
+            "crt": encode(&admin.certificate),
+            "key": encode(&admin.key),
+        });
+        let talosconfig = json!({"context": "lab", "contexts": {"lab": context}});
+        private::write(&folder.join(TALOSCONFIG), format!("{talosconfig:#}\n"))?;
+        Ok(NodeApi {
+            talosctl: talosctl.clone(),
+            network: network.clone(),
+            node: node.id,
+            folder: folder.to_owned(),
+            forward,
+        })
+    }
+
+    pub fn talosconfig(&self) -> PathBuf {
+        self.folder.join(TALOSCONFIG)
+    }
+
+    /// Gives the node its configuration in maintenance mode, unless it has one from an earlier boot.
+    pub async fn configure(&self, journal: &Journal) {
+        let node = self.node;
+        let port = self.forward.address();
+        let apply = format!("apply-config --insecure -e {port} -n {port} --file {CONFIG}");
+        let configured = journal.until(|seen| seen.is_past(node, Stage::Configured).then_some(()));
+        tokio::select! {
+            () = configured => {}
+            _ = self.insist(&apply, journal) => {}
+        }
+    }
+
+    /// Starts etcd on this control plane, and returns the way into its Kubernetes API.
+    pub async fn bootstrap(&self, journal: &Journal) -> Result<Credentials> {
+        // Talos refuses the call until both hold.
+        let node = self.node;
+        let stages = [Stage::StorageReady, Stage::TimeSynced];
+        journal
+            .until(|seen| (stages.iter().all(|stage| seen.is_past(node, *stage))).then_some(()))
+            .await;
+        self.insist("bootstrap", journal).await;
+        Credentials::read(&self.insist("kubeconfig -", journal).await)
+    }
+
+    /// Saves the resources that say how far the boot has got, and the pods' logs.
+    pub async fn save_evidence(&self, evidence: &Path) {
+        let resources = async {
+            let mut found = String::new();
+            for resource in RESOURCES {
+                found += &self.call(&format!("get {resource} --output json")).await?;
+                fs::write(evidence.join("resources.json"), &found)?;
+            }
+            anyhow::Ok(())
+        };
+        let pod_logs = async {
+            let archive = self.folder.join("pods.tar.gz");
+            let mut copy = self.talosctl.command(&self.folder);
+            copy.args(["--talosconfig", TALOSCONFIG, "copy", "/var/log/pods", "-"])
+                .stdout(File::create(&archive)?)
+                .stderr(Stdio::null());
+            if copy.status().await?.success() {
+                fs::copy(archive, evidence.join("pods.tar.gz"))?;
+            }
+            anyhow::Ok(())
+        };
+        // A node in trouble often has no API, and its streamed logs then have to do.
+        drop(tokio::join!(resources, pod_logs));
+    }
+
+    /// Tries until Talos accepts. Its refusals become evidence.
+    async fn insist(&self, arguments: &str, journal: &Journal) -> String {
+        loop {
+            let connect = || timeout(CONNECT_LIMIT, self.network.connect(endpoint(self.node)));
+            while !matches!(connect().await, Ok(Ok(_))) {
+                sleep(POLL).await;
+            }
+            match self.call(arguments).await {
+                Ok(answer) => return answer,
+                Err(refusal) => journal.record(Event::Complained {
+                    node: self.node,
+                    log: "talosctl".to_owned(),
+                    text: format!("{refusal:#}"),
+                }),
+            }
+            sleep(RETRY).await;
+        }
+    }
+
+    async fn call(&self, arguments: &str) -> Result<String> {
+        let verb = arguments.split(' ').next().unwrap_or_default();
+        let arguments = format!("{arguments} --talosconfig {TALOSCONFIG}");
+        let answer = self.talosctl.run(&self.folder, &arguments).await;
+        answer.with_context(|| verb.to_owned())
+    }
+}
+
+fn endpoint(node: NodeId) -> SocketAddrV4 {
+    SocketAddrV4::new(address_of(node), PORT)
+}

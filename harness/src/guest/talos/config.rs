@@ -1,0 +1,167 @@
+//! Machine configurations: a base, the lab's own patches, and then the user's.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use include_dir::{Dir, include_dir};
+use muster_images::TalosVersion;
+use serde_json::json;
+
+use super::{Origin, Secrets, Talosctl, clock, logs};
+use crate::{
+    guest::{ControlPlaneSpec, NodeSpec, address_of, debian::AUDIT_POLICY},
+    host::private,
+    net::address::{GATEWAY, SUBNET, VIP},
+    observe::audit,
+    template::{embedded, fill},
+    terms::{Cluster, Role},
+};
+
+pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/talos");
+
+pub struct Configurer {
+    pub talosctl: Talosctl,
+    pub version: TalosVersion,
+    pub patches: Patches,
+}
+
+/// From the command line.
+#[derive(Default)]
+pub struct Patches {
+    pub control_planes: Vec<Patch>,
+    pub workers: Vec<Patch>,
+}
+
+impl Patches {
+    pub fn is_empty(&self) -> bool {
+        self.control_planes.is_empty() && self.workers.is_empty()
+    }
+}
+
+#[derive(Clone)]
+pub struct Patch {
+    /// What an error calls it.
+    pub label: String,
+    pub text: String,
+}
+
+impl Configurer {
+    /// The node's configuration, which `talosctl validate` has accepted. `folder` is for scratch.
+    pub async fn config(&self, node: &NodeSpec, folder: &Path) -> Result<String> {
+        let secrets = node.join.talos_secrets()?;
+        let mut config = self.base(node, secrets, folder).await?;
+        for Patch { label, text } in self.patches(node)? {
+            private::write(&folder.join("base.yaml"), &config)?;
+            private::write(&folder.join("patch.yaml"), text)?;
+            let patch = "machineconfig patch base.yaml --patch @patch.yaml";
+            config = (self.talosctl.run(folder, patch).await)
+                .with_context(|| format!("cannot apply {label} to {}", node.id))?;
+        }
+        private::write(&folder.join("base.yaml"), &config)?;
+        let validate = "validate --mode metal --config base.yaml";
+        (self.talosctl.run(folder, validate).await)
+            .with_context(|| format!("Talos would refuse the configuration of {}", node.id))?;
+        Ok(config)
+    }
+
+    pub(super) fn contract(&self) -> String {
+        format!("v1.{}", self.version.minor())
+    }
+
+    async fn base(&self, node: &NodeSpec, secrets: &Secrets, folder: &Path) -> Result<String> {
+        let (server, kubernetes) = (&node.join.server, self.version.kubernetes());
+        match &secrets.origin {
+            Origin::Bundle(bundle) => {
+                private::write(&folder.join("secrets.yaml"), bundle)?;
+                let kind = match node.id.role {
+                    Role::ControlPlane => "controlplane",
+                    Role::Worker => "worker",
+                };
+                let generate = format!(
+                    "gen config management {server} --with-secrets secrets.yaml \
+                     --talos-version {} --kubernetes-version {kubernetes} \
+                     --install-disk /dev/vda --install-image {} --with-cluster-discovery=false \
+                     --with-docs=false --with-examples=false --output-types {kind} --output -",
+                    self.contract(),
+                    self.installer(),
+                );
+                self.talosctl.run(folder, &generate).await
+            }
+            Origin::Hosted {
+                host,
+                address,
+                cluster_id,
+                cluster_secret,
+            } => {
+                let quoted = |text: &str| json!(text).to_string();
+                let encoded = |pem: &str| BASE64_STANDARD.encode(pem);
+                let values: [(&str, &str); _] = [
+                    ("HOST", host),
+                    ("ADDRESS", &address.to_string()),
+                    ("GATEWAY", &GATEWAY.to_string()),
+                    ("KUBERNETES_VERSION", kubernetes),
+                    ("INSTALLER", &self.installer()),
+                    ("MACHINE_CA", &encoded(&secrets.authority.certificate)),
+                    ("CLUSTER_CA", &encoded(&node.join.authority)),
+                    ("MACHINE_TOKEN", &quoted(&secrets.machine_token)),
+                    ("CLUSTER_ID", &quoted(cluster_id)),
+                    ("CLUSTER_SECRET", &quoted(cluster_secret)),
+                ];
+                Ok(fill(embedded(&TEMPLATES, "tenant-worker.yaml"), &values))
+            }
+        }
+    }
+
+    fn installer(&self) -> String {
+        format!("ghcr.io/siderolabs/installer:{}", self.version)
+    }
+
+    fn patches(&self, node: &NodeSpec) -> Result<Vec<Patch>> {
+        let values: [(&str, &str); _] = [
+            ("LOGS", &format!("tcp://{GATEWAY}:{}", logs::PORT)),
+            ("NODE_IP", &address_of(node.id).to_string()),
+        ];
+        let settings = json!({
+            "machine": {"kubelet": {"extraArgs": node.kubelet_args}},
+            "cluster": {"token": node.join.token.reveal()},
+        });
+        let mut own = vec![
+            fill(embedded(&TEMPLATES, "lab.yaml"), &values),
+            settings.to_string(),
+        ];
+        if let Some(spec) = &node.control_plane {
+            own.extend(control_plane_patches(spec)?);
+        }
+        let own = own.into_iter().map(|text| Patch {
+            label: "muster's own settings".to_owned(),
+            text,
+        });
+        let scenario = node.talos_patches.iter().zip(1..).map(|(patch, n)| Patch {
+            label: format!("the scenario's Talos patch {n}"),
+            text: patch.to_string(),
+        });
+        let command_line = match node.id.role {
+            Role::ControlPlane => &self.patches.control_planes,
+            Role::Worker => &self.patches.workers,
+        };
+        Ok(own.chain(scenario).chain(command_line.clone()).collect())
+    }
+}
+
+fn control_plane_patches(spec: &ControlPlaneSpec) -> Result<Vec<String>> {
+    let policy: serde_json::Value = serde_saphyr::from_str(AUDIT_POLICY)?;
+    let values: [(&str, &str); _] = [
+        ("AUDIT_POLICY", &policy.to_string()),
+        ("AUDIT_WEBHOOK", &audit::webhook(Cluster::Management)),
+        ("CLOCK_PORT", &clock::PORT.to_string()),
+        ("ELECT", &(spec.count > 1).to_string()),
+        ("SUBNET", &SUBNET.to_string()),
+    ];
+    let mut patches = vec![fill(embedded(&TEMPLATES, "control-plane.yaml"), &values)];
+    if spec.vip {
+        let link = json!({"interface": "eth0", "dhcp": true, "vip": {"ip": VIP}});
+        patches.push(json!({"machine": {"network": {"interfaces": [link]}}}).to_string());
+    }
+    Ok(patches)
+}

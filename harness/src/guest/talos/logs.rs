@@ -1,0 +1,73 @@
+//! Reads what Talos prints on its console, and the service logs that it sends to the gateway.
+
+use muster_images::TalosVersion;
+use serde::Deserialize;
+
+use crate::{
+    observe::Event,
+    terms::{NodeId, Stage},
+};
+
+/// The gateway's port for service logs.
+pub const PORT: u16 = 5140;
+pub const SERVICES: &str = "services";
+
+pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
+    let text = line.split_once("] [talos] ")?.1;
+    let says = |phrase| text.contains(phrase);
+    let stage = if text.starts_with("[initramfs] booting Talos") {
+        Stage::Booted
+    } else if text.starts_with("machine config loaded successfully") {
+        Stage::Configured
+    } else if text.starts_with("task mountEphemeralPartition") && says(": done") {
+        Stage::StorageReady
+    // The kubelet waits for the time, so its start also counts where time sync is switched off.
+    } else if text.starts_with("adjusting time") || text.starts_with("service[kubelet](Preparing)")
+    {
+        Stage::TimeSynced
+    } else {
+        let is_complaint = says("\"error\": ") || says("WARNING: ") || says("failed");
+        return is_complaint.then(|| complaint(node, crate::vm::CONSOLE, text.to_owned()));
+    };
+    Some(Event::reached(node, stage))
+}
+
+/// The version that this console line announces, if it is one that muster knows.
+pub fn version_on_console(line: &str) -> Option<TalosVersion> {
+    let tag = line.split_once("] [talos] [initramfs] booting Talos ")?.1;
+    // A build from source may carry a suffix.
+    tag.split(['-', ' ']).next()?.parse().ok()
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(rename = "talos-service")]
+    service: String,
+    #[serde(rename = "talos-level")]
+    level: String,
+    msg: String,
+    controller: Option<String>,
+    error: Option<String>,
+}
+
+pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
+    let entry: Entry = serde_json::from_str(line).ok()?;
+    let text = match entry.service.as_str() {
+        // Talos passes the kubelet's errors on as warnings.
+        "kubelet" if matches!(entry.level.as_str(), "warn" | "error") => entry.msg,
+        // The console shows a controller's errors only from the fifth on.
+        "controller-runtime" if entry.msg.ends_with("controller failed") => {
+            format!("{} failed: {}", entry.controller?, entry.error?)
+        }
+        _ => return None,
+    };
+    Some(complaint(node, &entry.service, text))
+}
+
+fn complaint(node: NodeId, log: &str, text: String) -> Event {
+    Event::Complained {
+        node,
+        log: log.to_owned(),
+        text,
+    }
+}

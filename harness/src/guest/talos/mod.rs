@@ -1,0 +1,74 @@
+//! Talos Linux, driven through the official `talosctl`.
+
+pub mod api;
+pub mod clock;
+mod config;
+mod disk;
+pub mod logs;
+mod secrets;
+mod talosctl;
+pub mod trustd;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::Result;
+pub use config::{Configurer, Patch, Patches, TEMPLATES};
+use muster_images::TalosFiles;
+pub use secrets::{Origin, Secrets};
+pub use talosctl::Talosctl;
+
+use super::NodeSpec;
+use crate::{host::private, terms::Accel, units::Size, vm::Boot};
+
+/// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
+/// The tenant's snapshot is made from the management cluster's, so the two ages add up.
+pub const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
+
+/// A node's machine configuration, in its folder.
+const CONFIG: &str = "machine-config.yaml";
+
+/// Talos refuses to boot without the first two. The dashboard would take over the console.
+const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \
+    printk.devkmsg=on net.ifnames=0 talos.dashboard.disabled=1 talos.auditd.disabled=1";
+
+/// These undo hardening and skip checks that are costly to emulate. Talos reads the first `pti`,
+/// and the kernel the last.
+const EMULATION_ARGS: &str = "pti=off mitigations=off init_on_alloc=0 cryptomgr.notests \
+    no_timer_check tsc=reliable nowatchdog audit=0 highres=off";
+
+pub struct Talos {
+    pub files: TalosFiles,
+    pub configurer: Configurer,
+}
+
+impl Talos {
+    /// All that is the same for every node.
+    pub fn boot(&self, accel: Accel) -> Boot {
+        Boot {
+            kernel: self.files.kernel.clone(),
+            initramfs: self.files.initramfs.clone(),
+            kernel_args: match accel {
+                Accel::Kvm => KERNEL_ARGS.to_owned(),
+                Accel::Tcg => format!("{KERNEL_ARGS} {EMULATION_ARGS}"),
+            },
+            reboots: true,
+            ..Boot::default()
+        }
+    }
+
+    /// Writes the node's configuration into `folder`, and a first state of its disk.
+    pub async fn prepare(
+        &self,
+        accel: Accel,
+        node: &NodeSpec,
+        disk: Size,
+        folder: &Path,
+    ) -> Result<Boot> {
+        let config = self.configurer.config(node, folder).await?;
+        private::write(&folder.join(CONFIG), config)?;
+        Ok(Boot {
+            first_disk: disk::as_installed(self.configurer.version, disk, folder)?,
+            ..self.boot(accel)
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! Runs `talosctl` apart from the user's own settings and clusters.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use tokio::process::Command;
+
+use crate::host::process;
+
+#[derive(Clone)]
+pub struct Talosctl(pub PathBuf);
+
+impl Talosctl {
+    /// `folder` is its home and its working folder, so arguments name files without a path.
+    pub fn command(&self, folder: &Path) -> Command {
+        let mut command = process::command(&self.0);
+        command.env_clear().env("HOME", folder).current_dir(folder);
+        command
+    }
+
+    /// Returns what it printed. No argument may hold a space.
+    pub async fn run(&self, folder: &Path, arguments: &str) -> Result<String> {
+        process::output(self.command(folder).args(arguments.split_whitespace())).await
+    }
+}

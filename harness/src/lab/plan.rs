@@ -1,0 +1,78 @@
+//! Describes a scenario's nodes, given the secrets of the clusters that they join. Boots nothing.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use anyhow::Result;
+
+use super::ENTRY;
+use crate::{
+    cluster::API_PORT,
+    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of},
+    net::address::VIP,
+    scenario::{ControlPlanes, Scenario, Workers},
+    tenant,
+    terms::{Cluster, NodeId},
+};
+
+pub fn control_planes(planes: &ControlPlanes, secrets: &Arc<ManagementSecrets>) -> Vec<NodeSpec> {
+    let spec = |id| {
+        // Talos takes one endpoint for all, and finds the local API server by itself.
+        let through = if secrets.talos.is_some() { ENTRY } else { id };
+        NodeSpec {
+            id,
+            join: join_through(through, planes, secrets),
+            kubelet_args: BTreeMap::new(),
+            talos_patches: planes.talos_patches.clone(),
+            control_plane: Some(ControlPlaneSpec {
+                secrets: secrets.clone(),
+                count: planes.count,
+                vip: planes.vip,
+            }),
+        }
+    };
+    let ids = (1..=planes.count).map(NodeId::control_plane);
+    ids.map(spec).collect()
+}
+
+/// Every node of a scenario, for a lab that is never booted.
+pub fn all(scenario: &Scenario, secrets: &Arc<ManagementSecrets>) -> Result<Vec<NodeSpec>> {
+    let (planes, workers) = (&scenario.control_planes, &scenario.workers);
+    let join = match workers.join {
+        Cluster::Management => management_join(planes, secrets),
+        Cluster::Tenant => tenant::throwaway_join()?,
+    };
+    let mut nodes = control_planes(planes, secrets);
+    nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
+    Ok(nodes)
+}
+
+/// How a worker joins the management cluster.
+pub fn management_join(planes: &ControlPlanes, secrets: &ManagementSecrets) -> Join {
+    join_through(ENTRY, planes, secrets)
+}
+
+/// A worker as the scenario describes it, for the cluster that `join` leads to.
+pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
+    let token = workers.token.as_ref().unwrap_or(&join.token).clone();
+    NodeSpec {
+        id,
+        join: Join {
+            token,
+            ..join.clone()
+        },
+        kubelet_args: workers.kubelet_args.clone(),
+        talos_patches: workers.talos_patches.clone(),
+        control_plane: None,
+    }
+}
+
+fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecrets) -> Join {
+    let host = if planes.vip { VIP } else { address_of(node) };
+    Join {
+        cluster: Cluster::Management,
+        server: format!("https://{host}:{API_PORT}"),
+        authority: secrets.authority.certificate.clone(),
+        token: secrets.token.clone(),
+        talos: secrets.talos.clone(),
+    }
+}
