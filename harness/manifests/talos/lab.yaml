@@ -10,7 +10,8 @@ machine:
     destinations: [{endpoint: "${LOGS}", format: json_lines}]
   kubelet:
     nodeIP: {validSubnets: ["${NODE_IP}/32"]}
-    # The gateway polls the health endpoint.
+    # The gateway is the lab's only resolver, and polls the health endpoint.
+    clusterDNS: ["${GATEWAY}"]
     extraConfig: {healthzBindAddress: 0.0.0.0}
   # Pods get addresses from a bridge, and the gateway routes between nodes. containerd fills the
   # template in once the cluster has given the node its pod range.

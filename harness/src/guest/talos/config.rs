@@ -120,6 +120,7 @@ impl Configurer {
     fn patches(&self, node: &NodeSpec) -> Result<Vec<Patch>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", logs::PORT)),
+            ("GATEWAY", &GATEWAY.to_string()),
             ("NODE_IP", &address_of(node.id).to_string()),
         ];
         let settings = json!({

@@ -1,0 +1,8 @@
+name: management-join
+about: A worker joins the management cluster directly, with no tenant.
+from: management
+workers: {join: management}
+steps:
+  - start: workers
+  - expect: {reach: registered, within: 90s}
+  - expect: {reach: ready, within: 30s}
