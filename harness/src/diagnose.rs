@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use crate::{
     observe::{BootRecord, Timeline},
-    terms::{Cause, Finding, NodeId, Stage},
+    terms::{Cause, Cluster, Finding, NodeId, Stage},
 };
 
 /// One refusal could have crossed the token's creation.
 const CONFIRMING_REFUSALS: usize = 2;
 const QUOTED_COMPLAINTS: usize = 4;
+
+const KUBEADM_GROUP: &str = "system:bootstrappers:kubeadm:default-node-token";
+const TALOS_GROUP: &str = "system:bootstrappers:nodes";
 
 pub struct Diagnosis {
     pub finding: Finding,
@@ -93,6 +96,11 @@ fn token_missing(
             .find(|(_, text)| text.contains("certificate signing request"))
             .map(quote),
     );
+    // A management cluster may be Talos's own, which grants the join to another group.
+    let groups = match cluster {
+        Cluster::Tenant => KUBEADM_GROUP.to_owned(),
+        Cluster::Management => format!("{KUBEADM_GROUP},{TALOS_GROUP}"),
+    };
     let fresh = boot
         .refusals
         .iter()
@@ -106,7 +114,7 @@ fn token_missing(
              --type=bootstrap.kubernetes.io/token --from-literal=token-id={id} \
              --from-literal=token-secret=\"${{TOKEN#*.}}\" \
              --from-literal=usage-bootstrap-authentication=true \
-             --from-literal=auth-extra-groups=system:bootstrappers:kubeadm:default-node-token"
+             --from-literal=auth-extra-groups={groups}"
         ),
         conclusive: fresh.count() >= CONFIRMING_REFUSALS,
     })
@@ -122,6 +130,12 @@ fn unknown(timeline: &Timeline, node: NodeId, boot: &BootRecord) -> Explanation 
             None => "timeline: no stage reached since power-on".to_owned(),
         },
     ];
+    if boot.restarts > 0 {
+        evidence.push(format!(
+            "timeline: restart {} since power-on",
+            boot.restarts
+        ));
+    }
     let refusal = boot
         .refusals
         .back()
@@ -152,7 +166,7 @@ fn quote((log, text): &(String, String)) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{observe::Event, terms::Cluster};
+    use crate::observe::Event;
 
     const NODE: NodeId = NodeId::worker(1);
 

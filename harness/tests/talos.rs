@@ -81,6 +81,11 @@ fn bad_talos_input_is_named() -> Result<()> {
     for (name, text) in [
         ("typo.yaml", "machine: {kubelett: {}}"),
         ("invalid.yaml", "machine: {type: worker}"),
+        (
+            "name.yaml",
+            "{apiVersion: v1alpha1, kind: HostnameConfig, auto: 'off', hostname: a}",
+        ),
+        ("token.yaml", "cluster: {token: abcdef.0123456789abcdef}"),
         ("worker-1.yaml", "a user's own"),
         (
             "file.yaml",
@@ -93,6 +98,8 @@ fn bad_talos_input_is_named() -> Result<()> {
     for (line, phrase) in [
         (render("--out o --talos-patch typo.yaml"), "kubelett"),
         (render("--out o --talos-patch invalid.yaml"), "would refuse"),
+        (render("--out o --talos-patch name.yaml"), "cannot rename"),
+        (render("--out o --talos-patch token.yaml"), "workers.token"),
         (render("--out o --talos-patch absent.yaml"), "absent.yaml"),
         (render("--out o --talos-version 1.8"), "v1.9 to v1.13"),
         (render("--out ."), "did not make"),

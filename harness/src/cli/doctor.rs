@@ -1,7 +1,7 @@
 //! `muster doctor`. It installs and downloads nothing.
 
 use anyhow::{Context, Result};
-use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
+use muster_images::{Cache, ContainerImages, DebianGuest, TalosFiles, TalosVersion, Tool, system};
 
 use super::{Exit, Outcome, print, select};
 use crate::{
@@ -47,6 +47,14 @@ pub async fn doctor() -> Outcome {
         })
     };
     tell("guest", cached(guest.is_some(), "debian".to_owned()))?;
+    let talos = TalosVersion::DEFAULT;
+    tell(
+        "Talos",
+        Ok(match TalosFiles::installed(&cache, talos) {
+            Some(_) => talos.to_string(),
+            None => format!("{talos}: not in the cache; `muster fetch talos` adds it"),
+        }),
+    )?;
     let kubernetes = format!(
         "Kubernetes {}, etcd {}",
         Tool::KubeApiserver.version(),

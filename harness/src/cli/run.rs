@@ -58,7 +58,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         };
         // Now, so that a bad patch costs no lab.
         for scenario in scenarios.iter().filter(is_patched) {
-            talos::configs(&talos.configurer, scenario).await?;
+            interrupt
+                .guard(talos::configs(&talos.configurer, scenario))
+                .await?;
         }
     }
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;

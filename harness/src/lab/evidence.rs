@@ -16,7 +16,7 @@ impl Lab {
         let save = self.nodes.running().into_iter().map(async |(node, vm)| {
             let folder = self.site.evidence.join(node.to_string());
             if let Some(api) = self.nodes.talos_api(node) {
-                api.save_evidence(&folder).await;
+                api.save_evidence(&folder, &self.site.journal).await;
             } else if let Ok(logs) = vm.run(debian::POD_LOGS).await
                 && !logs.is_empty()
             {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use futures::future::OptionFuture;
+use futures::FutureExt;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Site, turns::Turns};
@@ -17,11 +17,14 @@ use crate::{
     guest::{NodeSpec, address_of, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     net::address,
-    observe::{Event, unix_s},
+    observe::{Event, Journal, Timeline, unix_s},
     scenario::Scenario,
     terms::{MachineSize, NodeId, Role},
     vm::{Launch, Memory, Vm},
 };
+
+/// How long a panicking kernel gets to print the rest.
+const BACKTRACE_TIME: Duration = Duration::from_millis(500);
 
 pub struct Nodes {
     site: Arc<Site>,
@@ -90,14 +93,18 @@ impl Nodes {
                 }
             };
             vm.resume().await.context(node)?;
+            let attend = || async {
+                match &talos_api {
+                    Some(api) => attend_talos(api, &vm, node, &site.journal).await,
+                    None => Ok(()),
+                }
+            };
             let observer = site.observer(node);
-            let configure = talos_api.as_ref().map(|api| api.configure(&site.journal));
-            tokio::join!(
-                OptionFuture::from(configure),
-                turn.hold(node, &site.journal),
-                observer.follow(&site.network, &vm)
-            );
-            Ok(())
+            tokio::try_join!(
+                turn.hold(node, &site.journal).map(Ok),
+                observer.follow(&site.network, &vm, attend)
+            )
+            .map(drop)
         };
         // A power cut may come before QEMU has answered, which is then no error.
         self.site.spawn(async move {
@@ -241,6 +248,17 @@ impl Nodes {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Configures the node, and halts it if its kernel panics: Talos would restart it without a word.
+async fn attend_talos(api: &NodeApi, vm: &Vm, node: NodeId, journal: &Journal) -> Result<()> {
+    let halt = async {
+        let panicked = |seen: &Timeline| seen.has_panicked(node).then_some(());
+        journal.until(panicked).await;
+        tokio::time::sleep(BACKTRACE_TIME).await;
+        vm.pause().await
+    };
+    tokio::try_join!(api.configure(journal), halt).map(drop)
 }
 
 fn powered_on(spec: &NodeSpec) -> Event {

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A worker that is stuck and does not say so holds the others up for this long.
-const LONGEST_TURN: Duration = Duration::from_secs(120);
+const LONGEST_TURN: Duration = Duration::from_secs(180);
 
 #[derive(Clone)]
 pub struct Turns(Option<Arc<Semaphore>>);

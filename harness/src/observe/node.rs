@@ -2,7 +2,8 @@
 
 use std::{io, net::SocketAddrV4, sync::Arc, time::Duration};
 
-use anyhow::anyhow;
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     time::{sleep, timeout},
@@ -36,6 +37,11 @@ impl Listener for NodeObserver {
             own = self.system.console_event(self.node, text);
         }
         if let Some(event) = own.or_else(|| logs::event(self.node, log, text)) {
+            // It has no boot to time anew, and would still count as joined.
+            let is_restored = || self.journal.read(|seen| seen.boot_count(self.node) == 0);
+            if matches!(event, Event::Rebooted { .. }) && is_restored() {
+                self.broke(anyhow!("it restarted itself after it was restored"));
+            }
             self.journal.record(event);
         }
     }
@@ -47,13 +53,20 @@ impl Listener for NodeObserver {
 
 impl NodeObserver {
     /// Records what no stream reports, for the boot that has just begun and for each reboot.
-    pub async fn follow(&self, network: &Network, vm: &Vm) {
+    /// `attend` is what each boot needs besides.
+    pub async fn follow<F: Future<Output = Result<()>>>(
+        &self,
+        network: &Network,
+        vm: &Vm,
+        attend: impl Fn() -> F,
+    ) -> Result<()> {
         loop {
             let boots = self.journal.read(|seen| seen.boot_count(self.node));
             let rebooted = |seen: &Timeline| (seen.boot_count(self.node) > boots).then_some(());
+            let boot = async { tokio::try_join!(attend(), self.follow_boot(network, vm).map(Ok)) };
             tokio::select! {
                 () = self.journal.until(rebooted) => {}
-                () = self.follow_boot(network, vm) => self.journal.until(rebooted).await,
+                Err(error) = boot => return Err(error),
             }
         }
     }

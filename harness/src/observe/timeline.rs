@@ -8,8 +8,9 @@ use std::{
 use super::Event;
 use crate::terms::{Cluster, NodeId, Stage};
 
-/// How many complaints and refusals a boot remembers.
-const RECENT: usize = 16;
+/// How many complaints and refusals a boot remembers. A refused kubelet makes dozens of complaints
+/// between two of those that matter.
+const RECENT: usize = 128;
 
 #[derive(Default)]
 pub struct Timeline {
@@ -17,6 +18,8 @@ pub struct Timeline {
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster, and since when it has held just those.
     pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
+    /// When each node that had to wait for its turn last got it.
+    pub turns: BTreeMap<NodeId, Duration>,
     /// The images that the registry could not get, each with the cause.
     pub failed_pulls: VecDeque<(String, String)>,
     /// Restored nodes have no boot to hold it.
@@ -31,11 +34,13 @@ pub struct BootRecord {
     pub token_id: String,
     /// From power-on.
     pub stages: BTreeMap<Stage, Duration>,
-    /// Each with the name of its log.
+    /// Each once, with the name of its log, and the latest last.
     pub complaints: VecDeque<(String, String)>,
     pub refusals: VecDeque<(Duration, String)>,
     pub kernel_panic: Option<String>,
     pub registration_cost: Option<Duration>,
+    /// How often the guest has restarted itself since it got power.
+    pub restarts: u32,
     is_over: bool,
     proofs: BTreeSet<String>,
 }
@@ -96,7 +101,9 @@ impl Timeline {
                 token_id,
                 unix_s,
             } => {
-                self.queued.remove(&node);
+                if self.queued.remove(&node) {
+                    self.turns.insert(node, at);
+                }
                 self.nodes
                     .entry(node)
                     .or_default()
@@ -104,7 +111,12 @@ impl Timeline {
             }
             Event::Rebooted { node, unix_s } => {
                 let last = self.boot(node)?;
-                let next = BootRecord::new(at, unix_s, last.cluster, last.token_id.clone());
+                let next = BootRecord {
+                    restarts: last.restarts + 1,
+                    // In a boot loop, the cause is in the boot before.
+                    complaints: last.complaints.clone(),
+                    ..BootRecord::new(at, unix_s, last.cluster, last.token_id.clone())
+                };
                 self.nodes.get_mut(&node)?.push(next);
             }
             Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
@@ -118,13 +130,21 @@ impl Timeline {
                 boot.reach(stage, at).then_some(())?;
             }
             Event::Complained { node, log, text } => {
-                remember(&mut self.boot_mut(node)?.complaints, (log, text))
+                let (complaints, latest) = (&mut self.boot_mut(node)?.complaints, (log, text));
+                complaints.retain(|earlier| *earlier != latest);
+                remember(complaints, latest);
             }
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
                 Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
                 None => self.restored_panics.insert(node).then_some(())?,
             },
-            Event::Destroyed { node } => self.boot_mut(node)?.is_over = true,
+            Event::Destroyed { node } => {
+                let was_queued = self.queued.remove(&node);
+                match self.boot_mut(node) {
+                    Some(boot) => boot.is_over = true,
+                    None => was_queued.then_some(())?,
+                }
+            }
             Event::Refused {
                 node,
                 cluster,
@@ -169,6 +189,7 @@ impl BootRecord {
             refusals: VecDeque::new(),
             kernel_panic: None,
             registration_cost: None,
+            restarts: 0,
             is_over: false,
             proofs: BTreeSet::new(),
         }

@@ -15,10 +15,20 @@ pub type Judgement = Result<Vec<Finding>, String>;
 pub struct Wait<'a> {
     pub timeline: &'a Timeline,
     pub since: Duration,
-    pub time_is_up: bool,
+    pub within: Duration,
+    pub now: Duration,
 }
 
-impl Wait<'_> {
+impl<'a> Wait<'a> {
+    pub fn new(timeline: &'a Timeline, since: Duration, within: Duration, now: Duration) -> Self {
+        Wait {
+            timeline,
+            since,
+            within,
+            now,
+        }
+    }
+
     /// `None` while more waiting could change the answer.
     pub fn reach(&self, nodes: &[NodeId], stage: Stage) -> Option<Judgement> {
         let behind: Vec<_> = nodes
@@ -26,18 +36,17 @@ impl Wait<'_> {
             .copied()
             .filter(|node| !self.timeline.is_past(*node, stage))
             .collect();
-        let Some(first) = behind.first() else {
+        if behind.is_empty() {
             return Some(Ok(Vec::new()));
-        };
+        }
         let hopeless = behind.iter().find(|node| {
             self.diagnose(**node)
                 .is_some_and(|diagnosis| diagnosis.conclusive)
         });
         match hopeless {
             Some(node) => Some(Err(self.position(*node))),
-            None => self
-                .time_is_up
-                .then(|| Err(format!("time is up, and {}", self.position(*first)))),
+            None => (behind.iter().find(|node| self.time_is_up(**node)))
+                .map(|late| Err(format!("time is up, and {}", self.position(*late)))),
         }
     }
 
@@ -45,10 +54,8 @@ impl Wait<'_> {
     pub fn stuck(&self, nodes: &[NodeId], stage: Stage, cause: Option<Cause>) -> Option<Judgement> {
         let mut findings = Vec::new();
         for node in nodes {
-            match (self.timeline.is_queued(*node), self.time_is_up) {
-                (true, true) => return Some(Err(self.position(*node))),
-                (true, false) => continue,
-                (false, _) => {}
+            if self.timeline.is_queued(*node) {
+                continue;
             }
             let Some(Diagnosis {
                 finding,
@@ -59,7 +66,7 @@ impl Wait<'_> {
             else {
                 return Some(Err(format!("{node} got past {stage}")));
             };
-            if !conclusive && !self.time_is_up {
+            if !conclusive && !self.time_is_up(*node) {
                 continue;
             }
             if finding.stage != stage || cause.is_some_and(|cause| cause != finding.cause) {
@@ -70,14 +77,29 @@ impl Wait<'_> {
         (findings.len() == nodes.len()).then_some(Ok(findings))
     }
 
+    /// How long it can be before some node's time is up.
+    pub fn until_next_deadline(&self) -> Duration {
+        let deadlines = self.timeline.nodes.keys().map(|node| self.deadline(*node));
+        let ahead = (deadlines.flatten().chain([self.since + self.within]))
+            .filter_map(|deadline| deadline.checked_sub(self.now));
+        ahead.min().unwrap_or(self.within)
+    }
+
+    /// Waiting for a turn to boot is the host's doing, so a node's time runs from its turn.
+    fn deadline(&self, node: NodeId) -> Option<Duration> {
+        let turn = self.timeline.turns.get(&node).copied().unwrap_or_default();
+        (!self.timeline.is_queued(node)).then(|| self.since.max(turn) + self.within)
+    }
+
+    fn time_is_up(&self, node: NodeId) -> bool {
+        self.deadline(node).is_some_and(|end| end <= self.now)
+    }
+
     fn diagnose(&self, node: NodeId) -> Option<Diagnosis> {
         diagnose(self.timeline, node, self.since)
     }
 
     fn position(&self, node: NodeId) -> String {
-        if self.timeline.is_queued(node) {
-            return format!("{node} is still waiting for its turn to boot on this host");
-        }
         let Some(Finding { stage, cause, .. }) =
             self.diagnose(node).map(|diagnosis| diagnosis.finding)
         else {
@@ -101,6 +123,15 @@ mod tests {
 
     const NODE: NodeId = NodeId::worker(1);
 
+    fn power_on() -> Event {
+        Event::PoweredOn {
+            node: NODE,
+            cluster: Cluster::Tenant,
+            token_id: "abcdef".into(),
+            unix_s: 0.0,
+        }
+    }
+
     fn stuck_at(stage: Stage, refusals: u64) -> Timeline {
         let (node, cluster) = (NODE, Cluster::Tenant);
         let mut events = vec![
@@ -108,12 +139,7 @@ mod tests {
                 cluster,
                 ids: [].into(),
             },
-            Event::PoweredOn {
-                node,
-                cluster,
-                token_id: "abcdef".into(),
-                unix_s: 0.0,
-            },
+            power_on(),
         ];
         events.extend(
             Stage::ALL
@@ -137,7 +163,8 @@ mod tests {
         Wait {
             timeline,
             since: Duration::ZERO,
-            time_is_up,
+            within: Duration::from_secs(60),
+            now: Duration::from_secs(if time_is_up { 60 } else { 59 }),
         }
     }
 
@@ -166,13 +193,22 @@ mod tests {
     }
 
     #[test]
-    fn a_node_that_waits_for_its_turn_meets_no_expectation() {
+    fn a_node_that_waited_for_its_turn_gets_its_whole_time_and_no_more() {
+        let (node, seconds) = (NODE, Duration::from_secs);
         let mut timeline = stuck_at(Stage::Authenticated, 2);
-        timeline.add(Duration::from_secs(99), &Event::Queued { node: NODE });
-        let stuck = |time_is_up| wait(&timeline, time_is_up).stuck(&[NODE], Stage::Booted, None);
-        assert_eq!(stuck(false), None);
-        assert!(stuck(true).unwrap().unwrap_err().contains("its turn"));
-        assert_eq!(wait(&timeline, false).reach(&[NODE], Stage::Booted), None);
+        let verdicts = |timeline: &Timeline, now| {
+            let wait = Wait {
+                now: seconds(now),
+                ..wait(timeline, false)
+            };
+            let stuck = wait.stuck(&[node], Stage::Booted, None);
+            [stuck, wait.reach(&[node], Stage::Booted)].map(|it| Some(it?.is_ok()))
+        };
+        timeline.add(seconds(20), &Event::Queued { node });
+        assert_eq!(verdicts(&timeline, 500), [None, None]);
+        timeline.add(seconds(500), &power_on());
+        assert_eq!(verdicts(&timeline, 559), [None, None]);
+        assert_eq!(verdicts(&timeline, 560), [Some(true), Some(false)]);
     }
 
     #[test]

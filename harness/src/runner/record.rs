@@ -23,13 +23,13 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         report.lab_phases = lab.site.phases();
     }
     if report.verdict != Verdict::Passed {
+        lab.fetch_evidence().await;
         let last = journal.read(findings);
         let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
         report
             .findings
             .retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
         report.findings.extend(last);
-        lab.fetch_evidence().await;
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, api::TypeMeta, runtime::watcher::Config};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::timeout;
 
 use super::{
     Stop,
@@ -15,7 +15,7 @@ use crate::{
     cluster::watch::Watch,
     fault::Faults,
     lab::Lab,
-    observe::{Journal, Timeline, objects::pod_is_ready},
+    observe::{Journal, objects::pod_is_ready},
     scenario::{Action, Expect, Outcome, Scenario},
     terms::{Cluster, Finding, NodeId},
     units::format_duration,
@@ -92,53 +92,46 @@ impl Player<'_> {
     }
 
     async fn expect(&self, expect: &Expect) -> Result<Vec<Finding>, Stop> {
-        let deadline = Instant::now() + expect.within.mul_f64(self.time_scale);
+        let within = expect.within.mul_f64(self.time_scale);
         let judgement = match &expect.outcome {
             Outcome::Reach { nodes, stage } => {
-                self.judge(deadline, |wait| wait.reach(nodes, *stage)).await
+                self.judge(within, |wait| wait.reach(nodes, *stage)).await
             }
             Outcome::Stuck {
                 nodes,
                 stage,
                 cause,
             } => {
-                self.judge(deadline, |wait| wait.stuck(nodes, *stage, *cause))
+                self.judge(within, |wait| wait.stuck(nodes, *stage, *cause))
                     .await
             }
             Outcome::PodRunning {
                 cluster,
                 namespace,
                 name,
-            } => self.pod_runs(deadline, *cluster, namespace, name).await?,
+            } => self.pod_runs(within, *cluster, namespace, name).await?,
         };
         judgement.map_err(|why| Stop::Failed(anyhow!(why)))
     }
 
-    async fn judge(
-        &self,
-        deadline: Instant,
-        rule: impl Fn(Wait) -> Option<Judgement>,
-    ) -> Judgement {
+    async fn judge(&self, within: Duration, rule: impl Fn(Wait) -> Option<Judgement>) -> Judgement {
         let journal = &self.lab.site.journal;
         let since = journal.now();
-        let ask = |timeline: &Timeline, time_is_up| {
-            rule(Wait {
-                timeline,
-                since,
-                time_is_up,
-            })
-        };
-        match timeout_at(deadline, journal.until(|timeline| ask(timeline, false))).await {
-            Ok(judgement) => judgement,
-            Err(_) => journal
-                .read(|timeline| ask(timeline, true))
-                .unwrap_or(Err("time is up".to_owned())),
+        loop {
+            let rest = journal.read(|timeline| {
+                Wait::new(timeline, since, within, journal.now()).until_next_deadline()
+            });
+            let verdict =
+                journal.until(|timeline| rule(Wait::new(timeline, since, within, journal.now())));
+            if let Ok(judgement) = timeout(rest, verdict).await {
+                return judgement;
+            }
         }
     }
 
     async fn pod_runs(
         &self,
-        deadline: Instant,
+        within: Duration,
         cluster: Cluster,
         namespace: &str,
         name: &str,
@@ -158,7 +151,7 @@ impl Player<'_> {
             watch.until(|pods| pods.values().any(&mut is_ready)).await;
             anyhow::Ok(())
         };
-        match timeout_at(deadline, running).await {
+        match timeout(within, running).await {
             Ok(outcome) => outcome.map(|()| Ok(Vec::new())),
             Err(_) => Ok(Err(format!("time is up, and the pod {state}"))),
         }

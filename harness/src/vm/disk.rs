@@ -14,7 +14,10 @@ const FIRST: &str = "first.raw";
 /// grows it to `size`.
 pub async fn provide(folder: &Path, size: Size, first: Option<&Path>) -> Result<()> {
     let bytes = size.bytes().next_multiple_of(512).to_string();
-    match (folder.join(FILE).exists(), first) {
+    let has = |name| folder.join(name).exists();
+    // One that was too small for the image has stayed blank, and is made anew.
+    let is_kept = has(FILE) && (first.is_none() || has(FIRST) || has(BASE));
+    match (is_kept, first) {
         (true, _) => qemu_img(folder, &["resize", "-f", "qcow2", FILE, &bytes]).await,
         (false, None) => qemu_img(folder, &["create", "-f", "qcow2", FILE, &bytes]).await,
         (false, Some(image)) => {

@@ -24,7 +24,6 @@ pub async fn copy(
         .create(true)
         .open(path)
         .with_context(failed)?;
-    let mut room = FILE_LIMIT.saturating_sub(file.metadata()?.len()) as usize;
     let mut buffer = vec![0; 64 << 10];
     let mut line = Vec::new();
     loop {
@@ -32,9 +31,9 @@ pub async fn copy(
         if count == 0 {
             return Ok(());
         }
-        let kept = count.min(room);
+        // Asked each time, as several streams may feed one file.
+        let kept = count.min(FILE_LIMIT.saturating_sub(file.metadata()?.len()) as usize);
         file.write_all(&buffer[..kept]).with_context(failed)?;
-        room -= kept;
         for piece in buffer[..count].split_inclusive(|byte| *byte == b'\n') {
             line.extend_from_slice(&piece[..piece.len().min(LINE_LIMIT - line.len())]);
             if piece.ends_with(b"\n") {

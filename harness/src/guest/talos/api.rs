@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use tokio::{
@@ -16,7 +16,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{CONFIG, Talosctl};
+use super::{CONFIG, Talosctl, resources};
 use crate::{
     cluster::kubeconfig::Credentials,
     guest::{NodeSpec, address_of},
@@ -32,16 +32,8 @@ const TALOSCONFIG: &str = "talosconfig";
 const POLL: Duration = Duration::from_millis(200);
 /// A node without a network yet is silent, and TCP's own retries would back off.
 const CONNECT_LIMIT: Duration = Duration::from_secs(1);
+const CALL_LIMIT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(2);
-
-/// What shows why a node does not boot. None of them holds a secret.
-const RESOURCES: [&str; 5] = [
-    "machinestatus",
-    "services",
-    "volumestatus",
-    "timestatus",
-    "addresses",
-];
 
 pub struct NodeApi {
     talosctl: Talosctl,
@@ -88,14 +80,16 @@ impl NodeApi {
     }
 
     /// Gives the node its configuration in maintenance mode, unless it has one from an earlier boot.
-    pub async fn configure(&self, journal: &Journal) {
+    pub async fn configure(&self, journal: &Journal) -> Result<()> {
         let node = self.node;
         let port = self.forward.address();
         let apply = format!("apply-config --insecure -e {port} -n {port} --file {CONFIG}");
         let configured = journal.until(|seen| seen.is_past(node, Stage::Configured).then_some(()));
         tokio::select! {
-            () = configured => {}
-            _ = self.insist(&apply, journal) => {}
+            () = configured => Ok(()),
+            applied = self.insist(&apply, journal) => {
+                applied.map(drop).with_context(|| format!("{node} refuses its configuration"))
+            }
         }
     }
 
@@ -107,16 +101,20 @@ impl NodeApi {
         journal
             .until(|seen| (stages.iter().all(|stage| seen.is_past(node, *stage))).then_some(()))
             .await;
-        self.insist("bootstrap", journal).await;
-        Credentials::read(&self.insist("kubeconfig -", journal).await)
+        self.insist("bootstrap", journal).await?;
+        Credentials::read(&self.insist("kubeconfig -", journal).await?)
     }
 
-    /// Saves the resources that say how far the boot has got, and the pods' logs.
-    pub async fn save_evidence(&self, evidence: &Path) {
+    /// Records and saves the resources that say how far the boot has got, and the pods' logs.
+    pub async fn save_evidence(&self, evidence: &Path, journal: &Journal) {
         let resources = async {
             let mut found = String::new();
-            for resource in RESOURCES {
-                found += &self.call(&format!("get {resource} --output json")).await?;
+            for kind in resources::KINDS {
+                let listing = self.call(&format!("get {kind} --output json")).await?;
+                for event in resources::events(self.node, &listing) {
+                    journal.record(event);
+                }
+                found += &listing;
                 fs::write(evidence.join("resources.json"), &found)?;
             }
             anyhow::Ok(())
@@ -136,15 +134,23 @@ impl NodeApi {
         drop(tokio::join!(resources, pod_logs));
     }
 
-    /// Tries until Talos accepts. Its refusals become evidence.
-    async fn insist(&self, arguments: &str, journal: &Journal) -> String {
+    /// Tries until Talos accepts, or calls the request itself wrong. Other refusals become evidence.
+    async fn insist(&self, arguments: &str, journal: &Journal) -> Result<String> {
         loop {
             let connect = || timeout(CONNECT_LIMIT, self.network.connect(endpoint(self.node)));
             while !matches!(connect().await, Ok(Ok(_))) {
                 sleep(POLL).await;
             }
+            let has_code = |refusal: &Error, code| format!("{refusal:#}").contains(code);
             match self.call(arguments).await {
-                Ok(answer) => return answer,
+                Ok(answer) => return Ok(answer),
+                // An earlier try worked, and its answer was lost.
+                Err(refusal) if has_code(&refusal, "code = AlreadyExists") => {
+                    return Ok(String::new());
+                }
+                Err(refusal) if has_code(&refusal, "code = InvalidArgument") => {
+                    return Err(refusal);
+                }
                 Err(refusal) => journal.record(Event::Complained {
                     node: self.node,
                     log: "talosctl".to_owned(),
@@ -158,7 +164,8 @@ impl NodeApi {
     async fn call(&self, arguments: &str) -> Result<String> {
         let verb = arguments.split(' ').next().unwrap_or_default();
         let arguments = format!("{arguments} --talosconfig {TALOSCONFIG}");
-        let answer = self.talosctl.run(&self.folder, &arguments).await;
+        let answer = timeout(CALL_LIMIT, self.talosctl.run(&self.folder, &arguments)).await;
+        let answer = answer.unwrap_or_else(|_| Err(anyhow!("talosctl got no answer")));
         answer.with_context(|| verb.to_owned())
     }
 }

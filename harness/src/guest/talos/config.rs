@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use include_dir::{Dir, include_dir};
 use muster_images::TalosVersion;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Origin, Secrets, Talosctl, clock, logs};
 use crate::{
@@ -62,6 +62,7 @@ impl Configurer {
         let validate = "validate --mode metal --config base.yaml";
         (self.talosctl.run(folder, validate).await)
             .with_context(|| format!("Talos would refuse the configuration of {}", node.id))?;
+        check_identity(node, &config)?;
         Ok(config)
     }
 
@@ -150,8 +151,27 @@ impl Configurer {
     }
 }
 
+/// muster knows a node by its name, and diagnoses it by its token.
+fn check_identity(node: &NodeSpec, config: &str) -> Result<()> {
+    let documents: Vec<Value> = (config.split("\n---\n"))
+        .map(|document| serde_saphyr::from_str(document).unwrap_or_default())
+        .collect();
+    let values = |path| documents.iter().filter_map(move |it| it.pointer(path));
+    let mut names = values("/machine/network/hostname").chain(values("/hostname"));
+    ensure!(
+        names.all(|name| *name == node.id.to_string()),
+        "a patch cannot rename {}: muster knows a node by its name",
+        node.id
+    );
+    ensure!(
+        values("/cluster/token").any(|token| *token == node.join.token.reveal()),
+        "a patch cannot change cluster.token; set workers.token in the scenario"
+    );
+    Ok(())
+}
+
 fn control_plane_patches(spec: &ControlPlaneSpec) -> Result<Vec<String>> {
-    let policy: serde_json::Value = serde_saphyr::from_str(AUDIT_POLICY)?;
+    let policy: Value = serde_saphyr::from_str(AUDIT_POLICY)?;
     let values: [(&str, &str); _] = [
         ("AUDIT_POLICY", &policy.to_string()),
         ("AUDIT_WEBHOOK", &audit::webhook(Cluster::Management)),

@@ -5,6 +5,9 @@ pub mod clock;
 mod config;
 mod disk;
 pub mod logs;
+#[cfg(test)]
+mod replay;
+mod resources;
 mod secrets;
 mod talosctl;
 pub mod trustd;
@@ -34,7 +37,7 @@ const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS
 /// These undo hardening and skip checks that are costly to emulate. Talos reads the first `pti`,
 /// and the kernel the last.
 const EMULATION_ARGS: &str = "pti=off mitigations=off init_on_alloc=0 cryptomgr.notests \
-    no_timer_check tsc=reliable nowatchdog audit=0 highres=off";
+    no_timer_check tsc=reliable nowatchdog highres=off";
 
 pub struct Talos {
     pub files: TalosFiles,
