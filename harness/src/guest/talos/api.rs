@@ -35,6 +35,10 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 const CALL_LIMIT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(2);
 
+/// An earlier try worked, and its answer was lost.
+const DONE_ALREADY: &str = "code = AlreadyExists";
+const FINAL_REFUSALS: [&str; 2] = ["code = InvalidArgument", "failed to parse config"];
+
 pub struct NodeApi {
     talosctl: Talosctl,
     network: Network,
@@ -141,16 +145,10 @@ impl NodeApi {
             while !matches!(connect().await, Ok(Ok(_))) {
                 sleep(POLL).await;
             }
-            let has_code = |refusal: &Error, code| format!("{refusal:#}").contains(code);
             match self.call(arguments).await {
                 Ok(answer) => return Ok(answer),
-                // An earlier try worked, and its answer was lost.
-                Err(refusal) if has_code(&refusal, "code = AlreadyExists") => {
-                    return Ok(String::new());
-                }
-                Err(refusal) if has_code(&refusal, "code = InvalidArgument") => {
-                    return Err(refusal);
-                }
+                Err(refusal) if says(&refusal, &[DONE_ALREADY]) => return Ok(String::new()),
+                Err(refusal) if says(&refusal, &FINAL_REFUSALS) => return Err(refusal),
                 Err(refusal) => journal.record(Event::Complained {
                     node: self.node,
                     log: "talosctl".to_owned(),
@@ -168,6 +166,11 @@ impl NodeApi {
         let answer = answer.unwrap_or_else(|_| Err(anyhow!("talosctl got no answer")));
         answer.with_context(|| verb.to_owned())
     }
+}
+
+fn says(refusal: &Error, phrases: &[&str]) -> bool {
+    let text = format!("{refusal:#}");
+    phrases.iter().any(|phrase| text.contains(phrase))
 }
 
 fn endpoint(node: NodeId) -> SocketAddrV4 {
