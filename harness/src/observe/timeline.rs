@@ -12,7 +12,7 @@ use crate::terms::{Cluster, NodeId, Stage};
 /// between two of those that matter.
 const RECENT: usize = 128;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     /// Oldest boot first. A restored node has none.
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
@@ -27,6 +27,7 @@ pub struct Timeline {
     queued: BTreeSet<NodeId>,
 }
 
+#[derive(Clone)]
 pub struct BootRecord {
     pub powered_on: Duration,
     pub powered_on_unix_s: f64,

@@ -23,8 +23,13 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         report.lab_phases = lab.site.phases();
     }
     if report.verdict != Verdict::Passed {
-        lab.fetch_evidence().await;
-        let last = journal.read(findings);
+        // The nodes move on while evidence is fetched, and findings must fit the verdict.
+        let mut at_verdict = journal.read(Timeline::clone);
+        for event in lab.fetch_evidence().await {
+            at_verdict.add(journal.now(), &event);
+            journal.record(event);
+        }
+        let last = findings(&at_verdict);
         let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
         report
             .findings

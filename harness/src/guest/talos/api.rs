@@ -109,15 +109,16 @@ impl NodeApi {
         Credentials::read(&self.insist("kubeconfig -", journal).await?)
     }
 
-    /// Records and saves the resources that say how far the boot has got, and the pods' logs.
-    pub async fn save_evidence(&self, evidence: &Path, journal: &Journal) {
+    /// Saves the pods' logs, and the resources that say how far the boot has got. `hear` gets
+    /// what those say.
+    pub async fn save_evidence(&self, evidence: &Path, hear: impl Fn(Event)) {
         let resources = async {
             let mut found = String::new();
             for kind in resources::KINDS {
                 let listing = self.call(&format!("get {kind} --output json")).await?;
-                for event in resources::events(self.node, &listing) {
-                    journal.record(event);
-                }
+                resources::events(self.node, &listing)
+                    .into_iter()
+                    .for_each(&hear);
                 found += &listing;
                 fs::write(evidence.join("resources.json"), &found)?;
             }
