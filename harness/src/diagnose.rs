@@ -166,7 +166,7 @@ fn quote((log, text): &(String, String)) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::observe::Event;
+    use crate::observe::{Event, power_on};
 
     const NODE: NodeId = NodeId::worker(1);
 
@@ -182,15 +182,7 @@ mod tests {
                 ids: held.iter().map(|id| (*id).to_owned()).collect(),
             },
         );
-        add(
-            0,
-            Event::PoweredOn {
-                node,
-                cluster,
-                token_id: "abcdef".into(),
-                unix_s: 0.0,
-            },
-        );
+        add(0, power_on());
         for stage in Stage::ALL
             .iter()
             .take_while(|stage| **stage < Stage::Authenticated)

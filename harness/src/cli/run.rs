@@ -26,7 +26,7 @@ use crate::{
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
-    let scenarios =
+    let select::Selection { scenarios, by_name } =
         select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
@@ -92,10 +92,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     }
 
     // A scenario that this guest cannot run is only missed if it was asked for by name.
-    let named = select::asked_by_name(&arguments.scenarios);
     let is_excused = |name: &String| {
         let scenario = scenarios.iter().find(|scenario| scenario.name == *name);
-        !named.contains(name) && scenario.is_some_and(|it| why_not(it, report.guest).is_some())
+        !by_name.contains(name) && scenario.is_some_and(|it| why_not(it, report.guest).is_some())
     };
     let runs = report.scenarios.iter().filter(|run| !is_excused(&run.name));
     let verdicts = Vec::from_iter(runs.map(|run| run.verdict));

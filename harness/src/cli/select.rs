@@ -21,14 +21,21 @@ pub fn catalogue() -> Result<Vec<Scenario>> {
         .collect()
 }
 
+pub struct Selection {
+    pub scenarios: Vec<Scenario>,
+    /// The names of those that were given one by one, and not by a folder or a tag.
+    pub by_name: BTreeSet<String>,
+}
+
 /// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
-pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scenario>> {
+pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Selection> {
     let (folders, singles): (Vec<_>, Vec<_>) =
         names.iter().cloned().partition(|name| is_folder(name));
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
     let (mut candidates, mut pool) = (named(&singles)?, named(&folders)?);
+    let by_name = candidates.iter().map(|it| it.name.clone()).collect();
     if all || (folders.is_empty() && !tags.is_empty()) {
         pool.extend(catalogue()?);
     }
@@ -55,14 +62,10 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Vec<Scen
             ),
         }
     }
-    Ok(chosen)
-}
-
-/// The names of the scenarios that are given one by one, and not by a folder or a tag.
-pub fn asked_by_name(names: &[PathBuf]) -> BTreeSet<String> {
-    let singles = names.iter().filter(|name| !is_folder(name));
-    let scenarios = singles.flat_map(|name| load(name)).flatten();
-    scenarios.map(|scenario| scenario.name).collect()
+    Ok(Selection {
+        scenarios: chosen,
+        by_name,
+    })
 }
 
 fn is_folder(name: &Path) -> bool {
@@ -145,6 +148,7 @@ mod tests {
             Vec::from_iter(
                 for_run(&names, false, &tags)
                     .unwrap()
+                    .scenarios
                     .into_iter()
                     .map(|scenario| scenario.name),
             )

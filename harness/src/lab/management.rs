@@ -6,16 +6,14 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, runtime::watcher::Config};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{Nodes, Site, plan};
 use crate::{
-    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::Watch},
+    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials},
     guest::{Join, ManagementSecrets, NodeSpec, address_of, debian},
-    observe::cluster::{ReadyNodes, TOKEN_SELECTOR},
+    observe::cluster::{ReadyNodes, watch_tokens},
     scenario::ControlPlanes,
     template::fill,
     terms::{Cluster, Guest, NodeId, Role},
@@ -107,8 +105,7 @@ impl Management {
             }
             // Talos makes both itself.
             Guest::Talos => {
-                let secrets = Api::<Secret>::namespaced(api.client.clone(), "kube-system");
-                let tokens = Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR));
+                let tokens = watch_tokens(api.client.clone());
                 tokens.until(|tokens| !tokens.is_empty()).await;
                 Ok(())
             }

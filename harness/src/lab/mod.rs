@@ -64,7 +64,8 @@ impl Lab {
         })
     }
 
-    /// VMs have started once they have power or wait their turn for it, so that the next step can time them.
+    /// VMs have started once they have power or wait their turn for it, so that the next step can
+    /// time them.
     pub async fn start(&mut self, group: Group) -> Result<()> {
         match group {
             Group::ControlPlanes => self.start_control_planes(Memory::Anonymous).await,

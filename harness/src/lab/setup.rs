@@ -110,7 +110,7 @@ impl TalosWishes {
         cache: &Cache,
         progress: &Progress,
     ) -> Option<TalosFiles> {
-        let is_here = self.files.is_some() || TalosFiles::installed(cache, self.version).is_some();
+        let is_here = TalosFiles::installed(cache, self.version).is_some();
         let why = if is_here || accel == Accel::Kvm {
             match self.files(cache, progress).await {
                 Ok(files) => return Some(files),

@@ -41,6 +41,8 @@ pub use tcp::LabStream;
 
 const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
+/// A node without a network yet is silent, and TCP's own retries would back off.
+const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 
 /// One lab's network. It needs a Tokio runtime, and its tasks end with its last clone.
 #[derive(Clone)]
@@ -80,6 +82,11 @@ impl Network {
     /// A guest that is attached but silent, as while it boots, keeps this waiting for minutes.
     pub async fn connect(&self, to: SocketAddrV4) -> io::Result<LabStream> {
         self.gateway.tcp.connect(GATEWAY, to).await
+    }
+
+    /// As [`Self::connect`], but gives up soon, for a caller that polls a booting guest.
+    pub async fn try_connect(&self, to: SocketAddrV4) -> io::Result<LabStream> {
+        tokio::time::timeout(CONNECT_LIMIT, self.connect(to)).await?
     }
 
     /// Routes `pods` to the node `via`, for the gateway and for the guests that send through it.

@@ -50,12 +50,16 @@ pub fn observe(
                     .filter_map(objects::csr_event)
                     .for_each(|event| journal.record(event));
             });
-        let secrets = Api::<Secret>::namespaced(client, "kube-system");
-        let tokens = Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR))
+        let tokens = watch_tokens(client)
             .for_ever(|tokens| journal.record(objects::tokens_event(cluster, tokens.values())));
         tokio::join!(nodes, requests, tokens);
     };
     (watching, ready_nodes)
+}
+
+pub fn watch_tokens(client: Client) -> Watch<Secret> {
+    let secrets = Api::namespaced(client, "kube-system");
+    Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR))
 }
 
 /// Does what a cloud's route controller does.

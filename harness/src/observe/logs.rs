@@ -14,11 +14,7 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
         let unix_s = super::unix_s();
         return Some(Event::Rebooted { node, unix_s });
     }
-    is_complaint(line).then(|| Event::Complained {
-        node,
-        log: log.to_owned(),
-        text: line.to_owned(),
-    })
+    is_complaint(line).then(|| Event::complained(node, log, line.to_owned()))
 }
 
 fn is_complaint(line: &str) -> bool {

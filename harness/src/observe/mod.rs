@@ -91,7 +91,23 @@ pub fn unix_s() -> f64 {
     crate::report::seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
+/// The first worker gets power, with the token `abcdef` for the tenant.
+#[cfg(test)]
+pub fn power_on() -> Event {
+    Event::PoweredOn {
+        node: NodeId::worker(1),
+        cluster: Cluster::Tenant,
+        token_id: "abcdef".into(),
+        unix_s: 0.0,
+    }
+}
+
 impl Event {
+    pub fn complained(node: NodeId, log: &str, text: String) -> Event {
+        let log = log.to_owned();
+        Event::Complained { node, log, text }
+    }
+
     pub fn reached(node: NodeId, stage: Stage) -> Event {
         Event::Reached {
             node,

@@ -19,8 +19,6 @@ use crate::{
 
 const HEALTH_PORT: u16 = 10248;
 const POLL: Duration = Duration::from_millis(200);
-/// A node without a network yet is silent, and TCP's own retries would back off.
-const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct NodeObserver {
@@ -112,7 +110,7 @@ impl NodeObserver {
 
     async fn kubelet_is_healthy(&self, network: &Network) -> io::Result<bool> {
         let endpoint = SocketAddrV4::new(address_of(self.node), HEALTH_PORT);
-        let mut stream = timeout(CONNECT_LIMIT, network.connect(endpoint)).await??;
+        let mut stream = network.try_connect(endpoint).await?;
         stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").await?;
         let mut status = [0; "HTTP/1.0 200".len()];
         timeout(ANSWER_LIMIT, stream.read_exact(&mut status)).await??;

@@ -226,17 +226,9 @@ fn remember<T>(recent: &mut VecDeque<T>, item: T) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::observe::power_on;
 
     const NODE: NodeId = NodeId::worker(1);
-
-    fn power_on() -> Event {
-        Event::PoweredOn {
-            node: NODE,
-            cluster: Cluster::Tenant,
-            token_id: "abcdef".into(),
-            unix_s: 0.0,
-        }
-    }
 
     fn proven(stage: Stage, proof: &str) -> Event {
         Event::Reached {

@@ -119,18 +119,12 @@ impl<'a> Wait<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{observe::Event, terms::Cluster};
+    use crate::{
+        observe::{Event, power_on},
+        terms::Cluster,
+    };
 
     const NODE: NodeId = NodeId::worker(1);
-
-    fn power_on() -> Event {
-        Event::PoweredOn {
-            node: NODE,
-            cluster: Cluster::Tenant,
-            token_id: "abcdef".into(),
-            unix_s: 0.0,
-        }
-    }
 
     fn stuck_at(stage: Stage, refusals: u64) -> Timeline {
         let (node, cluster) = (NODE, Cluster::Tenant);

@@ -11,7 +11,7 @@ use flate2::read::GzDecoder;
 use super::Tool;
 use crate::cache::Build;
 use crate::digest::checksum_of;
-use crate::download;
+use crate::{TalosFiles, download};
 
 pub struct Release {
     tool: Tool,
@@ -46,7 +46,7 @@ impl Release {
                 format!("helm-v{version}-linux-amd64.tar.gz.sha256sum"),
             ),
             Tool::Talosctl => (
-                format!("https://github.com/siderolabs/talos/releases/download/v{version}"),
+                format!("{}/v{version}", TalosFiles::RELEASES),
                 "talosctl-linux-amd64".to_owned(),
                 "sha256sum.txt".to_owned(),
             ),

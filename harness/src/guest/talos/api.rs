@@ -30,8 +30,6 @@ const PORT: u16 = 50000;
 const TALOSCONFIG: &str = "talosconfig";
 
 const POLL: Duration = Duration::from_millis(200);
-/// A node without a network yet is silent, and TCP's own retries would back off.
-const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 const CALL_LIMIT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(2);
 
@@ -142,19 +140,18 @@ impl NodeApi {
     /// Tries until Talos accepts, or calls the request itself wrong. Other refusals become evidence.
     async fn insist(&self, arguments: &str, journal: &Journal) -> Result<String> {
         loop {
-            let connect = || timeout(CONNECT_LIMIT, self.network.connect(endpoint(self.node)));
-            while !matches!(connect().await, Ok(Ok(_))) {
+            while self.network.try_connect(endpoint(self.node)).await.is_err() {
                 sleep(POLL).await;
             }
             match self.call(arguments).await {
                 Ok(answer) => return Ok(answer),
                 Err(refusal) if says(&refusal, &[DONE_ALREADY]) => return Ok(String::new()),
                 Err(refusal) if says(&refusal, &FINAL_REFUSALS) => return Err(refusal),
-                Err(refusal) => journal.record(Event::Complained {
-                    node: self.node,
-                    log: "talosctl".to_owned(),
-                    text: format!("{refusal:#}"),
-                }),
+                Err(refusal) => journal.record(Event::complained(
+                    self.node,
+                    "talosctl",
+                    format!("{refusal:#}"),
+                )),
             }
             sleep(RETRY).await;
         }

@@ -27,7 +27,7 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
         Stage::TimeSynced
     } else {
         let is_complaint = says("\"error\": ") || says("WARNING: ") || says("failed");
-        return is_complaint.then(|| complaint(node, crate::vm::CONSOLE, text.to_owned()));
+        return is_complaint.then(|| Event::complained(node, crate::vm::CONSOLE, text.to_owned()));
     };
     Some(Event::reached(node, stage))
 }
@@ -61,13 +61,5 @@ pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
         }
         _ => return None,
     };
-    Some(complaint(node, &entry.service, text))
-}
-
-fn complaint(node: NodeId, log: &str, text: String) -> Event {
-    Event::Complained {
-        node,
-        log: log.to_owned(),
-        text,
-    }
+    Some(Event::complained(node, &entry.service, text))
 }

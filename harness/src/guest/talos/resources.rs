@@ -11,11 +11,7 @@ pub const KINDS: [&str; 4] = ["machinestatus", "volumestatus", "services", "time
 pub fn events(node: NodeId, listing: &str) -> Vec<Event> {
     let resources = Deserializer::from_str(listing).into_iter::<Value>();
     let troubles = resources.map_while(Result::ok).filter_map(trouble);
-    let complaint = |text| Event::Complained {
-        node,
-        log: "resources".to_owned(),
-        text,
-    };
+    let complaint = |text| Event::complained(node, "resources", text);
     troubles.map(complaint).collect()
 }
 
