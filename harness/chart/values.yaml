@@ -11,6 +11,29 @@ auditWebhook: ""
 podSubnet: 10.243.0.0/16
 serviceSubnet: 10.95.0.0/16
 
+controlPlane:
+  # More labels for the Deployment to select its pod by. Kubernetes refuses a change to them.
+  selector: {}
+
+token:
+  # The Job that writes the bootstrap token into the tenant:
+  #   ordinary   a resource like the others
+  #   post-hook  a post-install,post-upgrade hook
+  #   pre-hook   a pre-install,pre-upgrade hook
+  #   with-rbac  none of its own: the Job that adds the join RBAC writes the token too
+  job: ordinary
+  # Another number makes a new token, and rolls the pool.
+  revision: 1
+  memoryLimit: null
+
 workers:
   # Left out by default, so that an upgrade keeps the size that the pool was scaled to.
   replicas: null
+  healthCheck:
+    # A machine that has no Node after this long is replaced. Off by default.
+    startupTimeout: null
+    maxUnhealthy: 50%
+  scaler:
+    # Up to this many machines are added for pods that have no node. Off by default.
+    maxReplicas: null
+    provisionTimeout: 15m

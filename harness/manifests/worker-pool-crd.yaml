@@ -27,6 +27,19 @@ spec:
               properties:
                 tenant: {type: string, description: The release whose control plane the workers join.}
                 replicas: {type: integer, minimum: 0, maximum: 100, default: 0}
+                tokenRevision: {type: string, description: A change replaces every machine.}
+                healthCheck:
+                  type: object
+                  required: [startupTimeout, maxUnhealthy]
+                  properties:
+                    startupTimeout: {type: string, pattern: "^([0-9]{1,4}(ms|s|m|h)){1,3}$"}
+                    maxUnhealthy: {type: string, pattern: "^[0-9]{1,3}%?$"}
+                scaler:
+                  type: object
+                  required: [maxReplicas, provisionTimeout]
+                  properties:
+                    maxReplicas: {type: integer, minimum: 1, maximum: 100}
+                    provisionTimeout: {type: string, pattern: "^([0-9]{1,4}(ms|s|m|h)){1,3}$"}
             status:
               type: object
               # Without a status, Helm would take a new pool for a ready one and stop waiting.
@@ -35,6 +48,14 @@ spec:
                 observedGeneration: {type: integer}
                 replicas: {type: integer}
                 readyReplicas: {type: integer}
+                overdueReplicas: {type: integer, description: Without a Node past the startup timeout.}
+                replacedMachines: {type: integer}
+                scalerBackoff:
+                  type: object
+                  properties:
+                    reason: {type: string}
+                    pendingPods: {type: integer}
+                    scans: {type: integer, description: How often it has passed those pods over.}
                 conditions:
                   type: array
                   items:

@@ -30,4 +30,4 @@ mod terms;
 mod units;
 mod vm;
 
-pub use cli::run_command;
+pub use cli::{BuiltIn, built_in_scenarios, run_command};

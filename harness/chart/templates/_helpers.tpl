@@ -28,7 +28,7 @@ contexts: [{name: tenant, context: {cluster: tenant, user: user}}]
 current-context: tenant
 {{- end }}
 
-{{/* The pod of a Job that applies `manifests`, with `env` expanded in them, to the tenant. */}}
+{{/* The pod of a Job that applies `manifests` to the tenant. `withToken` expands the token in them. */}}
 {{- define "tenant.applyPod" -}}
 restartPolicy: OnFailure
 automountServiceAccountToken: false
@@ -38,9 +38,14 @@ containers:
     image: {{ .root.Values.registry }}/kubectl:{{ .root.Values.kubernetesVersion }}
     env:
       - {name: KUBECONFIG, value: /admin/super-admin.svc}
-      {{- range .env }}
-      - {{ toJson . }}
+      {{- if .withToken }}
+      {{- $source := printf "%s-talos-secrets" .root.Release.Name }}
+      - {name: TOKEN_ID, valueFrom: {secretKeyRef: {name: {{ $source }}, key: bootstrapTokenId}}}
+      - {name: TOKEN_SECRET, valueFrom: {secretKeyRef: {name: {{ $source }}, key: bootstrapTokenSecret}}}
       {{- end }}
+    {{- with .memoryLimit }}
+    resources: {limits: {memory: {{ quote . }}}}
+    {{- end }}
     command:
       - sh
       - -c

@@ -1,4 +1,5 @@
 {{- $name := .Release.Name -}}
+{{- $labels := merge (dict "kamaji.clastix.io/name" $name) .Values.controlPlane.selector -}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -33,10 +34,10 @@ spec:
   replicas: 1
   strategy: {type: Recreate}
   selector:
-    matchLabels: {kamaji.clastix.io/name: {{ $name }}}
+    matchLabels: {{ toJson $labels }}
   template:
     metadata:
-      labels: {kamaji.clastix.io/name: {{ $name }}}
+      labels: {{ toJson $labels }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

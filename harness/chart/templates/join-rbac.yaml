@@ -1,9 +1,17 @@
-{{- $pod := include "tenant.applyPod" (dict "root" . "manifests" (.Files.Get "files/join-rbac.yaml")) -}}
-# Stands in for the kubeadm phases that Kamaji's operator runs. Like them, it creates no token.
+{{- $job := dict "root" . "manifests" (.Files.Get "files/join-rbac.yaml") -}}
+{{- $revision := "" -}}
+{{- if eq .Values.token.job "with-rbac" -}}
+  {{- $_ := set $job "manifests" (print $job.manifests "---\n" (.Files.Get "files/bootstrap-token.yaml")) -}}
+  {{- $_ := set $job "withToken" true -}}
+  {{- $revision = .Values.token.revision -}}
+{{- end -}}
+{{- $pod := include "tenant.applyPod" $job -}}
+# Stands in for the kubeadm phases that Kamaji's operator runs. Like them, it creates no token, but
+# for the chart's older form.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ .Release.Name }}-join-rbac-{{ sha256sum $pod | trunc 6 }}
+  name: {{ .Release.Name }}-join-rbac-{{ print $pod $revision | sha256sum | trunc 6 }}
 spec:
   backoffLimit: 10
   template:

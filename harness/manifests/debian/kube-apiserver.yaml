@@ -9,6 +9,7 @@ spec:
       image: registry.lab/kube-apiserver:v${KUBERNETES_VERSION}
       # Collecting garbage less often shortens an emulated start.
       env: [{name: GOGC, value: "400"}, {name: GOMEMLIMIT, value: 400MiB}]
+      resources: {requests: {memory: 512Mi}}
       args:
         - --advertise-address=${ADDRESS}
         - --allow-privileged=true

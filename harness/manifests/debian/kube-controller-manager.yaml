@@ -1,6 +1,11 @@
 apiVersion: v1
 kind: Pod
-metadata: {name: kube-controller-manager, namespace: kube-system}
+metadata:
+  name: kube-controller-manager
+  namespace: kube-system
+  # The kubelet admits pods by age, and those of one age in any order. Where memory is short, this
+  # one must not take the API server's.
+  creationTimestamp: "2020-01-01T00:00:00Z"
 spec:
   hostNetwork: true
   priorityClassName: system-node-critical
@@ -20,6 +25,7 @@ spec:
     - name: kube-controller-manager
       image: registry.lab/kube-controller-manager:v${KUBERNETES_VERSION}
       env: [{name: GOMAXPROCS, value: "1"}]
+      resources: {requests: {memory: 256Mi}}
       args:
         - --allocate-node-cidrs=true
         - --cluster-cidr=10.244.0.0/16

@@ -19,6 +19,7 @@ spec:
     - name: kube-scheduler
       image: registry.lab/kube-scheduler:v${KUBERNETES_VERSION}
       env: [{name: GOMAXPROCS, value: "1"}]
+      resources: {requests: {memory: 64Mi}}
       args:
         - --kubeconfig=/pki/kube-scheduler.conf
         - --leader-elect=${ELECT}

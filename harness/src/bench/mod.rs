@@ -70,7 +70,9 @@ impl Bench {
         let (one, many) = (self.small_workers(1)?, self.small_workers(CROWD)?);
         // Now, and not a quarter of an hour in.
         let free = Resources::free(Cache::from_env()?.root())?;
-        admission::fits(lab::needs(&Scenario::load(&many)?), &[], free)?;
+        for crowd in Scenario::load(&many)? {
+            admission::fits(lab::needs(&crowd), &[], free)?;
+        }
         let healthy = Path::new("healthy-join");
         self.run("filling the cache", healthy, &[]).await?;
         let cold = self.run("a cold run", healthy, &["--cold"]).await?;

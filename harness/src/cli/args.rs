@@ -35,6 +35,15 @@ pub enum Command {
         #[command(flatten)]
         source: Source,
     },
+    /// Name the causes in a run's saved evidence; exit 1 if there is a finding
+    Diagnose {
+        /// A scenario's evidence folder, or the --out folder of a run
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Print a `findings` list as in report.json
+        #[arg(long)]
+        json: bool,
+    },
     /// List the built-in scenarios
     List,
     /// Say whether this host can run a lab

@@ -2,11 +2,13 @@
 
 mod args;
 mod clean;
+mod diagnose;
 mod doctor;
 mod out;
 mod render;
 mod run;
 mod select;
+mod setups;
 mod talos;
 mod wishes;
 
@@ -21,6 +23,7 @@ use std::{
 use anyhow::Context;
 use args::{Command, Fetchable};
 use clap::Parser;
+pub use select::{BuiltIn, built_in_scenarios};
 
 use crate::{
     bench,
@@ -89,6 +92,7 @@ async fn execute(command: Command) -> Outcome {
             release,
             source,
         } => talos::fetch(release, source).await,
+        Command::Diagnose { folder, json } => diagnose::diagnose(&folder, json),
         Command::List => list(),
         Command::Doctor => doctor::doctor().await,
         Command::Compare {
@@ -125,12 +129,25 @@ fn list() -> Outcome {
     let scenarios = select::catalogue()?;
     let width = scenarios
         .iter()
-        .map(|scenario| scenario.name.len())
+        .map(|it| it.family().len())
         .max()
         .unwrap_or(0);
-    for scenario in scenarios {
-        let (tags, about) = (scenario.tags.join(","), scenario.about.unwrap_or_default());
-        print(format!("{:width$}  {tags:8}  {about}\n", scenario.name))?;
+    for cells in scenarios.chunk_by(|a, b| a.family() == b.family()) {
+        let [first, others @ ..] = cells else {
+            continue;
+        };
+        let (tags, about) = (
+            first.tags.join(","),
+            first.about.as_deref().unwrap_or_default(),
+        );
+        let size = match others {
+            [] => String::new(),
+            _ => format!(" ({} cells)", cells.len()),
+        };
+        print(format!(
+            "{:width$}  {tags:13}  {about}{size}\n",
+            first.family()
+        ))?;
     }
     Ok(Exit::Passed)
 }

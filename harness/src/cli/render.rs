@@ -31,13 +31,22 @@ const MARK: &str =
 
 pub async fn render(arguments: RenderArgs) -> Outcome {
     let scenarios = select::named(slice::from_ref(&arguments.scenario)).map_err(bad_input)?;
-    let [scenario] = &scenarios[..] else {
+    let is_whole = |first: &&Scenario| scenarios.iter().all(|it| it.family() == first.family());
+    let Some(scenario) = scenarios.first().filter(is_whole) else {
         return Err(bad_input(anyhow!("render takes one scenario")));
     };
+    if scenarios.len() > 1 {
+        Progress::default().say(format!("rendering the first cell, {}", scenario.name));
+    }
     let patches = arguments.patches.read().map_err(bad_input)?;
     let configs = match arguments.guest {
         GuestName::Talos => {
-            let (cache, version) = (Cache::from_env()?, arguments.release.talos_version);
+            let (cache, version) = (
+                Cache::from_env()?,
+                scenario
+                    .talos_version
+                    .unwrap_or(arguments.release.talos_version),
+            );
             let _hold = cache::hold(cache.root()).await?;
             let configurer = setup::configurer(version, patches, &cache, &Progress::new()).await?;
             talos::configs(&configurer, scenario).await?

@@ -3,22 +3,24 @@
 use std::{
     fmt::Display,
     path::Path,
-    sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Result, anyhow};
 use muster_images::Cache;
 
-use super::{Exit, Outcome, args::RunArgs, bad_input, out::Out, print, select, talos, wishes};
+use super::{
+    Exit, Outcome, args::RunArgs, bad_input, out::Out, print, select, setups::Setups, wishes,
+};
 use crate::{
     cache::{self, inventory},
+    host::load::Canary,
     lab::{Lab, Reuse, Setup},
     progress::Progress,
     report::{Report, ScenarioReport, Verdict, render_scenario, render_summary},
     runner::{Interrupt, Runner},
     scenario::Scenario,
-    terms::{Accel, Guest},
+    terms::Accel,
     units::Size,
 };
 
@@ -30,7 +32,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
-            "--keep holds one lab: name one scenario, and do not repeat it"
+            "--keep holds one lab: name one scenario or one cell, and do not repeat it"
         )));
     }
     arguments
@@ -52,21 +54,13 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
 
     let setup = Setup::prepare(cache.clone(), wishes, progress.clone());
     let setup = interrupt.guard(setup).await?;
-    if let Some(talos) = setup.guest.talos() {
-        let is_patched = |scenario: &&Scenario| {
-            scenario.talos_feature().is_some() || !talos.configurer.patches.is_empty()
-        };
-        // Now, so that a bad patch costs no lab.
-        for scenario in scenarios.iter().filter(is_patched) {
-            interrupt
-                .guard(talos::configs(&talos.configurer, scenario))
-                .await?;
-        }
-    }
+    let setups = interrupt
+        .guard(Setups::prepare(setup, &scenarios, arguments))
+        .await?;
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
 
     let runner = Runner {
-        time_scale: arguments.time_scale.unwrap_or(match setup.accel {
+        time_scale: arguments.time_scale.unwrap_or(match setups.usual.accel {
             Accel::Kvm => 1.0,
             Accel::Tcg => EMULATED_TIME_SCALE,
         }),
@@ -75,10 +69,11 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         } else {
             Reuse::Snapshots
         },
-        setup: Arc::new(setup),
+        setup: setups.usual.clone(),
+        canary: Canary::calibrate(),
         interrupt: &interrupt,
     };
-    let report = run_all(&runner, &scenarios, arguments, &out).await?;
+    let report = run_all(&runner, &setups, &scenarios, arguments, &out).await?;
     progress.pause(|| {
         print(format!(
             "{}report and evidence: {}\n",
@@ -94,7 +89,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     // A scenario that this guest cannot run is only missed if it was asked for by name.
     let is_excused = |name: &String| {
         let scenario = scenarios.iter().find(|scenario| scenario.name == *name);
-        !by_name.contains(name) && scenario.is_some_and(|it| why_not(it, report.guest).is_some())
+        !by_name.contains(name) && scenario.is_some_and(|it| setups.of(it).is_err())
     };
     let runs = report.scenarios.iter().filter(|run| !is_excused(&run.name));
     let verdicts = Vec::from_iter(runs.map(|run| run.verdict));
@@ -107,13 +102,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     })
 }
 
-fn why_not(scenario: &Scenario, guest: Guest) -> Option<String> {
-    let feature = scenario.talos_feature().filter(|_| guest != Guest::Talos)?;
-    Some(format!("it needs {feature}, which the {guest} guest lacks"))
-}
-
 async fn run_all(
     runner: &Runner<'_>,
+    setups: &Setups,
     scenarios: &[Scenario],
     arguments: &RunArgs,
     out: &Out,
@@ -128,15 +119,19 @@ async fn run_all(
         .iter()
         .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
     for (scenario, run) in runs {
-        if let Some(reason) = why_not(scenario, report.guest).or(runner.interrupt.reason()) {
-            let unfinished = ScenarioReport::unfinished(&scenario.name, run);
-            report.push(ScenarioReport {
-                verdict: Verdict::Skipped,
-                reason: Some(reason),
-                ..unfinished
-            });
-            continue;
-        }
+        let unless_stopped = |setup| runner.interrupt.reason().map_or(Ok(setup), Err);
+        let runner = match setups.of(scenario).and_then(unless_stopped) {
+            Ok(setup) => Runner { setup, ..*runner },
+            Err(reason) => {
+                report.push(ScenarioReport {
+                    verdict: Verdict::Skipped,
+                    reason: Some(reason),
+                    cell: scenario.cell.clone(),
+                    ..ScenarioReport::unfinished(&scenario.name, run)
+                });
+                continue;
+            }
+        };
         progress.say(match arguments.repeat {
             1 => format!("\n{}", scenario.name),
             repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
@@ -170,9 +165,9 @@ async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
     for (cluster, api) in lab.clusters() {
         export("KUBECONFIG", &api.kubeconfig, &cluster)?;
     }
-    for node in lab.nodes.running().into_keys() {
-        if let Some(api) = lab.nodes.talos_api(node) {
-            export("TALOSCONFIG", &api.talosconfig(), &node)?;
+    for handle in lab.nodes.running() {
+        if let Some(api) = &handle.talos {
+            export("TALOSCONFIG", &api.talosconfig(), &handle.node)?;
         }
     }
     progress.doing("holding the lab until Ctrl-C");

@@ -14,11 +14,34 @@ use crate::{scenario::Scenario, terms::unknown_word};
 const DEFAULT_TAG: &str = "core";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
+/// A scenario of the catalogue, or one cell of its matrix.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BuiltIn {
+    /// What `muster run` takes to run just this one.
+    pub name: String,
+    /// What `--tag` selects it by.
+    pub tags: Vec<String>,
+    /// Whether the `debian` guest would skip it.
+    pub needs_talos: bool,
+}
+
+/// Lists the catalogue, so that a test runner can make a test of each entry.
+pub fn built_in_scenarios() -> Result<Vec<BuiltIn>, String> {
+    let describe = |scenario: Scenario| BuiltIn {
+        needs_talos: scenario.talos_feature().is_some(),
+        name: scenario.name,
+        tags: scenario.tags,
+    };
+    let all = catalogue().map_err(|error| error.to_string())?;
+    Ok(all.into_iter().map(describe).collect())
+}
+
 pub fn catalogue() -> Result<Vec<Scenario>> {
-    CATALOGUE
+    let files = CATALOGUE
         .iter()
-        .map(|(name, text)| Ok(Scenario::parse(text, name)?))
-        .collect()
+        .map(|(name, text)| Scenario::parse_all(text, name));
+    Ok(files.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 pub struct Selection {
@@ -77,7 +100,7 @@ pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
     let (mut scenarios, mut problems) = (Vec::new(), Vec::new());
     for loaded in names.iter().flat_map(|name| load(name)) {
         match loaded {
-            Ok(scenario) => scenarios.push(scenario),
+            Ok(cells) => scenarios.extend(cells),
             Err(problem) => problems.push(format!("{problem:#}")),
         }
     }
@@ -86,10 +109,10 @@ pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
 }
 
 /// A built-in name wins over a path, which can be written `./NAME`.
-fn load(name: &Path) -> Vec<Result<Scenario>> {
+fn load(name: &Path) -> Vec<Result<Vec<Scenario>>> {
     let file = |path: &Path| Ok(Scenario::load(path)?);
-    if let Some((name, text)) = built_in(name) {
-        return vec![Scenario::parse(text, name).map_err(Into::into)];
+    if let Some(found) = built_in(name) {
+        return vec![found];
     }
     if name.is_dir() {
         return match files_in(name) {
@@ -108,10 +131,23 @@ fn load(name: &Path) -> Vec<Result<Scenario>> {
     )))]
 }
 
-fn built_in(name: &Path) -> Option<&'static (&'static str, &'static str)> {
-    CATALOGUE
-        .iter()
-        .find(|(known, _)| name.as_os_str() == *known)
+/// A whole entry of the catalogue, or one of its cells.
+fn built_in(name: &Path) -> Option<Result<Vec<Scenario>>> {
+    let wanted = name.to_str()?;
+    let family = wanted.split('.').next()?;
+    let (_, text) = CATALOGUE.iter().find(|(known, _)| *known == family)?;
+    let mut cells = match Scenario::parse_all(text, family) {
+        Ok(cells) if wanted != family => cells,
+        whole => return Some(whole.map_err(Into::into)),
+    };
+    let names = Vec::from_iter(cells.iter().map(|cell| cell.name.clone()));
+    let has_matrix = cells.iter().any(|it| it.cell.is_some());
+    cells.retain(|cell| cell.name == wanted);
+    if !cells.is_empty() {
+        return Some(Ok(cells));
+    }
+    let is_file = name.exists() || EXTENSIONS.iter().any(|it| wanted.ends_with(it));
+    (has_matrix && !is_file).then(|| Err(anyhow!(unknown_word("cell", wanted, &names))))
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {

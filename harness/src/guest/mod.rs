@@ -31,6 +31,8 @@ pub struct NodeSpec {
 pub struct Join {
     pub cluster: Cluster,
     pub server: String,
+    /// What the host in `server` stands for.
+    pub address: Ipv4Addr,
     pub authority: String,
     pub token: BootstrapToken,
     /// `None` for a cluster that Talos nodes cannot join.
@@ -48,8 +50,8 @@ pub struct ControlPlaneSpec {
     pub secrets: Arc<ManagementSecrets>,
     /// How many control planes there are in all.
     pub count: u8,
-    /// Whether they share the endpoint's address.
-    pub vip: bool,
+    /// The link that they are to share the endpoint's address on, if they do.
+    pub vip_link: Option<&'static str>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,8 +10,7 @@ use crate::{
     cache::snapshot,
     net::Network,
     observe::Event,
-    terms::{Accel, Guest, NodeId},
-    units::Size,
+    terms::{Accel, Guest, MachineSize, NodeId},
     vm::{Boot, Vm},
 };
 
@@ -56,12 +55,12 @@ impl System {
         &self,
         accel: Accel,
         node: &NodeSpec,
-        disk: Size,
+        size: MachineSize,
         folder: &Path,
     ) -> Result<Boot> {
         match self {
             System::Debian(guest) => debian::prepare(guest, node, folder),
-            System::Talos(talos) => talos.prepare(accel, node, disk, folder).await,
+            System::Talos(talos) => talos.prepare(accel, node, size, folder).await,
         }
     }
 

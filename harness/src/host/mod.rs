@@ -2,6 +2,7 @@
 
 pub mod accel;
 pub mod admission;
+pub mod load;
 pub mod lock;
 pub mod priority;
 pub mod private;

@@ -9,10 +9,20 @@ use crate::units::Size;
 
 /// All threads of another process, in user and kernel mode. `None` once it is gone.
 pub fn cpu_of(pid: u32) -> Option<Duration> {
+    // After the name come 11 fields, then utime and stime.
+    two_times(pid, 11)
+}
+
+/// Of the child processes that have ended.
+pub fn children_cpu() -> Duration {
+    two_times(std::process::id(), 13).unwrap_or_default()
+}
+
+fn two_times(pid: u32, fields_before: usize) -> Option<Duration> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    // The name before this may hold spaces. Then come 11 fields, then utime and stime.
+    // The name before this may hold spaces.
     let (_, fields) = stat.rsplit_once(')')?;
-    let times = fields.split_whitespace().skip(11).take(2);
+    let times = fields.split_whitespace().skip(fields_before).take(2);
     let ticks: u64 = times
         .map(|field| field.parse::<u64>().ok())
         .sum::<Option<_>>()?;

@@ -7,12 +7,12 @@ use futures::future::{join_all, try_join_all};
 use ipnet::Ipv4Net;
 use serde::{Deserialize, Serialize};
 
-use super::Lab;
+use super::{Handle, Lab};
 use crate::{
     cache::snapshot::{Snapshot, Vacancy},
     cluster::kubeconfig::Credentials,
     guest::ManagementSecrets,
-    tenant::{Access, Tenant},
+    tenant::{Access, Release, Tenant},
     vm::Memory,
 };
 
@@ -39,15 +39,15 @@ impl Lab {
     pub(super) async fn freeze(&self, vacancy: Vacancy) -> Result<()> {
         self.until_writable().await;
         let vms = self.nodes.running();
-        try_join_all(vms.values().map(|vm| vm.pause())).await?;
+        try_join_all(vms.iter().map(|it| it.vm.pause())).await?;
         let management = self.management().await?;
         let state = State {
             secrets: management.secrets.clone(),
             admin: management.api()?.admin.clone(),
             routes: self.site.network.routes(),
-            tenant: self.tenant.as_ref().map(Tenant::access),
+            tenant: self.tenant().ok().map(Tenant::access),
         };
-        for (node, vm) in &vms {
+        for Handle { node, vm, .. } in &vms {
             vm.freeze(&vacancy.folder().join(node.to_string())).await?;
         }
         vacancy.fill(state)?;
@@ -81,7 +81,8 @@ impl Lab {
         let management = self.open_management(state.secrets);
         let api = management.connect(&state.admin).await?;
         if let Some(access) = state.tenant {
-            self.tenant = Some(Tenant::open(&self.site, api, access).await?);
+            let tenant = Tenant::open(&self.site, api, access).await?;
+            self.open_release(api).tenant = Some(tenant);
         }
         let restore = management.control_planes().into_iter().map(|spec| {
             let frozen = snapshot.folder.join(spec.id.to_string());
@@ -90,10 +91,7 @@ impl Lab {
         try_join_all(restore).await?;
         self.resume().await?;
         management.adopt()?;
-        if let Some(tenant) = &self.tenant {
-            tenant.serve(&self.site, self.nodes.clone(), &self.scenario.workers)?;
-        }
-        Ok(())
+        self.release.as_ref().map_or(Ok(()), Release::adopt)
     }
 
     /// Returns once the guests' clocks, which stood still, are right, and the API servers work.
@@ -102,10 +100,10 @@ impl Lab {
         let (guest, network) = (&self.site.setup.guest, &self.site.network);
         // If Talos saw the gap for itself, it would restart its control plane.
         network.withhold_time(guest.talos().is_some());
-        try_join_all(vms.values().map(|vm| vm.resume())).await?;
+        try_join_all(vms.iter().map(|it| it.vm.resume())).await?;
         let clocks = vms
             .iter()
-            .map(|(node, vm)| guest.set_clock(network, *node, vm));
+            .map(|it| guest.set_clock(network, it.node, &it.vm));
         let (clocks, ()) = tokio::join!(try_join_all(clocks), self.until_writable());
         network.withhold_time(false);
         clocks.map(drop).context("cannot set a guest's clock")

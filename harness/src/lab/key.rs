@@ -9,7 +9,7 @@ use crate::{
     guest::{System, address_of, debian, talos},
     host::resources,
     net::address,
-    scenario::{ControlPlanes, Origin},
+    scenario::{ControlPlanes, Origin, Scenario},
     tenant,
     vm::{Memory, qemu},
 };
@@ -17,13 +17,15 @@ use crate::{
 /// Raise this when a change to the code changes what a frozen lab holds.
 const RECIPE: &str = "3";
 
-pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origin) -> String {
+pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> String {
     let ControlPlanes {
         count,
         size,
         vip,
+        endpoint,
+        kubelet_args,
         talos_patches,
-    } = control_planes;
+    } = &scenario.control_planes;
     let mac = address::mac(address_of(ENTRY)).to_string();
     let machine = qemu::arguments(
         setup.accel,
@@ -39,6 +41,7 @@ pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origi
     key.add([&setup.qemu.version, &processor, &features]);
     key.add(machine);
     key.add([count.to_string(), size.disk.to_string(), vip.to_string()]);
+    key.add([endpoint.to_string(), format!("{kubelet_args:?}")]);
     key.add(talos_patches.iter().map(ToString::to_string));
     key.add([
         management::JOIN_RBAC,
@@ -62,6 +65,7 @@ pub fn snapshot_name(setup: &Setup, control_planes: &ControlPlanes, level: Origi
     }
     if level == Origin::Tenant {
         key.add(tenant::recipe());
+        key.add([scenario.tenant_values.to_string()]);
         key.add_tree(&tenant::CHART);
     }
     format!("{level}-{:.24x}", key.0.finalize())
@@ -101,13 +105,12 @@ mod tests {
     use crate::{
         guest::talos::{Configurer, Patch, Patches, Talos, Talosctl},
         progress::Progress,
-        scenario::Scenario,
         terms::Accel,
         units::Size,
         vm::Qemu,
     };
 
-    type Change = fn(&mut Setup, &mut ControlPlanes);
+    type Change = fn(&mut Setup, &mut Scenario);
 
     fn debian(digest: &str) -> Arc<System> {
         Arc::new(System::Debian(DebianGuest {
@@ -152,10 +155,9 @@ mod tests {
             clock_ahead: Duration::ZERO,
             progress: Progress::default(),
         };
-        let scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();
-        let mut control_planes = scenario.control_planes;
-        change(&mut setup, &mut control_planes);
-        snapshot_name(&setup, &control_planes, level)
+        let mut scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();
+        change(&mut setup, &mut scenario);
+        snapshot_name(&setup, &scenario, level)
     }
 
     #[test]
@@ -170,12 +172,21 @@ mod tests {
             |setup, _| setup.guest = talos("a", "1.12", "{}"),
             |setup, _| setup.guest = talos("a", "1.11", "debug: true"),
             |setup, _| setup.images_digest = "c".into(),
-            |_, nodes| nodes.count = 3,
-            |_, nodes| nodes.vip = true,
-            |_, nodes| nodes.talos_patches.push(serde_json::json!({})),
-            |_, nodes| nodes.size.cpus = 3,
-            |_, nodes| nodes.size.memory = Size::gib(3),
-            |_, nodes| nodes.size.disk = Size::gib(11),
+            |_, it| it.control_planes.count = 3,
+            |_, it| it.tenant_values = serde_json::json!({"token": {}}),
+            |_, it| it.control_planes.endpoint = crate::scenario::EndpointForm::Name,
+            |_, it| {
+                drop(
+                    it.control_planes
+                        .kubelet_args
+                        .insert("v".into(), "2".into()),
+                )
+            },
+            |_, it| it.control_planes.vip = true,
+            |_, it| it.control_planes.talos_patches.push(serde_json::json!({})),
+            |_, it| it.control_planes.size.cpus = 3,
+            |_, it| it.control_planes.size.memory = Size::gib(3),
+            |_, it| it.control_planes.size.disk = Size::gib(11),
         ];
         let names = BTreeSet::from(changes.map(|change| name_after(change, Origin::Tenant)));
         assert_eq!(names.len(), changes.len());

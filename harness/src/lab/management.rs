@@ -9,14 +9,21 @@ use anyhow::{Context, Result, bail};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Nodes, Site, plan};
+use super::{
+    Nodes, Site,
+    plan::{self, Flaws},
+};
 use crate::{
-    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials},
+    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::RETRY},
     guest::{Join, ManagementSecrets, NodeSpec, address_of, debian},
-    observe::cluster::{ReadyNodes, watch_tokens},
+    net::address::VIP,
+    observe::{
+        Timeline,
+        cluster::{ReadyNodes, watch_tokens},
+    },
     scenario::ControlPlanes,
     template::fill,
-    terms::{Cluster, Guest, NodeId, Role},
+    terms::{Cluster, Guest, NodeId, Stage},
 };
 
 pub const JOIN_RBAC: &str = include_str!("../../chart/files/join-rbac.yaml");
@@ -30,6 +37,9 @@ pub struct Management {
     pub secrets: Arc<ManagementSecrets>,
     site: Arc<Site>,
     planes: ControlPlanes,
+    flaws: Flaws,
+    /// The API server that the host talks to.
+    entry: watch::Sender<Option<SocketAddrV4>>,
     /// Talos hands out the credentials only once it runs.
     api: Arc<OnceLock<ClusterApi>>,
     up: CancellationToken,
@@ -37,11 +47,19 @@ pub struct Management {
 
 impl Management {
     /// Boots nothing.
-    pub fn new(site: Arc<Site>, secrets: Arc<ManagementSecrets>, planes: ControlPlanes) -> Self {
+    pub fn new(
+        site: Arc<Site>,
+        secrets: Arc<ManagementSecrets>,
+        planes: ControlPlanes,
+        flaws: Flaws,
+    ) -> Self {
+        site.network.set_name(plan::ENDPOINT_NAME, VIP);
         Management {
             secrets,
             site,
             planes,
+            flaws,
+            entry: watch::Sender::new(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT))),
             api: Arc::default(),
             up: CancellationToken::new(),
         }
@@ -49,7 +67,7 @@ impl Management {
 
     /// Sends nothing yet.
     pub async fn connect(&self, admin: &Credentials) -> Result<&ClusterApi> {
-        let (_, server) = watch::channel(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT)));
+        let server = self.entry.subscribe();
         let kubeconfig = self.site.scratch.join("management.kubeconfig");
         let api = ClusterApi::open(&self.site.network, server, admin, &kubeconfig).await?;
         Ok(self.api.get_or_init(|| api))
@@ -60,7 +78,33 @@ impl Management {
     }
 
     pub fn control_planes(&self) -> Vec<NodeSpec> {
-        plan::control_planes(&self.planes, &self.secrets)
+        plan::control_planes(&self.planes, &self.secrets, self.flaws)
+    }
+
+    /// As they would be with these flaws instead.
+    pub fn control_planes_with(&self, flaws: Flaws) -> Vec<NodeSpec> {
+        plan::control_planes(&self.planes, &self.secrets, flaws)
+    }
+
+    /// Leads the host's new connections to another control plane.
+    pub fn enter_by(&self, node: NodeId) {
+        (self.entry).send_replace(Some(SocketAddrV4::new(address_of(node), API_PORT)));
+    }
+
+    /// Waits for the API to be ready at the address that workers join by.
+    pub async fn until_endpoint_answers(&self) -> Result<()> {
+        self.until_up().await?;
+        let (network, endpoint) = (
+            &self.site.network,
+            SocketAddrV4::new(self.join().address, API_PORT),
+        );
+        while network.try_connect(endpoint).await.is_err() {
+            tokio::time::sleep(RETRY).await;
+        }
+        let kubeconfig = self.site.scratch.join("endpoint.kubeconfig");
+        let (_, server) = watch::channel(Some(endpoint));
+        let api = ClusterApi::open(network, server, &self.api()?.admin, &kubeconfig).await?;
+        api.until_ready().await
     }
 
     pub fn join(&self) -> Join {
@@ -70,10 +114,16 @@ impl Management {
     /// Turns control planes that were just powered on into a cluster.
     pub async fn bootstrap(self, nodes: Arc<Nodes>) -> Result<()> {
         let site = &self.site;
+        if self.flaws.static_pods_late {
+            self.hold_back_static_pods(&nodes).await?;
+        }
         let admin = match site.setup.guest.kind() {
             Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
             Guest::Talos => {
-                let entry = nodes.talos_api(ENTRY).context("a control plane is off")?;
+                let entry = nodes
+                    .handle(ENTRY)
+                    .and_then(|it| it.talos)
+                    .context("a control plane is off")?;
                 site.phase("bootstrapping Talos", entry.bootstrap(&site.journal))
                     .await?
             }
@@ -114,9 +164,22 @@ impl Management {
 
     /// After so long without a cluster, a kubelet rests up to a minute between tries.
     async fn hurry_kubelets(&self, nodes: &Nodes) -> Result<()> {
-        for (node, vm) in nodes.running() {
-            if node.role == Role::ControlPlane && nodes.talos_api(node).is_none() {
-                vm.run(debian::RESTART_KUBELET).await?;
+        for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
+            if handle.talos.is_none() {
+                handle.restart_kubelet(&self.site.journal).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the kubelets start first. Talos defines its static pods only once it is bootstrapped.
+    async fn hold_back_static_pods(&self, nodes: &Nodes) -> Result<()> {
+        for node in self.nodes() {
+            let has_started =
+                |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted).then_some(());
+            self.site.journal.until(has_started).await;
+            if let Some(handle) = nodes.handle(node).filter(|it| it.talos.is_none()) {
+                handle.vm.run(debian::LINK_LATE_MANIFESTS).await?;
             }
         }
         Ok(())
@@ -145,7 +208,7 @@ impl Management {
         Ok(())
     }
 
-    fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
         (1..=self.planes.count).map(NodeId::control_plane)
     }
 }

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod freeze;
+mod handle;
 mod key;
 mod management;
 mod nodes;
@@ -15,18 +16,20 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
+pub use handle::Handle;
 pub use management::{ENTRY, Management};
 pub use nodes::Nodes;
 pub use setup::Setup;
 pub use site::Site;
+use tokio::sync::OnceCell;
 pub use warm::Reuse;
 
 use crate::{
     cluster::ClusterApi,
     guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
-    scenario::{Group, Scenario},
-    tenant::Tenant,
+    scenario::{Group, Origin, Scenario},
+    tenant::{Release, Tenant},
     terms::{Cluster, NodeId, Role},
     units::Size,
     vm::Memory,
@@ -40,26 +43,42 @@ pub struct Lab {
     pub nodes: Arc<Nodes>,
     /// How long it waited for another run to build its snapshot.
     pub queued: Duration,
+    /// They take effect when the control planes start.
+    pub flaws: plan::Flaws,
     scenario: Scenario,
     management: Option<Management>,
-    tenant: Option<Tenant>,
+    release: Option<Release>,
+    is_observed: OnceCell<()>,
     _admission: Admission,
 }
 
 impl Lab {
     /// An empty lab, once the host has room for all that the scenario will boot.
-    pub async fn admit(setup: Arc<Setup>, scenario: &Scenario, evidence: &Path) -> Result<Lab> {
+    pub async fn admit(
+        setup: Arc<Setup>,
+        scenario: &Scenario,
+        evidence: &Path,
+        time_scale: f64,
+    ) -> Result<Lab> {
         let labs = setup.cache.root().join(SHELF);
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
-        let site = Arc::new(Site::open(setup, admission.scratch(), evidence)?);
+        let site = Arc::new(Site::open(
+            setup,
+            admission.scratch(),
+            evidence,
+            time_scale,
+        )?);
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
+        site.spawn(evidence::inspect(nodes.clone(), site.journal.clone()));
         Ok(Lab {
             site,
             nodes,
             queued: Duration::ZERO,
             scenario: scenario.clone(),
             management: None,
-            tenant: None,
+            release: None,
+            flaws: plan::Flaws::default(),
+            is_observed: OnceCell::new(),
             _admission: admission,
         })
     }
@@ -82,6 +101,35 @@ impl Lab {
         })
     }
 
+    /// The tenant's release, once the management cluster is up and has what the chart needs.
+    pub async fn release(&mut self) -> Result<&mut Release> {
+        if self.release.is_none() {
+            let management = self.management().await?.api()?.clone();
+            self.open_release(&management).prepare().await?;
+        }
+        self.release.as_mut().context("the tenant has not started")
+    }
+
+    /// A restored lab's watches take a moment, and a change before that would not show as one.
+    pub async fn until_observed(&self) {
+        if let Some(release) = self
+            .release
+            .as_ref()
+            .filter(|_| self.scenario.from == Origin::Tenant)
+        {
+            self.is_observed
+                .get_or_init(|| release.until_observed())
+                .await;
+        }
+    }
+
+    pub async fn until_endpoint_answers(&self, cluster: Cluster) -> Result<()> {
+        match cluster {
+            Cluster::Management => self.started_management()?.until_endpoint_answers().await,
+            Cluster::Tenant => self.tenant()?.api.until_ready().await,
+        }
+    }
+
     /// Each cluster that has been started.
     pub fn clusters(&self) -> impl Iterator<Item = (Cluster, &ClusterApi)> {
         let management = self
@@ -89,8 +137,8 @@ impl Lab {
             .iter()
             .filter_map(|management| Some((Cluster::Management, management.api().ok()?)));
         let tenant = self
-            .tenant
-            .iter()
+            .tenant()
+            .into_iter()
             .map(|tenant| (Cluster::Tenant, &tenant.api));
         management.chain(tenant)
     }
@@ -98,13 +146,13 @@ impl Lab {
     /// Returns once every VM is gone.
     pub async fn close(self) {
         self.site.close();
-        let nodes = self.nodes.running().into_keys();
+        let nodes = self.nodes.running().into_iter().map(|it| it.node);
         futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
     }
 
     fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
         let planes = self.scenario.control_planes.clone();
-        let management = Management::new(self.site.clone(), secrets, planes);
+        let management = Management::new(self.site.clone(), secrets, planes, self.flaws);
         self.management.insert(management).clone()
     }
 
@@ -123,20 +171,21 @@ impl Lab {
         Ok(())
     }
 
-    async fn start_tenant(&mut self) -> Result<()> {
-        let management = self.management().await?.api()?;
-        let install = Tenant::install(
-            &self.site,
+    fn open_release(&mut self, management: &ClusterApi) -> &mut Release {
+        let release = Release::new(
+            self.site.clone(),
             management,
             self.nodes.clone(),
-            &self.scenario.workers,
+            &self.scenario,
         );
-        self.tenant = Some(
-            self.site
-                .phase("installing the tenant with Helm", install)
-                .await?,
-        );
-        Ok(())
+        self.release.insert(release)
+    }
+
+    async fn start_tenant(&mut self) -> Result<()> {
+        let site = self.site.clone();
+        self.management().await?;
+        let install = async { self.release().await?.install().await };
+        site.phase("installing the tenant with Helm", install).await
     }
 
     async fn start_workers(&self) -> Result<()> {
@@ -144,7 +193,11 @@ impl Lab {
         let all = || (1..=workers.count).map(NodeId::worker);
         match workers.join {
             Cluster::Management => {
-                let join = self.management().await?.join();
+                // A cluster that is broken on purpose may never come up.
+                let join = match self.has_flawed_control_planes() {
+                    true => self.started_management()?.join(),
+                    false => self.management().await?.join(),
+                };
                 for node in all() {
                     self.nodes
                         .power_on(plan::worker(node, workers, &join), Memory::Anonymous)
@@ -164,17 +217,27 @@ impl Lab {
         Ok(())
     }
 
-    async fn management(&self) -> Result<&Management> {
-        let management = self
-            .management
-            .as_ref()
-            .context("the management cluster has not started")?;
+    fn has_flawed_control_planes(&self) -> bool {
+        let mut planes =
+            (self.scenario.machines()).filter(|(node, _)| node.role == Role::ControlPlane);
+        self.flaws != plan::Flaws::default()
+            || planes.any(|(node, healthy)| self.nodes.size(node).is_ok_and(|size| size != healthy))
+    }
+
+    /// Waits for it to be up.
+    pub async fn management(&self) -> Result<&Management> {
+        let management = self.started_management()?;
         management.until_up().await?;
         Ok(management)
     }
 
-    fn tenant(&self) -> Result<&Tenant> {
-        self.tenant.as_ref().context("the tenant has not started")
+    pub fn started_management(&self) -> Result<&Management> {
+        (self.management.as_ref()).context("the management cluster has not started")
+    }
+
+    pub fn tenant(&self) -> Result<&Tenant> {
+        let tenant = self.release.as_ref().and_then(|it| it.tenant.as_ref());
+        tenant.context("the tenant is not installed")
     }
 }
 

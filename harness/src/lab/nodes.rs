@@ -2,8 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
-    path::PathBuf,
+    fs, io,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -12,19 +12,20 @@ use anyhow::{Context, Result};
 use futures::FutureExt;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Site, turns::Turns};
+use super::{Handle, Site, turns::Turns};
 use crate::{
-    guest::{NodeSpec, address_of, talos::api::NodeApi},
+    guest::{NodeSpec, address_of, debian, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     net::address,
-    observe::{Event, Journal, Timeline, unix_s},
+    observe::{Event, Journal, Timeline, state::Setting, unix_s},
     scenario::Scenario,
-    terms::{MachineSize, NodeId, Role},
+    terms::{MachineSize, NodeId, Role, Stage},
     vm::{Launch, Memory, Vm},
 };
 
 /// How long a panicking kernel gets to print the rest.
 const BACKTRACE_TIME: Duration = Duration::from_millis(500);
+const FLUSH_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Nodes {
     site: Arc<Site>,
@@ -45,8 +46,7 @@ struct State {
 }
 
 struct Running {
-    vm: Arc<Vm>,
-    talos_api: Option<Arc<NodeApi>>,
+    handle: Handle,
     spec: NodeSpec,
     powered: DropGuard,
 }
@@ -75,12 +75,13 @@ impl Nodes {
     /// A worker that has to wait for its turn gets its power later, in the background.
     pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
         let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
+        let size = self.size(node)?;
         let vm = self.launch(&spec, memory, None).await?;
         let talos_api = self.open_talos_api(&spec).await?;
         let powered = self.keep(spec.clone(), vm.clone(), talos_api.clone());
         let turn = turns.try_take(node);
         site.journal.record(match turn {
-            Some(_) => powered_on(&spec),
+            Some(_) => powered_on(&spec, size),
             None => Event::Queued { node },
         });
         let boot = async move {
@@ -88,7 +89,7 @@ impl Nodes {
                 Some(turn) => turn,
                 None => {
                     let turn = turns.take().await;
-                    site.journal.record(powered_on(&spec));
+                    site.journal.record(powered_on(&spec, size));
                     turn
                 }
             };
@@ -131,45 +132,80 @@ impl Nodes {
         let running = {
             let mut state = self.state();
             let running = state.running.remove(&node)?;
-            state.spent_cpu += running.vm.cpu();
+            state.spent_cpu += running.handle.vm.cpu();
             running
         };
         drop(running.powered);
-        running.vm.power_off().await;
+        running.handle.vm.power_off().await;
         Some(running.spec)
+    }
+
+    /// Boots a node again, if it is on, with the hardware that it is now to have.
+    pub async fn power_cycle(&self, node: NodeId) -> Result<()> {
+        let has_agent =
+            |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted) && !seen.has_panicked(node);
+        if let Some(handle) = self.handle(node).filter(|it| it.talos.is_none())
+            && self.site.journal.read(has_agent)
+        {
+            // Images that were unpacked a moment ago would be left half written.
+            drop(tokio::time::timeout(FLUSH_LIMIT, handle.vm.run(debian::FLUSH_DISK)).await);
+        }
+        match self.power_off(node).await {
+            Some(spec) => self.power_on(spec, Memory::Anonymous).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Gives a running Talos node a new configuration.
+    pub async fn reconfigure(&self, spec: NodeSpec) -> Result<()> {
+        let (site, node) = (&self.site, spec.id);
+        let api = self.handle(node).and_then(|it| it.talos);
+        let Some((talos, api)) = site.setup.guest.talos().zip(api) else {
+            return Ok(());
+        };
+        let folder = site.scratch.join(node.to_string());
+        talos
+            .write_config(site.setup.accel, &spec, self.size(node)?, &folder)
+            .await?;
+        if let Some(running) = self.state().running.get_mut(&node) {
+            running.spec = spec;
+        }
+        api.reconfigure(&site.journal).await
     }
 
     /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
     pub async fn destroy(&self, node: NodeId) -> Result<()> {
-        self.site.journal.record(Event::Destroyed { node });
+        let journal = &self.site.journal;
+        journal.read(|now| {
+            if !now.is_past(node, Stage::Registered) {
+                journal.mark(now, [node]);
+            }
+        });
+        journal.record(Event::Destroyed { node });
         self.power_off(node).await;
         Ok(fs::remove_dir_all(
             self.site.scratch.join(node.to_string()),
         )?)
     }
 
-    pub fn running(&self) -> BTreeMap<NodeId, Arc<Vm>> {
-        self.state()
-            .running
-            .iter()
-            .map(|(node, running)| (*node, running.vm.clone()))
-            .collect()
+    pub fn running(&self) -> Vec<Handle> {
+        let state = self.state();
+        state.running.values().map(|it| it.handle.clone()).collect()
     }
 
-    /// `None` unless the node is on, and runs Talos.
-    pub fn talos_api(&self, node: NodeId) -> Option<Arc<NodeApi>> {
-        self.state().running.get(&node)?.talos_api.clone()
+    /// `None` unless the node is on.
+    pub fn handle(&self, node: NodeId) -> Option<Handle> {
+        Some(self.state().running.get(&node)?.handle.clone())
     }
 
     /// The host's processor time that all VMs have used so far.
     pub fn cpu(&self) -> Duration {
-        let state = self.state();
-        state.spent_cpu
-            + state
-                .running
-                .values()
-                .map(|running| running.vm.cpu())
-                .sum::<Duration>()
+        self.running_cpu() + self.state().spent_cpu
+    }
+
+    /// Of those that are on.
+    pub fn running_cpu(&self) -> Duration {
+        self.running().iter().map(|it| it.vm.cpu()).sum()
     }
 
     async fn launch(
@@ -179,17 +215,19 @@ impl Nodes {
         frozen: Option<PathBuf>,
     ) -> Result<Arc<Vm>> {
         let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
-        let size = self.state().sizes.get(&node).copied();
         let launch = async {
             let (folder, evidence) = (site.scratch.join(&name), site.evidence.join(&name));
+            if !folder.exists() && evidence.exists() {
+                set_aside(&evidence)?;
+            }
             fs::create_dir_all(&folder)?;
             fs::create_dir_all(&evidence)?;
             let (accel, guest) = (site.setup.accel, &site.setup.guest);
-            let size = size.context("the scenario has no such machine")?;
+            let size = self.size(node)?;
             let boot = match (guest.talos(), &frozen) {
                 // It has its configuration on its disk.
                 (Some(talos), Some(_)) => talos.boot(accel),
-                _ => guest.prepare(accel, spec, size.disk, &folder).await?,
+                _ => guest.prepare(accel, spec, size, &folder).await?,
             };
             let launch = Launch {
                 accel,
@@ -236,8 +274,11 @@ impl Nodes {
         self.state().running.insert(
             spec.id,
             Running {
-                vm,
-                talos_api,
+                handle: Handle {
+                    node: spec.id,
+                    vm,
+                    talos: talos_api,
+                },
                 spec,
                 powered: powered.clone().drop_guard(),
             },
@@ -245,9 +286,22 @@ impl Nodes {
         powered
     }
 
+    pub fn size(&self, node: NodeId) -> Result<MachineSize> {
+        let size = self.state().sizes.get(&node).copied();
+        size.context("the scenario has no such machine")
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A replaced machine's logs move to `NODE.replaced-1`, and so on.
+fn set_aside(evidence: &Path) -> io::Result<()> {
+    let mut names = (1_u32..).map(|n| evidence.with_extension(format!("replaced-{n}")));
+    names
+        .find(|name| !name.exists())
+        .map_or(Ok(()), |name| fs::rename(evidence, name))
 }
 
 /// Configures the node, and halts it if its kernel panics: Talos would restart it without a word.
@@ -261,11 +315,16 @@ async fn attend_talos(api: &NodeApi, vm: &Vm, node: NodeId, journal: &Journal) -
     tokio::try_join!(api.configure(journal), halt).map(drop)
 }
 
-fn powered_on(spec: &NodeSpec) -> Event {
+fn powered_on(spec: &NodeSpec, size: MachineSize) -> Event {
     Event::PoweredOn {
         node: spec.id,
         cluster: spec.join.cluster,
         token_id: spec.join.token.id().to_owned(),
         unix_s: unix_s(),
+        setting: Some(Setting {
+            size,
+            endpoint: spec.join.server.clone(),
+            address: spec.join.address,
+        }),
     }
 }

@@ -1,32 +1,61 @@
 //! Describes a scenario's nodes, given the secrets of the clusters that they join. Boots nothing.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::ENTRY;
 use crate::{
     cluster::API_PORT,
-    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of},
+    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, address_of, debian},
     net::address::VIP,
-    scenario::{ControlPlanes, Scenario, Workers},
+    scenario::{ControlPlanes, EndpointForm, Scenario, Workers},
     tenant,
     terms::{Cluster, NodeId},
 };
 
-pub fn control_planes(planes: &ControlPlanes, secrets: &Arc<ManagementSecrets>) -> Vec<NodeSpec> {
+/// The name of the VIP in the lab's DNS.
+pub const ENDPOINT_NAME: &str = "management.lab";
+
+/// Mistakes to make in the control planes' configuration.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Flaws {
+    pub vip_on_absent_link: bool,
+    /// Their kubelets look for static pods only as they start, and the pods come after that.
+    pub static_pods_late: bool,
+}
+
+pub fn control_planes(
+    planes: &ControlPlanes,
+    secrets: &Arc<ManagementSecrets>,
+    flaws: Flaws,
+) -> Vec<NodeSpec> {
+    let mut kubelet_args = planes.kubelet_args.clone();
+    if flaws.static_pods_late {
+        let mut set = |flag: &str, value: &str| kubelet_args.insert(flag.into(), value.into());
+        set("file-check-frequency", "24h");
+        set("http-check-frequency", "24h");
+        if secrets.talos.is_none() {
+            set("pod-manifest-path", debian::LATE_MANIFESTS);
+        }
+    }
+    let vip_link = if flaws.vip_on_absent_link {
+        "eth1"
+    } else {
+        "eth0"
+    };
     let spec = |id| {
         // Talos takes one endpoint for all, and finds the local API server by itself.
         let through = if secrets.talos.is_some() { ENTRY } else { id };
         NodeSpec {
             id,
             join: join_through(through, planes, secrets),
-            kubelet_args: BTreeMap::new(),
+            kubelet_args: kubelet_args.clone(),
             talos_patches: planes.talos_patches.clone(),
             control_plane: Some(ControlPlaneSpec {
                 secrets: secrets.clone(),
                 count: planes.count,
-                vip: planes.vip,
+                vip_link: planes.vip.then_some(vip_link),
             }),
         }
     };
@@ -41,7 +70,7 @@ pub fn all(scenario: &Scenario, secrets: &Arc<ManagementSecrets>) -> Result<Vec<
         Cluster::Management => management_join(planes, secrets),
         Cluster::Tenant => tenant::throwaway_join()?,
     };
-    let mut nodes = control_planes(planes, secrets);
+    let mut nodes = control_planes(planes, secrets, Flaws::default());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
     Ok(nodes)
 }
@@ -67,10 +96,15 @@ pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
 }
 
 fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecrets) -> Join {
-    let host = if planes.vip { VIP } else { address_of(node) };
+    let address = if planes.vip { VIP } else { address_of(node) };
+    let host = match planes.endpoint {
+        EndpointForm::Address => address.to_string(),
+        EndpointForm::Name => ENDPOINT_NAME.to_owned(),
+    };
     Join {
         cluster: Cluster::Management,
         server: format!("https://{host}:{API_PORT}"),
+        address,
         authority: secrets.authority.certificate.clone(),
         token: secrets.token.clone(),
         talos: secrets.talos.clone(),

@@ -36,6 +36,8 @@ const PHASE_LIMIT: Duration = Duration::from_secs(20 * 60);
 pub struct Site {
     pub setup: Arc<Setup>,
     pub network: Network,
+    /// What the scenario's durations are multiplied by.
+    pub time_scale: f64,
     pub journal: Journal,
     /// Private, and gone with the lab.
     pub scratch: PathBuf,
@@ -46,7 +48,12 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn open(setup: Arc<Setup>, scratch: PathBuf, evidence: &Path) -> Result<Site> {
+    pub fn open(
+        setup: Arc<Setup>,
+        scratch: PathBuf,
+        evidence: &Path,
+        time_scale: f64,
+    ) -> Result<Site> {
         let network = Network::start(setup.clock_ahead);
         let journal = Journal::create(evidence, setup.progress.clone())?;
         // The debian guest knows no other registry than the lab's.
@@ -60,6 +67,7 @@ impl Site {
         Ok(Site {
             setup,
             network,
+            time_scale,
             journal,
             scratch,
             evidence: evidence.to_owned(),

@@ -6,6 +6,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
+    diagnose::{Since, is_conclusive},
     observe::{Journal, Timeline},
     terms::{Accel, NodeId, Role, Stage},
 };
@@ -56,7 +57,8 @@ fn has_come_to_rest(timeline: &Timeline, node: NodeId) -> bool {
         || timeline.has_panicked(node)
         || timeline
             .boot(node)
-            .is_some_and(|boot| !boot.refusals.is_empty())
+            .is_some_and(|boot| boot.refused.is_some())
+        || is_conclusive(timeline, node, Since::default())
 }
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ impl Lab {
 
     async fn look_up(&mut self, level: Origin) -> Result<Found<State>> {
         let (setup, began) = (&self.site.setup, Instant::now());
-        let name = key::snapshot_name(setup, &self.scenario.control_planes, level);
+        let name = key::snapshot_name(setup, &self.scenario, level);
         let on_wait = || {
             setup
                 .progress

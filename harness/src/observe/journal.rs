@@ -9,15 +9,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use serde::Serialize;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Event, Timeline};
-use crate::{progress::Progress, report::seconds};
+use super::{Event, Timeline, recording};
+use crate::{progress::Progress, terms::NodeId};
 
-/// Beyond this, only stages are still written: a guest can complain without end.
-const FILE_LIMIT: u64 = 32 << 20;
+/// The sizes of the file beyond which these are left out: a guest can cause them without end.
+const COMPLAINTS_LIMIT: u64 = 32 << 20;
+const REFUSALS_LIMIT: u64 = 48 << 20;
 
 #[derive(Clone)]
 pub struct Journal(Arc<Shared>);
@@ -31,16 +31,9 @@ struct Shared {
     broken: CancellationToken,
 }
 
-#[derive(Serialize)]
-struct Line<'a> {
-    at_s: f64,
-    #[serde(flatten)]
-    event: &'a Event,
-}
-
 impl Journal {
     pub fn create(evidence: &Path, progress: Progress) -> Result<Journal> {
-        let path = evidence.join("observations.jsonl");
+        let path = evidence.join(recording::FILE);
         Ok(Journal(Arc::new(Shared {
             began: Instant::now(),
             file: File::create(&path)
@@ -52,8 +45,9 @@ impl Journal {
         })))
     }
 
+    /// To the millisecond, as the recording has it.
     pub fn now(&self) -> Duration {
-        self.0.began.elapsed()
+        Duration::from_millis(self.0.began.elapsed().as_millis() as u64)
     }
 
     pub fn record(&self, event: Event) {
@@ -62,12 +56,17 @@ impl Journal {
             let is_news = timeline.add(at, &event);
             if is_news {
                 self.announce(timeline, &event);
-                if let Err(error) = self.write(at, &event) {
-                    self.break_down(error.context("cannot write the observations"));
-                }
+                self.write(at, &event);
             }
             is_news
         });
+    }
+
+    /// Has these nodes diagnosed as they stand in `_now`. While that is borrowed, no event can
+    /// come between.
+    pub fn mark(&self, _now: &Timeline, nodes: impl IntoIterator<Item = NodeId>) {
+        let nodes = Vec::from_iter(nodes);
+        self.write(self.now(), &Event::Diagnosed { nodes });
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Timeline) -> T) -> T {
@@ -97,16 +96,21 @@ impl Journal {
         anyhow!(self.0.breakdown.get().cloned().unwrap_or_default())
     }
 
-    fn write(&self, at: Duration, event: &Event) -> Result<()> {
-        let repeats = matches!(event, Event::Complained { .. } | Event::Refused { .. });
-        if repeats && self.0.file.metadata()?.len() > FILE_LIMIT {
-            return Ok(());
+    fn write(&self, at: Duration, event: &Event) {
+        let append = || {
+            let limit = match event {
+                Event::Complained { .. } => COMPLAINTS_LIMIT,
+                Event::Refused { .. } => REFUSALS_LIMIT,
+                _ => u64::MAX,
+            };
+            if self.0.file.metadata()?.len() <= limit {
+                (&self.0.file).write_all(recording::line(at, event)?.as_bytes())?;
+            }
+            anyhow::Ok(())
+        };
+        if let Err(error) = append() {
+            self.break_down(error.context("cannot write the observations"));
         }
-        let line = serde_json::to_string(&Line {
-            at_s: seconds(at),
-            event,
-        })? + "\n";
-        Ok((&self.0.file).write_all(line.as_bytes())?)
     }
 
     fn announce(&self, timeline: &Timeline, event: &Event) {

@@ -18,11 +18,15 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
 }
 
 fn is_complaint(line: &str) -> bool {
-    const SIGNS: [&str; 6] = [
+    const SIGNS: [&str; 9] = [
         "level=error",
         "level=fatal",
         "Out of memory",
+        "cgroup out of memory",
         "No space left",
+        "no space left",
+        // The kubelet gives this the lowest severity.
+        "Failed to admit pod",
         "exited with status",
         "boot failed",
     ];

@@ -2,11 +2,16 @@
 //! stores them, and the timeline is their sum.
 
 pub mod audit;
+mod boot;
 pub mod cluster;
+mod complaints;
+pub mod hosting;
 mod journal;
 pub mod logs;
 pub mod node;
 pub mod objects;
+pub mod recording;
+pub mod state;
 mod timeline;
 
 use std::{
@@ -14,9 +19,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+pub use boot::BootRecord;
+pub use complaints::{Complaint, Sightings};
 pub use journal::Journal;
 use serde::{Deserialize, Serialize};
-pub use timeline::{BootRecord, Timeline};
+use state::{Pool, Release, Secrets, Setting, StaticPods, TokenJob, Vip};
+pub use timeline::{Seen, Timeline};
 
 use crate::terms::{Cluster, NodeId, Stage};
 
@@ -33,6 +41,8 @@ pub enum Event {
         cluster: Cluster,
         token_id: String,
         unix_s: f64,
+        /// The earliest recordings lack it.
+        setting: Option<Setting>,
     },
     /// The guest restarted itself, which begins a new boot.
     Rebooted {
@@ -84,6 +94,29 @@ pub enum Event {
         node: NodeId,
         cpu: Duration,
     },
+    /// What a look into a control plane showed.
+    StaticPods {
+        node: NodeId,
+        pods: StaticPods,
+    },
+    /// Likewise.
+    Vip {
+        node: NodeId,
+        vip: Vip,
+    },
+    /// The latest revision of the tenant's release.
+    Release(Release),
+    /// The Secrets beside the release.
+    Secrets(Secrets),
+    /// All Jobs that write a bootstrap token.
+    TokenJobs {
+        jobs: Vec<TokenJob>,
+    },
+    Pool(Pool),
+    /// These nodes were diagnosed at this point. It says when to look, and not what to find.
+    Diagnosed {
+        nodes: Vec<NodeId>,
+    },
 }
 
 /// The time of day, for an event that begins a boot.
@@ -99,6 +132,7 @@ pub fn power_on() -> Event {
         cluster: Cluster::Tenant,
         token_id: "abcdef".into(),
         unix_s: 0.0,
+        setting: None,
     }
 }
 

@@ -5,45 +5,59 @@ use std::{
     time::Duration,
 };
 
-use super::Event;
-use crate::terms::{Cluster, NodeId, Stage};
+use super::{
+    BootRecord, Complaint, Event, Sightings,
+    complaints::Complaints,
+    state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
+};
+use crate::terms::{Cluster, NodeId, Role, Stage};
 
-/// How many complaints and refusals a boot remembers. A refused kubelet makes dozens of complaints
-/// between two of those that matter.
-const RECENT: usize = 128;
+const FAILED_PULLS_KEPT: usize = 128;
 
 #[derive(Clone, Default)]
 pub struct Timeline {
     /// Oldest boot first. A restored node has none.
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
-    /// The token ids of each cluster, and since when it has held just those.
-    pub tokens: BTreeMap<Cluster, (Duration, BTreeSet<String>)>,
+    /// The token ids of each cluster.
+    pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
     /// When each node that had to wait for its turn last got it.
     pub turns: BTreeMap<NodeId, Duration>,
     /// The images that the registry could not get, each with the cause.
     pub failed_pulls: VecDeque<(String, String)>,
+    pub static_pods: BTreeMap<NodeId, Seen<StaticPods>>,
+    pub vips: BTreeMap<NodeId, Seen<Vip>>,
+    pub release: Option<Seen<Release>>,
+    pub secrets: Option<Secrets>,
+    /// When the token among those Secrets last gave way to another.
+    pub token_changed: Option<Duration>,
+    pub token_jobs: BTreeMap<String, Seen<TokenJob>>,
+    pub pool: Option<Pool>,
+    /// The scans in which the pool's scaler passed pods over, since it last backed off.
+    pub idle_scans: Option<Sightings>,
+    /// Since the node got power: in a boot loop, the cause is in the boot before.
+    complaints: BTreeMap<NodeId, Complaints>,
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
 }
 
+/// The latest state of something, and when it was seen to be so.
 #[derive(Clone)]
-pub struct BootRecord {
-    pub powered_on: Duration,
-    pub powered_on_unix_s: f64,
-    pub cluster: Cluster,
-    pub token_id: String,
-    /// From power-on.
-    pub stages: BTreeMap<Stage, Duration>,
-    /// Each once, with the name of its log, and the latest last.
-    pub complaints: VecDeque<(String, String)>,
-    pub refusals: VecDeque<(Duration, String)>,
-    pub kernel_panic: Option<String>,
-    pub registration_cost: Option<Duration>,
-    /// How often the guest has restarted itself since it got power.
-    pub restarts: u32,
-    is_over: bool,
-    proofs: BTreeSet<String>,
+pub struct Seen<T> {
+    pub state: T,
+    pub when: Sightings,
+}
+
+impl<T: PartialEq> Seen<T> {
+    fn after(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Seen<T> {
+        let same = earlier.filter(|earlier| earlier.state == state);
+        let when = Sightings::add(same.map(|same| same.when), at);
+        Seen { state, when }
+    }
+
+    fn if_changed(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Option<Seen<T>> {
+        Some(Seen::after(earlier, state, at)).filter(|seen| seen.when.count == 1)
+    }
 }
 
 impl Timeline {
@@ -56,6 +70,23 @@ impl Timeline {
     pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
         let latest = self.nodes.get(&node)?.last();
         latest.filter(|_| !self.is_queued(node))
+    }
+
+    /// The latest first.
+    pub fn complaints(&self, node: NodeId) -> impl Iterator<Item = &Complaint> {
+        let own = self.complaints.get(&node).into_iter();
+        own.flat_map(Complaints::latest_first)
+    }
+
+    pub fn control_planes(&self) -> impl Iterator<Item = NodeId> {
+        (self.nodes.keys().copied()).filter(|node| node.role == Role::ControlPlane)
+    }
+
+    /// Every node that has had a machine, and every worker that the release asks for.
+    pub fn known_nodes(&self) -> BTreeSet<NodeId> {
+        let wanted = self.release.as_ref().and_then(|seen| seen.state.workers);
+        let wanted = (1..=wanted.unwrap_or(0)).map(NodeId::worker);
+        self.nodes.keys().copied().chain(wanted).collect()
     }
 
     pub fn boot_count(&self, node: NodeId) -> usize {
@@ -101,22 +132,30 @@ impl Timeline {
                 cluster,
                 token_id,
                 unix_s,
+                setting,
             } => {
+                self.complaints.remove(&node);
+                self.static_pods.remove(&node);
+                self.vips.remove(&node);
                 if self.queued.remove(&node) {
                     self.turns.insert(node, at);
                 }
                 self.nodes
                     .entry(node)
                     .or_default()
-                    .push(BootRecord::new(at, unix_s, cluster, token_id));
+                    .push(BootRecord::new(at, unix_s, cluster, token_id, setting));
             }
             Event::Rebooted { node, unix_s } => {
                 let last = self.boot(node)?;
                 let next = BootRecord {
                     restarts: last.restarts + 1,
-                    // In a boot loop, the cause is in the boot before.
-                    complaints: last.complaints.clone(),
-                    ..BootRecord::new(at, unix_s, last.cluster, last.token_id.clone())
+                    ..BootRecord::new(
+                        at,
+                        unix_s,
+                        last.cluster,
+                        last.token_id.clone(),
+                        last.setting.clone(),
+                    )
                 };
                 self.nodes.get_mut(&node)?.push(next);
             }
@@ -131,9 +170,7 @@ impl Timeline {
                 boot.reach(stage, at).then_some(())?;
             }
             Event::Complained { node, log, text } => {
-                let (complaints, latest) = (&mut self.boot_mut(node)?.complaints, (log, text));
-                complaints.retain(|earlier| *earlier != latest);
-                remember(complaints, latest);
+                self.complaints.entry(node).or_default().add(at, log, text);
             }
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
                 Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
@@ -152,20 +189,36 @@ impl Timeline {
                 request,
             } => {
                 let boot = self.boot_mut(node).filter(|boot| boot.cluster == cluster)?;
-                remember(&mut boot.refusals, (at, request));
+                let earlier = boot.refused.as_ref().map(|(_, seen)| *seen);
+                boot.refused = Some((request, Sightings::add(earlier, at)));
             }
             Event::Tokens { cluster, ids } => {
-                self.tokens
-                    .get(&cluster)
-                    .is_none_or(|(_, known)| *known != ids)
-                    .then_some(())?;
-                self.tokens.insert(cluster, (at, ids));
+                let seen = Seen::if_changed(self.tokens.get(&cluster), ids, at)?;
+                self.tokens.insert(cluster, seen);
             }
             Event::PullFailed { image, cause } => {
                 let pull = (image, cause);
                 (!self.failed_pulls.contains(&pull)).then_some(())?;
-                remember(&mut self.failed_pulls, pull);
+                if self.failed_pulls.len() == FAILED_PULLS_KEPT {
+                    self.failed_pulls.pop_front();
+                }
+                self.failed_pulls.push_back(pull);
             }
+            Event::StaticPods { node, pods } => {
+                let seen = Seen::after(self.static_pods.get(&node), pods, at);
+                self.static_pods.insert(node, seen);
+            }
+            Event::Vip { node, vip } => {
+                self.vips
+                    .insert(node, Seen::after(self.vips.get(&node), vip, at));
+            }
+            Event::Release(release) => {
+                self.release = Some(Seen::if_changed(self.release.as_ref(), release, at)?);
+            }
+            Event::Secrets(secrets) => self.add_secrets(at, secrets)?,
+            Event::TokenJobs { jobs } => self.add_token_jobs(at, jobs)?,
+            Event::Pool(pool) => self.add_pool(at, pool)?,
+            Event::Diagnosed { .. } => return None,
             Event::RegistrationCost { node, cpu } => {
                 self.boot_mut(node)?.registration_cost = Some(cpu)
             }
@@ -173,54 +226,38 @@ impl Timeline {
         Some(())
     }
 
+    fn add_secrets(&mut self, at: Duration, secrets: Secrets) -> Option<()> {
+        let earlier = self.secrets.replace(secrets.clone());
+        let had = earlier.as_ref().and_then(|earlier| earlier.token.as_ref());
+        if had.is_some() && had != secrets.token.as_ref() {
+            self.token_changed = Some(at);
+        }
+        (earlier != Some(secrets)).then_some(())
+    }
+
+    fn add_token_jobs(&mut self, at: Duration, jobs: Vec<TokenJob>) -> Option<()> {
+        let earlier = std::mem::take(&mut self.token_jobs);
+        let is_news = !earlier.values().map(|seen| &seen.state).eq(&jobs);
+        for job in jobs {
+            let seen = Seen::after(earlier.get(&job.name), job, at);
+            self.token_jobs.insert(seen.state.name.clone(), seen);
+        }
+        is_news.then_some(())
+    }
+
+    fn add_pool(&mut self, at: Duration, pool: Pool) -> Option<()> {
+        let scans = |pool: &Pool| pool.backoff.as_ref().map(|backoff| backoff.scans);
+        match scans(&pool) {
+            None | Some(0) => self.idle_scans = None,
+            now if now == self.pool.as_ref().and_then(scans) => {}
+            Some(_) => self.idle_scans = Some(Sightings::add(self.idle_scans, at)),
+        }
+        (self.pool.replace(pool.clone()) != Some(pool)).then_some(())
+    }
+
     fn boot_mut(&mut self, node: NodeId) -> Option<&mut BootRecord> {
         self.nodes.get_mut(&node)?.last_mut()
     }
-}
-
-impl BootRecord {
-    fn new(powered_on: Duration, unix_s: f64, cluster: Cluster, token_id: String) -> BootRecord {
-        BootRecord {
-            powered_on,
-            powered_on_unix_s: unix_s,
-            cluster,
-            token_id,
-            stages: BTreeMap::new(),
-            complaints: VecDeque::new(),
-            refusals: VecDeque::new(),
-            kernel_panic: None,
-            registration_cost: None,
-            restarts: 0,
-            is_over: false,
-            proofs: BTreeSet::new(),
-        }
-    }
-
-    /// Sources differ in their delay, so a stage also dates those that it cannot happen without.
-    fn reach(&mut self, stage: Stage, at: Duration) -> bool {
-        if self.stages.contains_key(&stage) {
-            return false;
-        }
-        self.stages
-            .insert(stage, at.saturating_sub(self.powered_on));
-        let prerequisite = match stage {
-            Stage::Authenticated => Stage::ApiReached,
-            Stage::CsrCreated | Stage::Registered => Stage::Authenticated,
-            Stage::CsrApproved => Stage::CsrCreated,
-            Stage::CsrIssued => Stage::CsrApproved,
-            Stage::Ready => Stage::Registered,
-            _ => return true,
-        };
-        self.reach(prerequisite, at);
-        true
-    }
-}
-
-fn remember<T>(recent: &mut VecDeque<T>, item: T) {
-    if recent.len() == RECENT {
-        recent.pop_front();
-    }
-    recent.push_back(item);
 }
 
 #[cfg(test)]

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use compare::compare;
 pub use distribution::{Distribution, median};
-pub use render::{render_scenario, render_summary};
+pub use render::{render_findings, render_scenario, render_summary};
 pub use table::table;
 
-use crate::terms::{Accel, Finding, Guest, NodeId, Role, Stage, words};
+use crate::terms::{Accel, Cell, Finding, Guest, NodeId, Role, Stage, words};
 
 /// Raised only when a field changes its meaning or goes away.
 const FORMAT: u32 = 1;
@@ -91,6 +91,12 @@ pub struct ScenarioReport {
     /// Which repeat this is, from 1.
     #[serde(default = "first_run")]
     pub run: u32,
+    /// Its place in a matrix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Cell>,
+    /// The Talos release that it chose for itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub talos_version: Option<String>,
     /// How it ended.
     pub verdict: Verdict,
     /// Why it did not pass.
@@ -104,6 +110,10 @@ pub struct ScenarioReport {
     pub lab_ready_s: Option<f64>,
     /// The whole run, the lab included.
     pub duration_s: f64,
+    /// From the start of the fix for a stuck node, until the next stage that was waited for.
+    pub recovery_s: Option<f64>,
+    /// From a fault, until an endpoint answered again.
+    pub outage_s: Option<f64>,
     /// Where `lab_ready_s` went.
     #[serde(default)]
     pub lab_phases: Vec<Phase>,
@@ -129,6 +139,10 @@ impl ScenarioReport {
         Self {
             name: name.to_owned(),
             run,
+            cell: None,
+            talos_version: None,
+            recovery_s: None,
+            outage_s: None,
             verdict: Verdict::Inconclusive,
             reason: None,
             start: Start::Cold,

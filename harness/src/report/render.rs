@@ -3,6 +3,8 @@
 //! Text from outside goes through `printable` and never begins a line, where a CI runner would
 //! look for commands.
 
+use std::collections::BTreeSet;
+
 use super::distribution::Spread;
 use super::table::{table, time};
 use super::{Distribution, NodeReport, Report, ScenarioReport, Verdict};
@@ -20,13 +22,26 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
         .collect();
     let mut blocks: Vec<Vec<String>> = timed.chunks(NODES_PER_TABLE).map(stage_table).collect();
     blocks.extend(findings(&run.findings));
+    let spans = [
+        ("recovered in", run.recovery_s),
+        ("the endpoint was silent for", run.outage_s),
+    ];
+    let measured = spans.into_iter().filter(|(_, span)| span.is_some());
+    blocks.extend(measured.map(|(words, span)| vec![format!("  {words} {}", time(span))]));
     blocks.push(vec![verdict(run)]);
     paragraphs(&blocks)
 }
 
-/// The whole run: distributions, skips, then one closing line. Ends with a newline.
+pub fn render_findings(found: &[Finding]) -> String {
+    paragraphs(&findings(found))
+}
+
+/// The whole run: distributions, matrices, skips, then one closing line. Ends with a newline.
 pub fn render_summary(report: &Report) -> String {
     let mut blocks: Vec<Vec<String>> = report.distributions.iter().map(distribution).collect();
+    let family = |run: &ScenarioReport| run.cell.as_ref().map(|cell| cell.of.clone());
+    let families = report.scenarios.chunk_by(|a, b| family(a) == family(b));
+    blocks.extend(families.filter_map(matrix));
     let with = |verdict| {
         report
             .scenarios
@@ -132,6 +147,38 @@ fn verdict(run: &ScenarioReport) -> String {
         line += &format!(": {}", printable(reason));
     }
     line
+}
+
+/// A row per run of a cell.
+fn matrix(runs: &[ScenarioReport]) -> Option<Vec<String>> {
+    let first = runs.first()?.cell.as_ref()?;
+    let axes = first.values.iter().map(|it| printable(&it.axis));
+    let mut rows = vec![Vec::from_iter(
+        axes.chain(["verdict", "causes", "recovery"].map(String::from)),
+    )];
+    for run in runs {
+        let values = run.cell.iter().flat_map(|cell| &cell.values);
+        let causes = BTreeSet::from_iter(run.findings.iter().map(|it| it.cause.to_string()));
+        let causes = Some(Vec::from_iter(causes).join(", ")).filter(|it| !it.is_empty());
+        let results = [
+            run.verdict.to_string(),
+            causes.unwrap_or("-".into()),
+            time(run.recovery_s),
+        ];
+        rows.push(
+            values
+                .map(|it| printable(&it.value))
+                .chain(results)
+                .collect(),
+        );
+    }
+    Some(
+        [
+            vec![format!("matrix of {}", printable(&first.of))],
+            table(&rows),
+        ]
+        .concat(),
+    )
 }
 
 fn distribution(distribution: &Distribution) -> Vec<String> {

@@ -1,9 +1,11 @@
 //! Runs one scenario, from an empty lab to a verdict.
 
+mod expect;
 mod interrupt;
 mod judge;
 mod record;
 mod steps;
+mod stopwatch;
 
 use std::{fs, path::Path, sync::Arc, time::Instant};
 
@@ -12,7 +14,7 @@ pub use interrupt::Interrupt;
 
 use crate::{
     cluster::Refusal,
-    host::usage,
+    host::{load::Canary, usage},
     lab::{Lab, Reuse, Setup, StaleSnapshot},
     report::{ImageSource, ScenarioReport, Start, Usage, Verdict, seconds},
     scenario::Scenario,
@@ -23,6 +25,7 @@ pub struct Runner<'a> {
     pub setup: Arc<Setup>,
     pub time_scale: f64,
     pub reuse: Reuse,
+    pub canary: Canary,
     pub interrupt: &'a Interrupt,
 }
 
@@ -44,6 +47,8 @@ impl Runner<'_> {
     ) -> (ScenarioReport, Option<Lab>) {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
+        report.cell.clone_from(&scenario.cell);
+        report.talos_version = scenario.talos_version.map(|it| it.to_string());
         report.evidence = evidence.file_name().map(|name| name.display().to_string());
         // A Talos node's kubelet is an image, which it pulls from the lab's registry.
         if self.setup.guest.kind() == Guest::Talos {
@@ -85,7 +90,8 @@ impl Runner<'_> {
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
         let lab = loop {
-            let lab = slot.insert(Lab::admit(self.setup.clone(), scenario, evidence).await?);
+            let lab = slot
+                .insert(Lab::admit(self.setup.clone(), scenario, evidence, self.time_scale).await?);
             let began = Instant::now();
             match self.bring_up(lab).await {
                 Ok(start) => {
@@ -106,8 +112,8 @@ impl Runner<'_> {
         report.lab_phases = lab.site.phases();
         steps::Player {
             lab,
-            time_scale: self.time_scale,
-            findings: &mut report.findings,
+            canary: self.canary,
+            report,
         }
         .play(scenario)
         .await

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use crate::{
-    diagnose::diagnose,
+    diagnose::{Since, findings_in, is_conclusive},
     lab::Lab,
     observe::{BootRecord, Timeline},
     report::{NodeReport, ScenarioReport, Verdict, seconds},
-    terms::{Finding, Stage},
+    terms::{NodeId, Stage},
 };
 
 /// A node's cost is measured a moment after the event that may have ended the scenario.
@@ -15,26 +15,27 @@ const COST_LIMIT: Duration = Duration::from_secs(1);
 
 /// The report must have its verdict.
 pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
-    let journal = &lab.site.journal;
+    let (journal, has_passed) = (&lab.site.journal, report.verdict == Verdict::Passed);
+    // First, as the nodes move on and findings must fit the verdict. In a run that passed, a node
+    // may just not have been waited for.
+    journal.read(|now| {
+        let matters = |node: &NodeId| !has_passed || is_conclusive(now, *node, Since::default());
+        journal.mark(now, now.known_nodes().into_iter().filter(matters));
+    });
+    match findings_in(&lab.site.evidence) {
+        Ok(findings) => report.findings = findings,
+        Err(error) => {
+            (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")))
+        }
+    }
     drop(tokio::time::timeout(COST_LIMIT, journal.until(costs_are_in)).await);
     report.nodes = journal.read(nodes);
     report.packets_sealed_off = lab.site.network.sealed_off();
     if report.lab_ready_s.is_none() {
         report.lab_phases = lab.site.phases();
     }
-    if report.verdict != Verdict::Passed {
-        // The nodes move on while evidence is fetched, and findings must fit the verdict.
-        let mut at_verdict = journal.read(Timeline::clone);
-        for event in lab.fetch_evidence().await {
-            at_verdict.add(journal.now(), &event);
-            journal.record(event);
-        }
-        let last = findings(&at_verdict);
-        let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
-        report
-            .findings
-            .retain(|earlier| !last.iter().map(gist).any(|now| now == gist(earlier)));
-        report.findings.extend(last);
+    if !has_passed {
+        lab.fetch_evidence().await;
     }
 }
 
@@ -65,13 +66,4 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
         }
     });
     report.collect()
-}
-
-/// A finding for every node that is not ready.
-fn findings(timeline: &Timeline) -> Vec<Finding> {
-    let diagnoses = timeline
-        .nodes
-        .keys()
-        .filter_map(|node| diagnose(timeline, *node, Duration::ZERO));
-    diagnoses.map(|diagnosis| diagnosis.finding).collect()
 }

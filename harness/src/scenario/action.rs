@@ -1,11 +1,11 @@
 //! What a step can do, and how it reads in progress output.
 
 use std::fmt;
-use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::terms::{Cause, Cluster, NodeId, Stage, printable, words};
+use super::{Expect, Helm};
+use crate::terms::{Cluster, Guest, NodeId, printable, words};
 use crate::units::{Size, format_duration};
 
 /// One entry of `steps`.
@@ -13,6 +13,8 @@ use crate::units::{Size, format_duration};
 pub struct Step {
     /// Where it stands in its file, from 1.
     pub line: u64,
+    /// The one guest that it applies to, if not both.
+    pub only_on: Option<Guest>,
     /// What it does.
     pub action: Action,
 }
@@ -32,6 +34,10 @@ pub enum Action {
     Apply { cluster: Cluster, manifest: Value },
     /// Remove an object.
     Delete { cluster: Cluster, object: ObjectRef },
+    /// Install or upgrade the tenant's release.
+    Helm(Helm),
+    /// Start one of the tenant's controllers afresh.
+    Restart(Restartable),
 }
 
 /// Names one Kubernetes object. Every part is safe in a URL path.
@@ -61,6 +67,12 @@ pub enum Fault {
     UndersizedMemory { nodes: Vec<NodeId>, size: Size },
     /// These nodes boot with only this much disk.
     UndersizedDisk { nodes: Vec<NodeId>, size: Size },
+    /// The control planes are told to put their VIP on a link that they do not have.
+    VipWrongInterface,
+    /// The control plane that holds the VIP loses power.
+    VipHolderOff,
+    /// The control planes' kubelets look for static pods once, before there are any.
+    StaticPodsNotStarted,
 }
 
 words! {
@@ -69,6 +81,9 @@ words! {
         BootstrapTokenMissing = "bootstrap-token-missing",
         UndersizedMemory = "undersized-memory",
         UndersizedDisk = "undersized-disk",
+        VipWrongInterface = "vip-wrong-interface",
+        VipHolderOff = "vip-holder-off",
+        StaticPodsNotStarted = "static-pods-not-started",
     }
 }
 
@@ -79,16 +94,19 @@ impl Fault {
             Self::BootstrapTokenMissing => FaultKind::BootstrapTokenMissing,
             Self::UndersizedMemory { .. } => FaultKind::UndersizedMemory,
             Self::UndersizedDisk { .. } => FaultKind::UndersizedDisk,
+            Self::VipWrongInterface => FaultKind::VipWrongInterface,
+            Self::VipHolderOff => FaultKind::VipHolderOff,
+            Self::StaticPodsNotStarted => FaultKind::StaticPodsNotStarted,
         }
     }
 
     /// The nodes that an undersized fault shrinks, and to what.
     pub fn shortfall(&self) -> Option<(&[NodeId], Size)> {
         match self {
-            Self::BootstrapTokenMissing => None,
             Self::UndersizedMemory { nodes, size } | Self::UndersizedDisk { nodes, size } => {
                 Some((nodes, *size))
             }
+            _ => None,
         }
     }
 }
@@ -102,31 +120,11 @@ pub enum Heal {
     Only(FaultKind),
 }
 
-/// An outcome and its deadline.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Expect {
-    pub outcome: Outcome,
-    /// From the end of the step before, and not yet multiplied by the time scale.
-    pub within: Duration,
-}
-
-/// What should be seen. Node lists are sorted, and never empty.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    /// Every node reaches the stage.
-    Reach { nodes: Vec<NodeId>, stage: Stage },
-    /// Every node is stuck at the stage, for this cause if one is given.
-    Stuck {
-        nodes: Vec<NodeId>,
-        stage: Stage,
-        cause: Option<Cause>,
-    },
-    /// The pod runs.
-    PodRunning {
-        cluster: Cluster,
-        namespace: String,
-        name: String,
-    },
+words! {
+    /// What a step can restart.
+    Restartable, "service" {
+        Scaler = "scaler",
+    }
 }
 
 impl fmt::Display for Action {
@@ -138,6 +136,10 @@ impl fmt::Display for Action {
                 }
                 None => write!(f, "inject {}", fault.kind()),
             },
+            Self::Helm(Helm { wait, outcome, .. }) => {
+                write!(f, "helm --wait={wait}, to end as {outcome}")
+            }
+            Self::Restart(service) => write!(f, "restart the {service}"),
             Self::Heal(heal) => write!(f, "heal {heal}"),
             Self::Start(group) => write!(f, "start {group}"),
             Self::Expect(Expect { outcome, within }) => {
@@ -168,26 +170,7 @@ impl fmt::Display for Heal {
     }
 }
 
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Reach { nodes, stage } => write!(f, "{} to reach {stage}", briefly(nodes)),
-            Self::Stuck {
-                nodes,
-                stage,
-                cause,
-            } => {
-                write!(f, "{} stuck at {stage}", briefly(nodes))?;
-                cause.map_or(Ok(()), |cause| write!(f, " ({cause})"))
-            }
-            Self::PodRunning {
-                namespace, name, ..
-            } => write!(f, "pod {namespace}/{name} running"),
-        }
-    }
-}
-
-fn briefly(nodes: &[NodeId]) -> String {
+pub(super) fn briefly(nodes: &[NodeId]) -> String {
     match nodes {
         [only] => only.to_string(),
         [first, second] => format!("{first} and {second}"),

@@ -163,7 +163,7 @@ pub(super) fn group_name(role: Role) -> &'static str {
     }
 }
 
-fn whole_number(text: &Text, key: &str, range: &RangeInclusive<u8>) -> Checked<u8> {
+pub(super) fn whole_number(text: &Text, key: &str, range: &RangeInclusive<u8>) -> Checked<u8> {
     let value = text.as_str();
     value
         .parse()

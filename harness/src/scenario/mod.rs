@@ -1,11 +1,14 @@
 //! Scenario files: what a lab looks like, what happens to it, and what should follow.
 //!
-//! Reading goes `bytes -> text (source) -> written form -> Scenario (resolve, machines, steps)`,
-//! and `order` checks that each step is possible where it stands. Nothing here boots anything.
+//! Reading goes `bytes -> text (source) -> a text per cell (matrix) -> written form -> Scenario
+//! (resolve)`, and `order` checks that each step is possible where it stands. Nothing here boots anything.
 
 mod action;
 mod error;
+mod expect;
+mod helm;
 mod machines;
+mod matrix;
 mod objects;
 mod order;
 mod print;
@@ -17,10 +20,15 @@ mod written;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use action::{Action, Expect, Fault, FaultKind, Group, Heal, ObjectRef, Outcome, Step};
-pub use error::ScenarioError;
+use muster_images::TalosVersion;
 
-use crate::terms::{BootstrapToken, Cluster, MachineSize, NodeId, Role, words};
+pub use action::{Action, Fault, FaultKind, Group, Heal, ObjectRef, Restartable, Step};
+pub use error::ScenarioError;
+pub use expect::{Expect, Outcome, PoolCount, Stuck};
+pub use helm::{Helm, HelmOutcome, WaitStrategy};
+use matrix::Matrix;
+
+use crate::terms::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
 
 /// A checked scenario, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,8 +41,14 @@ pub struct Scenario {
     pub source: Option<String>,
     /// Labels to select it by.
     pub tags: Vec<String>,
+    /// Its place in a matrix, whose values its name then ends with.
+    pub cell: Option<Cell>,
     /// What is running before the first step.
     pub from: Origin,
+    /// In place of the command line's.
+    pub talos_version: Option<TalosVersion>,
+    /// A map: the values that the tenant's chart is first installed with.
+    pub tenant_values: serde_json::Value,
     /// The management cluster's nodes.
     pub control_planes: ControlPlanes,
     /// The nodes whose join is timed.
@@ -54,6 +68,16 @@ words! {
     }
 }
 
+words! {
+    /// How the management cluster's endpoint is written in a node's configuration.
+    #[derive(Default)]
+    EndpointForm, "endpoint" {
+        #[default]
+        Address = "address",
+        Name = "name",
+    }
+}
+
 /// The management cluster's nodes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ControlPlanes {
@@ -63,6 +87,10 @@ pub struct ControlPlanes {
     pub size: MachineSize,
     /// Whether they share the endpoint's address, which only Talos can do.
     pub vip: bool,
+    /// How nodes are told to reach that address.
+    pub endpoint: EndpointForm,
+    /// As the workers' are.
+    pub kubelet_args: BTreeMap<String, String>,
     /// Applied in order to their Talos configuration.
     pub talos_patches: Vec<serde_json::Value>,
 }
@@ -85,18 +113,32 @@ pub struct Workers {
 }
 
 impl Scenario {
-    /// Reads YAML or JSON. Errors name the text as `file_label`.
+    /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Errors name the text as
+    /// `file_label`.
+    pub fn parse_all(text: &str, file_label: &str) -> Result<Vec<Self>, ScenarioError> {
+        let read = || {
+            let matrix = Matrix::read(source::parse(text, 1)?)?;
+            let cells = matrix.cells();
+            let resolve = |cell: &Vec<_>| {
+                let written = source::parse(&matrix::fill(text, cell), cells.len())?;
+                resolve::scenario(written, &matrix, cell)
+            };
+            cells.iter().map(resolve).collect::<error::Checked<_>>()
+        };
+        read().map_err(|problem| problem.in_file(file_label))
+    }
+
+    /// The only scenario of a text, or its first cell.
+    #[cfg(test)]
     pub fn parse(text: &str, file_label: &str) -> Result<Self, ScenarioError> {
-        source::parse(text)
-            .and_then(resolve::scenario)
-            .map_err(|problem| problem.in_file(file_label))
+        Ok(Self::parse_all(text, file_label)?.remove(0))
     }
 
     /// Reads a file in UTF-8 or UTF-16.
-    pub fn load(path: &Path) -> Result<Self, ScenarioError> {
+    pub fn load(path: &Path) -> Result<Vec<Self>, ScenarioError> {
         let label = path.display().to_string();
         let text = source::read(path).map_err(|problem| problem.in_file(&label))?;
-        Self::parse(&text, &label)
+        Self::parse_all(&text, &label)
     }
 
     /// Every node, with its healthy size.
@@ -116,7 +158,18 @@ impl Scenario {
         if !planes.talos_patches.is_empty() || !self.workers.talos_patches.is_empty() {
             return Some("Talos config patches");
         }
-        planes.vip.then_some("a VIP")
+        let version = self.talos_version.map(|_| "a Talos version");
+        version.or(planes.vip.then_some("a VIP"))
+    }
+
+    /// Its own name, or that of the scenario whose matrix it is a cell of.
+    pub fn family(&self) -> &str {
+        self.cell.as_ref().map_or(&self.name, |cell| &cell.of)
+    }
+
+    pub fn steps_on(&self, guest: Guest) -> impl Iterator<Item = &Step> {
+        let applies = move |step: &&Step| step.only_on.is_none_or(|only| only == guest);
+        self.steps.iter().filter(applies)
     }
 
     /// YAML with every default filled in, which parses back to the same but for line numbers.

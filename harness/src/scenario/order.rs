@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Fault, Group, Heal, Origin, Outcome, Scenario};
+use super::{Action, Fault, Group, Heal, Origin, Outcome, Scenario, Stuck, helm};
 use crate::terms::{Cluster, NodeId, Role};
 
 /// What is running, and what is broken, between two steps.
@@ -12,6 +12,7 @@ pub(super) struct Progress {
     joined: Cluster,
     from: Origin,
     has_workers: bool,
+    has_scaler: bool,
 }
 
 impl Progress {
@@ -27,6 +28,7 @@ impl Progress {
             joined: scenario.workers.join,
             from: scenario.from,
             has_workers: scenario.workers.count > 0,
+            has_scaler: helm::has_scaler(&scenario.tenant_values),
         }
     }
 
@@ -36,10 +38,29 @@ impl Progress {
             Action::Inject(fault) => self.inject(fault),
             Action::Heal(heal) => self.heal(*heal),
             Action::Apply { cluster, .. } | Action::Delete { cluster, .. } => self.need(*cluster),
+            Action::Helm(step) => {
+                self.need(Cluster::Management)?;
+                self.started.insert(Group::Tenant);
+                self.has_scaler |= helm::has_scaler(&step.values);
+                if step.replicas().is_some_and(|replicas| replicas > 0) {
+                    self.started.insert(Group::Workers);
+                }
+                Ok(())
+            }
+            Action::Restart(_) if self.has_scaler => self.need(Cluster::Tenant),
+            Action::Restart(_) => {
+                Err("there is no scaler: the chart value workers.scaler.maxReplicas adds it".into())
+            }
             Action::Expect(expect) => match &expect.outcome {
-                Outcome::PodRunning { cluster, .. } => self.need(*cluster),
-                Outcome::Reach { nodes, .. } | Outcome::Stuck { nodes, .. } => {
-                    match nodes.iter().find(|node| !self.is_started(node)) {
+                Outcome::PodRunning { cluster, .. } | Outcome::Answers(cluster) => {
+                    self.need(*cluster)
+                }
+                Outcome::Pool(_) => self.need(Cluster::Tenant),
+                Outcome::Reach { nodes, .. } | Outcome::Stuck(Stuck { nodes, .. }) => {
+                    let may_run = |node: &NodeId| {
+                        self.is_started(node) || (self.has_scaler && node.role == Role::Worker)
+                    };
+                    match nodes.iter().find(|node| !may_run(node)) {
                         Some(node) => Err(not_started(&node.to_string(), group_of(node))),
                         None => Ok(()),
                     }
@@ -81,7 +102,17 @@ impl Progress {
                 return Err(format!("{kind} is already in force on {node}"));
             }
         } else {
-            self.need(self.joined)?;
+            match fault {
+                Fault::BootstrapTokenMissing => self.need(self.joined)?,
+                Fault::VipHolderOff => self.need(Cluster::Management)?,
+                _ if self.started.contains(&Group::ControlPlanes) => {
+                    let hint = self.origin_hint(Group::ControlPlanes);
+                    return Err(format!(
+                        "{kind} must be injected before the control planes start{hint}"
+                    ));
+                }
+                _ => {}
+            }
             if alike.next().is_some() {
                 return Err(format!("{kind} is already in force"));
             }

@@ -1,9 +1,11 @@
 //! Writes a scenario back out in the catalogue's style, one line to a step.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 
 use super::resolve::is_plain_word;
-use super::{Action, Expect, Outcome, Scenario};
+use super::{Action, EndpointForm, Expect, Outcome, Scenario, Step};
 use crate::terms::{MachineSize, NodeId};
 use crate::units::format_duration;
 
@@ -13,7 +15,10 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
         about,
         source,
         tags,
+        cell: _,
         from,
+        talos_version,
+        tenant_values,
         control_planes,
         workers,
         steps,
@@ -27,13 +32,21 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
     );
     lines.push(format!("tags: [{}]", list(tags, |tag| text(tag))));
     lines.push(format!("from: {from}"));
+    lines.extend(talos_version.map(|version| format!("talosVersion: {version}")));
+    if *tenant_values != json!({}) {
+        lines.push(format!("tenant: {{values: {}}}", flow(tenant_values)));
+    }
     lines.push(format!(
-        "controlPlanes: {{{}{}{}}}",
+        "controlPlanes: {{{}{}{}{}}}",
         machines(control_planes.count, control_planes.size),
-        if control_planes.vip {
-            ", vip: true"
-        } else {
-            ""
+        match (control_planes.vip, control_planes.endpoint) {
+            (false, _) => "",
+            (true, EndpointForm::Address) => ", vip: true",
+            (true, EndpointForm::Name) => ", vip: true, endpoint: name",
+        },
+        match &control_planes.kubelet_args {
+            none if none.is_empty() => String::new(),
+            flags => kubelet_args(flags),
         },
         talos_patches(&control_planes.talos_patches),
     ));
@@ -42,24 +55,29 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
         .as_ref()
         .map(|token| format!(", token: {}", text(&token.reveal())));
     lines.push(format!(
-        "workers: {{{}, join: {}{}, kubeletArgs: {{{}}}{}}}",
+        "workers: {{{}, join: {}{}{}{}}}",
         machines(workers.count, workers.size),
         workers.join,
         token.unwrap_or_default(),
-        list(&workers.kubelet_args, |(flag, value)| format!(
-            "{}: {}",
-            text(flag),
-            text(value)
-        )),
+        kubelet_args(&workers.kubelet_args),
         talos_patches(&workers.talos_patches),
     ));
     lines.push("steps:".into());
-    lines.extend(
-        steps
-            .iter()
-            .map(|step| format!("  - {}", action(&step.action))),
-    );
+    lines.extend(steps.iter().map(step));
     lines.join("\n") + "\n"
+}
+
+fn step(step: &Step) -> String {
+    let only_on = (step.only_on).map(|guest| format!("\n    when: {{guest: {guest}}}"));
+    format!(
+        "  - {}{}",
+        action(&step.action),
+        only_on.unwrap_or_default()
+    )
+}
+
+fn kubelet_args(flags: &BTreeMap<String, String>) -> String {
+    format!(", kubeletArgs: {}", flow(&json!(flags)))
 }
 
 fn machines(count: u8, size: MachineSize) -> String {
@@ -90,6 +108,15 @@ fn action(action: &Action) -> String {
                 details.unwrap_or_default()
             )
         }
+        Action::Helm(helm) => format!(
+            "helm: {{values: {}, wait: {}, timeout: {}, retries: {}, outcome: {}}}",
+            flow(&helm.values),
+            helm.wait,
+            format_duration(helm.timeout),
+            helm.retries,
+            helm.outcome
+        ),
+        Action::Restart(service) => format!("restart: {service}"),
         Action::Heal(heal) => format!("heal: {heal}"),
         Action::Start(group) => format!("start: {group}"),
         Action::Expect(Expect {
@@ -130,16 +157,16 @@ fn outcome(outcome: &Outcome) -> String {
             nodes: chosen,
             stage,
         } => format!("reach: {stage}, {}", nodes(chosen)),
-        Outcome::Stuck {
-            nodes: chosen,
-            stage,
-            cause,
-        } => {
-            let cause = cause
-                .map(|cause| format!(", cause: {cause}"))
-                .unwrap_or_default();
-            format!("stuck: {stage}{cause}, {}", nodes(chosen))
+        Outcome::Stuck(stuck) => {
+            let mut keys = vec![format!("stuck: {}", stuck.stage)];
+            keys.extend(stuck.cause.map(|cause| format!("cause: {cause}")));
+            if !stuck.shows.is_empty() {
+                keys.push(format!("shows: {}", flow(&json!(stuck.shows))));
+            }
+            format!("{}, {}", keys.join(", "), nodes(&stuck.nodes))
         }
+        Outcome::Pool(counts) => format!("pool: {}", flow(&json!(counts))),
+        Outcome::Answers(cluster) => format!("answers: {cluster}"),
         Outcome::PodRunning {
             cluster,
             namespace,

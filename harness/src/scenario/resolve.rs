@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use muster_images::TalosVersion;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
@@ -9,60 +10,91 @@ use super::error::{Checked, Problem};
 use super::machines::{CONTROL_PLANE, WORKER};
 use super::order::Progress;
 use super::written::{self, Pairs, Text, optional};
-use super::{ControlPlanes, Scenario, Step, Workers, steps};
-use crate::terms::Cluster;
+use super::{ControlPlanes, EndpointForm, Matrix, Scenario, Step, Workers, helm, steps};
+use crate::terms::{Cell, Cluster, Coordinate, Guest};
 
 const MAX_NAME_LENGTH: usize = 100;
 const MAX_STEPS: usize = 1000;
 
-pub(super) fn scenario(file: written::Scenario) -> Checked<Scenario> {
+pub(super) fn scenario(
+    file: written::Scenario,
+    matrix: &Matrix,
+    cell: &[Coordinate],
+) -> Checked<Scenario> {
     let planes = file.control_planes.unwrap_or_default();
     let workers = file.workers.unwrap_or_default();
     let mut shortfalls = Vec::new();
+    let (family, vip) = (
+        label(file.name.as_str(), &file.name, "name")?,
+        planes.vip.unwrap_or(false),
+    );
+    let name = cell
+        .iter()
+        .fold(family.clone(), |name, it| name + "." + &it.value);
     let mut scenario = Scenario {
-        name: label(&file.name, "name")?,
+        name: label(&name, &file.name, "name")?,
+        cell: (!cell.is_empty()).then(|| Cell {
+            of: family,
+            values: cell.to_vec(),
+        }),
+        talos_version: file.talos_version.map(talos_version).transpose()?,
+        tenant_values: Value::Null,
         about: file.about,
         source: file.source,
         tags: file
             .tags
             .iter()
             .flatten()
-            .map(|tag| label(tag, "tag"))
+            .map(|tag| label(tag.as_str(), tag, "tag"))
             .collect::<Checked<_>>()?,
         from: optional(&file.from)?.unwrap_or_default(),
         control_planes: ControlPlanes {
             count: CONTROL_PLANE.count(planes.count)?,
             size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
-            vip: planes.vip.unwrap_or(false),
+            vip,
+            endpoint: endpoint(planes.endpoint, vip)?,
+            kubelet_args: kubelet_args(planes.kubelet_args)?,
             talos_patches: talos_patches(planes.talos_patches)?,
         },
         workers: Workers {
             count: WORKER.count(workers.count)?,
             size: WORKER.size(workers.cpus, workers.memory, workers.disk, &mut shortfalls)?,
             token: optional(&workers.token)?,
-            kubelet_args: kubelet_args(workers.kubelet_args.unwrap_or_default())?,
+            kubelet_args: kubelet_args(workers.kubelet_args)?,
             join: optional(&workers.join)?.unwrap_or(Cluster::Tenant),
             talos_patches: talos_patches(workers.talos_patches)?,
         },
         steps: Vec::new(),
     };
 
+    scenario.tenant_values = helm::first_values(file.tenant, &scenario.workers)?;
+
     let count = file.steps.value.len();
     if !(1..=MAX_STEPS).contains(&count) {
         let message = format!("a scenario has from 1 to {MAX_STEPS} steps, but this has {count}");
         return Err(Problem::at(file.steps.referenced, message));
     }
-    let mut progress = Progress::before_steps(&scenario);
+    let mut plays = Guest::ALL.map(|guest| (guest, Progress::before_steps(&scenario)));
     for step in file.steps.value {
-        let at = step.referenced;
+        let (at, guests) = (step.referenced, matrix.guests(&step.value, cell)?);
+        if guests.is_empty() {
+            continue;
+        }
         let action = steps::action(step.value, at, &scenario)?;
-        progress
-            .take(&action)
-            .map_err(|message| Problem::at(at, message))?;
+        for (_, progress) in plays.iter_mut().filter(|(guest, _)| guests.contains(guest)) {
+            (progress.take(&action)).map_err(|message| Problem::at(at, message))?;
+        }
         scenario.steps.push(Step {
             line: at.line(),
+            only_on: guests.first().copied().filter(|_| guests.len() == 1),
             action,
         });
+    }
+    // It would pass, having shown nothing.
+    let is_idle = |guest: &Guest| scenario.steps_on(*guest).next().is_none();
+    if let Some(guest) = Guest::ALL.into_iter().find(is_idle) {
+        let message = format!("no step applies to {} on {guest}", scenario.name);
+        return Err(Problem::at(file.steps.referenced, message));
     }
     for shortfall in shortfalls {
         shortfall.require_declared(&scenario)?;
@@ -71,8 +103,7 @@ pub(super) fn scenario(file: written::Scenario) -> Checked<Scenario> {
 }
 
 /// Names and tags become folder names, test names and command-line arguments.
-fn label(text: &Text, noun: &str) -> Checked<String> {
-    let label = text.as_str();
+fn label(label: &str, text: &Text, noun: &str) -> Checked<String> {
     if is_plain_word(label) && label.len() <= MAX_NAME_LENGTH {
         return Ok(label.into());
     }
@@ -102,9 +133,22 @@ fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
     patches.into_iter().flatten().map(check).collect()
 }
 
-fn kubelet_args(Pairs(pairs): Pairs) -> Checked<BTreeMap<String, String>> {
+fn talos_version(text: Text) -> Checked<TalosVersion> {
+    (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
+}
+
+fn endpoint(written: Option<Text>, vip: bool) -> Checked<EndpointForm> {
+    match (optional(&written)?, written) {
+        (Some(EndpointForm::Name), Some(text)) if !vip => {
+            Err(text.problem("the name stands for the VIP, so it needs `vip: true`"))
+        }
+        (form, _) => Ok(form.unwrap_or_default()),
+    }
+}
+
+fn kubelet_args(pairs: Option<Pairs>) -> Checked<BTreeMap<String, String>> {
     let mut args = BTreeMap::new();
-    for (key, value) in pairs {
+    for (key, value) in pairs.into_iter().flat_map(|pairs| pairs.0) {
         let flag = key.as_str().trim_start_matches('-');
         if !is_plain_word(flag) {
             return Err(key.problem(format!(

@@ -4,16 +4,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde_saphyr::{Budget, Options};
 
 use super::error::{Checked, Problem};
-use super::written;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 48;
 /// Keys, values, lists and maps, with aliases expanded.
 const MAX_NODES: usize = 100_000;
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
+const CELLS_AT_FULL_SIZE: usize = 4;
 
 pub(super) fn read(path: &Path) -> Checked<String> {
     let mut bytes = Vec::new();
@@ -24,10 +25,11 @@ pub(super) fn read(path: &Path) -> Checked<String> {
     decode(&bytes).ok_or_else(|| Problem::whole_file("the file is not UTF-8 or UTF-16 text"))
 }
 
-pub(super) fn parse(text: &str) -> Checked<written::Scenario> {
+/// `cells` is how many times the file is read, which share the limits.
+pub(super) fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
     check_length(text.len())?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    Ok(serde_saphyr::from_str_with_options(text, options())?)
+    Ok(serde_saphyr::from_str_with_options(text, options(cells))?)
 }
 
 fn check_length(bytes: usize) -> Checked<()> {
@@ -55,11 +57,12 @@ fn decode(bytes: &[u8]) -> Option<String> {
         .ok()
 }
 
-fn options() -> Options {
+fn options(cells: usize) -> Options {
+    let share = cells.div_ceil(CELLS_AT_FULL_SIZE).max(1);
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
-    budget.max_nodes = MAX_NODES;
-    budget.max_total_scalar_bytes = MAX_EXPANDED_BYTES;
+    budget.max_nodes = MAX_NODES / share;
+    budget.max_total_scalar_bytes = MAX_EXPANDED_BYTES / share;
     budget.max_recorded_anchor_events = 2 * MAX_NODES;
     budget.max_recorded_anchor_bytes = MAX_EXPANDED_BYTES;
     // One anchor used by every step is fair use; the totals already bound its cost.

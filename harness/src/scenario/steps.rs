@@ -7,12 +7,12 @@ use serde_saphyr::{Location, Spanned};
 
 use super::error::{Checked, Problem};
 use super::machines::{self, group_name, nodes_of};
-use super::written::{self, Nodes, Text, optional};
-use super::{Action, Expect, Fault, FaultKind, Heal, Outcome, Scenario, objects};
+use super::written::{self, Names, Text, each};
+use super::{Action, Fault, FaultKind, Heal, Scenario, expect, helm, objects};
 use crate::terms::{MachineSize, NodeId, Role, unknown_word};
 use crate::units::{Size, format_duration, parse_duration};
 
-const MAX_WITHIN: Duration = Duration::from_secs(24 * 3600);
+const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> Checked<Action> {
     let joined = scenario.workers.join;
@@ -22,15 +22,17 @@ pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> 
         step.heal.map(|text| heal(&text).map(Action::Heal)),
         step.start.map(|text| text.parse().map(Action::Start)),
         step.expect
-            .map(|written| expect(written, at, scenario).map(Action::Expect)),
+            .map(|written| expect::step(written, at, scenario).map(Action::Expect)),
         step.apply.map(|apply| objects::apply(apply, joined)),
         step.delete.map(|delete| objects::delete(delete, joined)),
+        (step.helm).map(|written| helm::step(written, scenario).map(Action::Helm)),
+        step.restart.map(|text| text.parse().map(Action::Restart)),
     ];
     let mut actions = actions.into_iter().flatten();
     let message = match (actions.next(), actions.next()) {
         (Some(action), None) => return action,
         (None, _) => {
-            "a step needs one of inject, heal, start, expect, apply or delete, with a value"
+            "a step needs one of inject, heal, start, expect, apply, delete, helm or restart, with a value"
         }
         (Some(_), Some(_)) => "a step does one thing; start the next with its own `-`",
     };
@@ -56,20 +58,21 @@ fn fault(inject: written::Inject, at: Location, scenario: &Scenario) -> Checked<
         }
         Ok((nodes, size))
     };
+    let plain = |fault| {
+        let size = inject.size.as_ref().map(|text| &text.0);
+        refuse(size, "size", "this fault")?;
+        let context = "this fault, which acts on a cluster";
+        refuse(inject.nodes.as_ref(), "nodes", context).map(|()| fault)
+    };
     match kind {
-        FaultKind::BootstrapTokenMissing => {
-            refuse(
-                inject.size.as_ref().map(|text| &text.0),
-                "size",
-                "this fault",
-            )?;
-            refuse(
-                inject.nodes.as_ref(),
-                "nodes",
-                "this fault, which acts on a cluster",
-            )?;
-            Ok(Fault::BootstrapTokenMissing)
+        FaultKind::VipWrongInterface | FaultKind::VipHolderOff if !scenario.control_planes.vip => {
+            let message = format!("{kind} needs `controlPlanes: {{vip: true}}`");
+            Err(inject.fault.problem(message))
         }
+        FaultKind::BootstrapTokenMissing => plain(Fault::BootstrapTokenMissing),
+        FaultKind::VipWrongInterface => plain(Fault::VipWrongInterface),
+        FaultKind::VipHolderOff => plain(Fault::VipHolderOff),
+        FaultKind::StaticPodsNotStarted => plain(Fault::StaticPodsNotStarted),
         FaultKind::UndersizedMemory => undersized(|machine| machine.memory)
             .map(|(nodes, size)| Fault::UndersizedMemory { nodes, size }),
         FaultKind::UndersizedDisk => undersized(|machine| machine.disk)
@@ -87,50 +90,17 @@ fn heal(text: &Text) -> Checked<Heal> {
         })
 }
 
-fn expect(expect: written::Expect, at: Location, scenario: &Scenario) -> Checked<Expect> {
-    let cause = expect.cause.as_ref().map(|text| &text.0);
-    let outcome = match (expect.reach, expect.stuck, expect.running) {
-        (Some(stage), None, None) => {
-            refuse(cause, "cause", "`reach`")?;
-            Outcome::Reach {
-                stage: stage.parse()?,
-                nodes: nodes(&expect.nodes, at, scenario)?,
-            }
-        }
-        (None, Some(stage), None) => Outcome::Stuck {
-            stage: stage.parse()?,
-            cause: optional(&expect.cause)?,
-            nodes: nodes(&expect.nodes, at, scenario)?,
-        },
-        (None, None, Some(pod)) => {
-            refuse(cause, "cause", "`running`")?;
-            refuse(expect.nodes.as_ref(), "nodes", "`running`")?;
-            objects::running(pod, scenario.workers.join)?
-        }
-        _ => {
-            return Err(Problem::at(
-                at,
-                "`expect` takes exactly one of reach, stuck or running",
-            ));
-        }
-    };
-    Ok(Expect {
-        outcome,
-        within: within(&expect.within)?,
-    })
-}
-
-fn within(text: &Text) -> Checked<Duration> {
+pub(super) fn duration(text: &Text, key: &str) -> Checked<Duration> {
     let duration = parse_duration(text.as_str()).map_err(|message| text.problem(message))?;
-    if duration.is_zero() || duration > MAX_WITHIN {
-        let (most, value) = (format_duration(MAX_WITHIN), text.as_str());
-        return Err(text.problem(format!("`within` is from 1ms to {most}, not {value}")));
+    if duration.is_zero() || duration > MAX_DURATION {
+        let (most, value) = (format_duration(MAX_DURATION), text.as_str());
+        return Err(text.problem(format!("`{key}` is from 1ms to {most}, not {value}")));
     }
     Ok(duration)
 }
 
 /// A key that would be ignored is more likely a misunderstanding.
-fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()> {
+pub(super) fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()> {
     match value {
         Some(value) => Err(Problem::at(
             value.referenced,
@@ -140,21 +110,18 @@ fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()
     }
 }
 
-fn nodes(
-    written: &Option<Spanned<Nodes>>,
+pub(super) fn nodes(
+    written: &Option<Spanned<Names>>,
     step: Location,
     scenario: &Scenario,
 ) -> Checked<Vec<NodeId>> {
     let at = written.as_ref().map_or(step, |nodes| nodes.referenced);
     let mut nodes = BTreeSet::new();
-    match written.as_ref().map(|nodes| &nodes.value) {
-        None => nodes.extend(nodes_of(Role::Worker, scenario)),
-        Some(Nodes::One(name)) => nodes.extend(named(name, at, scenario)?),
-        Some(Nodes::List(names)) => {
-            for name in names {
-                nodes.extend(named(name.as_str(), name.0.referenced, scenario)?);
-            }
-        }
+    if written.is_none() {
+        nodes.extend(nodes_of(Role::Worker, scenario));
+    }
+    for (name, at) in written.iter().flat_map(each) {
+        nodes.extend(named(name, at, scenario)?);
     }
     if nodes.is_empty() {
         return Err(Problem::at(

@@ -5,13 +5,26 @@
 //! `flatten` would lose the positions, so there are none.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_saphyr::Spanned;
+use serde_saphyr::{Location, Spanned};
 
 use super::error::{Checked, Problem};
+
+/// All that can be read before a matrix's values are filled in.
+#[derive(Deserialize)]
+pub(super) struct Header {
+    pub matrix: Option<Spanned<Pairs<Vec<Text>>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Tenant {
+    pub values: Spanned<serde_json::Value>,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -20,7 +33,12 @@ pub(super) struct Scenario {
     pub about: Option<String>,
     pub source: Option<String>,
     pub tags: Option<Vec<Text>>,
+    /// It has been read by now, as a [`Header`].
+    #[serde(rename = "matrix")]
+    pub _matrix: Option<IgnoredAny>,
     pub from: Option<Text>,
+    pub talos_version: Option<Text>,
+    pub tenant: Option<Tenant>,
     pub control_planes: Option<ControlPlanes>,
     pub workers: Option<Workers>,
     pub steps: Spanned<Vec<Spanned<Step>>>,
@@ -34,6 +52,8 @@ pub(super) struct ControlPlanes {
     pub memory: Option<Text>,
     pub disk: Option<Text>,
     pub vip: Option<bool>,
+    pub endpoint: Option<Text>,
+    pub kubelet_args: Option<Pairs>,
     pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
 }
 
@@ -59,6 +79,20 @@ pub(super) struct Step {
     pub expect: Option<Expect>,
     pub apply: Option<Apply>,
     pub delete: Option<Delete>,
+    pub helm: Option<Helm>,
+    pub restart: Option<Text>,
+    pub when: Option<Pairs<Spanned<Names>>>,
+    pub unless: Option<Pairs<Spanned<Names>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Helm {
+    pub values: Option<Spanned<serde_json::Value>>,
+    pub wait: Option<Text>,
+    pub timeout: Option<Text>,
+    pub retries: Option<Text>,
+    pub outcome: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -66,7 +100,7 @@ pub(super) struct Step {
 pub(super) struct Inject {
     pub fault: Text,
     pub size: Option<Text>,
-    pub nodes: Option<Spanned<Nodes>>,
+    pub nodes: Option<Spanned<Names>>,
 }
 
 #[derive(Deserialize)]
@@ -75,9 +109,21 @@ pub(super) struct Expect {
     pub reach: Option<Text>,
     pub stuck: Option<Text>,
     pub running: Option<Pod>,
+    pub pool: Option<Spanned<Pool>>,
+    pub answers: Option<Text>,
     pub cause: Option<Text>,
-    pub nodes: Option<Spanned<Nodes>>,
+    pub shows: Option<Spanned<Names>>,
+    pub nodes: Option<Spanned<Names>>,
     pub within: Text,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Pool {
+    pub replicas: Option<Text>,
+    pub ready: Option<Text>,
+    pub overdue: Option<Text>,
+    pub replaced: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -131,30 +177,38 @@ pub(super) fn optional<T: FromStr<Err = String>>(text: &Option<Text>) -> Checked
     text.as_ref().map(Text::parse).transpose()
 }
 
-/// The value of `nodes`.
-pub(super) enum Nodes {
+/// One value, or a list of them.
+pub(super) enum Names {
     One(String),
     List(Vec<Text>),
 }
 
-impl<'de> Deserialize<'de> for Nodes {
+/// Each value with its position.
+pub(super) fn each(names: &Spanned<Names>) -> Vec<(&str, Location)> {
+    match &names.value {
+        Names::One(name) => vec![(name, names.referenced)],
+        Names::List(list) => (list.iter().map(|it| (it.as_str(), it.0.referenced))).collect(),
+    }
+}
+
+impl<'de> Deserialize<'de> for Names {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         struct OneOrList;
 
         impl<'de> Visitor<'de> for OneOrList {
-            type Value = Nodes;
+            type Value = Names;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a node name, a list of them, `workers` or `controlPlanes`")
+                f.write_str("a word or a list of them; put a number in a list, or in quotes")
             }
 
-            fn visit_str<E>(self, name: &str) -> Result<Nodes, E> {
-                Ok(Nodes::One(name.into()))
+            fn visit_str<E>(self, name: &str) -> Result<Names, E> {
+                Ok(Names::One(name.into()))
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Nodes, A::Error> {
+            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Names, A::Error> {
                 let names = std::iter::from_fn(|| list.next_element().transpose());
-                names.collect::<Result<_, _>>().map(Nodes::List)
+                names.collect::<Result<_, _>>().map(Names::List)
             }
         }
 
@@ -162,27 +216,26 @@ impl<'de> Deserialize<'de> for Nodes {
     }
 }
 
-/// A map whose keys keep their positions too.
-#[derive(Default)]
-pub(super) struct Pairs(pub Vec<(Text, Text)>);
+/// A map whose keys keep their order and their positions.
+pub(super) struct Pairs<V = Text>(pub Vec<(Text, V)>);
 
-impl<'de> Deserialize<'de> for Pairs {
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Pairs<V> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct Entries;
+        struct Entries<V>(PhantomData<V>);
 
-        impl<'de> Visitor<'de> for Entries {
-            type Value = Pairs;
+        impl<'de, V: Deserialize<'de>> Visitor<'de> for Entries<V> {
+            type Value = Pairs<V>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("keys and values")
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Pairs, A::Error> {
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Pairs<V>, A::Error> {
                 let entries = std::iter::from_fn(|| map.next_entry().transpose());
                 entries.collect::<Result<_, _>>().map(Pairs)
             }
         }
 
-        input.deserialize_map(Entries)
+        input.deserialize_map(Entries(PhantomData))
     }
 }

@@ -4,17 +4,24 @@ use std::{net::SocketAddrV4, sync::Arc};
 
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, runtime::watcher::Config};
+use kube::{Api, ResourceExt, api::ListParams, runtime::watcher::Config};
 use serde::{Deserialize, Serialize};
 
 use super::{NAMESPACE, RELEASE, host};
 use crate::{
-    cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::Watch},
+    cluster::{
+        API_PORT, ClusterApi,
+        kubeconfig::Credentials,
+        watch::{RETRY, Watch},
+    },
     guest::{Join, talos},
     net::address::TENANT,
+    observe::hosting::PLAIN_SECRETS,
     pki::{self, Identity},
     terms::{BootstrapToken, Cluster},
 };
+
+const TOKENS: &str = "talos-secrets";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Access {
@@ -28,42 +35,71 @@ pub struct Access {
 impl Access {
     /// Waits for the Secrets to exist.
     pub(super) async fn read(management: &ClusterApi) -> Result<Access> {
-        let secrets = Api::<Secret>::namespaced(management.client.clone(), NAMESPACE);
-        // This leaves out Helm's record of the release, which is large.
-        let mut secrets = Watch::new(secrets, Config::default().fields("type=Opaque"));
+        let plain = Config::default().fields(PLAIN_SECRETS);
+        let mut secrets = Watch::new(secrets(management), plain);
         loop {
-            let found = secrets.next().await;
-            let text = |name: &str, key: &str| {
-                let data = found
-                    .get(&format!("{NAMESPACE}/{RELEASE}-{name}"))?
-                    .data
-                    .as_ref()?;
-                Some(String::from_utf8_lossy(&data.get(key)?.0).into_owned())
-            };
-            if let Some(kubeconfig) = text("admin-kubeconfig", "admin.conf")
-                && let Some(token) = text("talos-secrets", "bootstrapToken")
-                && let Some(machine_token) = text("talos-secrets", "token")
-                && let Some(cluster_id) = text("talos-secrets", "clusterId")
-                && let Some(cluster_secret) = text("talos-secrets", "clusterSecret")
-                && let Some(certificate) = text("talos-ca", "tls.crt")
-                && let Some(key) = text("talos-ca", "tls.key")
-            {
-                let authority = Identity { certificate, key };
-                return Ok(Access {
-                    admin: Credentials::read(&kubeconfig)?,
-                    token: (token.parse())
-                        .map_err(|problem| anyhow!("the tenant's bootstrap token: {problem}"))?,
-                    talos: talos_secrets(authority, machine_token, cluster_id, cluster_secret),
-                    server: None,
-                });
+            if let Some(access) = Access::among(secrets.next().await.values()) {
+                return access;
             }
         }
+    }
+
+    pub(super) async fn exists(management: &ClusterApi) -> Result<bool> {
+        let plain = ListParams::default().fields(PLAIN_SECRETS);
+        let found = secrets(management).list(&plain).await?;
+        Ok(Access::among(found.items.iter()).is_some())
+    }
+
+    fn among<'a>(secrets: impl Iterator<Item = &'a Secret> + Clone) -> Option<Result<Access>> {
+        let text = |name: &str, key| {
+            let name = format!("{RELEASE}-{name}");
+            field(secrets.clone().find(|it| it.name_any() == name)?, key)
+        };
+        let kubeconfig = text("admin-kubeconfig", "admin.conf")?;
+        let token = text(TOKENS, "bootstrapToken")?;
+        let authority = Identity {
+            certificate: text("talos-ca", "tls.crt")?,
+            key: text("talos-ca", "tls.key")?,
+        };
+        let (id, secret) = (text(TOKENS, "clusterId")?, text(TOKENS, "clusterSecret")?);
+        let talos = talos_secrets(authority, text(TOKENS, "token")?, id, secret);
+        Some(Credentials::read(&kubeconfig).and_then(|admin| {
+            let token =
+                (token.parse()).map_err(|why| anyhow!("the tenant's bootstrap token: {why}"))?;
+            Ok(Access {
+                admin,
+                token,
+                talos,
+                server: None,
+            })
+        }))
     }
 
     pub(super) fn join(&self) -> Join {
         let authority = self.admin.authority.clone();
         join(authority, self.token.clone(), self.talos.clone())
     }
+}
+
+/// The token that a new worker gets. `None` if its Secret is gone or spoilt.
+pub(super) async fn current_token(management: &ClusterApi) -> Option<BootstrapToken> {
+    loop {
+        match secrets(management)
+            .get_opt(&format!("{RELEASE}-{TOKENS}"))
+            .await
+        {
+            Ok(secret) => return field(&secret?, "bootstrapToken")?.parse().ok(),
+            Err(_) => tokio::time::sleep(RETRY).await,
+        }
+    }
+}
+
+fn secrets(management: &ClusterApi) -> Api<Secret> {
+    Api::namespaced(management.client.clone(), NAMESPACE)
+}
+
+fn field(secret: &Secret, key: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&secret.data.as_ref()?.get(key)?.0).into_owned())
 }
 
 /// The way into a tenant that does not exist, for configurations that are only looked at.
@@ -78,6 +114,7 @@ fn join(authority: String, token: BootstrapToken, talos: Arc<talos::Secrets>) ->
     Join {
         cluster: Cluster::Tenant,
         server: format!("https://{TENANT}:{API_PORT}"),
+        address: TENANT,
         authority,
         token,
         talos: Some(talos),

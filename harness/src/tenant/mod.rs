@@ -4,6 +4,7 @@ mod access;
 mod balancer;
 mod helm;
 mod pool;
+mod release;
 
 use std::{net::SocketAddrV4, sync::Arc};
 
@@ -11,6 +12,7 @@ pub use access::{Access, throwaway_join};
 use anyhow::Result;
 pub use helm::CHART;
 use muster_images::Tool;
+pub use release::Release;
 use tokio::sync::watch;
 
 use crate::{
@@ -38,26 +40,6 @@ pub struct Tenant {
 }
 
 impl Tenant {
-    pub async fn install(
-        site: &Site,
-        management: &ClusterApi,
-        nodes: Arc<Nodes>,
-        workers: &Workers,
-    ) -> Result<Tenant> {
-        management.apply_all(&datastore()).await?;
-        management.apply_all(POOL_DEFINITION).await?;
-        pool::until_defined(management).await;
-        // Helm waits for the Service and the pool, so their controllers must run beside it.
-        let serve = async {
-            let tenant = Tenant::open(site, management, Access::read(management).await?).await?;
-            tenant.serve(site, nodes, workers)?;
-            Ok(tenant)
-        };
-        let ((), tenant) = tokio::try_join!(helm::install(site, management), serve)?;
-        tenant.api.until_controllers_run().await;
-        Ok(tenant)
-    }
-
     /// Sends nothing yet.
     pub async fn open(site: &Site, management: &ClusterApi, access: Access) -> Result<Tenant> {
         let (server, backend) = watch::channel(access.server);
@@ -72,7 +54,7 @@ impl Tenant {
     }
 
     /// Starts the controllers and the certificate signer that muster runs for the tenant.
-    pub fn serve(&self, site: &Site, nodes: Arc<Nodes>, workers: &Workers) -> Result<()> {
+    fn serve(&self, site: &Arc<Site>, nodes: Arc<Nodes>, workers: &Workers) -> Result<()> {
         let signer = trustd::serve(
             &site.network,
             SocketAddrV4::new(TENANT, trustd::PORT),
@@ -81,6 +63,8 @@ impl Tenant {
         )?;
         balancer::start(site, &self.management, self.server.clone());
         let controller = pool::Controller {
+            site: site.clone(),
+            server: self.server.subscribe(),
             management: self.management.clone(),
             tenant: self.api.clone(),
             ready: site.observe(Cluster::Tenant, &self.api),
@@ -105,6 +89,10 @@ impl Tenant {
     pub async fn scale(&self, replicas: u8) -> Result<()> {
         pool::scale(&self.management, replicas).await
     }
+
+    pub async fn restart_scaler(&self, site: &Site) -> Result<()> {
+        pool::restart_scaler(&self.management, &site.journal).await
+    }
 }
 
 /// All that shapes an installed tenant, besides the chart.
@@ -112,7 +100,7 @@ pub fn recipe() -> [String; 4] {
     [
         datastore(),
         POOL_DEFINITION.to_owned(),
-        helm::values().to_string(),
+        helm::lab_values().to_string(),
         Tool::Helm.version().to_owned(),
     ]
 }

@@ -38,6 +38,16 @@ words! {
     /// Why a node is stuck.
     Cause, "cause" {
         BootstrapTokenMissing = "bootstrap-token-missing",
+        BootstrapTokenRotated = "bootstrap-token-rotated",
+        TokenJobOom = "token-job-oom",
+        HookDeadlock = "hook-deadlock",
+        HookNeverReached = "hook-never-reached",
+        PreHookDeadlock = "pre-hook-deadlock",
+        ScalerBackoff = "scaler-backoff",
+        UndersizedMemory = "undersized-memory",
+        UndersizedDisk = "undersized-disk",
+        VipWrongInterface = "vip-wrong-interface",
+        StaticPodsNotStarted = "static-pods-not-started",
         KernelPanic = "kernel-panic",
         Unknown = "unknown",
     }
@@ -125,6 +135,22 @@ impl FromStr for NodeId {
 }
 
 serde_as_text!(NodeId, ToString::to_string);
+
+/// Where a scenario stands in the matrix that it came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// The name of the scenario that has the matrix.
+    pub of: String,
+    /// In the order of the file.
+    pub values: Vec<Coordinate>,
+}
+
+/// One value of one axis of a matrix.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coordinate {
+    pub axis: String,
+    pub value: String,
+}
 
 /// The hardware of one VM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -43,6 +43,16 @@ pub const SET_CLOCK: &str = "read -r server </run/ntp-server && exec /usr/sbin/r
 /// Its supervisor starts it again.
 pub const RESTART_KUBELET: &str = "killall kubelet; true";
 
+pub const FLUSH_DISK: &str = "sync";
+
+/// The definitions, an empty line, and the pods' log folders.
+pub const STATIC_PODS: &str =
+    "ls /etc/kubernetes/manifests; echo; ls /var/log/pods 2>/dev/null; true";
+
+/// A folder of static pods that exists only once [`LINK_LATE_MANIFESTS`] has run.
+pub const LATE_MANIFESTS: &str = "/etc/kubernetes/late-manifests";
+pub const LINK_LATE_MANIFESTS: &str = "ln -sfn manifests /etc/kubernetes/late-manifests";
+
 pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; true";
 
 /// A restored VM must find disks of the size it was frozen with.

@@ -1,8 +1,9 @@
 //! One node's Talos API, as `talosctl` reaches it through a loopback port.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File},
-    net::SocketAddrV4,
+    net::{Ipv4Addr, SocketAddrV4},
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
@@ -22,7 +23,7 @@ use crate::{
     guest::{NodeSpec, address_of},
     host::private,
     net::{Forward, Network},
-    observe::{Event, Journal},
+    observe::{Event, Journal, Timeline, state::Vip},
     terms::{NodeId, Stage},
 };
 
@@ -31,6 +32,7 @@ const TALOSCONFIG: &str = "talosconfig";
 
 const POLL: Duration = Duration::from_millis(200);
 const CALL_LIMIT: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_secs(2);
 
 /// An earlier try worked, and its answer was lost.
@@ -97,27 +99,61 @@ impl NodeApi {
 
     /// Starts etcd on this control plane, and returns the way into its Kubernetes API.
     pub async fn bootstrap(&self, journal: &Journal) -> Result<Credentials> {
-        // Talos refuses the call until both hold.
-        let node = self.node;
-        let stages = [Stage::StorageReady, Stage::TimeSynced];
+        // Talos refuses the call until both hold. If they are long in coming, that is evidence.
+        let (node, stages) = (self.node, [Stage::StorageReady, Stage::TimeSynced]);
+        let all_past = |stages: &[Stage], seen: &Timeline| {
+            (stages.iter().all(|stage| seen.is_past(node, *stage))).then_some(())
+        };
         journal
-            .until(|seen| (stages.iter().all(|stage| seen.is_past(node, *stage))).then_some(()))
+            .until(|seen| all_past(&[Stage::Configured], seen))
             .await;
+        drop(timeout(PATIENCE, journal.until(|seen| all_past(&stages, seen))).await);
         self.insist("bootstrap", journal).await?;
         Credentials::read(&self.insist("kubeconfig -", journal).await?)
     }
 
-    /// Saves the pods' logs, and the resources that say how far the boot has got. `hear` gets
-    /// what those say.
-    pub async fn save_evidence(&self, evidence: &Path, hear: impl Fn(Event)) {
+    /// Hands a running node the configuration in its folder.
+    pub async fn reconfigure(&self, journal: &Journal) -> Result<()> {
+        let apply = format!("apply-config --mode no-reboot --file {CONFIG}");
+        self.insist(&apply, journal).await.map(drop)
+    }
+
+    pub async fn restart_kubelet(&self, journal: &Journal) -> Result<()> {
+        (self.insist("service kubelet restart", journal).await).map(drop)
+    }
+
+    /// What its resources say is amiss, or that its API is closed.
+    pub async fn troubles(&self) -> Vec<Event> {
+        if let Err(error) = self.network.try_connect(endpoint(self.node)).await {
+            let text = format!("the Talos API, port {PORT}, is closed: {error}");
+            return vec![Event::complained(self.node, "talosctl", text)];
+        }
+        let listing = self.get("machinestatus").await.unwrap_or_default();
+        resources::events(self.node, &listing)
+    }
+
+    /// The static pods that are defined, and a listing of the pods' log folders.
+    pub async fn static_pods(&self) -> Result<(BTreeSet<String>, String)> {
+        let defined = resources::ids(&self.get("staticpods").await?);
+        Ok((defined, self.call("list /var/log/pods").await?))
+    }
+
+    pub async fn vip(&self) -> Option<Vip> {
+        let operators = self.get("operatorspecs").await.ok()?;
+        resources::vip(&operators, &self.get("links").await.ok()?)
+    }
+
+    pub async fn holds(&self, address: Ipv4Addr) -> Result<bool> {
+        let held = resources::ids(&self.get("addresses").await?);
+        Ok(held.iter().any(|id| id.contains(&format!("/{address}/"))))
+    }
+
+    /// Saves the pods' logs, and the resources that say how far the boot has got.
+    pub async fn save_evidence(&self, evidence: &Path) {
         let resources = async {
             let mut found = String::new();
             for kind in resources::KINDS {
-                let listing = self.call(&format!("get {kind} --output json")).await?;
-                resources::events(self.node, &listing)
-                    .into_iter()
-                    .for_each(&hear);
-                found += &listing;
+                found += &self.get(kind).await?;
                 fs::write(evidence.join("resources.json"), &found)?;
             }
             anyhow::Ok(())
@@ -155,6 +191,10 @@ impl NodeApi {
             }
             sleep(RETRY).await;
         }
+    }
+
+    async fn get(&self, kind: &str) -> Result<String> {
+        self.call(&format!("get {kind} --output json")).await
     }
 
     async fn call(&self, arguments: &str) -> Result<String> {

@@ -180,8 +180,8 @@ fn control_plane_patches(spec: &ControlPlaneSpec) -> Result<Vec<String>> {
         ("SUBNET", &SUBNET.to_string()),
     ];
     let mut patches = vec![fill(embedded(&TEMPLATES, "control-plane.yaml"), &values)];
-    if spec.vip {
-        let link = json!({"interface": "eth0", "dhcp": true, "vip": {"ip": VIP}});
+    if let Some(link) = spec.vip_link {
+        let link = json!({"interface": link, "dhcp": true, "vip": {"ip": VIP}});
         patches.push(json!({"machine": {"network": {"interfaces": [link]}}}).to_string());
     }
     Ok(patches)

@@ -48,13 +48,24 @@ struct Entry {
     msg: String,
     controller: Option<String>,
     error: Option<String>,
+    #[serde(default)]
+    pod: serde_json::Value,
 }
 
 pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
     let entry: Entry = serde_json::from_str(line).ok()?;
     let text = match entry.service.as_str() {
         // Talos passes the kubelet's errors on as warnings.
-        "kubelet" if matches!(entry.level.as_str(), "warn" | "error") => entry.msg,
+        "kubelet" if matches!(entry.level.as_str(), "warn" | "error") => {
+            match entry.pod["name"].as_str() {
+                Some(name) => format!(
+                    "{} (pod {}/{name})",
+                    entry.msg,
+                    entry.pod["namespace"].as_str().unwrap_or_default()
+                ),
+                None => entry.msg,
+            }
+        }
         // The console shows a controller's errors only from the fifth on.
         "controller-runtime" if entry.msg.ends_with("controller failed") => {
             format!("{} failed: {}", entry.controller?, entry.error?)

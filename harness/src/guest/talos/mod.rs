@@ -18,10 +18,15 @@ use anyhow::Result;
 pub use config::{Configurer, Patch, Patches, TEMPLATES};
 use muster_images::TalosFiles;
 pub use secrets::{Origin, Secrets};
+use serde_json::{Map, json};
 pub use talosctl::Talosctl;
 
 use super::NodeSpec;
-use crate::{host::private, terms::Accel, units::Size, vm::Boot};
+use crate::{
+    host::private,
+    terms::{Accel, MachineSize},
+    vm::Boot,
+};
 
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
 /// The tenant's snapshot is made from the management cluster's, so the two ages add up.
@@ -35,9 +40,9 @@ const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS
     printk.devkmsg=on net.ifnames=0 talos.dashboard.disabled=1 talos.auditd.disabled=1";
 
 /// These undo hardening and skip checks that are costly to emulate. Talos reads the first `pti`,
-/// and the kernel the last.
+/// and the kernel the last. The configuration starts the CPUs after the first.
 const EMULATION_ARGS: &str = "pti=off mitigations=off init_on_alloc=0 cryptomgr.notests \
-    no_timer_check tsc=reliable nowatchdog highres=off";
+    no_timer_check tsc=reliable nowatchdog highres=off maxcpus=1";
 
 pub struct Talos {
     pub files: TalosFiles,
@@ -64,14 +69,35 @@ impl Talos {
         &self,
         accel: Accel,
         node: &NodeSpec,
-        disk: Size,
+        size: MachineSize,
         folder: &Path,
     ) -> Result<Boot> {
-        let config = self.configurer.config(node, folder).await?;
-        private::write(&folder.join(CONFIG), config)?;
+        self.write_config(accel, node, size, folder).await?;
         Ok(Boot {
-            first_disk: disk::as_installed(self.configurer.version, disk, folder)?,
+            first_disk: disk::as_installed(self.configurer.version, size.disk, folder)?,
             ..self.boot(accel)
         })
+    }
+
+    pub async fn write_config(
+        &self,
+        accel: Accel,
+        node: &NodeSpec,
+        size: MachineSize,
+        folder: &Path,
+    ) -> Result<()> {
+        let mut node = node.clone();
+        if accel == Accel::Tcg && size.cpus > 1 {
+            // By then the kernel has patched its code. A second emulated CPU can run an instruction
+            // that is half patched, which is a panic.
+            let online = |cpu| (format!("devices.system.cpu.cpu{cpu}.online"), json!("1"));
+            let sysfs = Map::from_iter((1..size.cpus).map(online));
+            node.talos_patches
+                .push(json!({"machine": {"sysfs": sysfs}}));
+        }
+        private::write(
+            &folder.join(CONFIG),
+            self.configurer.config(&node, folder).await?,
+        )
     }
 }

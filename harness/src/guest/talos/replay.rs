@@ -43,8 +43,7 @@ fn replay(case: &str) -> Timeline {
 }
 
 fn finding(case: &str) -> Finding {
-    let diagnosis = diagnose(&replay(case), NODE, Duration::ZERO);
-    diagnosis.unwrap().finding
+    diagnose(&replay(case), NODE).unwrap()
 }
 
 #[track_caller]
@@ -66,9 +65,14 @@ fn a_missing_token_is_named_with_the_kubelets_own_words() {
 #[test]
 fn a_small_disk_stops_the_boot_at_storage_and_talos_says_why() {
     let found = finding("small-disk");
-    assert_eq!(found.stage, Stage::StorageReady);
+    assert_eq!(
+        (found.stage, found.cause),
+        (Stage::StorageReady, Cause::UndersizedDisk)
+    );
     assert_quotes(&found.evidence, "resources", "not enough space");
-    assert_quotes(&found.evidence, "resources", "the machine is booting");
+    let console = recorded("small-disk", "console.log");
+    assert!(console.contains("task diskSizeCheck (1/1): starting"));
+    assert!(!console.contains("WARNING: disk size") && !console.contains("service[cri]"));
 }
 
 #[test]
@@ -76,8 +80,8 @@ fn a_worker_without_its_api_has_all_twelve_stages_and_says_what_it_lacks() {
     let timeline = replay("wrong-machine-token");
     let boot = timeline.boot(NODE).unwrap();
     assert_eq!(Vec::from_iter(boot.stages.keys().copied()), Stage::ALL);
-    let said = boot.complaints.iter();
-    let said = Vec::from_iter(said.map(|(log, text)| format!("{log}: {text}")));
+    let said = timeline.complaints(NODE);
+    let said = Vec::from_iter(said.map(|it| format!("{}: {}", it.log, it.text)));
     assert_quotes(&said, "controller-runtime", "invalid token");
 }
 

@@ -20,6 +20,7 @@ fn documented_examples() -> Vec<&'static str> {
 
 fn without_lines(mut scenario: Scenario) -> Scenario {
     scenario.steps.iter_mut().for_each(|step| step.line = 0);
+    scenario.cell = None;
     scenario
 }
 
@@ -30,7 +31,7 @@ fn meaning(text: &str) -> Scenario {
 fn load(bytes: &[u8]) -> Result<Scenario, ScenarioError> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    Scenario::load(file.path())
+    Ok(Scenario::load(file.path())?.remove(0))
 }
 
 #[test]

@@ -1,0 +1,71 @@
+//! `muster diagnose`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Exit, Outcome, bad_input, print};
+use crate::{
+    diagnose::findings_in,
+    observe::recording,
+    report::render_findings,
+    terms::{Finding, printable},
+};
+
+/// A finding as `report.json` has it, and where it comes from.
+#[derive(Serialize)]
+struct Placed<'a> {
+    folder: &'a str,
+    #[serde(flatten)]
+    finding: &'a Finding,
+}
+
+pub fn diagnose(folder: &Path, as_json: bool) -> Outcome {
+    let read = |folder: PathBuf| Ok((folder.display().to_string(), findings_in(&folder)?));
+    let all = evidence_in(folder).and_then(|folders| folders.into_iter().map(read).collect());
+    let all: Vec<(String, Vec<Finding>)> = all.map_err(bad_input)?;
+    if as_json {
+        let placed = all.iter().flat_map(|(folder, found)| {
+            found.iter().map(move |finding| Placed { folder, finding })
+        });
+        print(format!(
+            "{:#}\n",
+            json!({"findings": Vec::from_iter(placed)})
+        ))?;
+    } else {
+        let block = |(folder, found): &(String, Vec<Finding>)| match found.is_empty() {
+            true => format!("in {}: no finding\n", printable(folder)),
+            false => format!("in {}:\n{}", printable(folder), render_findings(found)),
+        };
+        print(Vec::from_iter(all.iter().map(block)).join("\n"))?;
+    }
+    Ok(match all.iter().all(|(_, found)| found.is_empty()) {
+        true => Exit::Passed,
+        false => Exit::Failed,
+    })
+}
+
+/// The folder itself, or else those in it.
+fn evidence_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_evidence = |folder: &Path| folder.join(recording::FILE).is_file();
+    if is_evidence(folder) {
+        return Ok(vec![folder.to_owned()]);
+    }
+    let listing = fs::read_dir(folder)
+        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let mut folders = Vec::from_iter(listing.flatten().map(|entry| entry.path()));
+    folders.retain(|folder| is_evidence(folder));
+    folders.sort();
+    ensure!(
+        !folders.is_empty(),
+        "{} holds no evidence: neither it nor a folder in it has {}",
+        folder.display(),
+        recording::FILE
+    );
+    Ok(folders)
+}

@@ -1,0 +1,102 @@
+//! Causes that leave the management cluster without an API for a node to reach.
+
+use std::time::Duration;
+
+use super::{Case, Explanation, list, quote};
+use crate::terms::{Cause, Cluster, Role, Stage};
+
+/// A kubelet looks for static pods every 20 s, so this is two looks that it has missed.
+const TWO_LOOKS: Duration = Duration::from_secs(45);
+
+pub fn static_pods(case: &Case) -> Option<Explanation> {
+    let seen = case.timeline.static_pods.get(&case.node)?;
+    let (pods, node) = (&seen.state, case.node);
+    let has_lasted = |from| seen.when.last.saturating_sub(from) >= TWO_LOOKS;
+    let is_idle = !pods.defined.is_empty() && pods.started.is_empty();
+    (case.stage == Stage::ApiReached && is_idle && has_lasted(seen.when.first)).then(|| {
+        Explanation {
+            cause: Cause::StaticPodsNotStarted,
+            evidence: vec![
+                "timeline: the kubelet is healthy, and has reached no API server".to_owned(),
+                format!(
+                    "{node}: these static pods are defined: {}",
+                    list(&pods.defined)
+                ),
+                format!(
+                    "{node}: /var/log/pods shows that none has been started, for {} s by now",
+                    (seen.when.last - seen.when.first).as_secs()
+                ),
+            ],
+            remedy: format!(
+                "why the kubelet missed them is not known, but a restart makes it look again; \
+             on Talos: talosctl --nodes {node} service kubelet restart"
+            ),
+            conclusive: has_lasted(seen.when.first.max(case.since.change)),
+        }
+    })
+}
+
+/// Talos passes over a VIP on a link that it lacks, and logs nothing.
+pub fn vip(case: &Case) -> Option<Explanation> {
+    let setting = case
+        .boot?
+        .setting
+        .as_ref()
+        .filter(|_| case.stage == Stage::ApiReached)?;
+    let mut evidence = vec![format!(
+        "node configuration: the endpoint is {}, at {}",
+        setting.endpoint, setting.address
+    )];
+    let failed_dial = case.complaint(&format!("{}:", setting.address));
+    evidence.extend(failed_dial.map(quote));
+    let (mut conclusive, mut real_link) = (true, None);
+    for node in case.timeline.control_planes() {
+        let seen = case.timeline.vips.get(&node)?;
+        let vip = &seen.state;
+        // A control plane reaches its own API server without the VIP, and one that is still
+        // starting that server is not held up by it.
+        let is_needed = case.node.role == Role::Worker;
+        (is_needed && vip.address == setting.address && !vip.links.contains(&vip.link))
+            .then_some(())?;
+        evidence.push(format!(
+            "{node}: {} is a VIP on {}, which does not exist; its links are {}",
+            vip.address,
+            vip.link,
+            list(&vip.physical_links)
+        ));
+        conclusive &= seen.when.twice_after(case.since.wait);
+        real_link = vip.physical_links.first();
+    }
+    let real_link = real_link?;
+    Some(Explanation {
+        cause: Cause::VipWrongInterface,
+        evidence,
+        remedy: format!(
+            "in machine.network.interfaces, move the VIP to `interface: {real_link}`, or to \
+             `deviceSelector: {{physical: true}}`: talosctl --nodes \"$CONTROL_PLANES\" edit machineconfig"
+        ),
+        conclusive,
+    })
+}
+
+/// A worker cannot get further than all of the control planes that it joins.
+pub fn broken_for_all(case: &Case) -> Option<Explanation> {
+    let needs_them = [Stage::ApiReached, Stage::CsrApproved].contains(&case.stage);
+    (case.node.role == Role::Worker && case.boot?.cluster == Cluster::Management && needs_them)
+        .then_some(())?;
+    let explain = |node| {
+        let plane = Case::of(case.timeline, node, case.since)?;
+        let is_the_same_need = plane.stage.max(Stage::ApiReached) == case.stage;
+        Some((
+            plane.node,
+            plane.stage,
+            plane.explain().filter(|_| is_the_same_need)?,
+        ))
+    };
+    let all = Option::<Vec<_>>::from_iter(case.timeline.control_planes().map(explain))?;
+    let conclusive = all.iter().all(|(.., explanation)| explanation.conclusive);
+    let (node, stage, mut root) = all.into_iter().next()?;
+    let link = format!("timeline: no control plane works; {node} is stuck at {stage}, as follows");
+    root.evidence.insert(0, link);
+    Some(Explanation { conclusive, ..root })
+}

@@ -1,0 +1,125 @@
+//! Releases in which the hook that writes the bootstrap token cannot run.
+
+use super::{Case, Explanation, list, quote, shorten};
+use crate::{
+    observe::{
+        Seen, Timeline,
+        state::{Hook, Release, ReleaseStatus},
+    },
+    terms::{Cause, Role},
+};
+
+/// For a node that is known to lack its token.
+pub fn post_hook(case: &Case) -> Option<Explanation> {
+    let timeline = case.timeline;
+    let (seen, hook) = failed_release(timeline, "post-")?;
+    if hook.started || timeline.token_jobs.contains_key(&hook.name) {
+        return None;
+    }
+    let mut evidence = vec![
+        format!(
+            "Helm: the token Job {} is a {} hook; it has not run, and no such Job exists",
+            hook.name,
+            list(&hook.events)
+        ),
+        failure(&seen.state),
+    ];
+    // Helm names each resource that it waited for in vain, one to a line.
+    let mut lines = seen.state.description.lines();
+    let awaited = timeline.pool.as_ref().filter(|pool| {
+        lines.any(|line| {
+            line.contains("WorkerPool/") && line.contains(&format!("/{} not ready", pool.name))
+        })
+    });
+    evidence.extend(awaited.map(|pool| {
+        format!(
+            "cycle: Helm waits for the pool {} -> the pool waits for Nodes -> they need the token \
+             -> the hook {} writes it -> the hook runs after Helm's wait",
+            pool.name, hook.name
+        )
+    }));
+    Some(Explanation {
+        cause: awaited.map_or(Cause::HookNeverReached, |_| Cause::HookDeadlock),
+        evidence,
+        remedy: make_ordinary(timeline),
+        conclusive: seen.when.first > case.since.change,
+    })
+}
+
+/// Nothing of the release exists then, so neither does a machine for the worker.
+pub fn pre_hook(case: &Case) -> Option<Explanation> {
+    let timeline = case.timeline;
+    let (seen, hook) = failed_release(timeline, "pre-")?;
+    let existing = &timeline.secrets.as_ref()?.names;
+    let own = hook.needs.intersection(&seen.state.secrets);
+    let lacking = Vec::from_iter(own.filter(|name| !existing.contains(*name)));
+    if case.boot.is_some() || case.node.role != Role::Worker || !hook.started || lacking.is_empty()
+    {
+        return None;
+    }
+    let failed_mount = timeline.control_planes().find_map(|node| {
+        let names_one = |text: &str| {
+            text.contains("not found") && lacking.iter().any(|name| text.contains(*name))
+        };
+        let complaint = timeline.complaints(node).find(|it| names_one(&it.text))?;
+        Some(format!("{node} {}", quote(complaint)))
+    });
+    let lacking = list(lacking);
+    let mut evidence = vec![
+        format!("timeline: {} has no machine", case.node),
+        failure(&seen.state),
+        format!(
+            "Helm: the token Job {} is a {} hook",
+            hook.name,
+            list(&hook.events)
+        ),
+        format!("management cluster: its pod needs Secrets that do not exist: {lacking}"),
+    ];
+    evidence.extend(failed_mount);
+    evidence.push(format!(
+        "cycle: Helm waits for the hook {} -> the hook needs those Secrets \
+         -> the release makes them, and the tenant, after the hook",
+        hook.name
+    ));
+    Some(Explanation {
+        cause: Cause::PreHookDeadlock,
+        evidence,
+        remedy: make_ordinary(timeline),
+        conclusive: seen.when.first > case.since.change,
+    })
+}
+
+pub fn failure(release: &Release) -> String {
+    let streak = match release.failures {
+        0 | 1 => String::new(),
+        failures => format!(" ({failures} failures in a row)"),
+    };
+    let words = shorten(&release.description.replace('\n', "; "));
+    format!(
+        "Helm: revision {} of {} failed{streak}: {words}",
+        release.revision, release.name
+    )
+}
+
+pub fn upgrade(timeline: &Timeline) -> String {
+    let name = timeline
+        .release
+        .as_ref()
+        .map_or("\"$RELEASE\"", |seen| &seen.state.name);
+    format!("helm upgrade {name} \"$CHART\" --reuse-values")
+}
+
+fn make_ordinary(timeline: &Timeline) -> String {
+    format!(
+        "make the token Job an ordinary resource, without its helm.sh/hook annotation: \
+         {} --set token.job=ordinary",
+        upgrade(timeline)
+    )
+}
+
+fn failed_release<'a>(timeline: &'a Timeline, side: &str) -> Option<(&'a Seen<Release>, &'a Hook)> {
+    let seen = timeline.release.as_ref()?;
+    let hook = seen.state.token_hook.as_ref()?;
+    let is_on_that_side = hook.events.iter().all(|event| event.starts_with(side));
+    (seen.state.status == ReleaseStatus::Failed && is_on_that_side).then_some((seen, hook))
+}

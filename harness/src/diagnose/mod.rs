@@ -1,0 +1,137 @@
+//! Says why a node is stuck. It is blind: it reads the timeline, and never a scenario or a fault.
+//!
+//! Each rule proves one cause or says nothing. The first that speaks has the root.
+
+mod control_plane;
+mod helm;
+mod machine;
+mod pool;
+mod replay;
+#[cfg(test)]
+mod tests;
+mod token;
+mod unknown;
+
+use std::time::Duration;
+
+pub use replay::findings_in;
+
+use crate::{
+    observe::{BootRecord, Complaint, Timeline},
+    terms::{Cause, Finding, NodeId, Stage},
+};
+
+const QUOTED_CHARS: usize = 400;
+
+const RULES: [fn(&Case) -> Option<Explanation>; 9] = [
+    machine::kernel_panic,
+    machine::disk,
+    machine::memory,
+    control_plane::static_pods,
+    control_plane::vip,
+    control_plane::broken_for_all,
+    token::missing,
+    helm::pre_hook,
+    pool::backoff,
+];
+
+/// What is older than these confirms nothing, as the world may have changed since.
+#[derive(Clone, Copy, Default)]
+pub struct Since {
+    /// When the latest change began. It bounds evidence that comes only once.
+    pub change: Duration,
+    /// When the wait began. It bounds evidence that repeats.
+    pub wait: Duration,
+}
+
+/// A node that is stuck.
+struct Case<'a> {
+    timeline: &'a Timeline,
+    node: NodeId,
+    stage: Stage,
+    /// `None` while it has no machine.
+    boot: Option<&'a BootRecord>,
+    since: Since,
+}
+
+struct Explanation {
+    cause: Cause,
+    /// From the symptom to the root, each line with its source.
+    evidence: Vec<String>,
+    remedy: String,
+    /// Waiting longer cannot help.
+    conclusive: bool,
+}
+
+/// `None` for a node that is ready, or waits for its turn to boot.
+pub fn diagnose(timeline: &Timeline, node: NodeId) -> Option<Finding> {
+    let case = Case::of(timeline, node, Since::default())?;
+    let mut explanation = case.explain().unwrap_or_else(|| unknown::describe(&case));
+    explanation
+        .evidence
+        .extend(pool::stopped_remediation(&case));
+    Some(Finding {
+        node,
+        stage: case.stage,
+        cause: explanation.cause,
+        evidence: explanation.evidence,
+        remedy: explanation.remedy,
+    })
+}
+
+/// Whether the node has a known cause that more waiting cannot remove.
+pub fn is_conclusive(timeline: &Timeline, node: NodeId, since: Since) -> bool {
+    let explanation = Case::of(timeline, node, since).and_then(|case| case.explain());
+    explanation.is_some_and(|explanation| explanation.conclusive)
+}
+
+impl<'a> Case<'a> {
+    fn of(timeline: &'a Timeline, node: NodeId, since: Since) -> Option<Case<'a>> {
+        let boot = timeline.boot(node).filter(|boot| !boot.is_over);
+        let panicked = boot.and_then(|boot| boot.kernel_panic.as_ref());
+        let stage = timeline.stuck_at(node).or(panicked.map(|_| Stage::Ready))?;
+        (!timeline.is_queued(node)).then_some(Case {
+            timeline,
+            node,
+            stage,
+            boot,
+            since,
+        })
+    }
+
+    fn explain(&self) -> Option<Explanation> {
+        RULES.iter().find_map(|rule| rule(self))
+    }
+
+    /// The latest first.
+    fn complaints(&self) -> impl Iterator<Item = &'a Complaint> {
+        let has_machine = self.boot.is_some();
+        (self.timeline.complaints(self.node)).filter(move |_| has_machine)
+    }
+
+    /// The latest that holds the phrase.
+    fn complaint(&self, phrase: &str) -> Option<&'a Complaint> {
+        self.complaints().find(|it| it.text.contains(phrase))
+    }
+}
+
+fn quote(complaint: &Complaint) -> String {
+    format!("{}: {}", complaint.log, shorten(&complaint.text))
+}
+
+/// Keeps both ends, as an error in Go names its root last.
+fn shorten(text: &str) -> String {
+    let chars = Vec::from_iter(text.chars());
+    if chars.len() <= QUOTED_CHARS {
+        return text.to_owned();
+    }
+    let (head, tail) = (
+        &chars[..QUOTED_CHARS / 2],
+        &chars[chars.len() - QUOTED_CHARS / 2..],
+    );
+    format!("{} … {}", String::from_iter(head), String::from_iter(tail))
+}
+
+fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    Vec::from_iter(names.into_iter().map(String::as_str)).join(", ")
+}

@@ -1,0 +1,131 @@
+//! With no known cause: where the node stands, and the errors most likely to say why.
+
+use std::cmp::Reverse;
+
+use super::{Case, Explanation, helm, quote, token};
+use crate::{
+    observe::{
+        BootRecord, Complaint,
+        state::{JobState, ReleaseStatus},
+    },
+    terms::{Cause, Stage},
+};
+
+const QUOTED_COMPLAINTS: usize = 4;
+
+/// Healthy joins print these too, whatever their stage.
+const HARMLESS: [&str; 12] = [
+    "Image garbage collection failed once",
+    "Error getting the current node from lister",
+    "failed to get summary stats",
+    "Skipping pod synchronization",
+    "no imagefs label",
+    "Unable to register mirror pod because node is not registered",
+    "No need to create a mirror pod",
+    "Error updating node status, will retry",
+    "Failed to get node when trying to set owner ref",
+    "RouteSpecController failed",
+    "while waiting for connections to become ready",
+    "Nameserver limits exceeded",
+];
+
+/// A program that has stopped outranks whatever others say of it.
+const FATAL: [&str; 6] = [
+    "command failed",
+    "failed to run Kubelet",
+    "boot failed",
+    "exited with status",
+    "going to restart forever",
+    "(Failed)",
+];
+
+pub fn describe(case: &Case) -> Explanation {
+    let (timeline, node) = (case.timeline, case.node);
+    let mut evidence = case.boot.map_or_else(
+        || vec![format!("timeline: {node} has no machine")],
+        position,
+    );
+    if case.boot.is_none() || case.stage == Stage::Authenticated {
+        let release = timeline.release.iter().map(|seen| &seen.state);
+        let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
+        evidence.extend(failed.map(helm::failure));
+        let jobs = timeline.token_jobs.values().map(|seen| &seen.state);
+        evidence.extend(
+            jobs.filter(|job| job.state != JobState::Complete)
+                .map(token::describe),
+        );
+    }
+    let failed_pull = timeline.failed_pulls.back();
+    evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
+
+    let is_harmless = |it: &&Complaint| HARMLESS.iter().any(|phrase| it.text.contains(phrase));
+    let mut complaints = Vec::from_iter(case.complaints().filter(|it| !is_harmless(it)));
+    // The sort is stable, so among equals the latest stay first.
+    complaints.sort_by_cached_key(|complaint| Reverse(weight(case, complaint)));
+    evidence.extend(complaints.into_iter().take(QUOTED_COMPLAINTS).map(quote));
+    Explanation {
+        cause: Cause::Unknown,
+        evidence,
+        remedy: format!(
+            "no known cause fits; the node's logs are in the evidence folder, under {node}"
+        ),
+        conclusive: false,
+    }
+}
+
+fn position(boot: &BootRecord) -> Vec<String> {
+    let mut lines = vec![
+        match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
+            Some((stage, at)) => format!(
+                "timeline: last reached {stage}, at {:.1} s",
+                at.as_secs_f64()
+            ),
+            None => "timeline: no stage reached since power-on".to_owned(),
+        },
+    ];
+    if boot.restarts > 0 {
+        lines.push(format!(
+            "timeline: restart {} since power-on",
+            boot.restarts
+        ));
+    }
+    let refused =
+        (boot.refused.as_ref()).filter(|_| !boot.stages.contains_key(&Stage::Authenticated));
+    lines.extend(
+        refused.map(|(request, _)| {
+            format!("{} audit log: 401 Unauthorized for {request}", boot.cluster)
+        }),
+    );
+    lines
+}
+
+/// An error that ended when the node last moved on did not stop it.
+fn weight(case: &Case, complaint: &Complaint) -> (bool, bool, bool) {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.text.contains(phrase));
+    let goes_on = (case.boot).is_some_and(|boot| complaint.seen.last >= boot.last_advance());
+    (says(&FATAL), goes_on, says(topics(case.stage)))
+}
+
+/// What errors speak of that can keep a node from this stage.
+fn topics(stage: Stage) -> &'static [&'static str] {
+    match stage {
+        Stage::Booted => &["memory", "initramfs"],
+        Stage::Configured => &["config"],
+        Stage::StorageReady => &["volume", "disk", "mount"],
+        Stage::TimeSynced => &["time", "ntp"],
+        Stage::KubeletStarted => &["kubelet", "image", "flag"],
+        Stage::ApiReached => &[
+            "dial tcp",
+            "x509",
+            "tls",
+            "lookup",
+            "etcd",
+            "kube-apiserver",
+        ],
+        Stage::Authenticated | Stage::CsrCreated | Stage::CsrApproved | Stage::CsrIssued => {
+            &["certificate", "kube-controller-manager"]
+        }
+        Stage::Registered => &["register"],
+        Stage::Ready => &["not ready", "cni", "PLEG"],
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads the records that Helm keeps of a release, one Secret per revision.
+
+use std::io::Read;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::read::GzDecoder;
+use k8s_openapi::api::{batch::v1::Job, core::v1::Secret};
+use kube::ResourceExt;
+use serde_json::Value;
+
+use super::jobs::{needed_secrets, writes_token};
+use crate::observe::state::{Hook, Release, ReleaseStatus};
+
+const UNPACKED_LIMIT: u64 = 16 << 20;
+const DESCRIPTION_CHARS: usize = 1000;
+
+pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<Release> {
+    let number = |record: &Secret| record.labels().get("version")?.parse::<u32>().ok();
+    let is_deployed = |record: &&Secret| {
+        // Helm marks the old one before the new one.
+        let status = record.labels().get("status");
+        status.is_some_and(|status| status == "deployed" || status == "superseded")
+    };
+    let deployed = records.clone().filter(is_deployed).filter_map(number).max();
+    let record = records.max_by_key(|record| number(record))?;
+    let (revision, release) = (number(record)?, unpack(record)?);
+    let status = match release["info"]["status"].as_str()? {
+        "deployed" => ReleaseStatus::Deployed,
+        "failed" => ReleaseStatus::Failed,
+        _ => ReleaseStatus::Pending,
+    };
+    let resources: Vec<Value> =
+        serde_saphyr::from_multiple(release["manifest"].as_str()?).unwrap_or_default();
+    let of_kind = |kind| resources.iter().filter(move |it| it["kind"] == kind);
+    let name = |resource: &Value| Some(resource["metadata"]["name"].as_str()?.to_owned());
+    let jobs = of_kind("Job").filter_map(|job| serde_json::from_value::<Job>(job.clone()).ok());
+    let replicas = of_kind("WorkerPool").find_map(|pool| pool["spec"]["replicas"].as_u64());
+    let description = release["info"]["description"].as_str().unwrap_or_default();
+    let ended = revision.saturating_sub(u32::from(status == ReleaseStatus::Pending));
+    Some(Release {
+        name: release["name"].as_str()?.to_owned(),
+        revision,
+        status,
+        description: description.chars().take(DESCRIPTION_CHARS).collect(),
+        failures: ended.saturating_sub(deployed.unwrap_or(0)),
+        token_hook: release["hooks"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find_map(token_hook),
+        token_jobs: jobs
+            .filter(writes_token)
+            .map(|job| job.name_any())
+            .collect(),
+        secrets: of_kind("Secret").filter_map(name).collect(),
+        workers: replicas.and_then(|replicas| replicas.try_into().ok()),
+    })
+}
+
+/// JSON, gzipped, in base64 once more than a Secret's data always is.
+fn unpack(record: &Secret) -> Option<Value> {
+    let packed = BASE64_STANDARD
+        .decode(&record.data.as_ref()?.get("release")?.0)
+        .ok()?;
+    let mut json = Vec::new();
+    let mut unpacking = GzDecoder::new(&packed[..]).take(UNPACKED_LIMIT);
+    unpacking.read_to_end(&mut json).ok()?;
+    serde_json::from_slice(&json).ok()
+}
+
+fn token_hook(hook: &Value) -> Option<Hook> {
+    let manifest: Value = serde_saphyr::from_str(hook["manifest"].as_str()?).ok()?;
+    let job = serde_json::from_value(manifest).ok().filter(writes_token)?;
+    let phase = hook["last_run"]["phase"].as_str();
+    Some(Hook {
+        name: job.name_any(),
+        events: serde_json::from_value(hook["events"].clone()).ok()?,
+        started: phase.is_some_and(|phase| !phase.is_empty()),
+        needs: needed_secrets(&job),
+    })
+}

@@ -1,0 +1,41 @@
+//! Times how long a lab takes to get over its trouble.
+
+use std::{ops::Range, time::Duration};
+
+use crate::{
+    report::{ScenarioReport, seconds},
+    scenario::{Action, Outcome},
+};
+
+#[derive(Default)]
+pub struct Stopwatch {
+    was_stuck: bool,
+    /// When the first change began after a node was last found stuck.
+    fix: Option<Duration>,
+    /// When the latest fault had taken hold.
+    fault: Option<Duration>,
+}
+
+impl Stopwatch {
+    /// Takes each step that has passed, with when it began and ended.
+    pub fn note(&mut self, action: &Action, span: Range<Duration>, report: &mut ScenarioReport) {
+        let until_now = |start| seconds(span.end.saturating_sub(start));
+        match action {
+            Action::Expect(expect) => match expect.outcome {
+                Outcome::Stuck(_) => (self.was_stuck, self.fix) = (true, None),
+                Outcome::Reach { .. } => {
+                    if let Some(fix) = self.fix.take() {
+                        (report.recovery_s, self.was_stuck) = (Some(until_now(fix)), false);
+                    }
+                }
+                Outcome::Answers(_) => {
+                    report.outage_s = self.fault.take().map(until_now).or(report.outage_s)
+                }
+                _ => {}
+            },
+            Action::Inject(_) => self.fault = Some(span.end),
+            _ if self.was_stuck => self.fix = self.fix.or(Some(span.start)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,35 @@
+name: health-check-remediation
+about: The pool replaces one late worker of two, and leaves two of two alone.
+source: https://github.com/cozystack/cozystack/issues/4539
+tags: [incident, slow]
+matrix:
+  late: [one, both]
+workers: {count: 2}
+steps:
+  - when: {guest: debian}
+    helm: {values: {workers: {healthCheck: {startupTimeout: 35s}}}}
+  - when: {guest: talos}
+    helm: {values: {workers: {healthCheck: {startupTimeout: 75s}}}}
+
+  - when: {late: one, guest: talos}
+    inject: {fault: undersized-disk, size: 3GiB, nodes: worker-2}
+  - when: {late: one, guest: debian}
+    inject: {fault: undersized-disk, size: 4MiB, nodes: worker-2}
+  - when: {late: both}
+    inject: {fault: bootstrap-token-missing}
+  - start: workers
+
+  - when: {late: one}
+    expect: {stuck: storage-ready, cause: undersized-disk, nodes: worker-2, within: 90s}
+  - when: {late: one}
+    expect: {pool: {replicas: 2, ready: 1, replaced: 1}, within: 2m}
+
+  - when: {late: both}
+    expect: {pool: {replicas: 2, overdue: 2, replaced: 0}, within: 2m}
+  - when: {late: both}
+    expect: {stuck: authenticated, cause: bootstrap-token-missing, shows: TooManyUnhealthy, within: 90s}
+  - when: {late: both}
+    expect: {pool: {overdue: 2, replaced: 0}, within: 1s}
+
+  - heal: all
+  - expect: {reach: ready, within: 2m}
