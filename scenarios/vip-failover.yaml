@@ -7,6 +7,7 @@ controlPlanes: {count: 3, vip: true, cpus: 1, memory: 3GiB}
 workers: {join: management}
 steps:
   - inject: {fault: vip-holder-off}
+  - expect: {silent: management, within: 5s}
   # The holder's lease in etcd lasts a minute.
   - expect: {answers: management, within: 2m}
   - start: workers

@@ -44,6 +44,12 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
         ("run --repeat 0", &["--repeat"]),
         ("run --keep", &["one lab"]),
         ("run --out .", &["did not make"]),
+        (
+            "run hook-backport-matrix.ordinary.legazy",
+            &["did you mean `hook-backport-matrix.ordinary.legacy`"],
+        ),
+        ("diagnose .", &["holds no evidence"]),
+        ("diagnose absent", &["absent"]),
         ("compare . .", &["not a muster report"]),
     ] {
         assert_ends(&run_in(&folder, line)?, 2, phrases);
@@ -69,6 +75,52 @@ fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
         0,
         &["from: tenant", "4GiB"],
     );
+    Ok(())
+}
+
+#[test]
+fn diagnose_reads_saved_evidence_and_names_a_damaged_line() -> Result<()> {
+    let folder = workspace("diagnose")?;
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data");
+    // As the first release wrote it.
+    let recorded = fs::read_to_string(data.join("talos-v1.11.6/token-missing/observations.jsonl"))?;
+    let healthy =
+        fs::read_to_string(data.join("recordings/debian/healthy-join/observations.jsonl"))?;
+    for (name, text) in [
+        ("out/stuck", recorded.clone() + "{\"at_s\": 9"),
+        ("out/fine", healthy),
+        ("damaged", "[]\n".to_owned() + &recorded),
+    ] {
+        fs::create_dir_all(folder.join(name))?;
+        fs::write(folder.join(name).join("observations.jsonl"), text)?;
+    }
+    let both = ["out/fine: no finding", "cause:    bootstrap-token-missing"];
+    assert_ends(&run_in(&folder, "diagnose out")?, 1, &both);
+    assert_ends(
+        &run_in(&folder, "diagnose out/fine --json")?,
+        0,
+        &["\"findings\": []"],
+    );
+    assert_ends(
+        &run_in(&folder, "diagnose damaged")?,
+        2,
+        &["observations.jsonl:1"],
+    );
+    Ok(())
+}
+
+#[test]
+fn a_matrix_runs_cell_by_cell_and_ends_in_a_table() -> Result<()> {
+    let folder = workspace("matrix")?;
+    // It passes without booting anything.
+    let text = "name: m\nmatrix: {size: [1GiB, 2GiB]}\nfrom: nothing\n\
+        steps: [inject: {fault: undersized-disk, size: $size}]";
+    fs::write(folder.join("m.yaml"), text)?;
+    let line = "run m.yaml --guest debian --out out".split(' ');
+    let output = muster().args(line).current_dir(&folder).output()?;
+    let table =
+        "matrix of m\n  size  verdict  causes  recovery\n  1GiB   passed       -         -\n  2GiB";
+    assert_ends(&output, 0, &["PASSED m.2GiB", table, "2 passed"]);
     Ok(())
 }
 

@@ -7,6 +7,8 @@ use std::{
     io::{BufRead, BufReader, Read},
     path::PathBuf,
     process::{Child, Command, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
     time::SystemTime,
 };
 
@@ -100,6 +102,54 @@ fn a_missed_budget_fails_and_names_the_stage() -> Result<()> {
             &format!("is stuck at {}", stage.as_str().context("no stage")?),
         ],
     );
+    let later = muster()
+        .args(["diagnose", "--json"])
+        .arg(run.folder.join("out"))
+        .output()?;
+    let mut findings = serde_json::from_slice::<Value>(&later.stdout)?["findings"].take();
+    findings[0]
+        .as_object_mut()
+        .context("no finding")?
+        .remove("folder");
+    assert_eq!(findings, run.report(0)?["findings"]);
+    Ok(())
+}
+
+#[test]
+fn a_budget_missed_on_a_starved_host_decides_nothing() -> Result<()> {
+    let steps = "steps: [{start: workers}, {expect: {reach: ready, within: 8s}}]";
+    let mut run = Run::of("crowded", &[steps])?;
+    run.command.args(["--accel", "tcg", "--time-scale", "1"]);
+    let child = run.until("- expect")?;
+    let is_over = AtomicBool::new(false);
+    let output = thread::scope(|scope| {
+        for _ in 0..4 * thread::available_parallelism()?.get() {
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
+        }
+        let output = child.wait_with_output();
+        is_over.store(true, Ordering::Relaxed);
+        output
+    })?;
+    assert_ends(
+        &output,
+        3,
+        &["INCONCLUSIVE", "starved host", "other processes took"],
+    );
+    Ok(())
+}
+
+#[test]
+fn an_unknown_cause_comes_with_the_line_that_tells() -> Result<()> {
+    let scenario = "workers: {kubeletArgs: {rotate-server-certificate: true}}
+steps:
+  - start: workers
+  - expect: {reach: time-synced, within: 90s}
+  - expect: {stuck: kubelet-started, cause: unknown, shows: unknown flag, within: 15s}";
+    assert_ends(&Run::of("misspelt", &[scenario])?.command.output()?, 0, &[]);
     Ok(())
 }
 

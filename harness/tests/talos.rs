@@ -2,12 +2,11 @@
 
 mod common;
 
-use std::{fs, path::Path, process::Output};
+use std::{collections::BTreeMap, fs, path::Path, process::Output};
 
 use anyhow::Result;
 use common::{assert_ends, muster, workspace};
 use muster_images::{Cache, TalosVersion, Tool};
-use muster_scenarios::CATALOGUE;
 
 const PATCHED: &str = "name: patched
 controlPlanes: {count: 3, vip: true}
@@ -27,8 +26,22 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
     let talosctl = Tool::Talosctl.ensure(&Cache::from_env()?, &|_| ())?;
     let folder = workspace("rendered")?;
     fs::write(folder.join("patched.yaml"), PATCHED)?;
-    let names = CATALOGUE.iter().map(|(name, _)| *name);
-    for name in names.chain(["patched.yaml"]) {
+    // Most scenarios differ only in their steps, which shape no configuration.
+    let mut by_machines = BTreeMap::new();
+    for scenario in muster::built_in_scenarios().map_err(anyhow::Error::msg)? {
+        let checked = run_in(&folder, &format!("check {}", scenario.name))?.stdout;
+        let checked = String::from_utf8(checked)?;
+        let machines = checked
+            .lines()
+            .skip_while(|line| !line.starts_with("controlPlanes:"));
+        by_machines.insert(String::from_iter(machines.take(2)), scenario.name);
+    }
+    assert!(by_machines.len() > 3, "{by_machines:?}");
+    for name in by_machines
+        .values()
+        .map(String::as_str)
+        .chain(["patched.yaml"])
+    {
         for version in TalosVersion::PINNED {
             let out = format!("{name}-{version}");
             let render =

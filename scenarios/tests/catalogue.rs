@@ -1,23 +1,24 @@
-//! Runs each file of the catalogue on real VMs, as a test of its own.
+//! Runs each scenario of the catalogue, and each cell of a matrix, on real VMs as a test of its own.
 
 use std::{path::Path, process::ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use muster_scenarios::CATALOGUE;
+use muster::BuiltIn;
 
 /// Before nextest's own limit, so that the evidence is saved.
 const DEADLINE: &str = "25m";
 const GUEST: &str = "debian";
+/// Together these take longer than CI has, so they run on request: `--run-ignored all`.
+const ON_REQUEST: &str = "slow";
 
-fn main() -> ExitCode {
-    let trial = |(name, _): &'static (&str, &str)| {
-        Trial::test(format!("{GUEST}::{name}"), move || run(name))
+fn main() -> Result<ExitCode, String> {
+    let trial = |BuiltIn { name, tags, .. }| {
+        Trial::test(format!("{GUEST}::{name}"), move || run(&name))
+            .with_ignored_flag(tags.iter().any(|tag| tag == ON_REQUEST))
     };
-    libtest_mimic::run(
-        &Arguments::from_args(),
-        CATALOGUE.iter().map(trial).collect(),
-    )
-    .exit_code()
+    let scenarios = muster::built_in_scenarios()?.into_iter();
+    let trials = scenarios.filter(|it| !it.needs_talos).map(trial).collect();
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 
 fn run(name: &str) -> Result<(), Failed> {

@@ -3,7 +3,9 @@
 {{- if eq .Values.token.job "with-rbac" -}}
   {{- $_ := set $job "manifests" (print $job.manifests "---\n" (.Files.Get "files/bootstrap-token.yaml")) -}}
   {{- $_ := set $job "withToken" true -}}
-  {{- $revision = .Values.token.revision -}}
+  {{- $_ := set $job "memoryLimit" .Values.token.memoryLimit -}}
+  {{- $held := include "tenant.existing" (list . "talos-secrets") | fromJson -}}
+  {{- $revision = print .Values.token.revision $held.bootstrapToken -}}
 {{- end -}}
 {{- $pod := include "tenant.applyPod" $job -}}
 # Stands in for the kubeadm phases that Kamaji's operator runs. Like them, it creates no token, but

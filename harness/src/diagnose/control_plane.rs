@@ -12,7 +12,13 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
     let seen = case.timeline.static_pods.get(&case.node)?;
     let (pods, node) = (&seen.state, case.node);
     let has_lasted = |from| seen.when.last.saturating_sub(from) >= TWO_LOOKS;
-    let is_idle = !pods.defined.is_empty() && pods.started.is_empty();
+    // A kubelet that says why, or keeps stopping, has some other trouble.
+    let has_reason = case.complaints().any(|it| {
+        let says = |phrase| it.text.contains(phrase);
+        let has_exited = says("kubelet") && (says("exited with status") || says("restart forever"));
+        says("Failed to admit pod") || (has_exited && it.seen.last > seen.when.first)
+    });
+    let is_idle = !pods.defined.is_empty() && pods.started.is_empty() && !has_reason;
     (case.stage == Stage::ApiReached && is_idle && has_lasted(seen.when.first)).then(|| {
         Explanation {
             cause: Cause::StaticPodsNotStarted,

@@ -109,9 +109,10 @@ impl<'a> Case<'a> {
         (self.timeline.complaints(self.node)).filter(move |_| has_machine)
     }
 
-    /// The latest that holds the phrase.
+    /// The shortest that holds the phrase.
     fn complaint(&self, phrase: &str) -> Option<&'a Complaint> {
-        self.complaints().find(|it| it.text.contains(phrase))
+        let fitting = self.complaints().filter(|it| it.text.contains(phrase));
+        fitting.min_by_key(|it| it.text.len())
     }
 }
 

@@ -10,32 +10,28 @@ use crate::{
     terms::{Finding, NodeId},
 };
 
-/// Diagnoses the nodes that the recording marks, each as it stood then. One without marks, of a
-/// run that was killed or of an early muster, gives what was ever conclusive and what was left.
+/// Diagnoses the nodes that the recording marks, each as it stood then. One without a last mark, of
+/// a run that was killed or of an early muster, also gives each refusal that was conclusive, and
+/// the nodes as they were left.
 pub fn findings_in(evidence: &Path) -> Result<Vec<Finding>> {
-    let (mut timeline, mut findings) = (Timeline::default(), Vec::new());
-    let mut has_marks = false;
+    let (mut timeline, mut is_whole) = (Timeline::default(), false);
+    let (mut marked, mut all) = (Vec::new(), Vec::new());
     recording::read(evidence, |at, event| {
         timeline.add(at, &event);
-        if let Event::Diagnosed { nodes } = event {
-            has_marks = true;
-            add(&mut findings, &timeline, nodes);
+        match event {
+            Event::Diagnosed { nodes, last } => {
+                is_whole |= last;
+                add(&mut marked, &timeline, nodes.clone());
+                add(&mut all, &timeline, nodes);
+            }
+            Event::Refused { node, .. } if is_conclusive(&timeline, node, Since::default()) => {
+                add(&mut all, &timeline, [node])
+            }
+            _ => {}
         }
     })?;
-    if has_marks {
-        return Ok(findings);
-    }
-    let mut timeline = Timeline::default();
-    recording::read(evidence, |at, event| {
-        timeline.add(at, &event);
-        if let Event::Refused { node, .. } = event
-            && is_conclusive(&timeline, node, Since::default())
-        {
-            add(&mut findings, &timeline, [node]);
-        }
-    })?;
-    add(&mut findings, &timeline, timeline.known_nodes());
-    Ok(findings)
+    add(&mut all, &timeline, timeline.known_nodes());
+    Ok(if is_whole { marked } else { all })
 }
 
 /// A later look at the same trouble has the fuller evidence.

@@ -138,6 +138,18 @@ fn rotated(case: &Case) -> Option<Explanation> {
             seen.state.name
         ));
     }
+    // Helm may have deleted a hook's Job on its success.
+    let deployed = timeline
+        .release
+        .iter()
+        .filter(|seen| seen.state.status == ReleaseStatus::Deployed && seen.when.first <= changed);
+    let hooks = deployed.filter_map(|seen| seen.state.token_hook.as_ref());
+    evidence.extend(hooks.filter(|hook| hook.started).map(|hook| {
+        format!(
+            "Helm: the hook {} ran before that, and no upgrade has followed",
+            hook.name
+        )
+    }));
     let held = timeline.tokens.get(&Cluster::Tenant)?;
     // Had the tenant's tokens changed since, the new one might have come and gone.
     (evidence.len() > 1 && held.when.first <= changed).then(|| Explanation {

@@ -91,13 +91,14 @@ impl Management {
         (self.entry).send_replace(Some(SocketAddrV4::new(address_of(node), API_PORT)));
     }
 
-    /// Waits for the API to be ready at the address that workers join by.
+    /// Where workers join.
+    pub fn endpoint(&self) -> SocketAddrV4 {
+        SocketAddrV4::new(self.join().address, API_PORT)
+    }
+
     pub async fn until_endpoint_answers(&self) -> Result<()> {
         self.until_up().await?;
-        let (network, endpoint) = (
-            &self.site.network,
-            SocketAddrV4::new(self.join().address, API_PORT),
-        );
+        let (network, endpoint) = (&self.site.network, self.endpoint());
         while network.try_connect(endpoint).await.is_err() {
             tokio::time::sleep(RETRY).await;
         }

@@ -25,7 +25,7 @@ use tokio::sync::OnceCell;
 pub use warm::Reuse;
 
 use crate::{
-    cluster::ClusterApi,
+    cluster::{ClusterApi, watch::RETRY},
     guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
     scenario::{Group, Origin, Scenario},
@@ -128,6 +128,19 @@ impl Lab {
             Cluster::Management => self.started_management()?.until_endpoint_answers().await,
             Cluster::Tenant => self.tenant()?.api.until_ready().await,
         }
+    }
+
+    pub async fn until_endpoint_is_silent(&self, cluster: Cluster) -> Result<()> {
+        match cluster {
+            Cluster::Management => {
+                let endpoint = self.started_management()?.endpoint();
+                while self.site.network.try_connect(endpoint).await.is_ok() {
+                    tokio::time::sleep(RETRY).await;
+                }
+            }
+            Cluster::Tenant => self.tenant()?.until_down().await,
+        }
+        Ok(())
     }
 
     /// Each cluster that has been started.

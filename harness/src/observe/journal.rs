@@ -66,7 +66,13 @@ impl Journal {
     /// come between.
     pub fn mark(&self, _now: &Timeline, nodes: impl IntoIterator<Item = NodeId>) {
         let nodes = Vec::from_iter(nodes);
-        self.write(self.now(), &Event::Diagnosed { nodes });
+        self.write(self.now(), &Event::Diagnosed { nodes, last: false });
+    }
+
+    /// As [`Self::mark`], at the verdict.
+    pub fn mark_end(&self, _now: &Timeline, nodes: impl IntoIterator<Item = NodeId>) {
+        let nodes = Vec::from_iter(nodes);
+        self.write(self.now(), &Event::Diagnosed { nodes, last: true });
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Timeline) -> T) -> T {

@@ -113,9 +113,13 @@ pub enum Event {
         jobs: Vec<TokenJob>,
     },
     Pool(Pool),
+    PoolGone,
     /// These nodes were diagnosed at this point. It says when to look, and not what to find.
     Diagnosed {
         nodes: Vec<NodeId>,
+        /// The run has its verdict.
+        #[serde(default)]
+        last: bool,
     },
 }
 

@@ -20,8 +20,8 @@ pub struct Timeline {
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster.
     pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
-    /// When each node that had to wait for its turn last got it.
-    pub turns: BTreeMap<NodeId, Duration>,
+    /// When each node that had to wait for its turn got it, each time.
+    pub turns: BTreeMap<NodeId, Vec<Duration>>,
     /// The images that the registry could not get, each with the cause.
     pub failed_pulls: VecDeque<(String, String)>,
     pub static_pods: BTreeMap<NodeId, Seen<StaticPods>>,
@@ -138,7 +138,7 @@ impl Timeline {
                 self.static_pods.remove(&node);
                 self.vips.remove(&node);
                 if self.queued.remove(&node) {
-                    self.turns.insert(node, at);
+                    self.turns.entry(node).or_default().push(at);
                 }
                 self.nodes
                     .entry(node)
@@ -218,6 +218,7 @@ impl Timeline {
             Event::Secrets(secrets) => self.add_secrets(at, secrets)?,
             Event::TokenJobs { jobs } => self.add_token_jobs(at, jobs)?,
             Event::Pool(pool) => self.add_pool(at, pool)?,
+            Event::PoolGone => drop(self.pool.take()?),
             Event::Diagnosed { .. } => return None,
             Event::RegistrationCost { node, cpu } => {
                 self.boot_mut(node)?.registration_cost = Some(cpu)

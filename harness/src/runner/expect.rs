@@ -48,6 +48,12 @@ impl Waiter<'_> {
                 namespace,
                 name,
             } => self.pod_runs(within, *cluster, namespace, name).await,
+            Outcome::Silent(cluster) => {
+                let fell_silent =
+                    timeout(within, self.lab.until_endpoint_is_silent(*cluster)).await;
+                Ok(fell_silent
+                    .map_err(|_| Stop::Failed(anyhow!("time is up, and it answers")))??)
+            }
             Outcome::Answers(cluster) => {
                 let answered = timeout(within, self.lab.until_endpoint_answers(*cluster)).await;
                 Ok(

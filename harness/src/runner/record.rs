@@ -20,7 +20,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     // may just not have been waited for.
     journal.read(|now| {
         let matters = |node: &NodeId| !has_passed || is_conclusive(now, *node, Since::default());
-        journal.mark(now, now.known_nodes().into_iter().filter(matters));
+        journal.mark_end(now, now.known_nodes().into_iter().filter(matters));
     });
     match findings_in(&lab.site.evidence) {
         Ok(findings) => report.findings = findings,

@@ -41,6 +41,8 @@ pub enum Outcome {
     Pool(BTreeMap<PoolCount, u8>),
     /// The cluster's API is ready at the endpoint that its workers use.
     Answers(Cluster),
+    /// That endpoint takes no connection.
+    Silent(Cluster),
 }
 
 /// Every node is stuck at the stage, for this cause if one is given.
@@ -80,16 +82,19 @@ pub(super) fn step(expect: written::Expect, at: Location, scenario: &Scenario) -
     };
     let running = |pod| objects::running(pod, scenario.workers.join);
     let answers = |cluster: written::Text| cluster.parse().map(Outcome::Answers);
+    let silent = |cluster: written::Text| cluster.parse().map(Outcome::Silent);
     let outcomes = [
         ("`reach`", expect.reach.map(reach)),
         ("`stuck`", expect.stuck.map(stuck)),
         ("`running`", expect.running.map(running)),
         ("`pool`", expect.pool.map(pool)),
         ("`answers`", expect.answers.map(answers)),
+        ("`silent`", expect.silent.map(silent)),
     ];
     let mut outcomes = (outcomes.into_iter()).filter_map(|(key, outcome)| Some((key, outcome?)));
     let (Some((key, outcome)), None) = (outcomes.next(), outcomes.next()) else {
-        let message = "`expect` takes exactly one of reach, stuck, running, pool or answers";
+        let message =
+            "`expect` takes exactly one of reach, stuck, running, pool, answers or silent";
         return Err(Problem::at(at, message));
     };
     let outcome = outcome?;
@@ -136,6 +141,7 @@ impl fmt::Display for Outcome {
                 write!(f, "the pool at {}", Vec::from_iter(counts).join(", "))
             }
             Self::Answers(cluster) => write!(f, "the {cluster} endpoint to answer"),
+            Self::Silent(cluster) => write!(f, "the {cluster} endpoint to be silent"),
         }
     }
 }

@@ -17,6 +17,8 @@ const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 const REPLICAS: &str = "/workers/replicas";
+const TOKEN_JOB: &str = "/token/job";
+const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
 const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
 
 /// An install or an upgrade of the tenant's release.
@@ -75,13 +77,22 @@ pub(super) fn step(helm: written::Helm, scenario: &Scenario) -> Checked<Helm> {
 /// Those that the tenant is first installed with.
 pub(super) fn first_values(tenant: Option<written::Tenant>, workers: &Workers) -> Checked<Value> {
     let written = tenant.map(|tenant| tenant.values);
-    if let Some(values) = &written
-        && values.value.pointer(REPLICAS).is_some()
+    if let Some(Spanned {
+        value, referenced, ..
+    }) = &written
     {
-        return Err(Problem::at(
-            values.referenced,
-            "a tenant begins without workers; set workers.replicas in a `helm` step",
-        ));
+        let refuse = |message| Err(Problem::at(*referenced, message));
+        if value.pointer(REPLICAS).is_some() {
+            return refuse(
+                "a tenant begins without workers; set workers.replicas in a `helm` step",
+            );
+        }
+        if value
+            .pointer(TOKEN_JOB)
+            .is_some_and(|job| job == "pre-hook")
+        {
+            return refuse("with a pre-hook the tenant never installs; try that in a `helm` step");
+        }
     }
     values(written, workers)
 }
@@ -92,6 +103,7 @@ fn values(written: Option<Spanned<Value>>, workers: &Workers) -> Checked<Value> 
     };
     let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
     check_keys(&written.value, &defaults, "values")
+        .and_then(|()| check_token_job(&written.value))
         .and_then(|()| check_counts(&written.value, workers))
         .map_err(|message| Problem::at(written.referenced, message))?;
     Ok(written.value)
@@ -110,6 +122,16 @@ fn check_keys(values: &Value, defaults: &Value, path: &str) -> Result<(), String
         check_keys(value, default, &format!("{path}.{key}"))?;
     }
     Ok(())
+}
+
+fn check_token_job(values: &Value) -> Result<(), String> {
+    match values
+        .pointer(TOKEN_JOB)
+        .map(|job| job.as_str().unwrap_or_default())
+    {
+        Some(job) if !TOKEN_JOBS.contains(&job) => Err(unknown_word("token.job", job, &TOKEN_JOBS)),
+        _ => Ok(()),
+    }
 }
 
 /// The host has only admitted the scenario's own machines.

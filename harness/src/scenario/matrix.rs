@@ -1,5 +1,7 @@
 //! Turns a file with a `matrix` into a scenario per cell, and says which steps a cell takes.
 
+use std::collections::BTreeSet;
+
 use serde_saphyr::Spanned;
 
 use super::error::{Checked, Problem};
@@ -26,6 +28,12 @@ impl Matrix {
         let sizes = matrix.0.iter().map(|(_, values)| values.len());
         if sizes.fold(1, usize::saturating_mul) > MAX_CELLS || matrix.0.len() > MAX_CELLS {
             let message = format!("a matrix has at most {MAX_CELLS} cells");
+            return Err(Problem::at(written.referenced, message));
+        }
+        let name = |cell: &Vec<Coordinate>| name_of("", cell);
+        let cells = matrix.cells();
+        if BTreeSet::from_iter(cells.iter().map(name)).len() < cells.len() {
+            let message = "two cells would have the same name; use no `.` in these values";
             return Err(Problem::at(written.referenced, message));
         }
         Ok(matrix)
@@ -86,6 +94,10 @@ impl Matrix {
         }
         Ok(holds)
     }
+}
+
+pub(super) fn name_of(family: &str, cell: &[Coordinate]) -> String {
+    (cell.iter()).fold(family.to_owned(), |name, it| name + "." + &it.value)
 }
 
 /// Puts the cell's value in place of each `$axis`. Values are plain words, so they cannot change

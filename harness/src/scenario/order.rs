@@ -52,9 +52,9 @@ impl Progress {
                 Err("there is no scaler: the chart value workers.scaler.maxReplicas adds it".into())
             }
             Action::Expect(expect) => match &expect.outcome {
-                Outcome::PodRunning { cluster, .. } | Outcome::Answers(cluster) => {
-                    self.need(*cluster)
-                }
+                Outcome::PodRunning { cluster, .. }
+                | Outcome::Answers(cluster)
+                | Outcome::Silent(cluster) => self.need(*cluster),
                 Outcome::Pool(_) => self.need(Cluster::Tenant),
                 Outcome::Reach { nodes, .. } | Outcome::Stuck(Stuck { nodes, .. }) => {
                     let may_run = |node: &NodeId| {

@@ -166,6 +166,7 @@ fn outcome(outcome: &Outcome) -> String {
             format!("{}, {}", keys.join(", "), nodes(&stuck.nodes))
         }
         Outcome::Pool(counts) => format!("pool: {}", flow(&json!(counts))),
+        Outcome::Silent(cluster) => format!("silent: {cluster}"),
         Outcome::Answers(cluster) => format!("answers: {cluster}"),
         Outcome::PodRunning {
             cluster,

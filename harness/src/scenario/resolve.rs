@@ -10,7 +10,7 @@ use super::error::{Checked, Problem};
 use super::machines::{CONTROL_PLANE, WORKER};
 use super::order::Progress;
 use super::written::{self, Pairs, Text, optional};
-use super::{ControlPlanes, EndpointForm, Matrix, Scenario, Step, Workers, helm, steps};
+use super::{ControlPlanes, EndpointForm, Matrix, Scenario, Step, Workers, helm, matrix, steps};
 use crate::terms::{Cell, Cluster, Coordinate, Guest};
 
 const MAX_NAME_LENGTH: usize = 100;
@@ -28,9 +28,7 @@ pub(super) fn scenario(
         label(file.name.as_str(), &file.name, "name")?,
         planes.vip.unwrap_or(false),
     );
-    let name = cell
-        .iter()
-        .fold(family.clone(), |name, it| name + "." + &it.value);
+    let name = matrix::name_of(&family, cell);
     let mut scenario = Scenario {
         name: label(&name, &file.name, "name")?,
         cell: (!cell.is_empty()).then(|| Cell {

@@ -111,6 +111,7 @@ pub(super) struct Expect {
     pub running: Option<Pod>,
     pub pool: Option<Spanned<Pool>>,
     pub answers: Option<Text>,
+    pub silent: Option<Text>,
     pub cause: Option<Text>,
     pub shows: Option<Spanned<Names>>,
     pub nodes: Option<Spanned<Names>>,

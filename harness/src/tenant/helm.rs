@@ -19,7 +19,7 @@ use crate::{
     host::process,
     lab::Site,
     net::address::TENANT,
-    observe::{Timeline, audit, hosting::RELEASE_RECORDS, state::ReleaseStatus},
+    observe::{audit, hosting::RELEASE_RECORDS},
     scenario::WaitStrategy,
     terms::Cluster,
 };
@@ -97,8 +97,8 @@ pub async fn run(
     }
 }
 
-/// Waits for the lab's own watch to see the latest revision.
-pub async fn until_observed(site: &Site, management: &ClusterApi) -> Result<()> {
+/// Zero before the first install.
+pub async fn latest_revision(management: &ClusterApi) -> Result<u32> {
     let secrets = Api::<Secret>::namespaced(management.client.clone(), NAMESPACE);
     let own = ListParams::default()
         .fields(RELEASE_RECORDS)
@@ -107,13 +107,5 @@ pub async fn until_observed(site: &Site, management: &ClusterApi) -> Result<()> 
     let numbers = records
         .iter()
         .filter_map(|it| it.labels().get("version")?.parse().ok());
-    let latest: u32 = numbers.max().unwrap_or(0);
-    let has_ended = |seen: &Timeline| {
-        let release = &seen.release.as_ref()?.state;
-        (release.revision >= latest && release.status != ReleaseStatus::Pending).then_some(())
-    };
-    if latest > 0 {
-        site.journal.until(has_ended).await;
-    }
-    Ok(())
+    Ok(numbers.max().unwrap_or(0))
 }

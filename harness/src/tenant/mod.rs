@@ -86,6 +86,12 @@ impl Tenant {
         }
     }
 
+    /// Waits until its balancer has no API server to relay to.
+    pub async fn until_down(&self) {
+        // It cannot fail while `self` holds the sender.
+        drop(self.server.subscribe().wait_for(Option::is_none).await);
+    }
+
     pub async fn scale(&self, replicas: u8) -> Result<()> {
         pool::scale(&self.management, replicas).await
     }

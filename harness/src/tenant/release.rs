@@ -2,7 +2,7 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use futures::{
     FutureExt,
     future::{Either, select},
@@ -17,7 +17,7 @@ use super::{
 use crate::{
     cluster::ClusterApi,
     lab::{Nodes, Site},
-    observe::{Timeline, hosting},
+    observe::{Timeline, hosting, state::ReleaseStatus},
     scenario::{Helm, Scenario, WaitStrategy, Workers},
     terms::Cluster,
 };
@@ -84,6 +84,7 @@ impl Release {
     pub async fn change(&mut self, step: &Helm) -> Result<Result<(), ReleaseFailed>> {
         self.values.push(step.values.clone());
         let timeout = step.timeout.mul_f64(self.site.time_scale);
+        let before = helm::latest_revision(&self.management).await?;
         let mut retries = 0..step.retries;
         let outcome = loop {
             let failure = match self.attempt(step.wait, timeout).await {
@@ -99,8 +100,19 @@ impl Release {
                 .say("    Helm failed, and tries again");
             tokio::time::sleep(RETRY_INTERVAL).await;
         };
+        let latest = helm::latest_revision(&self.management).await?;
+        let outcome = match outcome {
+            Err(failure) if latest == before => {
+                return Err(Error::from(failure).context("no revision was made"));
+            }
+            outcome => outcome,
+        };
         // So that the next step is not judged on old news.
-        helm::until_observed(&self.site, &self.management).await?;
+        let has_ended = |seen: &Timeline| {
+            let release = &seen.release.as_ref()?.state;
+            (release.revision >= latest && release.status != ReleaseStatus::Pending).then_some(())
+        };
+        self.site.journal.until(has_ended).await;
         if self.tenant.is_some() {
             pool::until_current(&self.management, &self.site.journal).await?;
         }

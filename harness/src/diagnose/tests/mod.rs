@@ -1,5 +1,9 @@
 //! Made-up timelines, for what recordings cannot show.
 
+mod blindness;
+mod lookalikes;
+mod recorded;
+
 use super::*;
 use crate::{
     observe::{Event, power_on},

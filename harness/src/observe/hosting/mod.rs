@@ -39,9 +39,8 @@ pub async fn observe(
     let secrets = Watch::new(secrets, Config::default().fields(PLAIN_SECRETS))
         .for_ever(|secrets| journal.record(Event::Secrets(read_secrets(secrets))));
     let pool = pool.for_ever(|pools| {
-        if let Some(pool) = pools.values().next() {
-            journal.record(Event::Pool(read_pool(pool)));
-        }
+        let pool = pools.values().next().map(read_pool);
+        journal.record(pool.map_or(Event::PoolGone, Event::Pool));
     });
     let jobs = follow_jobs(client, namespace, &journal);
     tokio::join!(records, secrets, pool, jobs);

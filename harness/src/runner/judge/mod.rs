@@ -125,10 +125,13 @@ impl Wait<'_> {
         }
     }
 
-    /// Waiting for a turn to boot is the host's doing, so a node's time runs from its turn.
+    /// Waiting for a turn to boot is the host's doing, so a node's time runs from its turn. Only
+    /// the first counts, or a pool that keeps replacing it would put the end off for ever.
     fn deadline(&self, node: NodeId) -> Option<Duration> {
-        let turn = self.timeline.turns.get(&node).copied().unwrap_or_default();
-        (!self.timeline.is_queued(node)).then(|| self.since.wait.max(turn) + self.within)
+        let mut turns = self.timeline.turns.get(&node).into_iter().flatten();
+        let start = turns.find(|turn| **turn > self.since.wait).copied();
+        let start = start.or((!self.timeline.is_queued(node)).then_some(self.since.wait))?;
+        Some(start + self.within)
     }
 
     fn time_is_up(&self, node: NodeId) -> bool {

@@ -97,6 +97,9 @@ fn a_node_that_waited_for_its_turn_gets_its_whole_time_and_no_more() {
     timeline.add(seconds(500), &power_on());
     assert_eq!(verdicts(&timeline, 559), [None, None]);
     assert_eq!(verdicts(&timeline, 560), [Some(true), Some(false)]);
+    timeline.add(seconds(540), &Event::Queued { node });
+    timeline.add(seconds(550), &power_on());
+    assert_eq!(verdicts(&timeline, 560), [Some(true), Some(false)]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Files that are accepted, and what they mean.
 
+mod matrix;
 mod properties;
 mod refusals;
 
 use std::time::Duration;
 
 use super::*;
-use crate::terms::{Cause, NodeId, Stage};
+use crate::terms::{NodeId, Stage};
 use crate::units::Size;
 
 const REFERENCE: &str = include_str!("../../../../docs/scenarios.md");
@@ -36,18 +37,33 @@ fn load(bytes: &[u8]) -> Result<Scenario, ScenarioError> {
 
 #[test]
 fn the_reference_is_true_and_complete() {
-    assert_eq!(documented_examples().len(), 3);
+    assert_eq!(documented_examples().len(), 4);
     for example in documented_examples() {
         assert_eq!(meaning(&meaning(example).to_yaml()), meaning(example));
     }
     let words = (Stage::ALL.iter().map(Stage::to_string))
-        .chain(Cause::ALL.iter().map(Cause::to_string))
         .chain(FaultKind::ALL.iter().map(FaultKind::to_string));
     for word in words {
         assert!(
             REFERENCE.contains(&format!("`{word}`")),
             "docs/scenarios.md lacks {word}"
         );
+    }
+}
+
+#[test]
+fn the_catalogue_reads_back_as_it_is_printed_and_its_incidents_are_documented() {
+    let incidents = include_str!("../../../../docs/incidents.md");
+    for (name, text) in muster_scenarios::CATALOGUE {
+        for cell in Scenario::parse_all(text, name).unwrap() {
+            assert_eq!(cell.family(), *name);
+            let is_incident = cell.tags.contains(&"incident".to_owned());
+            assert!(
+                !is_incident || incidents.contains(&format!("`{name}`")),
+                "{name}"
+            );
+            assert_eq!(meaning(&cell.to_yaml()), without_lines(cell));
+        }
     }
 }
 

@@ -98,6 +98,47 @@ fn steps_must_come_in_a_possible_order() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn a_matrix_must_be_plain_small_and_true_to_its_conditions() {
+    let wide = Vec::from_iter((0..7).map(|n| format!("a{n}: [x, y]"))).join(", ");
+    check(&[
+        ("matrix: {a: [x, x]}", "2:17:", "`x` is repeated"),
+        ("matrix: {a: ['x}']}", "2:14:", "a matrix value has"),
+        ("matrix: {a: []}", "2:10:", "from 1 to 64 values"),
+        ("matrix: {guest: [talos]}", "2:10:", "--guest chooses"),
+        (&format!("matrix: {{{wide}}}"), "2:9:", "at most 64 cells"),
+        ("matrix: {a: [x.y, x], b: [z, y.z]}\nsteps: [start: workers]", "", "two cells"),
+        ("matrix: {form: [old]}\nsteps:\n- {when: {from: old}, start: workers}", "4:11:", "mean `form`?"),
+        ("matrix: {form: [old]}\nsteps:\n- {when: {form: olt}, start: workers}", "4:17:", "mean `old`?"),
+        ("matrix: {n: [1, 200]}\nworkers: {count: $n}\nsteps: [start: workers]", "3:18:", "not `200`"),
+        ("steps:\n- {when: {guest: talos}, start: workers}", "3:", "no step applies to a on debian"),
+        ("steps:\n- {when: {guest: talos}, start: workers}\n- expect: {reach: ready, within: 1s}", "4:3:", "has not started"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn helm_steps_and_control_plane_faults_are_checked() {
+    check(&[
+        ("steps:\n- helm: {values: {token: {jop: a}}}", "3:18:", "did you mean `job`?"),
+        ("steps:\n- helm: {values: {token: a}}", "3:18:", "`values.token` takes keys"),
+        ("steps:\n- helm: {values: {workers: {replicas: 2}}}", "3:18:", "up to 1"),
+        ("steps:\n- helm: {wait: hooksOnly}", "3:16:", "mean `hookOnly`?"),
+        ("tenant: {values: {workers: {replicas: 1}}}\nsteps: []", "2:18:", "begins without workers"),
+        ("from: nothing\nsteps:\n- helm: {}", "4:3:", "put `start: controlPlanes`"),
+        ("steps:\n- helm: {values: {token: {job: posthook}}}", "3:18:", "mean `post-hook`?"),
+        ("tenant: {values: {token: {job: pre-hook}}}\nsteps: []", "2:18:", "never installs"),
+        ("steps:\n- restart: scaler", "3:3:", "there is no scaler"),
+        ("steps:\n- expect: {pool: {}, within: 1s}", "3:18:", "`pool` needs one of"),
+        ("steps:\n- expect: {reach: ready, shows: a, within: 1s}", "3:33:", "does not go"),
+        ("steps:\n- inject: {fault: vip-holder-off}", "3:19:", "vip: true"),
+        ("controlPlanes: {endpoint: name}\nsteps: []", "2:27:", "vip: true"),
+        ("steps:\n- inject: {fault: static-pods-not-started}", "3:3:", "before the control planes start"),
+        ("talosVersion: 1.8\nsteps: []", "2:15:", "v1.9 to v1.13"),
+    ]);
+}
+
+#[test]
 fn costly_files_are_refused() {
     let manifest = |body: String| format!("steps:\n- apply:\n    manifest: {body}");
     let doubling = (0..40).map(|n| format!(", &a{} [*a{n}, *a{n}]", n + 1));

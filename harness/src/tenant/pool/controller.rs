@@ -43,6 +43,7 @@ pub struct Controller {
 #[derive(Default)]
 struct State {
     machines: BTreeMap<NodeId, Origin>,
+    has_control_plane: bool,
     replaced: u32,
     scaler: Scaler,
 }
@@ -54,8 +55,15 @@ struct Origin {
 
 impl Controller {
     pub async fn run(mut self) -> Result<()> {
+        let has_control_plane = self.server.borrow().is_some();
         let mut watch = super::watch(&self.management);
-        let (mut pool, mut state) = (None::<DynamicObject>, State::default());
+        let (mut pool, mut state) = (
+            None::<DynamicObject>,
+            State {
+                has_control_plane,
+                ..State::default()
+            },
+        );
         let (mut spec, mut unreported, mut next_scan) = (Spec::default(), false, Instant::now());
         loop {
             let has_timers = spec.health_check.is_some() || spec.scaler.is_some();
@@ -105,10 +113,11 @@ impl Controller {
             self.remove(node).await?;
             state.replaced += u32::from(node.number <= target);
         }
-        // Like Cluster API, it makes no worker for a control plane that is not up.
+        // Like Cluster API, it makes no worker for a control plane that has never been up.
+        state.has_control_plane |= self.server.borrow().is_some();
         let wanted = (1..=target)
             .map(NodeId::worker)
-            .filter(|_| self.server.borrow().is_some());
+            .filter(|_| state.has_control_plane);
         let missing = Vec::from_iter(wanted.filter(|node| !state.machines.contains_key(node)));
         if !missing.is_empty() {
             let token = access::current_token(&self.management).await;
@@ -167,7 +176,11 @@ impl Controller {
         let (now, ready) = (self.site.journal.now(), self.ready.borrow().clone());
         let machine = |seen: &Timeline, node: NodeId, origin: &Origin| {
             // Waiting for a turn to boot is the host's doing.
-            let turn = seen.turns.get(&node).copied().unwrap_or_default();
+            let turn = seen
+                .turns
+                .get(&node)
+                .and_then(|turns| turns.last().copied())
+                .unwrap_or_default();
             let began = if seen.is_queued(node) {
                 now
             } else {

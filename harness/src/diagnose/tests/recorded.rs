@@ -1,0 +1,150 @@
+//! Real runs, diagnosed again. Of each kind of logged error, a recording keeps the first two, and
+//! the last two before each diagnosis; those of healthy joins are whole.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use super::super::{Since, diagnose, findings_in, is_conclusive};
+use crate::{
+    observe::{Event, Timeline, recording},
+    terms::Cause,
+};
+
+/// A recording, its findings, and a phrase from each end of their chain of evidence.
+#[rustfmt::skip]
+const CASES: &[(&str, &[&str], &[&str])] = &[
+    ("debian/healthy-join", &[], &[]),
+    ("talos/healthy-join", &[], &[]),
+    // Its worker is refused four times while the token is on its way.
+    ("debian/hook-backport-matrix.post-hook.legacy", &[], &[]),
+    ("debian/hook-deadlock", &["worker-1 authenticated hook-deadlock"], &["system:anonymous", "cycle: Helm waits for the pool"]),
+    ("debian/hook-never-reached", &["worker-1 authenticated hook-never-reached"], &["401 Unauthorized", "3 failures in a row"]),
+    ("debian/pre-install-hook-deadlock", &["worker-1 booted pre-hook-deadlock"], &["has no machine", "tenant-admin-kubeconfig"]),
+    ("debian/token-rotated", &["worker-1 authenticated bootstrap-token-rotated"], &["bootstrap-token-second", "has not run again"]),
+    ("debian/token-job-oom", &["worker-1 authenticated token-job-oom"], &["401 Unauthorized", "limit is 10Mi"]),
+    ("debian/scale-up-backoff", &["worker-1 authenticated bootstrap-token-missing", "worker-1 booted scaler-backoff"], &["pods pending: 1", "timed out"]),
+    ("debian/health-check-remediation.both", &["worker-1 authenticated bootstrap-token-missing", "worker-2 authenticated bootstrap-token-missing"], &["TooManyUnhealthy"]),
+    ("debian/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "157MiB short"]),
+    ("debian/undersized-disk", &["worker-1 storage-ready undersized-disk"], &["No space left", "4MiB of disk"]),
+    ("debian/static-pods-not-started", &["control-plane-1 api-reached static-pods-not-started"], &["none has been started"]),
+    ("talos/vip-wrong-interface.name", &["worker-1 api-reached vip-wrong-interface"], &["no route to host", "eth1, which does not exist"]),
+];
+
+fn shelf() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/recordings")
+}
+
+/// Shows `look` the timeline after each event.
+fn replay(case: &str, mut look: impl FnMut(&Timeline, Duration, &Event)) {
+    let mut timeline = Timeline::default();
+    let hear = |at, event: Event| {
+        timeline.add(at, &event);
+        look(&timeline, at, &event);
+    };
+    recording::read(&shelf().join(case), hear).unwrap();
+}
+
+#[test]
+fn each_recording_gives_its_findings() {
+    for (case, expected, phrases) in CASES {
+        let findings = findings_in(&shelf().join(case)).unwrap();
+        let found = findings
+            .iter()
+            .map(|it| format!("{} {} {}", it.node, it.stage, it.cause));
+        assert_eq!(Vec::from_iter(found), *expected, "{case}");
+        let evidence = Vec::from_iter(findings.iter().flat_map(|it| &it.evidence));
+        for phrase in *phrases {
+            let is_quoted = evidence.iter().any(|line| line.contains(phrase));
+            assert!(is_quoted, "{case}: no {phrase:?} in {evidence:#?}");
+        }
+    }
+}
+
+/// That covers the healthy part of each run too, with the errors that it printed.
+#[test]
+fn at_no_moment_is_another_cause_conclusive() {
+    for (case, expected, _) in CASES {
+        let mut causes = BTreeSet::new();
+        replay(case, |timeline, _, _| {
+            let nodes = timeline.known_nodes().into_iter();
+            let certain = nodes.filter(|node| is_conclusive(timeline, *node, Since::default()));
+            causes.extend(certain.map(|node| diagnose(timeline, node).unwrap().cause));
+        });
+        let is_expected =
+            |cause: &Cause| expected.iter().any(|it| it.ends_with(&format!(" {cause}")));
+        assert!(causes.iter().all(is_expected), "{case}: {causes:?}");
+        assert_eq!(causes.is_empty(), expected.is_empty(), "{case}");
+    }
+}
+
+#[test]
+fn evidence_from_before_the_last_step_is_never_conclusive() {
+    for (case, ..) in CASES {
+        replay(case, |timeline, at, event| {
+            let since = Since {
+                change: at,
+                wait: at,
+            };
+            if let Event::Diagnosed { nodes, .. } = event {
+                assert!(
+                    !nodes
+                        .iter()
+                        .any(|node| is_conclusive(timeline, *node, since)),
+                    "{case}"
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_healthy_join_prints_errors_and_never_has_a_cause() {
+    for (case, ..) in CASES
+        .iter()
+        .filter(|(case, ..)| case.ends_with("healthy-join"))
+    {
+        let mut complaints = 0;
+        replay(case, |timeline, at, event| {
+            if let Event::Complained { node, .. } = event {
+                complaints += 1;
+                let cause = diagnose(timeline, *node).map_or(Cause::Unknown, |it| it.cause);
+                assert_eq!(cause, Cause::Unknown, "{case} at {at:?}");
+            }
+        });
+        assert!(complaints > 10, "{case}");
+    }
+}
+
+#[test]
+fn a_run_that_was_killed_is_diagnosed_as_it_was_left() {
+    let whole = shelf().join("debian/undersized-disk").join(recording::FILE);
+    let (whole, folder) = (
+        fs::read_to_string(whole).unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    let (start, _) = whole.split_once(r#""event":"diagnosed""#).unwrap();
+    fs::write(folder.path().join(recording::FILE), start).unwrap();
+    let findings = findings_in(folder.path()).unwrap();
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|it| it.cause)),
+        [Cause::UndersizedDisk]
+    );
+}
+
+#[test]
+fn every_cause_is_documented_and_all_but_a_panic_are_recorded() {
+    let page = include_str!("../../../../docs/diagnosis.md");
+    for cause in Cause::ALL {
+        assert!(page.contains(&format!("\n| `{cause}` |")), "{cause}");
+        let mut findings = CASES.iter().flat_map(|(_, found, _)| found.iter());
+        let is_recorded = findings.any(|it| it.ends_with(&format!(" {cause}")));
+        assert!(
+            is_recorded || [Cause::KernelPanic, Cause::Unknown].contains(&cause),
+            "{cause}"
+        );
+    }
+}
