@@ -1,9 +1,11 @@
 //! The lab's VMs, by node.
 
+mod launch;
+
 use std::{
     collections::BTreeMap,
-    fs, io,
-    path::{Path, PathBuf},
+    fs,
+    path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -14,17 +16,14 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Handle, Site, turns::Turns};
 use crate::{
-    guest::{NodeSpec, address_of, debian, talos::api::NodeApi},
+    guest::{NodeSpec, debian, talos::api::NodeApi},
     host::{priority::Niceness, resources},
-    net::address,
-    observe::{Event, Journal, Timeline, state::Setting, unix_s},
+    observe::{Event, Timeline, state::Setting, unix_s},
     scenario::Scenario,
-    terms::{MachineSize, NodeId, Role, Stage},
-    vm::{Launch, Memory, Vm},
+    terms::{MachineSize, NodeId, Stage},
+    vm::{Memory, Vm},
 };
 
-/// How long a panicking kernel gets to print the rest.
-const BACKTRACE_TIME: Duration = Duration::from_millis(500);
 const FLUSH_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Nodes {
@@ -96,7 +95,7 @@ impl Nodes {
             vm.resume().await.context(node)?;
             let attend = || async {
                 match &talos_api {
-                    Some(api) => attend_talos(api, &vm, node, &site.journal).await,
+                    Some(api) => launch::attend_talos(api, &vm, node, &site.journal).await,
                     None => Ok(()),
                 }
             };
@@ -208,61 +207,6 @@ impl Nodes {
         self.running().iter().map(|it| it.vm.cpu()).sum()
     }
 
-    async fn launch(
-        &self,
-        spec: &NodeSpec,
-        memory: Memory,
-        frozen: Option<PathBuf>,
-    ) -> Result<Arc<Vm>> {
-        let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
-        let launch = async {
-            let (folder, evidence) = (site.scratch.join(&name), site.evidence.join(&name));
-            if !folder.exists() && evidence.exists() {
-                set_aside(&evidence)?;
-            }
-            fs::create_dir_all(&folder)?;
-            fs::create_dir_all(&evidence)?;
-            let (accel, guest) = (site.setup.accel, &site.setup.guest);
-            let size = self.size(node)?;
-            let boot = match (guest.talos(), &frozen) {
-                // It has its configuration on its disk.
-                (Some(talos), Some(_)) => talos.boot(accel),
-                _ => guest.prepare(accel, spec, size, &folder).await?,
-            };
-            let launch = Launch {
-                accel,
-                size,
-                niceness: match node.role {
-                    Role::ControlPlane => Niceness::default(),
-                    Role::Worker => self.worker_niceness,
-                },
-                boot,
-                mac: address::mac(address_of(node)).to_string(),
-                nic: site.network.attach(&name, address_of(node))?,
-                memory,
-                frozen,
-                folder,
-                evidence,
-                listener: Arc::new(site.observer(node)),
-            };
-            launch.start().await
-        };
-        launch
-            .await
-            .map(Arc::new)
-            .with_context(|| format!("cannot start {node}"))
-    }
-
-    async fn open_talos_api(&self, spec: &NodeSpec) -> Result<Option<Arc<NodeApi>>> {
-        let Some(talos) = self.site.setup.guest.talos() else {
-            return Ok(None);
-        };
-        let folder = self.site.scratch.join(spec.id.to_string());
-        let talosctl = &talos.configurer.talosctl;
-        let api = NodeApi::open(talosctl, &self.site.network, spec, &folder).await?;
-        Ok(Some(Arc::new(api)))
-    }
-
     /// The token is cancelled when the node loses power.
     fn keep(
         &self,
@@ -294,25 +238,6 @@ impl Nodes {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// A replaced machine's logs move to `NODE.replaced-1`, and so on.
-fn set_aside(evidence: &Path) -> io::Result<()> {
-    let mut names = (1_u32..).map(|n| evidence.with_extension(format!("replaced-{n}")));
-    names
-        .find(|name| !name.exists())
-        .map_or(Ok(()), |name| fs::rename(evidence, name))
-}
-
-/// Configures the node, and halts it if its kernel panics: Talos would restart it without a word.
-async fn attend_talos(api: &NodeApi, vm: &Vm, node: NodeId, journal: &Journal) -> Result<()> {
-    let halt = async {
-        let panicked = |seen: &Timeline| seen.has_panicked(node).then_some(());
-        journal.until(panicked).await;
-        tokio::time::sleep(BACKTRACE_TIME).await;
-        vm.pause().await
-    };
-    tokio::try_join!(api.configure(journal), halt).map(drop)
 }
 
 fn powered_on(spec: &NodeSpec, size: MachineSize) -> Event {

@@ -1,0 +1,169 @@
+//! What each event changes in a timeline.
+
+use std::time::Duration;
+
+use super::{Seen, Timeline};
+use crate::{
+    observe::{
+        BootRecord, Event, Sightings,
+        state::{Pool, Secrets, TokenJob},
+    },
+    terms::NodeId,
+};
+
+const FAILED_PULLS_KEPT: usize = 128;
+
+impl<T: PartialEq> Seen<T> {
+    fn after(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Seen<T> {
+        let same = earlier.filter(|earlier| earlier.state == state);
+        let when = Sightings::add(same.map(|same| same.when), at);
+        Seen { state, when }
+    }
+
+    fn if_changed(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Option<Seen<T>> {
+        Some(Seen::after(earlier, state, at)).filter(|seen| seen.when.count == 1)
+    }
+}
+
+impl Timeline {
+    /// Returns whether the event was news.
+    pub fn add(&mut self, at: Duration, event: &Event) -> bool {
+        self.try_add(at, event.clone()).is_some()
+    }
+
+    fn try_add(&mut self, at: Duration, event: Event) -> Option<()> {
+        match event {
+            Event::Queued { node } => self.queued.insert(node).then_some(())?,
+            Event::PoweredOn {
+                node,
+                cluster,
+                token_id,
+                unix_s,
+                setting,
+            } => {
+                self.complaints.remove(&node);
+                self.static_pods.remove(&node);
+                self.vips.remove(&node);
+                if self.queued.remove(&node) {
+                    self.turns.entry(node).or_default().push(at);
+                }
+                self.nodes
+                    .entry(node)
+                    .or_default()
+                    .push(BootRecord::new(at, unix_s, cluster, token_id, setting));
+            }
+            Event::Rebooted { node, unix_s } => {
+                let last = self.boot(node)?;
+                let next = BootRecord {
+                    restarts: last.restarts + 1,
+                    ..BootRecord::new(
+                        at,
+                        unix_s,
+                        last.cluster,
+                        last.token_id.clone(),
+                        last.setting.clone(),
+                    )
+                };
+                self.nodes.get_mut(&node)?.push(next);
+            }
+            Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
+            Event::Reached { node, stage, proof } => {
+                let (boot, earlier) = self.nodes.get_mut(&node)?.split_last_mut()?;
+                let used = |proof: &String| earlier.iter().any(|boot| boot.proofs.contains(proof));
+                if proof.as_ref().is_some_and(used) {
+                    return None;
+                }
+                boot.proofs.extend(proof);
+                boot.reach(stage, at).then_some(())?;
+            }
+            Event::Complained { node, log, text } => {
+                self.complaints.entry(node).or_default().add(at, log, text);
+            }
+            Event::KernelPanic { node, text } => match self.boot_mut(node) {
+                Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
+                None => self.restored_panics.insert(node).then_some(())?,
+            },
+            Event::Destroyed { node } => {
+                let was_queued = self.queued.remove(&node);
+                match self.boot_mut(node) {
+                    Some(boot) => boot.is_over = true,
+                    None => was_queued.then_some(())?,
+                }
+            }
+            Event::Refused {
+                node,
+                cluster,
+                request,
+            } => {
+                let boot = self.boot_mut(node).filter(|boot| boot.cluster == cluster)?;
+                let earlier = boot.refused.as_ref().map(|(_, seen)| *seen);
+                boot.refused = Some((request, Sightings::add(earlier, at)));
+            }
+            Event::Tokens { cluster, ids } => {
+                let seen = Seen::if_changed(self.tokens.get(&cluster), ids, at)?;
+                self.tokens.insert(cluster, seen);
+            }
+            Event::PullFailed { image, cause } => {
+                let pull = (image, cause);
+                (!self.failed_pulls.contains(&pull)).then_some(())?;
+                if self.failed_pulls.len() == FAILED_PULLS_KEPT {
+                    self.failed_pulls.pop_front();
+                }
+                self.failed_pulls.push_back(pull);
+            }
+            Event::StaticPods { node, pods } => {
+                let seen = Seen::after(self.static_pods.get(&node), pods, at);
+                self.static_pods.insert(node, seen);
+            }
+            Event::Vip { node, vip } => {
+                self.vips
+                    .insert(node, Seen::after(self.vips.get(&node), vip, at));
+            }
+            Event::Release(release) => {
+                self.release = Some(Seen::if_changed(self.release.as_ref(), release, at)?);
+            }
+            Event::Secrets(secrets) => self.add_secrets(at, secrets)?,
+            Event::TokenJobs { jobs } => self.add_token_jobs(at, jobs)?,
+            Event::Pool(pool) => self.add_pool(at, pool)?,
+            Event::PoolGone => drop(self.pool.take()?),
+            Event::Diagnosed { .. } => return None,
+            Event::RegistrationCost { node, cpu } => {
+                self.boot_mut(node)?.registration_cost = Some(cpu)
+            }
+        }
+        Some(())
+    }
+
+    fn add_secrets(&mut self, at: Duration, secrets: Secrets) -> Option<()> {
+        let earlier = self.secrets.replace(secrets.clone());
+        let had = earlier.as_ref().and_then(|earlier| earlier.token.as_ref());
+        if had.is_some() && had != secrets.token.as_ref() {
+            self.token_changed = Some(at);
+        }
+        (earlier != Some(secrets)).then_some(())
+    }
+
+    fn add_token_jobs(&mut self, at: Duration, jobs: Vec<TokenJob>) -> Option<()> {
+        let earlier = std::mem::take(&mut self.token_jobs);
+        let is_news = !earlier.values().map(|seen| &seen.state).eq(&jobs);
+        for job in jobs {
+            let seen = Seen::after(earlier.get(&job.name), job, at);
+            self.token_jobs.insert(seen.state.name.clone(), seen);
+        }
+        is_news.then_some(())
+    }
+
+    fn add_pool(&mut self, at: Duration, pool: Pool) -> Option<()> {
+        let scans = |pool: &Pool| pool.backoff.as_ref().map(|backoff| backoff.scans);
+        match scans(&pool) {
+            None | Some(0) => self.idle_scans = None,
+            now if now == self.pool.as_ref().and_then(scans) => {}
+            Some(_) => self.idle_scans = Some(Sightings::add(self.idle_scans, at)),
+        }
+        (self.pool.replace(pool.clone()) != Some(pool)).then_some(())
+    }
+
+    fn boot_mut(&mut self, node: NodeId) -> Option<&mut BootRecord> {
+        self.nodes.get_mut(&node)?.last_mut()
+    }
+}

@@ -1,0 +1,111 @@
+//! The sum of a lab's events. All moments count from the start of the journal.
+
+mod add;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
+
+use super::{
+    BootRecord, Complaint, Sightings,
+    complaints::Complaints,
+    state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
+};
+use crate::terms::{Cluster, NodeId, Role, Stage};
+
+#[derive(Clone, Default)]
+pub struct Timeline {
+    /// Oldest boot first. A restored node has none.
+    pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
+    /// The token ids of each cluster.
+    pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
+    /// When each node that had to wait for its turn got it, each time.
+    pub turns: BTreeMap<NodeId, Vec<Duration>>,
+    /// The images that the registry could not get, each with the cause.
+    pub failed_pulls: VecDeque<(String, String)>,
+    pub static_pods: BTreeMap<NodeId, Seen<StaticPods>>,
+    pub vips: BTreeMap<NodeId, Seen<Vip>>,
+    pub release: Option<Seen<Release>>,
+    pub secrets: Option<Secrets>,
+    /// When the token among those Secrets last gave way to another.
+    pub token_changed: Option<Duration>,
+    pub token_jobs: BTreeMap<String, Seen<TokenJob>>,
+    pub pool: Option<Pool>,
+    /// The scans in which the pool's scaler passed pods over, since it last backed off.
+    pub idle_scans: Option<Sightings>,
+    /// Since the node got power: in a boot loop, the cause is in the boot before.
+    complaints: BTreeMap<NodeId, Complaints>,
+    /// Restored nodes have no boot to hold it.
+    restored_panics: BTreeSet<NodeId>,
+    queued: BTreeSet<NodeId>,
+}
+
+/// The latest state of something, and when it was seen to be so.
+#[derive(Clone)]
+pub struct Seen<T> {
+    pub state: T,
+    pub when: Sightings,
+}
+
+impl Timeline {
+    /// The boot that is under way.
+    pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
+        let latest = self.nodes.get(&node)?.last();
+        latest.filter(|_| !self.is_queued(node))
+    }
+
+    /// The latest first.
+    pub fn complaints(&self, node: NodeId) -> impl Iterator<Item = &Complaint> {
+        let own = self.complaints.get(&node).into_iter();
+        own.flat_map(Complaints::latest_first)
+    }
+
+    pub fn control_planes(&self) -> impl Iterator<Item = NodeId> {
+        (self.nodes.keys().copied()).filter(|node| node.role == Role::ControlPlane)
+    }
+
+    /// Every node that has had a machine, and every worker that the release asks for.
+    pub fn known_nodes(&self) -> BTreeSet<NodeId> {
+        let wanted = self.release.as_ref().and_then(|seen| seen.state.workers);
+        let wanted = (1..=wanted.unwrap_or(0)).map(NodeId::worker);
+        self.nodes.keys().copied().chain(wanted).collect()
+    }
+
+    pub fn boot_count(&self, node: NodeId) -> usize {
+        self.nodes.get(&node).map_or(0, Vec::len)
+    }
+
+    pub fn is_queued(&self, node: NodeId) -> bool {
+        self.queued.contains(&node)
+    }
+
+    pub fn has_panicked(&self, node: NodeId) -> bool {
+        self.restored_panics.contains(&node)
+            || self
+                .boot(node)
+                .is_some_and(|boot| boot.kernel_panic.is_some())
+    }
+
+    /// The first stage that a node still needs and has not reached; `None` once it is ready.
+    pub fn stuck_at(&self, node: NodeId) -> Option<Stage> {
+        Stage::ALL
+            .iter()
+            .copied()
+            .find(|stage| !self.is_past(node, *stage))
+    }
+
+    /// Whether a node has reached a stage, or no longer needs to.
+    pub fn is_past(&self, node: NodeId, stage: Stage) -> bool {
+        let boots = self.nodes.get(&node).filter(|_| !self.is_queued(node));
+        boots.is_some_and(|boots| {
+            boots.last().is_none_or(|boot| {
+                let registered = boot.stages.contains_key(&Stage::Registered);
+                !boot.is_over
+                    && (boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready))
+            })
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Stages across boots.
+
+use super::*;
+use crate::observe::{Event, power_on};
+
+const NODE: NodeId = NodeId::worker(1);
+
+fn proven(stage: Stage, proof: &str) -> Event {
+    Event::Reached {
+        node: NODE,
+        stage,
+        proof: Some(proof.to_owned()),
+    }
+}
+
+fn timeline(events: &[(u64, Event)]) -> Timeline {
+    let mut timeline = Timeline::default();
+    for (at, event) in events {
+        timeline.add(Duration::from_secs(*at), event);
+    }
+    timeline
+}
+
+#[test]
+fn a_stage_counts_once_from_power_on_and_dates_its_prerequisites() {
+    let timeline = timeline(&[
+        (10, power_on()),
+        (14, Event::reached(NODE, Stage::Booted)),
+        (20, proven(Stage::CsrCreated, "csr")),
+        (21, Event::reached(NODE, Stage::Authenticated)),
+        (30, Event::reached(NODE, Stage::Booted)),
+    ]);
+    let stages = timeline.boot(NODE).unwrap().stages.iter();
+    let stages: Vec<_> = stages.map(|(stage, at)| (*stage, at.as_secs())).collect();
+    use Stage::*;
+    assert_eq!(
+        stages,
+        [
+            (Booted, 4),
+            (ApiReached, 10),
+            (Authenticated, 10),
+            (CsrCreated, 10)
+        ]
+    );
+    assert_eq!(timeline.stuck_at(NODE), Some(Configured));
+}
+
+#[test]
+fn the_node_object_of_an_earlier_boot_proves_nothing() {
+    let mut events = vec![
+        (0, power_on()),
+        (5, proven(Stage::Ready, "first")),
+        (10, power_on()),
+        (11, proven(Stage::Ready, "first")),
+    ];
+    assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+    events.push((15, proven(Stage::Registered, "second")));
+    assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Ready));
+}
+
+#[test]
+fn a_destroyed_node_has_everything_before_it_again() {
+    let events = [
+        (0, power_on()),
+        (5, proven(Stage::Ready, "id")),
+        (6, Event::Destroyed { node: NODE }),
+    ];
+    assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+}
+
+#[test]
+fn a_node_that_waits_for_its_next_boot_is_not_judged_by_its_last() {
+    let mut events = vec![
+        (0, power_on()),
+        (5, proven(Stage::Ready, "id")),
+        (6, Event::Queued { node: NODE }),
+    ];
+    assert_eq!(timeline(&events).stuck_at(NODE), Some(Stage::Booted));
+    assert!(timeline(&events).boot(NODE).is_none());
+    events.push((9, power_on()));
+    assert!(timeline(&events).boot(NODE).is_some());
+}
+
+#[test]
+fn a_restored_node_can_panic() {
+    let events = [
+        (0, Event::Restored { node: NODE }),
+        (
+            1,
+            Event::KernelPanic {
+                node: NODE,
+                text: String::new(),
+            },
+        ),
+    ];
+    assert!(timeline(&events).has_panicked(NODE) && !timeline(&events[..1]).has_panicked(NODE));
+}
+
+#[test]
+fn a_restored_node_has_joined_and_carries_no_times() {
+    let timeline = timeline(&[
+        (0, Event::Restored { node: NODE }),
+        (1, proven(Stage::Ready, "id")),
+    ]);
+    assert!(timeline.boot(NODE).is_none() && timeline.stuck_at(NODE).is_none());
+    assert_eq!(timeline.stuck_at(NodeId::worker(2)), Some(Stage::Booted));
+}
