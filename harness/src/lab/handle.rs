@@ -34,6 +34,17 @@ impl Handle {
         }
     }
 
+    /// Gets the node ready to lose power. Talos has no other way to that than to shut down.
+    pub async fn flush_disk(&self) -> Result<()> {
+        let Some(api) = &self.talos else {
+            return self.vm.run(debian::FLUSH_DISK).await.map(drop);
+        };
+        let ended = self.vm.expect_end();
+        api.shut_down().await?;
+        ended.await;
+        Ok(())
+    }
+
     /// A kubelet makes a pod's log folder before anything else that could fail.
     pub async fn static_pods(&self) -> Result<StaticPods> {
         let (defined, log_folders) = match &self.talos {

@@ -138,7 +138,15 @@ impl Management {
             let mut ready = site.observe(Cluster::Management, api);
             api.until_controllers_run().await;
             self.hurry_kubelets(&nodes).await?;
-            self.until_all_in(&mut ready).await
+            self.until_all_in(&mut ready).await?;
+            match nodes.handle(ENTRY).and_then(|it| it.talos) {
+                Some(entry) if self.planes.count > 1 => {
+                    entry
+                        .until_etcd_has(self.planes.count.into(), &site.journal)
+                        .await
+                }
+                _ => Ok(()),
+            }
         };
         site.phase("waiting for the control planes to join", join)
             .await?;

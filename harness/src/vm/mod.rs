@@ -79,6 +79,11 @@ impl Vm {
         self.process.cpu()
     }
 
+    /// From now on, it is no breakdown if the guest powers itself off. The future waits for that.
+    pub fn expect_end(&self) -> impl Future<Output = ()> {
+        self.process.expect_end()
+    }
+
     /// Cuts the power, and waits until QEMU has let go of its files.
     pub async fn power_off(&self) {
         self.process.kill().await;

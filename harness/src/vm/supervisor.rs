@@ -3,7 +3,10 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -19,6 +22,7 @@ pub struct Supervisor {
     complaints: PathBuf,
     kill: CancellationToken,
     gone: CancellationToken,
+    may_end: Arc<AtomicBool>,
 }
 
 impl Supervisor {
@@ -32,15 +36,18 @@ impl Supervisor {
             complaints: complaints.clone(),
             kill: CancellationToken::new(),
             gone: CancellationToken::new(),
+            may_end: Arc::default(),
         };
         let (kill, gone) = (
             supervisor.kill.clone(),
             supervisor.gone.clone().drop_guard(),
         );
+        let may_end = supervisor.may_end.clone();
         tokio::spawn(async move {
             let _gone = gone;
             match kill.run_until_cancelled(child.wait()).await {
                 None => drop(child.kill().await),
+                Some(Ok(status)) if status.success() && may_end.load(Ordering::Relaxed) => {}
                 Some(Ok(status)) => {
                     let event = if status.success() {
                         "QEMU ended, as the guest reset or powered off".to_owned()
@@ -62,6 +69,11 @@ impl Supervisor {
 
     pub fn cpu(&self) -> Duration {
         usage::cpu_of(self.pid).unwrap_or_default()
+    }
+
+    pub fn expect_end(&self) -> impl Future<Output = ()> {
+        self.may_end.store(true, Ordering::Relaxed);
+        self.gone.cancelled()
     }
 
     pub async fn kill(&self) {

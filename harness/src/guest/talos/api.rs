@@ -112,6 +112,23 @@ impl NodeApi {
         Credentials::read(&self.insist("kubeconfig -", journal).await?)
     }
 
+    /// A member joins as a learner, and its Node can be Ready before it has a vote.
+    pub async fn until_etcd_has(&self, voters: usize, journal: &Journal) -> Result<()> {
+        // The last column says whether a member is a learner.
+        let votes = |member: &&str| member.trim_end().ends_with(" false");
+        while self
+            .insist("etcd members", journal)
+            .await?
+            .lines()
+            .filter(votes)
+            .count()
+            < voters
+        {
+            sleep(RETRY).await;
+        }
+        Ok(())
+    }
+
     /// Hands a running node the configuration in its folder.
     pub async fn reconfigure(&self, journal: &Journal) -> Result<()> {
         let apply = format!("apply-config --mode no-reboot --file {CONFIG}");
@@ -120,6 +137,11 @@ impl NodeApi {
 
     pub async fn restart_kubelet(&self, journal: &Journal) -> Result<()> {
         (self.insist("service kubelet restart", journal).await).map(drop)
+    }
+
+    /// Returns once Talos has begun to.
+    pub async fn shut_down(&self) -> Result<()> {
+        self.call("shutdown --force --wait=false").await.map(drop)
     }
 
     /// What its resources say is amiss, or that its API is closed.

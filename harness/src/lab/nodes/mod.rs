@@ -16,7 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Handle, Site, turns::Turns};
 use crate::{
-    guest::{NodeSpec, debian, talos::api::NodeApi},
+    guest::{NodeSpec, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     observe::{Event, Timeline, state::Setting, unix_s},
     scenario::Scenario,
@@ -24,7 +24,7 @@ use crate::{
     vm::{Memory, Vm},
 };
 
-const FLUSH_LIMIT: Duration = Duration::from_secs(20);
+const FLUSH_LIMIT: Duration = Duration::from_secs(90);
 
 pub struct Nodes {
     site: Arc<Site>,
@@ -141,13 +141,14 @@ impl Nodes {
 
     /// Boots a node again, if it is on, with the hardware that it is now to have.
     pub async fn power_cycle(&self, node: NodeId) -> Result<()> {
-        let has_agent =
-            |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted) && !seen.has_panicked(node);
-        if let Some(handle) = self.handle(node).filter(|it| it.talos.is_none())
-            && self.site.journal.read(has_agent)
+        let has_data =
+            |seen: &Timeline| seen.is_past(node, Stage::StorageReady) && !seen.has_panicked(node);
+        if let Some(handle) = self.handle(node)
+            && self.site.journal.read(has_data)
         {
-            // Images that were unpacked a moment ago would be left half written.
-            drop(tokio::time::timeout(FLUSH_LIMIT, handle.vm.run(debian::FLUSH_DISK)).await);
+            // An image that was unpacked a moment ago would be left half written. A node that
+            // cannot save it loses its power all the same.
+            drop(tokio::time::timeout(FLUSH_LIMIT, handle.flush_disk()).await);
         }
         match self.power_off(node).await {
             Some(spec) => self.power_on(spec, Memory::Anonymous).await,
