@@ -98,7 +98,7 @@ fn stage_table(nodes: &[&NodeReport]) -> Vec<String> {
     table(&rows)
 }
 
-/// Nodes that are stuck alike share a block, with the evidence of the first.
+/// Nodes of one role that are stuck alike share a block, with the evidence of the first.
 fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
     let block = |alike: &[Finding]| {
         let (first, others) = alike.split_first()?;
@@ -119,8 +119,8 @@ fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
         }
         Some(lines)
     };
-    let alike =
-        |a: &Finding, b: &Finding| (a.stage, a.cause, &a.remedy) == (b.stage, b.cause, &b.remedy);
+    let gist = |it: &Finding| (it.node.role, it.stage, it.cause);
+    let alike = |a: &Finding, b: &Finding| gist(a) == gist(b) && a.remedy == b.remedy;
     findings.chunk_by(alike).filter_map(block).collect()
 }
 

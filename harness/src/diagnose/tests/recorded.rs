@@ -31,6 +31,10 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "157MiB short"]),
     ("debian/undersized-disk", &["worker-1 storage-ready undersized-disk"], &["No space left", "4MiB of disk"]),
     ("debian/static-pods-not-started", &["control-plane-1 api-reached static-pods-not-started"], &["none has been started"]),
+    ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
+    ("talos/undersized-disk-both", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed"]),
+    // The node lost power while its kubelet's image was being written, which no rule knows.
+    ("talos/kubelet-half-written", &["control-plane-1 api-reached undersized-memory", "control-plane-1 kubelet-started unknown"], &["kube-apiserver does not run", "exit code 139"]),
     ("talos/vip-wrong-interface.name", &["worker-1 api-reached vip-wrong-interface"], &["no route to host", "eth1, which does not exist"]),
 ];
 
@@ -142,9 +146,6 @@ fn every_cause_is_documented_and_all_but_a_panic_are_recorded() {
         assert!(page.contains(&format!("\n| `{cause}` |")), "{cause}");
         let mut findings = CASES.iter().flat_map(|(_, found, _)| found.iter());
         let is_recorded = findings.any(|it| it.ends_with(&format!(" {cause}")));
-        assert!(
-            is_recorded || [Cause::KernelPanic, Cause::Unknown].contains(&cause),
-            "{cause}"
-        );
+        assert!(is_recorded || cause == Cause::KernelPanic, "{cause}");
     }
 }
