@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::{collections::BTreeMap, fs, path::Path, process::Output};
+use std::{collections::BTreeSet, fs, path::Path, process::Output};
 
 use anyhow::Result;
 use common::{assert_ends, muster, workspace};
@@ -26,23 +26,18 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
     let talosctl = Tool::Talosctl.ensure(&Cache::from_env()?, &|_| ())?;
     let folder = workspace("rendered")?;
     fs::write(folder.join("patched.yaml"), PATCHED)?;
-    // Most scenarios differ only in their steps, which shape no configuration.
-    let mut by_machines = BTreeMap::new();
-    for scenario in muster::built_in_scenarios().map_err(anyhow::Error::msg)? {
-        let checked = run_in(&folder, &format!("check {}", scenario.name))?.stdout;
-        let checked = String::from_utf8(checked)?;
-        let machines = checked
-            .lines()
-            .skip_while(|line| !line.starts_with("controlPlanes:"));
-        by_machines.insert(String::from_iter(machines.take(2)), scenario.name);
-    }
-    assert!(by_machines.len() > 3, "{by_machines:?}");
-    for name in by_machines
-        .values()
-        .map(String::as_str)
-        .chain(["patched.yaml"])
-    {
-        for version in TalosVersion::PINNED {
+    let catalogue = muster::built_in_scenarios().map_err(anyhow::Error::msg)?;
+    let names = catalogue.iter().map(|scenario| scenario.name.as_str());
+    let mut machine_sets = BTreeSet::new();
+    for name in names.chain(["patched.yaml"]) {
+        let checked = String::from_utf8(run_in(&folder, &format!("check {name}"))?.stdout)?;
+        let machines = (checked.lines()).skip_while(|line| !line.starts_with("controlPlanes:"));
+        // Steps shape no configuration, so machines that were tried already get one version.
+        let versions = match machine_sets.insert(String::from_iter(machines.take(2))) {
+            true => &TalosVersion::PINNED[..],
+            false => &[TalosVersion::DEFAULT],
+        };
+        for version in versions {
             let out = format!("{name}-{version}");
             let render =
                 format!("render {name} --guest talos --talos-version {version} --out {out}");
@@ -59,6 +54,7 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
             }
         }
     }
+    assert!(machine_sets.len() > 3, "{machine_sets:?}");
     Ok(())
 }
 

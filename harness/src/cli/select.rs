@@ -92,7 +92,7 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Selectio
 }
 
 fn is_folder(name: &Path) -> bool {
-    built_in(name).is_none() && name.is_dir()
+    name.is_dir() && built_in(name).is_none()
 }
 
 /// Reports every bad one, and not only the first.

@@ -100,7 +100,7 @@ pub async fn configs(
     let secrets = Arc::new(configurer.new_secrets(folder.path()).await?);
     let mut configs = Vec::new();
     for node in plan::all(scenario, &secrets)? {
-        let config = configurer.config(&node, folder.path()).await;
+        let config = configurer.config(&node, 0, folder.path()).await;
         let config = config.with_context(|| scenario.name.clone());
         configs.push((node.id, config.map_err(bad_input)?));
     }

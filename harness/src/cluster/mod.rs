@@ -19,7 +19,7 @@ use kube::{
     runtime::watcher,
 };
 use kubeconfig::Credentials;
-pub use objects::{Refusal, plain};
+pub use objects::{Refusal, plain, secret_text};
 
 use crate::{
     host::private,

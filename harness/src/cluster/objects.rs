@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api, ResourceExt,
     api::{DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, TypeMeta},
@@ -101,6 +102,10 @@ impl ClusterApi {
             }
         })
     }
+}
+
+pub fn secret_text(secret: &Secret, key: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&secret.data.as_ref()?.get(key)?.0).into_owned())
 }
 
 fn is_too_early(error: &anyhow::Error) -> bool {

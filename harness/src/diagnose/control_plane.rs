@@ -9,6 +9,7 @@ use crate::terms::{Cause, Cluster, Role, Stage};
 const TWO_LOOKS: Duration = Duration::from_secs(45);
 
 pub fn static_pods(case: &Case) -> Option<Explanation> {
+    (case.stage == Stage::ApiReached).then_some(())?;
     let seen = case.timeline.static_pods.get(&case.node)?;
     let (pods, node) = (&seen.state, case.node);
     let has_lasted = |from| seen.when.last.saturating_sub(from) >= TWO_LOOKS;
@@ -19,36 +20,33 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
         says("Failed to admit pod") || (has_exited && it.seen.last > seen.when.first)
     });
     let is_idle = !pods.defined.is_empty() && pods.started.is_empty() && !has_reason;
-    (case.stage == Stage::ApiReached && is_idle && has_lasted(seen.when.first)).then(|| {
-        Explanation {
-            cause: Cause::StaticPodsNotStarted,
-            evidence: vec![
-                "timeline: the kubelet is healthy, and has reached no API server".to_owned(),
-                format!(
-                    "{node}: these static pods are defined: {}",
-                    list(&pods.defined)
-                ),
-                format!(
-                    "{node}: /var/log/pods shows that none has been started, for {} s by now",
-                    (seen.when.last - seen.when.first).as_secs()
-                ),
-            ],
-            remedy: format!(
-                "why the kubelet missed them is not known, but a restart makes it look again; \
-             on Talos: talosctl --nodes {node} service kubelet restart"
+    (is_idle && has_lasted(seen.when.first)).then(|| Explanation {
+        cause: Cause::StaticPodsNotStarted,
+        evidence: vec![
+            "timeline: the kubelet is healthy, and has reached no API server".to_owned(),
+            format!(
+                "{node}: these static pods are defined: {}",
+                list(&pods.defined)
             ),
-            conclusive: has_lasted(seen.when.first.max(case.since.change)),
-        }
+            format!(
+                "{node}: /var/log/pods shows that none has been started, for {} s by now",
+                (seen.when.last - seen.when.first).as_secs()
+            ),
+        ],
+        remedy: format!(
+            "why the kubelet missed them is not known, but a restart makes it look again; \
+             on Talos: talosctl --nodes {node} service kubelet restart"
+        ),
+        conclusive: has_lasted(seen.when.first.max(case.since.change)),
     })
 }
 
 /// Talos passes over a VIP on a link that it lacks, and logs nothing.
 pub fn vip(case: &Case) -> Option<Explanation> {
-    let setting = case
-        .boot?
-        .setting
-        .as_ref()
-        .filter(|_| case.stage == Stage::ApiReached)?;
+    // A control plane reaches its own API server without the VIP, and one that is still starting
+    // that server is not held up by it.
+    (case.stage == Stage::ApiReached && case.node.role == Role::Worker).then_some(())?;
+    let setting = case.boot?.setting.as_ref()?;
     let mut evidence = vec![format!(
         "node configuration: the endpoint is {}, at {}",
         setting.endpoint, setting.address
@@ -59,11 +57,7 @@ pub fn vip(case: &Case) -> Option<Explanation> {
     for node in case.timeline.control_planes() {
         let seen = case.timeline.vips.get(&node)?;
         let vip = &seen.state;
-        // A control plane reaches its own API server without the VIP, and one that is still
-        // starting that server is not held up by it.
-        let is_needed = case.node.role == Role::Worker;
-        (is_needed && vip.address == setting.address && !vip.links.contains(&vip.link))
-            .then_some(())?;
+        (vip.address == setting.address && !vip.links.contains(&vip.link)).then_some(())?;
         evidence.push(format!(
             "{node}: {} is a VIP on {}, which does not exist; its links are {}",
             vip.address,

@@ -87,10 +87,10 @@ pub fn is_conclusive(timeline: &Timeline, node: NodeId, since: Since) -> bool {
 
 impl<'a> Case<'a> {
     fn of(timeline: &'a Timeline, node: NodeId, since: Since) -> Option<Case<'a>> {
-        let boot = timeline.boot(node).filter(|boot| !boot.is_over);
-        let panicked = boot.and_then(|boot| boot.kernel_panic.as_ref());
-        let stage = timeline.stuck_at(node).or(panicked.map(|_| Stage::Ready))?;
-        (!timeline.is_queued(node)).then_some(Case {
+        let (boot, stage) = (timeline.live_boot(node), timeline.held_at(node)?);
+        // A restored node has no boot to go by.
+        let is_restored = timeline.nodes.get(&node).is_some_and(Vec::is_empty);
+        (!timeline.is_queued(node) && !is_restored).then_some(Case {
             timeline,
             node,
             stage,

@@ -14,24 +14,36 @@ use crate::{
 /// a run that was killed or of an early muster, also gives each refusal that was conclusive, and
 /// the nodes as they were left.
 pub fn findings_in(evidence: &Path) -> Result<Vec<Finding>> {
-    let (mut timeline, mut is_whole) = (Timeline::default(), false);
-    let (mut marked, mut all) = (Vec::new(), Vec::new());
+    let (marked, is_whole) = replay(evidence, false)?;
+    Ok(if is_whole {
+        marked
+    } else {
+        replay(evidence, true)?.0
+    })
+}
+
+/// Also says whether the recording has its last mark.
+fn replay(evidence: &Path, beyond_marks: bool) -> Result<(Vec<Finding>, bool)> {
+    let (mut timeline, mut findings, mut is_whole) = (Timeline::default(), Vec::new(), false);
     recording::read(evidence, |at, event| {
         timeline.add(at, &event);
         match event {
             Event::Diagnosed { nodes, last } => {
                 is_whole |= last;
-                add(&mut marked, &timeline, nodes.clone());
-                add(&mut all, &timeline, nodes);
+                add(&mut findings, &timeline, nodes);
             }
-            Event::Refused { node, .. } if is_conclusive(&timeline, node, Since::default()) => {
-                add(&mut all, &timeline, [node])
+            Event::Refused { node, .. }
+                if beyond_marks && is_conclusive(&timeline, node, Since::default()) =>
+            {
+                add(&mut findings, &timeline, [node])
             }
             _ => {}
         }
     })?;
-    add(&mut all, &timeline, timeline.known_nodes());
-    Ok(if is_whole { marked } else { all })
+    if beyond_marks {
+        add(&mut findings, &timeline, timeline.known_nodes());
+    }
+    Ok((findings, is_whole))
 }
 
 /// A later look at the same trouble has the fuller evidence.

@@ -3,7 +3,7 @@
 use super::{Case, Explanation, helm, list, quote};
 use crate::{
     observe::{
-        Seen, Timeline,
+        BootRecord, Seen, Timeline,
         state::{JobState, ReleaseStatus, TokenJob},
     },
     terms::{Cause, Cluster, Stage},
@@ -19,7 +19,7 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     let (timeline, boot) = (case.timeline, case.boot?);
     let (cluster, id) = (boot.cluster, &boot.token_id);
     let held = timeline.tokens.get(&cluster)?;
-    let (request, refusals) = boot.refused.as_ref()?;
+    let (_, refusals) = boot.refused.as_ref()?;
     if case.stage != Stage::Authenticated || held.state.contains(id) {
         return None;
     }
@@ -30,7 +30,7 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     let mut evidence = vec![
         format!("node configuration: the kubelet presents the bootstrap token with id {id}"),
         format!("{cluster} cluster: there is no Secret kube-system/bootstrap-token-{id}, {others}"),
-        format!("{cluster} audit log: 401 Unauthorized for {request}"),
+        refusal(boot)?,
     ];
     for phrase in ["certificate signing request", "system:anonymous"] {
         evidence.extend(case.complaint(phrase).map(quote));
@@ -47,8 +47,7 @@ pub fn missing(case: &Case) -> Option<Explanation> {
             .or_else(|| rotated(case))
     };
     let Some(root) = is_the_charts.then(root).flatten() else {
-        let unfinished = token_jobs(timeline).filter(|job| job.state != JobState::Complete);
-        evidence.extend(unfinished.filter(|_| is_the_charts).map(describe));
+        evidence.extend(unfinished_jobs(timeline).filter(|_| is_the_charts));
         return Some(Explanation {
             cause: Cause::BootstrapTokenMissing,
             evidence,
@@ -167,7 +166,19 @@ fn token_jobs(timeline: &Timeline) -> impl Iterator<Item = &TokenJob> {
     timeline.token_jobs.values().map(|seen| &seen.state)
 }
 
-pub fn describe(job: &TokenJob) -> String {
+pub fn refusal(boot: &BootRecord) -> Option<String> {
+    let ((request, _), cluster) = (boot.refused.as_ref()?, boot.cluster);
+    Some(format!(
+        "{cluster} audit log: 401 Unauthorized for {request}"
+    ))
+}
+
+pub fn unfinished_jobs(timeline: &Timeline) -> impl Iterator<Item = String> {
+    let unfinished = token_jobs(timeline).filter(|job| job.state != JobState::Complete);
+    unfinished.map(describe)
+}
+
+fn describe(job: &TokenJob) -> String {
     let state = match job.state {
         JobState::Active => "has not finished",
         JobState::Complete => "has completed",

@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Case, Explanation, helm, quote, token};
 use crate::{
-    observe::{
-        BootRecord, Complaint,
-        state::{JobState, ReleaseStatus},
-    },
+    observe::{BootRecord, Complaint, state::ReleaseStatus},
     terms::{Cause, Stage},
 };
 
@@ -49,11 +46,7 @@ pub fn describe(case: &Case) -> Explanation {
         let release = timeline.release.iter().map(|seen| &seen.state);
         let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
         evidence.extend(failed.map(helm::failure));
-        let jobs = timeline.token_jobs.values().map(|seen| &seen.state);
-        evidence.extend(
-            jobs.filter(|job| job.state != JobState::Complete)
-                .map(token::describe),
-        );
+        evidence.extend(token::unfinished_jobs(timeline));
     }
     let failed_pull = timeline.failed_pulls.back();
     evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
@@ -89,13 +82,9 @@ fn position(boot: &BootRecord) -> Vec<String> {
             boot.restarts
         ));
     }
-    let refused =
-        (boot.refused.as_ref()).filter(|_| !boot.stages.contains_key(&Stage::Authenticated));
-    lines.extend(
-        refused.map(|(request, _)| {
-            format!("{} audit log: 401 Unauthorized for {request}", boot.cluster)
-        }),
-    );
+    if !boot.stages.contains_key(&Stage::Authenticated) {
+        lines.extend(token::refusal(boot));
+    }
     lines
 }
 

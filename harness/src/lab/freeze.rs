@@ -84,10 +84,13 @@ impl Lab {
             let tenant = Tenant::open(&self.site, api, access).await?;
             self.open_release(api).tenant = Some(tenant);
         }
-        let restore = management.control_planes().into_iter().map(|spec| {
-            let frozen = snapshot.folder.join(spec.id.to_string());
-            self.nodes.restore(spec, memory, frozen)
-        });
+        let restore = management
+            .control_planes(self.flaws)
+            .into_iter()
+            .map(|spec| {
+                let frozen = snapshot.folder.join(spec.id.to_string());
+                self.nodes.restore(spec, memory, frozen)
+            });
         try_join_all(restore).await?;
         self.resume().await?;
         management.adopt()?;

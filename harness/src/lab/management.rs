@@ -37,7 +37,6 @@ pub struct Management {
     pub secrets: Arc<ManagementSecrets>,
     site: Arc<Site>,
     planes: ControlPlanes,
-    flaws: Flaws,
     /// The API server that the host talks to.
     entry: watch::Sender<Option<SocketAddrV4>>,
     /// Talos hands out the credentials only once it runs.
@@ -47,18 +46,12 @@ pub struct Management {
 
 impl Management {
     /// Boots nothing.
-    pub fn new(
-        site: Arc<Site>,
-        secrets: Arc<ManagementSecrets>,
-        planes: ControlPlanes,
-        flaws: Flaws,
-    ) -> Self {
+    pub fn new(site: Arc<Site>, secrets: Arc<ManagementSecrets>, planes: ControlPlanes) -> Self {
         site.network.set_name(plan::ENDPOINT_NAME, VIP);
         Management {
             secrets,
             site,
             planes,
-            flaws,
             entry: watch::Sender::new(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT))),
             api: Arc::default(),
             up: CancellationToken::new(),
@@ -77,12 +70,7 @@ impl Management {
         self.api.get().context("the management cluster is not up")
     }
 
-    pub fn control_planes(&self) -> Vec<NodeSpec> {
-        plan::control_planes(&self.planes, &self.secrets, self.flaws)
-    }
-
-    /// As they would be with these flaws instead.
-    pub fn control_planes_with(&self, flaws: Flaws) -> Vec<NodeSpec> {
+    pub fn control_planes(&self, flaws: Flaws) -> Vec<NodeSpec> {
         plan::control_planes(&self.planes, &self.secrets, flaws)
     }
 
@@ -113,9 +101,9 @@ impl Management {
     }
 
     /// Turns control planes that were just powered on into a cluster.
-    pub async fn bootstrap(self, nodes: Arc<Nodes>) -> Result<()> {
+    pub async fn bootstrap(self, nodes: Arc<Nodes>, flaws: Flaws) -> Result<()> {
         let site = &self.site;
-        if self.flaws.static_pods_late {
+        if flaws.static_pods_late {
             self.hold_back_static_pods(&nodes).await?;
         }
         let admin = match site.setup.guest.kind() {

@@ -165,7 +165,7 @@ impl Lab {
 
     fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
         let planes = self.scenario.control_planes.clone();
-        let management = Management::new(self.site.clone(), secrets, planes, self.flaws);
+        let management = Management::new(self.site.clone(), secrets, planes);
         self.management.insert(management).clone()
     }
 
@@ -177,10 +177,11 @@ impl Lab {
             .new_secrets(&self.site.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
-        for spec in management.control_planes() {
+        for spec in management.control_planes(self.flaws) {
             self.nodes.power_on(spec, memory).await?;
         }
-        self.site.spawn(management.bootstrap(self.nodes.clone()));
+        self.site
+            .spawn(management.bootstrap(self.nodes.clone(), self.flaws));
         Ok(())
     }
 

@@ -8,7 +8,6 @@ use std::{
 use super::{Sightings, state::Setting};
 use crate::terms::{Cluster, Stage};
 
-#[derive(Clone)]
 pub struct BootRecord {
     pub powered_on: Duration,
     pub powered_on_unix_s: f64,

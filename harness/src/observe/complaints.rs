@@ -13,7 +13,6 @@ pub struct Sightings {
     before_last: Option<Duration>,
 }
 
-#[derive(Clone)]
 pub struct Complaint {
     pub log: String,
     /// The latest of its kind.
@@ -23,7 +22,7 @@ pub struct Complaint {
 }
 
 /// The latest last.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Complaints(VecDeque<Complaint>);
 
 impl Sightings {

@@ -78,12 +78,7 @@ impl Waiter<'_> {
         };
         let mut meter = Meter::start(self.canary, nodes.running_cpu());
         let look = |timeline: &Timeline| {
-            let verdict = rule(Wait {
-                timeline,
-                since,
-                within,
-                now: journal.now(),
-            })?;
+            let verdict = rule(Wait::new(timeline, since, within, journal.now()))?;
             if verdict.is_ok() && !stuck.is_empty() {
                 journal.mark(timeline, stuck.iter().copied());
             }
@@ -91,13 +86,7 @@ impl Waiter<'_> {
         };
         let miss = loop {
             let rest = journal.read(|timeline| {
-                Wait {
-                    timeline,
-                    since,
-                    within,
-                    now: journal.now(),
-                }
-                .until_next_deadline()
+                Wait::new(timeline, since, within, journal.now()).until_next_deadline()
             });
             match timeout(rest.min(CANARY_INTERVAL), journal.until(look)).await {
                 Ok(Ok(())) => return Ok(()),

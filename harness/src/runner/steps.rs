@@ -92,10 +92,8 @@ impl Player<'_> {
 }
 
 async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults<'_>) -> Result<(), Stop> {
-    if matches!(
-        action,
-        Action::Apply { .. } | Action::Delete { .. } | Action::Helm(_)
-    ) {
+    // A start changes nothing that is there already, and the join that it times should not wait.
+    if !matches!(action, Action::Start(_)) {
         lab.until_observed().await;
     }
     Ok(match action {

@@ -10,7 +10,7 @@ use super::machines::whole_number;
 use super::steps::duration;
 use super::written::{self, optional};
 use super::{Scenario, Workers};
-use crate::terms::{Cluster, unknown_word, words};
+use crate::terms::{unknown_word, words};
 
 const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 /// Helm's own default.
@@ -134,12 +134,8 @@ fn check_token_job(values: &Value) -> Result<(), String> {
     }
 }
 
-/// The host has only admitted the scenario's own machines.
 fn check_counts(values: &Value, workers: &Workers) -> Result<(), String> {
-    let most = match workers.join {
-        Cluster::Tenant => workers.count,
-        Cluster::Management => 0,
-    };
+    let most = workers.for_tenant();
     for path in [REPLICAS, SCALER_LIMIT] {
         let fits = |count: &Value| count.as_u64().is_some_and(|it| it <= most.into());
         if (values.pointer(path)).is_some_and(|count| !count.is_null() && !fits(count)) {

@@ -112,6 +112,16 @@ pub struct Workers {
     pub talos_patches: Vec<serde_json::Value>,
 }
 
+impl Workers {
+    /// The most that the tenant's pool can have: the host has only admitted these machines.
+    pub fn for_tenant(&self) -> u8 {
+        match self.join {
+            Cluster::Tenant => self.count,
+            Cluster::Management => 0,
+        }
+    }
+}
+
 impl Scenario {
     /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Errors name the text as
     /// `file_label`.

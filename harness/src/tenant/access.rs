@@ -12,11 +12,12 @@ use crate::{
     cluster::{
         API_PORT, ClusterApi,
         kubeconfig::Credentials,
+        secret_text,
         watch::{RETRY, Watch},
     },
     guest::{Join, talos},
     net::address::TENANT,
-    observe::hosting::PLAIN_SECRETS,
+    observe::hosting::{PLAIN_SECRETS, token_in},
     pki::{self, Identity},
     terms::{BootstrapToken, Cluster},
 };
@@ -53,7 +54,7 @@ impl Access {
     fn among<'a>(secrets: impl Iterator<Item = &'a Secret> + Clone) -> Option<Result<Access>> {
         let text = |name: &str, key| {
             let name = format!("{RELEASE}-{name}");
-            field(secrets.clone().find(|it| it.name_any() == name)?, key)
+            secret_text(secrets.clone().find(|it| it.name_any() == name)?, key)
         };
         let kubeconfig = text("admin-kubeconfig", "admin.conf")?;
         let token = text(TOKENS, "bootstrapToken")?;
@@ -88,7 +89,7 @@ pub(super) async fn current_token(management: &ClusterApi) -> Option<BootstrapTo
             .get_opt(&format!("{RELEASE}-{TOKENS}"))
             .await
         {
-            Ok(secret) => return field(&secret?, "bootstrapToken")?.parse().ok(),
+            Ok(secret) => return token_in(&secret?),
             Err(_) => tokio::time::sleep(RETRY).await,
         }
     }
@@ -96,10 +97,6 @@ pub(super) async fn current_token(management: &ClusterApi) -> Option<BootstrapTo
 
 fn secrets(management: &ClusterApi) -> Api<Secret> {
     Api::namespaced(management.client.clone(), NAMESPACE)
-}
-
-fn field(secret: &Secret, key: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&secret.data.as_ref()?.get(key)?.0).into_owned())
 }
 
 /// The way into a tenant that does not exist, for configurations that are only looked at.

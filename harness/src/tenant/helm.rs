@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use include_dir::{Dir, include_dir};
 use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, ResourceExt, api::ListParams};
+use kube::{Api, api::ListParams};
 use muster_images::Tool;
 use serde_json::{Value, json};
 
@@ -19,7 +19,10 @@ use crate::{
     host::process,
     lab::Site,
     net::address::TENANT,
-    observe::{audit, hosting::RELEASE_RECORDS},
+    observe::{
+        audit,
+        hosting::{RELEASE_RECORDS, revision_of},
+    },
     scenario::WaitStrategy,
     terms::Cluster,
 };
@@ -104,8 +107,5 @@ pub async fn latest_revision(management: &ClusterApi) -> Result<u32> {
         .fields(RELEASE_RECORDS)
         .labels(&format!("name={RELEASE}"));
     let records = secrets.list_metadata(&own).await?.items;
-    let numbers = records
-        .iter()
-        .filter_map(|it| it.labels().get("version")?.parse().ok());
-    Ok(numbers.max().unwrap_or(0))
+    Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use include_dir::{Dir, include_dir};
 use muster_images::TalosVersion;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Origin, Secrets, Talosctl, clock, logs};
 use crate::{
@@ -47,11 +47,12 @@ pub struct Patch {
 }
 
 impl Configurer {
-    /// The node's configuration, which `talosctl validate` has accepted. `folder` is for scratch.
-    pub async fn config(&self, node: &NodeSpec, folder: &Path) -> Result<String> {
+    /// The node's configuration, which `talosctl validate` has accepted. It starts `late_cpus`
+    /// that the kernel left off. `folder` is for scratch.
+    pub async fn config(&self, node: &NodeSpec, late_cpus: u8, folder: &Path) -> Result<String> {
         let secrets = node.join.talos_secrets()?;
         let mut config = self.base(node, secrets, folder).await?;
-        for Patch { label, text } in self.patches(node)? {
+        for Patch { label, text } in self.patches(node, late_cpus)? {
             private::write(&folder.join("base.yaml"), &config)?;
             private::write(&folder.join("patch.yaml"), text)?;
             let patch = "machineconfig patch base.yaml --patch @patch.yaml";
@@ -118,14 +119,18 @@ impl Configurer {
         format!("ghcr.io/siderolabs/installer:{}", self.version)
     }
 
-    fn patches(&self, node: &NodeSpec) -> Result<Vec<Patch>> {
+    fn patches(&self, node: &NodeSpec, late_cpus: u8) -> Result<Vec<Patch>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", logs::PORT)),
             ("GATEWAY", &GATEWAY.to_string()),
             ("NODE_IP", &address_of(node.id).to_string()),
         ];
+        // By now the kernel has patched its code. A second emulated CPU can run an instruction
+        // that is half patched, which is a panic.
+        let online = |cpu| (format!("devices.system.cpu.cpu{cpu}.online"), json!("1"));
+        let sysfs = Map::from_iter((1..=late_cpus).map(online));
         let settings = json!({
-            "machine": {"kubelet": {"extraArgs": node.kubelet_args}},
+            "machine": {"kubelet": {"extraArgs": node.kubelet_args}, "sysfs": sysfs},
             "cluster": {"token": node.join.token.reveal()},
         });
         let mut own = vec![

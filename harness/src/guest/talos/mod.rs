@@ -18,7 +18,6 @@ use anyhow::Result;
 pub use config::{Configurer, Patch, Patches, TEMPLATES};
 use muster_images::TalosFiles;
 pub use secrets::{Origin, Secrets};
-use serde_json::{Map, json};
 pub use talosctl::Talosctl;
 
 use super::NodeSpec;
@@ -86,18 +85,11 @@ impl Talos {
         size: MachineSize,
         folder: &Path,
     ) -> Result<()> {
-        let mut node = node.clone();
-        if accel == Accel::Tcg && size.cpus > 1 {
-            // By then the kernel has patched its code. A second emulated CPU can run an instruction
-            // that is half patched, which is a panic.
-            let online = |cpu| (format!("devices.system.cpu.cpu{cpu}.online"), json!("1"));
-            let sysfs = Map::from_iter((1..size.cpus).map(online));
-            node.talos_patches
-                .push(json!({"machine": {"sysfs": sysfs}}));
-        }
-        private::write(
-            &folder.join(CONFIG),
-            self.configurer.config(&node, folder).await?,
-        )
+        let late_cpus = match accel {
+            Accel::Tcg => size.cpus.saturating_sub(1),
+            Accel::Kvm => 0,
+        };
+        let config = self.configurer.config(node, late_cpus, folder).await?;
+        private::write(&folder.join(CONFIG), config)
     }
 }

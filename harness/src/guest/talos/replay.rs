@@ -46,6 +46,11 @@ fn finding(case: &str) -> Finding {
     diagnose(&replay(case), NODE).unwrap()
 }
 
+fn complaints(timeline: &Timeline) -> Vec<String> {
+    let said = timeline.complaints(NODE);
+    said.map(|it| format!("{}: {}", it.log, it.text)).collect()
+}
+
 #[track_caller]
 fn assert_quotes(evidence: &[String], source: &str, phrase: &str) {
     let fits = |line: &String| line.starts_with(source) && line.contains(phrase);
@@ -69,7 +74,12 @@ fn a_small_disk_stops_the_boot_at_storage_and_talos_says_why() {
         (found.stage, found.cause),
         (Stage::StorageReady, Cause::UndersizedDisk)
     );
-    assert_quotes(&found.evidence, "resources", "not enough space");
+    assert_quotes(&found.evidence, "console", "not enough space");
+    assert_quotes(
+        &complaints(&replay("small-disk")),
+        "resources",
+        "the machine is booting",
+    );
     let console = recorded("small-disk", "console.log");
     assert!(console.contains("task diskSizeCheck (1/1): starting"));
     assert!(!console.contains("WARNING: disk size") && !console.contains("service[cri]"));
@@ -80,9 +90,11 @@ fn a_worker_without_its_api_has_all_twelve_stages_and_says_what_it_lacks() {
     let timeline = replay("wrong-machine-token");
     let boot = timeline.boot(NODE).unwrap();
     assert_eq!(Vec::from_iter(boot.stages.keys().copied()), Stage::ALL);
-    let said = timeline.complaints(NODE);
-    let said = Vec::from_iter(said.map(|it| format!("{}: {}", it.log, it.text)));
-    assert_quotes(&said, "controller-runtime", "invalid token");
+    assert_quotes(
+        &complaints(&timeline),
+        "controller-runtime",
+        "invalid token",
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::{
 /// As `talosctl get` names them. None of them holds a secret.
 pub const KINDS: [&str; 4] = ["machinestatus", "volumestatus", "services", "timestatus"];
 
-/// `listing` is what `talosctl get --output json` printed: one object after another.
+/// `listing` is what `talosctl get machinestatus --output json` printed: one object after another.
 pub fn events(node: NodeId, listing: &str) -> Vec<Event> {
     let troubles = each(listing).filter_map(trouble);
     let complaint = |text| Event::complained(node, "resources", text);
@@ -53,19 +53,10 @@ fn id(resource: &Value) -> Option<String> {
 }
 
 fn trouble(resource: Value) -> Option<String> {
-    let (metadata, spec) = (&resource["metadata"], &resource["spec"]);
-    match metadata["type"].as_str()? {
-        "MachineStatuses.runtime.talos.dev" => {
-            let describe = |unmet: &Value| unmet["reason"].as_str().map(str::to_owned);
-            let unmet = spec["status"]["unmetConditions"].as_array()?;
-            let reasons = Vec::from_iter(unmet.iter().filter_map(describe)).join("; ");
-            let stage = spec["stage"].as_str()?;
-            (!reasons.is_empty()).then(|| format!("the machine is {stage}: {reasons}"))
-        }
-        "VolumeStatuses.block.talos.dev" => {
-            let (id, error) = (metadata["id"].as_str()?, spec["errorMessage"].as_str()?);
-            Some(format!("volume {id}: {error}"))
-        }
-        _ => None,
-    }
+    let spec = &resource["spec"];
+    let describe = |unmet: &Value| unmet["reason"].as_str().map(str::to_owned);
+    let unmet = spec["status"]["unmetConditions"].as_array()?;
+    let reasons = Vec::from_iter(unmet.iter().filter_map(describe)).join("; ");
+    let stage = spec["stage"].as_str()?;
+    (!reasons.is_empty()).then(|| format!("the machine is {stage}: {reasons}"))
 }

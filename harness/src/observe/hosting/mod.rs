@@ -8,13 +8,20 @@ use k8s_openapi::api::{
     core::v1::{Pod, Secret},
 };
 use kube::{Api, Client, ResourceExt, api::DynamicObject, runtime::watcher::Config};
+pub use release::revision_of;
 use serde_json::Value;
 
 use super::{
     Event, Journal,
     state::{Pool, Secrets, TokenSource},
 };
-use crate::cluster::watch::{Objects, Watch};
+use crate::{
+    cluster::{
+        secret_text,
+        watch::{Objects, Watch},
+    },
+    terms::BootstrapToken,
+};
 
 /// This leaves out Helm's records, which are large.
 pub const PLAIN_SECRETS: &str = "type=Opaque";
@@ -68,16 +75,17 @@ async fn follow_jobs(client: Client, namespace: &str, journal: &Journal) {
     }
 }
 
+/// The token that the chart keeps in this Secret, if it keeps one there.
+pub fn token_in(secret: &Secret) -> Option<BootstrapToken> {
+    secret_text(secret, "bootstrapToken")?.parse().ok()
+}
+
 fn read_secrets(secrets: &Objects<Secret>) -> Secrets {
     let source = |secret: &Secret| {
-        let token = str::from_utf8(&secret.data.as_ref()?.get("bootstrapToken")?.0).ok()?;
+        let id = token_in(secret)?.id().to_owned();
         Some(TokenSource {
             secret: secret.name_any(),
-            id: token
-                .parse::<crate::terms::BootstrapToken>()
-                .ok()?
-                .id()
-                .to_owned(),
+            id,
         })
     };
     Secrets {

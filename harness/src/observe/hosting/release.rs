@@ -15,15 +15,18 @@ const UNPACKED_LIMIT: u64 = 16 << 20;
 const DESCRIPTION_CHARS: usize = 1000;
 
 pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<Release> {
-    let number = |record: &Secret| record.labels().get("version")?.parse::<u32>().ok();
     let is_deployed = |record: &&Secret| {
         // Helm marks the old one before the new one.
         let status = record.labels().get("status");
         status.is_some_and(|status| status == "deployed" || status == "superseded")
     };
-    let deployed = records.clone().filter(is_deployed).filter_map(number).max();
-    let record = records.max_by_key(|record| number(record))?;
-    let (revision, release) = (number(record)?, unpack(record)?);
+    let deployed = records
+        .clone()
+        .filter(is_deployed)
+        .filter_map(revision_of)
+        .max();
+    let record = records.max_by_key(|record| revision_of(*record))?;
+    let (revision, release) = (revision_of(record)?, unpack(record)?);
     let status = match release["info"]["status"].as_str()? {
         "deployed" => ReleaseStatus::Deployed,
         "failed" => ReleaseStatus::Failed,
@@ -55,6 +58,10 @@ pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<R
         secrets: of_kind("Secret").filter_map(name).collect(),
         workers: replicas.and_then(|replicas| replicas.try_into().ok()),
     })
+}
+
+pub fn revision_of(record: &impl ResourceExt) -> Option<u32> {
+    record.labels().get("version")?.parse().ok()
 }
 
 /// JSON, gzipped, in base64 once more than a Secret's data always is.

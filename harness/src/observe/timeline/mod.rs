@@ -16,7 +16,7 @@ use super::{
 };
 use crate::terms::{Cluster, NodeId, Role, Stage};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Timeline {
     /// Oldest boot first. A restored node has none.
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
@@ -44,7 +44,6 @@ pub struct Timeline {
 }
 
 /// The latest state of something, and when it was seen to be so.
-#[derive(Clone)]
 pub struct Seen<T> {
     pub state: T,
     pub when: Sightings,
@@ -55,6 +54,11 @@ impl Timeline {
     pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
         let latest = self.nodes.get(&node)?.last();
         latest.filter(|_| !self.is_queued(node))
+    }
+
+    /// That boot, unless its machine is gone.
+    pub fn live_boot(&self, node: NodeId) -> Option<&BootRecord> {
+        self.boot(node).filter(|boot| !boot.is_over)
     }
 
     /// The latest first.
@@ -95,6 +99,11 @@ impl Timeline {
             .iter()
             .copied()
             .find(|stage| !self.is_past(node, *stage))
+    }
+
+    /// As [`Self::stuck_at`], but a node whose kernel has panicked no longer counts as ready.
+    pub fn held_at(&self, node: NodeId) -> Option<Stage> {
+        (self.stuck_at(node)).or(self.has_panicked(node).then_some(Stage::Ready))
     }
 
     /// Whether a node has reached a stage, or no longer needs to.

@@ -25,13 +25,22 @@ pub type Judgement = Option<Result<(), Miss>>;
 
 /// The state of a wait.
 pub struct Wait<'a> {
-    pub timeline: &'a Timeline,
-    pub since: Since,
-    pub within: Duration,
-    pub now: Duration,
+    timeline: &'a Timeline,
+    since: Since,
+    within: Duration,
+    now: Duration,
 }
 
-impl Wait<'_> {
+impl<'a> Wait<'a> {
+    pub fn new(timeline: &'a Timeline, since: Since, within: Duration, now: Duration) -> Self {
+        Wait {
+            timeline,
+            since,
+            within,
+            now,
+        }
+    }
+
     pub fn reach(&self, nodes: &[NodeId], stage: Stage) -> Judgement {
         let behind = nodes
             .iter()
@@ -96,12 +105,7 @@ impl Wait<'_> {
 
     fn is_stuck(&self, node: NodeId, expected: &Stuck) -> Judgement {
         let (timeline, stage) = (self.timeline, expected.stage);
-        let panicked = timeline.has_panicked(node).then_some(Stage::Ready);
-        if timeline
-            .stuck_at(node)
-            .or(panicked)
-            .is_none_or(|at| at > stage)
-        {
+        if timeline.held_at(node).is_none_or(|at| at > stage) {
             return wrong(format!("{node} got past {stage}"));
         }
         let time_is_up = self.time_is_up(node);
@@ -144,7 +148,7 @@ impl Wait<'_> {
 
     /// It reached a stage in the later half of the wait, and nothing is seen to turn it back.
     fn is_advancing(&self, node: NodeId) -> bool {
-        let Some(boot) = self.timeline.boot(node).filter(|boot| !boot.is_over) else {
+        let Some(boot) = self.timeline.live_boot(node) else {
             return self.timeline.is_queued(node);
         };
         let is_refused =
@@ -159,7 +163,7 @@ impl Wait<'_> {
         let Some(Finding { stage, cause, .. }) = diagnose(self.timeline, node) else {
             return format!("{node} has not been powered on");
         };
-        let reached = match self.timeline.boot(node).filter(|boot| !boot.is_over) {
+        let reached = match self.timeline.live_boot(node) {
             None => "has no machine".to_owned(),
             Some(boot) => match boot.stages.keys().rfind(|reached| **reached < stage) {
                 None => "has reached no stage".to_owned(),

@@ -20,7 +20,7 @@ use crate::{
     observe::{Timeline, cluster::ReadyNodes},
     scenario::Workers,
     tenant::access,
-    terms::{Cluster, NodeId, Stage},
+    terms::{NodeId, Stage},
     vm::Memory,
 };
 
@@ -89,11 +89,7 @@ impl Controller {
     }
 
     async fn reconcile(&mut self, spec: &Spec, state: &mut State) -> Result<health::Finding> {
-        // The host has only admitted the scenario's own machines.
-        let target = match self.workers.join {
-            Cluster::Tenant => spec.replicas.min(self.workers.count),
-            Cluster::Management => 0,
-        };
+        let target = spec.replicas.min(self.workers.for_tenant());
         let check = |this: &Self, state: &State| {
             let check = spec.health_check.as_ref();
             check
