@@ -19,6 +19,7 @@ mod host;
 mod lab;
 mod net;
 mod observe;
+mod outside;
 mod pki;
 mod progress;
 mod report;
@@ -31,3 +32,10 @@ mod units;
 mod vm;
 
 pub use cli::{BuiltIn, built_in_scenarios, run_command};
+
+/// Ignores poisoning: some locks are taken in destructors, where a second panic would abort.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

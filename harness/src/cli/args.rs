@@ -7,6 +7,7 @@ use muster_images::registry::Upstream;
 
 use super::talos::{PatchFiles, Release, Source};
 use crate::{
+    outside::Sources,
     terms::{Accel, Guest},
     units::parse_duration,
 };
@@ -35,14 +36,16 @@ pub enum Command {
         #[command(flatten)]
         source: Source,
     },
-    /// Name the causes in a run's saved evidence; exit 1 if there is a finding
+    /// Name the causes in a run's evidence, a live cluster or a node's logs; exit 1 on a finding
     Diagnose {
         /// A scenario's evidence folder, or the --out folder of a run
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
+        #[arg(value_name = "DIR", conflicts_with = "outside", required_unless_present_any = ["kubeconfig", "logs"])]
+        folder: Option<PathBuf>,
         /// Print a `findings` list as in report.json
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        sources: Sources,
     },
     /// List the built-in scenarios
     List,

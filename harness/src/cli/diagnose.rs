@@ -13,6 +13,7 @@ use super::{Exit, Outcome, bad_input, print};
 use crate::{
     diagnose::findings_in,
     observe::recording,
+    outside::{self, Diagnosis, Sources},
     report::render_findings,
     terms::{Finding, printable},
 };
@@ -25,7 +26,35 @@ struct Placed<'a> {
     finding: &'a Finding,
 }
 
-pub fn diagnose(folder: &Path, as_json: bool) -> Outcome {
+pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
+    let diagnosis = outside::diagnose(sources).await.map_err(bad_input)?;
+    let Diagnosis {
+        findings,
+        unchecked,
+    } = &diagnosis;
+    if as_json {
+        print(format!("{:#}\n", json!(diagnosis)))?;
+    } else {
+        print(match findings.is_empty() {
+            true => "no finding\n".to_owned(),
+            false => render_findings(findings),
+        })?;
+        for it in unchecked {
+            print(format!(
+                "not checked: {}: {}\n",
+                it.what,
+                printable(&it.why)
+            ))?;
+        }
+    }
+    Ok(match findings.is_empty() {
+        false => Exit::Failed,
+        true if unchecked.iter().any(|it| it.matters) => Exit::Undecided,
+        true => Exit::Passed,
+    })
+}
+
+pub fn evidence(folder: &Path, as_json: bool) -> Outcome {
     let read = |folder: PathBuf| Ok((folder.display().to_string(), findings_in(&folder)?));
     let all = evidence_in(folder).and_then(|folders| folders.into_iter().map(read).collect());
     let all: Vec<(String, Vec<Finding>)> = all.map_err(bad_input)?;

@@ -92,7 +92,14 @@ async fn execute(command: Command) -> Outcome {
             release,
             source,
         } => talos::fetch(release, source).await,
-        Command::Diagnose { folder, json } => diagnose::diagnose(&folder, json),
+        Command::Diagnose {
+            folder,
+            json,
+            sources,
+        } => match folder {
+            Some(folder) => diagnose::evidence(&folder, json),
+            None => diagnose::outside(sources, json).await,
+        },
         Command::List => list(),
         Command::Doctor => doctor::doctor().await,
         Command::Compare {

@@ -2,6 +2,7 @@
 
 pub mod kubeconfig;
 mod objects;
+pub mod rbac;
 pub mod watch;
 
 use std::{

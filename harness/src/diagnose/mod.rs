@@ -2,7 +2,9 @@
 //!
 //! Each rule proves one cause or says nothing. The first that speaks has the root.
 
+mod access;
 mod control_plane;
+mod endpoint;
 mod helm;
 mod machine;
 mod pool;
@@ -17,19 +19,23 @@ use std::time::Duration;
 pub use replay::findings_in;
 
 use crate::{
-    observe::{BootRecord, Complaint, Timeline},
-    terms::{Cause, Finding, NodeId, Stage},
+    observe::{BootRecord, Complaint, Seen, Timeline, standing::Standing},
+    terms::{Cause, Cluster, Finding, NodeId, Stage},
 };
 
 const QUOTED_CHARS: usize = 400;
 
-const RULES: [fn(&Case) -> Option<Explanation>; 9] = [
+const RULES: [fn(&Case) -> Option<Explanation>; 13] = [
     machine::kernel_panic,
     machine::disk,
     machine::memory,
     control_plane::static_pods,
     control_plane::vip,
     control_plane::broken_for_all,
+    endpoint::unreached,
+    access::expired,
+    access::mismatched,
+    access::forbidden,
     token::missing,
     helm::pre_hook,
     pool::backoff,
@@ -71,7 +77,7 @@ pub fn diagnose(timeline: &Timeline, node: NodeId) -> Option<Finding> {
         .evidence
         .extend(pool::stopped_remediation(&case));
     Some(Finding {
-        node,
+        node: case.name(),
         stage: case.stage,
         cause: explanation.cause,
         evidence: explanation.evidence,
@@ -101,6 +107,30 @@ impl<'a> Case<'a> {
 
     fn explain(&self) -> Option<Explanation> {
         RULES.iter().find_map(|rule| rule(self))
+    }
+
+    fn name(&self) -> String {
+        (self.timeline.outsider.clone()).unwrap_or_else(|| self.node.to_string())
+    }
+
+    /// The one that the node joins, as evidence names its source.
+    fn cluster(&self) -> Option<String> {
+        Some(match self.timeline.outsider {
+            Some(_) => "cluster".to_owned(),
+            None => format!("{} cluster", self.boot?.cluster),
+        })
+    }
+
+    fn standing(&self) -> Option<&'a Seen<Standing>> {
+        self.boot?.standing.as_ref()
+    }
+
+    /// Whether Helm or a Job is still at work on the cluster that the node joins.
+    fn may_be_mended(&self) -> bool {
+        let is_tenant = self
+            .boot
+            .is_some_and(|boot| boot.cluster == Cluster::Tenant);
+        is_tenant && (self.timeline.active_jobs > 0 || token::is_on_its_way(self.timeline))
     }
 
     /// The latest first.

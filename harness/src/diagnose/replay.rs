@@ -48,7 +48,7 @@ fn replay(evidence: &Path, beyond_marks: bool) -> Result<(Vec<Finding>, bool)> {
 
 /// A later look at the same trouble has the fuller evidence.
 fn add(findings: &mut Vec<Finding>, timeline: &Timeline, nodes: impl IntoIterator<Item = NodeId>) {
-    let gist = |finding: &Finding| (finding.node, finding.stage, finding.cause);
+    let gist = |finding: &Finding| (finding.node.clone(), finding.stage, finding.cause);
     for finding in nodes
         .into_iter()
         .filter_map(|node| diagnose(timeline, node))

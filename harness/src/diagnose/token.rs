@@ -19,24 +19,35 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     let (timeline, boot) = (case.timeline, case.boot?);
     let (cluster, id) = (boot.cluster, &boot.token_id);
     let held = timeline.tokens.get(&cluster)?;
-    let (_, refusals) = boot.refused.as_ref()?;
     if case.stage != Stage::Authenticated || held.state.contains(id) {
         return None;
+    }
+    // Outside a lab there is no audit log, and the Secret's absence is the whole proof.
+    let refused = boot.refused.as_ref().map(|(_, refusals)| refusals);
+    (refused.is_some() || timeline.outsider.is_some()).then_some(())?;
+    if id.is_empty() {
+        return Some(Explanation {
+            cause: Cause::BootstrapTokenMissing,
+            evidence: vec![
+                "cluster: it has no Node, and kube-system has no bootstrap token".to_owned(),
+            ],
+            remedy: create(case)?,
+            conclusive: false,
+        })
+        .filter(|_| held.state.is_empty());
     }
     let others = match list(&held.state) {
         none if none.is_empty() => "and no other token".to_owned(),
         ids => format!("only tokens with other ids ({ids})"),
     };
-    let mut evidence = vec![
-        format!("node configuration: the kubelet presents the bootstrap token with id {id}"),
-        format!("{cluster} cluster: there is no Secret kube-system/bootstrap-token-{id}, {others}"),
-        refusal(boot)?,
-    ];
-    for phrase in ["certificate signing request", "system:anonymous"] {
-        evidence.extend(case.complaint(phrase).map(quote));
-    }
-    let is_confirmed = refusals.twice_after(held.when.first);
-    let is_fresh = is_confirmed && refusals.twice_after(case.since.wait);
+    let mut evidence = presented(case)?;
+    evidence.push(format!(
+        "{}: there is no Secret kube-system/bootstrap-token-{id}, {others}",
+        case.cluster()?
+    ));
+    evidence.extend(refusals(case));
+    let is_confirmed = refused.is_some_and(|it| it.twice_after(held.when.first));
+    let is_fresh = is_confirmed && is_refused_afresh(case);
 
     // The chart can only be to blame for the token that it was to deliver.
     let source = timeline.secrets.as_ref().and_then(|it| it.token.as_ref());
@@ -51,7 +62,7 @@ pub fn missing(case: &Case) -> Option<Explanation> {
         return Some(Explanation {
             cause: Cause::BootstrapTokenMissing,
             evidence,
-            remedy: create_token(cluster, id),
+            remedy: create(case)?,
             conclusive: is_fresh && !(is_the_charts && is_on_its_way(timeline)),
         });
     };
@@ -66,8 +77,33 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     })
 }
 
+pub fn presented(case: &Case) -> Option<Vec<String>> {
+    let id = &case.boot?.token_id;
+    Some(vec![format!(
+        "node configuration: the kubelet presents the bootstrap token with id {id}"
+    )])
+}
+
+/// As the API server and the kubelet tell them.
+pub fn refusals(case: &Case) -> Vec<String> {
+    let logged = ["certificate signing request", "system:anonymous"].into_iter();
+    let logged = logged
+        .filter_map(|phrase| case.complaint(phrase))
+        .map(quote);
+    case.boot
+        .and_then(refusal)
+        .into_iter()
+        .chain(logged)
+        .collect()
+}
+
+pub fn is_refused_afresh(case: &Case) -> bool {
+    let refused = case.boot.and_then(|boot| boot.refused.as_ref());
+    refused.is_some_and(|(_, refusals)| refusals.twice_after(case.since.wait))
+}
+
 /// Whether Helm or a Job may yet write the token.
-fn is_on_its_way(timeline: &Timeline) -> bool {
+pub fn is_on_its_way(timeline: &Timeline) -> bool {
     let is_trying =
         |job: &TokenJob| job.state == JobState::Active && !is_killed_again(timeline, job);
     let release = timeline.release.as_ref().map(|seen| &seen.state);
@@ -197,18 +233,24 @@ fn describe(job: &TokenJob) -> String {
     )
 }
 
-fn create_token(cluster: Cluster, id: &str) -> String {
-    // A management cluster may be Talos's own, which grants the join to another group.
-    let groups = match cluster {
-        Cluster::Tenant => KUBEADM_GROUP.to_owned(),
-        Cluster::Management => format!("{KUBEADM_GROUP},{TALOS_GROUP}"),
+/// The command that makes the Secret for the node's token.
+pub fn create(case: &Case) -> Option<String> {
+    let (boot, cluster) = (case.boot?, case.cluster()?);
+    let id = match boot.token_id.as_str() {
+        "" => "\"${TOKEN%%.*}\"",
+        id => id,
     };
-    format!(
-        "with the node's token in $TOKEN, run against the {cluster} cluster: \
+    // Any other cluster may be Talos's own, which grants the join to another group.
+    let groups = match (boot.cluster, &case.timeline.outsider) {
+        (Cluster::Tenant, None) => KUBEADM_GROUP.to_owned(),
+        _ => format!("{KUBEADM_GROUP},{TALOS_GROUP}"),
+    };
+    Some(format!(
+        "with the node's token in $TOKEN, run against the {cluster}: \
          kubectl -n kube-system create secret generic bootstrap-token-{id} \
          --type=bootstrap.kubernetes.io/token --from-literal=token-id={id} \
          --from-literal=token-secret=\"${{TOKEN#*.}}\" \
          --from-literal=usage-bootstrap-authentication=true \
          --from-literal=auth-extra-groups={groups}"
-    )
+    ))
 }

@@ -38,10 +38,12 @@ const FATAL: [&str; 6] = [
 
 pub fn describe(case: &Case) -> Explanation {
     let (timeline, node) = (case.timeline, case.node);
-    let mut evidence = case.boot.map_or_else(
-        || vec![format!("timeline: {node} has no machine")],
-        position,
-    );
+    let mut evidence = match case.boot {
+        None => vec![format!("timeline: {node} has no machine")],
+        // There is no clock to have timed it by.
+        Some(_) if timeline.outsider.is_some() => Vec::new(),
+        Some(boot) => position(boot),
+    };
     if case.boot.is_none() || case.stage == Stage::Authenticated {
         let release = timeline.release.iter().map(|seen| &seen.state);
         let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
@@ -59,9 +61,12 @@ pub fn describe(case: &Case) -> Explanation {
     Explanation {
         cause: Cause::Unknown,
         evidence,
-        remedy: format!(
-            "no known cause fits; the node's logs are in the evidence folder, under {node}"
-        ),
+        remedy: match timeline.outsider {
+            Some(_) => "no known cause fits what could be checked".to_owned(),
+            None => format!(
+                "no known cause fits; the node's logs are in the evidence folder, under {node}"
+            ),
+        },
         conclusive: false,
     }
 }
@@ -105,6 +110,7 @@ fn topics(stage: Stage) -> &'static [&'static str] {
         Stage::KubeletStarted => &["kubelet", "image", "flag"],
         Stage::ApiReached => &[
             "dial tcp",
+            "https://",
             "x509",
             "tls",
             "lookup",

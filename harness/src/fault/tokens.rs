@@ -1,31 +1,84 @@
-//! Takes a cluster's bootstrap tokens away, and puts them back.
+//! Takes a cluster's bootstrap tokens away or spoils them, and puts them back.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api, ResourceExt,
     api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams},
 };
+use serde_json::json;
 
-use crate::{lab::Lab, observe::cluster::TOKEN_SELECTOR, terms::Cluster};
+use crate::{
+    lab::Lab,
+    observe::{Timeline, cluster::TOKEN_SELECTOR},
+    pki,
+    scenario::TokenFlaw,
+    terms::Cluster,
+};
 
-/// Returns what it deleted.
-pub async fn delete(lab: &Lab, cluster: Cluster) -> Result<Vec<Secret>> {
-    let secrets = system_secrets(lab, cluster).await?;
-    let tokens = secrets
-        .list(&ListParams::default().fields(TOKEN_SELECTOR))
+const EXPIRED_FOR: jiff::SignedDuration = jiff::SignedDuration::from_mins(15);
+/// No cluster of a lab binds a role to it.
+const UNBOUND_GROUP: &str = "system:bootstrappers:elsewhere";
+
+pub async fn list(lab: &Lab, cluster: Cluster) -> Result<Vec<Secret>> {
+    let tokens = ListParams::default().fields(TOKEN_SELECTOR);
+    Ok(system_secrets(lab, cluster)
         .await?
-        .items;
-    for token in &tokens {
-        secrets
-            .delete(&token.name_any(), &DeleteParams::default())
-            .await
-            .context("cannot delete a token")?;
+        .list(&tokens)
+        .await?
+        .items)
+}
+
+pub async fn delete(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
+    let secrets = system_secrets(lab, cluster).await?;
+    for token in tokens {
+        let name = token.name_any();
+        match secrets.delete(&name, &DeleteParams::default()).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => {}
+            deleted => drop(deleted.context("cannot delete a token")?),
+        }
+        until_tokens(lab, cluster, |ids| {
+            !ids.contains(name.trim_start_matches("bootstrap-token-"))
+        })
+        .await;
     }
-    until_tokens(lab, cluster, BTreeSet::is_empty).await;
-    Ok(tokens)
+    Ok(())
+}
+
+pub async fn spoil(lab: &Lab, cluster: Cluster, tokens: &[Secret], flaw: TokenFlaw) -> Result<()> {
+    ensure!(
+        !tokens.is_empty(),
+        "the {cluster} cluster has no token to spoil"
+    );
+    let (key, value) = match flaw {
+        TokenFlaw::Expired => (
+            "expiration",
+            format!("{:.0}", jiff::Timestamp::now() - EXPIRED_FOR),
+        ),
+        TokenFlaw::WrongSecret => ("token-secret", pki::new_token()?.secret().to_owned()),
+        TokenFlaw::WrongGroup => ("auth-extra-groups", UNBOUND_GROUP.to_owned()),
+    };
+    // The watch has to be there first: the cluster deletes an expired token at once.
+    until_tokens(lab, cluster, |ids| !ids.is_empty()).await;
+    let (secrets, patch) = (
+        system_secrets(lab, cluster).await?,
+        Patch::Merge(json!({"stringData": {key: value}})),
+    );
+    for token in tokens {
+        let spoilt = secrets
+            .patch(&token.name_any(), &PatchParams::default(), &patch)
+            .await;
+        let spoilt = spoilt.context("cannot change a token")?;
+        ensure!(spoilt.data != token.data, "the token was like that already");
+    }
+    if flaw == TokenFlaw::Expired {
+        let has_expired =
+            |seen: &Timeline| (!seen.expired_tokens.get(&cluster)?.is_empty()).then_some(());
+        lab.site.journal.until(has_expired).await;
+    }
+    Ok(())
 }
 
 pub async fn restore(lab: &Lab, cluster: Cluster, tokens: Vec<Secret>) -> Result<()> {

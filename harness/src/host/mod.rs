@@ -8,4 +8,5 @@ pub mod priority;
 pub mod private;
 pub mod process;
 pub mod resources;
+pub mod text;
 pub mod usage;

@@ -1,6 +1,7 @@
 //! A running lab: a management cluster, perhaps a tenant, and workers.
 
 mod evidence;
+mod examiner;
 mod freeze;
 mod handle;
 mod key;
@@ -18,7 +19,7 @@ use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
 pub use handle::Handle;
 pub use management::{ENTRY, Management};
-pub use nodes::Nodes;
+pub use nodes::{Misdirection, Nodes};
 pub use setup::Setup;
 pub use site::Site;
 use tokio::sync::OnceCell;
@@ -70,6 +71,7 @@ impl Lab {
         )?);
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
         site.spawn(evidence::inspect(nodes.clone(), site.journal.clone()));
+        site.spawn(examiner::examine(site.clone(), nodes.clone()));
         Ok(Lab {
             site,
             nodes,

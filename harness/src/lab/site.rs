@@ -1,20 +1,23 @@
 //! The ground that one lab stands on: its network, its journal, its folders and its tasks.
 
 use std::{
+    collections::BTreeMap,
     net::SocketAddrV4,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
+use kube::Client;
 use tokio_util::sync::CancellationToken;
 
 use super::Setup;
 use crate::{
     cluster::ClusterApi,
     guest::{node_at, talos},
+    lock,
     net::{
         Network, PullThrough, Service,
         address::{GATEWAY, unproxied},
@@ -43,6 +46,7 @@ pub struct Site {
     pub scratch: PathBuf,
     pub evidence: PathBuf,
     phases: Mutex<Vec<Phase>>,
+    clients: Mutex<BTreeMap<Cluster, Client>>,
     closing: CancellationToken,
     _services: [Service; 3],
 }
@@ -72,6 +76,7 @@ impl Site {
             scratch,
             evidence: evidence.to_owned(),
             phases: Mutex::default(),
+            clients: Mutex::default(),
             closing: CancellationToken::new(),
             _services: [registry, audit, logs],
         })
@@ -86,10 +91,7 @@ impl Site {
             name: name.to_owned(),
             seconds: seconds(began.elapsed()),
         };
-        self.phases
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(phase);
+        lock(&self.phases).push(phase);
         let late = |_| Err(anyhow!("not done after {}", format_duration(PHASE_LIMIT)));
         outcome
             .unwrap_or_else(late)
@@ -97,10 +99,7 @@ impl Site {
     }
 
     pub fn phases(&self) -> Vec<Phase> {
-        self.phases
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        lock(&self.phases).clone()
     }
 
     /// Runs a task until the site closes. If it fails, the lab has broken down.
@@ -130,7 +129,13 @@ impl Site {
             self.network.clone(),
         );
         self.spawn(watching.map(Ok));
+        lock(&self.clients).insert(cluster, api.client.clone());
         ready
+    }
+
+    /// For a cluster that is observed.
+    pub fn client(&self, cluster: Cluster) -> Option<Client> {
+        lock(&self.clients).get(&cluster).cloned()
     }
 
     /// Ends the tasks, which hold the site and so would keep it for ever.

@@ -14,6 +14,8 @@ pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 1);
 pub const TENANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 2);
 /// The address that control planes may share.
 pub const VIP: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 3);
+/// No guest is given this one.
+pub const VACANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 9);
 /// Jumbo frames, because an emulated guest pays per packet.
 pub const MTU: usize = 9000;
 

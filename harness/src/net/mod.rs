@@ -15,17 +15,19 @@ mod posts;
 mod proxy;
 mod registry;
 mod service;
+mod shaper;
 mod switch;
 mod tcp;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -37,7 +39,10 @@ use gateway::Gateway;
 pub use proxy::{Backend, Forward};
 pub use registry::PullThrough;
 pub use service::Service;
+use shaper::Shaper;
 pub use tcp::LabStream;
+
+use crate::{lock, terms::Impairment};
 
 const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
@@ -48,6 +53,7 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub struct Network {
     gateway: Arc<Gateway>,
+    shapers: Arc<Mutex<BTreeMap<Ipv4Addr, Arc<Shaper>>>>,
     shutdown: Arc<DropGuard>,
 }
 
@@ -57,6 +63,7 @@ impl Network {
         let shutdown = CancellationToken::new();
         Network {
             gateway: Arc::new(Gateway::new(clock_ahead, shutdown.clone())),
+            shapers: Arc::default(),
             shutdown: Arc::new(shutdown.drop_guard()),
         }
     }
@@ -69,12 +76,26 @@ impl Network {
             let problem = format!("a guest cannot be {hostname:?} at {address}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
-        let (port, cable, qemu_end) = port::open(hostname, self.shutdown.token().child_token())?;
+        let (port, cable, qemu_end) = port::open(
+            hostname,
+            self.shaper(address),
+            self.shutdown.token().child_token(),
+        )?;
         self.set_name(hostname, address);
         self.gateway.switch.plug(address, port);
         let gateway = self.gateway.clone();
         tokio::spawn(cable.run(move |frame| gateway.receive(address, frame)));
         Ok(qemu_end)
+    }
+
+    /// Impairs the link of the guest at `address`, from now on and whenever it is attached.
+    pub fn impair(&self, address: Ipv4Addr, impairment: Impairment) {
+        self.shaper(address).add(impairment, address);
+    }
+
+    /// Undoes [`Self::impair`].
+    pub fn mend(&self, address: Ipv4Addr, impairment: Impairment) {
+        self.shaper(address).remove(impairment);
     }
 
     /// Opens a connection from the gateway. Dropping the future frees the socket.
@@ -167,12 +188,11 @@ impl Network {
         self.gateway.sealed_off()
     }
 
+    fn shaper(&self, address: Ipv4Addr) -> Arc<Shaper> {
+        lock(&self.shapers).entry(address).or_default().clone()
+    }
+
     fn service(&self) -> Service {
         Service::new(self.shutdown.token().child_token())
     }
-}
-
-/// Ignores poisoning: these locks are taken in destructors, where a second panic would abort.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

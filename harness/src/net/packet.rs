@@ -90,3 +90,17 @@ pub fn unreachable(packet: &Ipv4Packet<&[u8]>, reason: Icmpv4DstUnreachable) -> 
     error.fill_checksum();
     Some(ipv4(GATEWAY, packet.src_addr(), IpProtocol::Icmp, &message))
 }
+
+/// The frame with which a firewall rejects `frame`.
+pub fn rejection(frame: &[u8]) -> Option<Vec<u8>> {
+    let frame = EthernetFrame::new_checked(frame).ok()?;
+    let packet = Ipv4Packet::new_checked(frame.payload()).ok()?;
+    let error = unreachable(&packet, Icmpv4DstUnreachable::PortUnreachable)?;
+    Some(
+        [
+            &header(frame.src_addr(), EthernetProtocol::Ipv4),
+            error.as_slice(),
+        ]
+        .concat(),
+    )
+}

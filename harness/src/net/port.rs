@@ -7,23 +7,32 @@ use std::{io, mem};
 use futures::StreamExt;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::lock;
+use super::shaper::{Direction, Fate, Shaper};
+use super::{lock, packet};
 
 /// What may wait for a stalled guest: as much as a Linux peer keeps in flight by default.
 const MAX_QUEUED: usize = 4 << 20;
 /// QEMU's own frame buffer. A longer length means that the stream has lost its framing.
 const MAX_LENGTH_PREFIX: usize = 4096 + 65536;
 const READ_BATCH: usize = 128 << 10;
+/// The frames that an impaired link holds back, each way. More are dropped.
+const MAX_HELD: usize = 1024;
+
+/// A frame, and when it is to go on.
+type Held = (Instant, Vec<u8>);
 
 /// The switch's side of a port. Dropping it closes the socket.
 pub struct Port {
     /// The name that DHCP gives the guest.
     pub hostname: String,
     outbox: Arc<Outbox>,
+    shaper: Arc<Shaper>,
+    hold: mpsc::Sender<Held>,
     unplugged: DropGuard,
 }
 
@@ -31,6 +40,8 @@ pub struct Port {
 pub struct Cable {
     socket: UnixStream,
     outbox: Arc<Outbox>,
+    shaper: Arc<Shaper>,
+    held_for_guest: mpsc::Receiver<Held>,
     unplugged: CancellationToken,
 }
 
@@ -42,17 +53,26 @@ struct Outbox {
 }
 
 /// Makes a port, its cable and QEMU's end of that.
-pub fn open(hostname: &str, unplugged: CancellationToken) -> io::Result<(Port, Cable, OwnedFd)> {
+pub fn open(
+    hostname: &str,
+    shaper: Arc<Shaper>,
+    unplugged: CancellationToken,
+) -> io::Result<(Port, Cable, OwnedFd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
     ours.set_nonblocking(true)?;
+    let (hold, held_for_guest) = mpsc::channel(MAX_HELD);
     let cable = Cable {
         socket: UnixStream::from_std(ours)?,
         outbox: Arc::default(),
+        shaper: shaper.clone(),
+        held_for_guest,
         unplugged: unplugged.clone(),
     };
     let port = Port {
         hostname: hostname.to_owned(),
         outbox: cable.outbox.clone(),
+        shaper,
+        hold,
         unplugged: unplugged.drop_guard(),
     };
     Ok((port, cable, theirs.into()))
@@ -64,15 +84,31 @@ impl Port {
         !self.unplugged.token().is_cancelled()
     }
 
-    /// Queues the frame made of `parts`. A full queue drops it, so that no guest holds up another.
+    /// Sends the guest the frame made of `parts`.
     pub fn send(&self, parts: &[&[u8]]) {
+        let fate = match self.is_up() {
+            false => Fate::Drop,
+            true if self.shaper.is_idle() => Fate::Pass,
+            true => self.shaper.judge(Direction::ToGuest, &parts.concat()),
+        };
+        match fate {
+            Fate::Pass => self.outbox.push(parts),
+            Fate::Hold(until) => drop(self.hold.try_send((until, parts.concat()))),
+            Fate::Drop | Fate::Refuse => {}
+        }
+    }
+}
+
+impl Outbox {
+    /// A full queue drops the frame, so that no guest holds up another.
+    fn push(&self, parts: &[&[u8]]) {
         let length: usize = parts.iter().map(|part| part.len()).sum();
-        let mut queued = lock(&self.outbox.bytes);
-        if !self.is_up() || queued.len() + length > MAX_QUEUED {
+        let mut queued = lock(&self.bytes);
+        if queued.len() + length > MAX_QUEUED {
             return;
         }
         if queued.is_empty() {
-            self.outbox.filled.notify_one();
+            self.filled.notify_one();
         }
         queued.extend_from_slice(&(length as u32).to_be_bytes());
         for part in parts {
@@ -89,10 +125,20 @@ impl Cable {
         let codec = LengthDelimitedCodec::builder()
             .max_frame_length(MAX_LENGTH_PREFIX)
             .new_codec();
+        let (hold, mut held_from_guest) = mpsc::channel(MAX_HELD);
         let reading = async {
             let mut frames = FramedRead::with_capacity(reader, codec, READ_BATCH);
             while let Some(Ok(frame)) = frames.next().await {
-                receive(&frame);
+                match self.shaper.judge(Direction::FromGuest, &frame) {
+                    Fate::Pass => receive(&frame),
+                    Fate::Hold(until) => drop(hold.try_send((until, frame.to_vec()))),
+                    Fate::Refuse => {
+                        if let Some(answer) = packet::rejection(&frame) {
+                            self.outbox.push(&[&answer]);
+                        }
+                    }
+                    Fate::Drop => {}
+                }
             }
         };
         let writing = async {
@@ -107,7 +153,16 @@ impl Cable {
         tokio::select! {
             () = reading => {}
             () = writing => {}
+            () = release(&mut held_from_guest, &receive) => {}
+            () = release(&mut self.held_for_guest, |frame| self.outbox.push(&[frame])) => {}
             () = self.unplugged.cancelled() => {}
         }
+    }
+}
+
+async fn release(held: &mut mpsc::Receiver<Held>, pass_on: impl Fn(&[u8])) {
+    while let Some((until, frame)) = held.recv().await {
+        sleep_until(until).await;
+        pass_on(&frame);
     }
 }

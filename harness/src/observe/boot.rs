@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Sightings, state::Setting};
+use super::{Seen, Sightings, standing::Standing, state::Setting};
 use crate::terms::{Cluster, Stage};
 
 pub struct BootRecord {
@@ -18,6 +18,7 @@ pub struct BootRecord {
     pub stages: BTreeMap<Stage, Duration>,
     /// The latest request that was answered with 401, and when any were.
     pub refused: Option<(String, Sightings)>,
+    pub standing: Option<Seen<Standing>>,
     pub kernel_panic: Option<String>,
     pub registration_cost: Option<Duration>,
     /// How often the guest has restarted itself since it got power.
@@ -43,6 +44,7 @@ impl BootRecord {
             setting,
             stages: BTreeMap::new(),
             refused: None,
+            standing: None,
             kernel_panic: None,
             registration_cost: None,
             restarts: 0,

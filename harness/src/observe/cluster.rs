@@ -50,8 +50,9 @@ pub fn observe(
                     .filter_map(objects::csr_event)
                     .for_each(|event| journal.record(event));
             });
-        let tokens = watch_tokens(client)
-            .for_ever(|tokens| journal.record(objects::tokens_event(cluster, tokens.values())));
+        let mut history = objects::TokenHistory::default();
+        let tokens =
+            watch_tokens(client).for_ever(|tokens| journal.record(history.event(cluster, tokens)));
         tokio::join!(nodes, requests, tokens);
     };
     (watching, ready_nodes)

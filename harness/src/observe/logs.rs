@@ -30,10 +30,13 @@ fn is_complaint(line: &str) -> bool {
         "exited with status",
         "boot failed",
     ];
-    // Kubernetes programs begin a line with its severity and the date, as in `E1225`.
-    let is_klog_error = matches!(
+    is_klog_error(line) || SIGNS.iter().any(|sign| line.contains(sign))
+}
+
+/// Kubernetes programs begin a line with its severity and the date, as in `E1225`.
+pub fn is_klog_error(line: &str) -> bool {
+    matches!(
         line.as_bytes(),
         [b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..]
-    );
-    is_klog_error || SIGNS.iter().any(|sign| line.contains(sign))
+    )
 }

@@ -11,11 +11,12 @@ pub mod logs;
 pub mod node;
 pub mod objects;
 pub mod recording;
+pub mod standing;
 pub mod state;
 mod timeline;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     time::{Duration, SystemTime},
 };
 
@@ -23,6 +24,7 @@ pub use boot::BootRecord;
 pub use complaints::{Complaint, Sightings};
 pub use journal::Journal;
 use serde::{Deserialize, Serialize};
+use standing::Standing;
 use state::{Pool, Release, Secrets, Setting, StaticPods, TokenJob, Vip};
 pub use timeline::{Seen, Timeline};
 
@@ -88,6 +90,14 @@ pub enum Event {
     Tokens {
         cluster: Cluster,
         ids: BTreeSet<String>,
+        /// Those that have run out, each with when. The cluster may have deleted them.
+        #[serde(default)]
+        expired: BTreeMap<String, String>,
+    },
+    /// What its cluster said of a node.
+    Examined {
+        node: NodeId,
+        standing: Standing,
     },
     /// The host's processor time that the node's VM had used when it registered.
     RegistrationCost {
@@ -111,6 +121,10 @@ pub enum Event {
     /// All Jobs that write a bootstrap token.
     TokenJobs {
         jobs: Vec<TokenJob>,
+    },
+    /// How many Jobs of any kind beside the release have yet to end.
+    ActiveJobs {
+        count: usize,
     },
     Pool(Pool),
     PoolGone,

@@ -1,13 +1,16 @@
 //! Reads the stages of a join from a cluster's own objects.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::api::{
     certificates::v1::CertificateSigningRequest,
     core::v1::{Node, Pod, Secret},
 };
 use kube::ResourceExt;
 
-use super::Event;
+use super::{Event, standing::past_expiration};
 use crate::{
+    cluster::{rbac::KUBELET_SIGNER, watch::Objects},
     pki,
     terms::{Cluster, Stage},
 };
@@ -18,25 +21,35 @@ pub fn node_event(object: &Node) -> Option<Event> {
     if boot_id.is_empty() {
         return None;
     }
-    let stage = if node_is_ready(object) {
-        Stage::Ready
-    } else {
-        Stage::Registered
-    };
     Some(Event::Reached {
         node: object.name_any().parse().ok()?,
-        stage,
+        stage: node_stage(object),
         proof: Some(boot_id),
     })
 }
 
+pub fn node_stage(node: &Node) -> Stage {
+    if node_is_ready(node) {
+        Stage::Ready
+    } else {
+        Stage::Registered
+    }
+}
+
 pub fn csr_event(csr: &CertificateSigningRequest) -> Option<Event> {
-    if csr.spec.signer_name != "kubernetes.io/kube-apiserver-client-kubelet" {
+    let (name, stage) = csr_stage(csr)?;
+    Some(Event::Reached {
+        node: name.parse().ok()?,
+        stage,
+        proof: csr.uid(),
+    })
+}
+
+/// For a kubelet's request, the name of its node and how far it has got.
+pub fn csr_stage(csr: &CertificateSigningRequest) -> Option<(String, Stage)> {
+    if csr.spec.signer_name != KUBELET_SIGNER {
         return None;
     }
-    let node = pki::requested_node_name(&csr.spec.request.0)?
-        .parse()
-        .ok()?;
     let status = csr.status.clone().unwrap_or_default();
     let mut conditions = status.conditions.iter().flatten();
     let stage = if status.certificate.is_some() {
@@ -46,26 +59,42 @@ pub fn csr_event(csr: &CertificateSigningRequest) -> Option<Event> {
     } else {
         Stage::CsrCreated
     };
-    Some(Event::Reached {
-        node,
-        stage,
-        proof: csr.uid(),
-    })
+    Some((pki::requested_node_name(&csr.spec.request.0)?, stage))
 }
 
-pub fn tokens_event<'a>(cluster: Cluster, secrets: impl Iterator<Item = &'a Secret>) -> Event {
-    let id = |secret: &Secret| {
-        Some(
-            secret
-                .name_any()
-                .strip_prefix("bootstrap-token-")?
-                .to_owned(),
-        )
-    };
-    Event::Tokens {
-        cluster,
-        ids: secrets.filter_map(id).collect(),
+/// Remembers which tokens have run out, as a cluster deletes those.
+#[derive(Default)]
+pub struct TokenHistory {
+    held: Objects<Secret>,
+    expired: BTreeMap<String, String>,
+}
+
+impl TokenHistory {
+    pub fn event(&mut self, cluster: Cluster, now_held: &Objects<Secret>) -> Event {
+        let before = std::mem::replace(&mut self.held, now_held.clone());
+        for secret in before.values().chain(now_held.values()) {
+            let Some(id) = token_id(secret) else { continue };
+            match past_expiration(secret) {
+                Some(expiration) => self.expired.insert(id, expiration),
+                None => self.expired.remove(&id),
+            };
+        }
+        let ids = now_held.values().filter_map(token_id).collect();
+        Event::Tokens {
+            cluster,
+            ids,
+            expired: self.expired.clone(),
+        }
     }
+}
+
+fn token_id(secret: &Secret) -> Option<String> {
+    Some(
+        secret
+            .name_any()
+            .strip_prefix("bootstrap-token-")?
+            .to_owned(),
+    )
 }
 
 pub fn node_is_ready(node: &Node) -> bool {

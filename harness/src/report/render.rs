@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::distribution::Spread;
 use super::table::{table, time};
 use super::{Distribution, NodeReport, Report, ScenarioReport, Verdict};
-use crate::terms::{Finding, Stage, printable};
+use crate::terms::{Finding, NodeId, Stage, printable};
 
 /// More nodes than this go into further tables, so that lines fit 80 columns.
 const NODES_PER_TABLE: usize = 5;
@@ -103,7 +103,7 @@ fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
     let block = |alike: &[Finding]| {
         let (first, others) = alike.split_first()?;
         let mut lines = vec![
-            format!("  {} stuck at {}", first.node, first.stage),
+            format!("  {} stuck at {}", printable(&first.node), first.stage),
             format!("    cause:    {}", first.cause),
         ];
         lines.extend(
@@ -114,12 +114,18 @@ fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
         );
         lines.push(format!("    remedy:   {}", printable(&first.remedy)));
         if !others.is_empty() {
-            let names: Vec<String> = others.iter().map(|other| other.node.to_string()).collect();
+            let names: Vec<String> = others.iter().map(|other| printable(&other.node)).collect();
             lines.push(format!("    likewise: {}", names.join(", ")));
         }
         Some(lines)
     };
-    let gist = |it: &Finding| (it.node.role, it.stage, it.cause);
+    let gist = |it: &Finding| {
+        (
+            it.node.parse::<NodeId>().map(|it| it.role),
+            it.stage,
+            it.cause,
+        )
+    };
     let alike = |a: &Finding, b: &Finding| gist(a) == gist(b) && a.remedy == b.remedy;
     findings.chunk_by(alike).filter_map(block).collect()
 }

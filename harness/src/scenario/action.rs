@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Expect, Helm};
+use super::{Expect, Fault, FaultKind, Helm};
 use crate::terms::{Cluster, Guest, NodeId, printable, words};
-use crate::units::{Size, format_duration};
+use crate::units::format_duration;
 
 /// One entry of `steps`.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,59 +58,6 @@ words! {
     }
 }
 
-/// Something broken on purpose.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
-    /// The cluster that the workers join has no token Secret.
-    BootstrapTokenMissing,
-    /// These nodes boot with only this much memory.
-    UndersizedMemory { nodes: Vec<NodeId>, size: Size },
-    /// These nodes boot with only this much disk.
-    UndersizedDisk { nodes: Vec<NodeId>, size: Size },
-    /// The control planes are told to put their VIP on a link that they do not have.
-    VipWrongInterface,
-    /// The control plane that holds the VIP loses power.
-    VipHolderOff,
-    /// The control planes' kubelets look for static pods once, before there are any.
-    StaticPodsNotStarted,
-}
-
-words! {
-    /// A fault without its parameters.
-    FaultKind, "fault" {
-        BootstrapTokenMissing = "bootstrap-token-missing",
-        UndersizedMemory = "undersized-memory",
-        UndersizedDisk = "undersized-disk",
-        VipWrongInterface = "vip-wrong-interface",
-        VipHolderOff = "vip-holder-off",
-        StaticPodsNotStarted = "static-pods-not-started",
-    }
-}
-
-impl Fault {
-    /// The fault's name.
-    pub fn kind(&self) -> FaultKind {
-        match self {
-            Self::BootstrapTokenMissing => FaultKind::BootstrapTokenMissing,
-            Self::UndersizedMemory { .. } => FaultKind::UndersizedMemory,
-            Self::UndersizedDisk { .. } => FaultKind::UndersizedDisk,
-            Self::VipWrongInterface => FaultKind::VipWrongInterface,
-            Self::VipHolderOff => FaultKind::VipHolderOff,
-            Self::StaticPodsNotStarted => FaultKind::StaticPodsNotStarted,
-        }
-    }
-
-    /// The nodes that an undersized fault shrinks, and to what.
-    pub fn shortfall(&self) -> Option<(&[NodeId], Size)> {
-        match self {
-            Self::UndersizedMemory { nodes, size } | Self::UndersizedDisk { nodes, size } => {
-                Some((nodes, *size))
-            }
-            _ => None,
-        }
-    }
-}
-
 /// Which faults to undo.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Heal {
@@ -130,12 +77,7 @@ words! {
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Inject(fault) => match fault.shortfall() {
-                Some((nodes, size)) => {
-                    write!(f, "inject {} ({size}) on {}", fault.kind(), briefly(nodes))
-                }
-                None => write!(f, "inject {}", fault.kind()),
-            },
+            Self::Inject(fault) => write!(f, "inject {fault}"),
             Self::Helm(Helm { wait, outcome, .. }) => {
                 write!(f, "helm --wait={wait}, to end as {outcome}")
             }

@@ -1,6 +1,8 @@
 //! How many machines a scenario may ask for, and how large.
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use super::error::Checked;
 use super::written::Text;
@@ -163,7 +165,11 @@ pub(super) fn group_name(role: Role) -> &'static str {
     }
 }
 
-pub(super) fn whole_number(text: &Text, key: &str, range: &RangeInclusive<u8>) -> Checked<u8> {
+pub(super) fn whole_number<N: FromStr + PartialOrd + Display>(
+    text: &Text,
+    key: &str,
+    range: &RangeInclusive<N>,
+) -> Checked<N> {
     let value = text.as_str();
     value
         .parse()

@@ -6,7 +6,9 @@
 mod action;
 mod error;
 mod expect;
+mod fault;
 mod helm;
+mod inject;
 mod machines;
 mod matrix;
 mod objects;
@@ -22,9 +24,10 @@ use std::path::Path;
 
 use muster_images::TalosVersion;
 
-pub use action::{Action, Fault, FaultKind, Group, Heal, ObjectRef, Restartable, Step};
+pub use action::{Action, Group, Heal, ObjectRef, Restartable, Step};
 pub use error::ScenarioError;
 pub use expect::{Expect, Outcome, PoolCount, Stuck};
+pub use fault::{Fault, FaultKind, Mistake, TokenFlaw};
 pub use helm::{Helm, HelmOutcome, WaitStrategy};
 use matrix::Matrix;
 

@@ -87,34 +87,37 @@ impl Progress {
 
     fn inject(&mut self, fault: &Fault) -> Result<(), String> {
         let kind = fault.kind();
-        let mut alike = self.faults.iter().filter(|other| other.kind() == kind);
-        if let Some((nodes, _)) = fault.shortfall() {
-            if let Some(node) = nodes.iter().find(|node| self.is_started(node)) {
-                let hint = self.origin_hint(group_of(node));
-                return Err(format!(
-                    "{kind} must be injected before {node} starts{hint}"
-                ));
+        match fault {
+            Fault::BootstrapTokenMissing | Fault::Token(_) | Fault::Forbidden(_) => {
+                self.need(self.joined)?
             }
-            let mut shrunk = alike
-                .filter_map(Fault::shortfall)
-                .flat_map(|(nodes, _)| nodes);
-            if let Some(node) = shrunk.find(|node| nodes.contains(node)) {
-                return Err(format!("{kind} is already in force on {node}"));
-            }
-        } else {
-            match fault {
-                Fault::BootstrapTokenMissing => self.need(self.joined)?,
-                Fault::VipHolderOff => self.need(Cluster::Management)?,
-                _ if self.started.contains(&Group::ControlPlanes) => {
+            Fault::VipHolderOff => self.need(Cluster::Management)?,
+            Fault::Network { .. } => {}
+            Fault::VipWrongInterface | Fault::StaticPodsNotStarted => {
+                if self.started.contains(&Group::ControlPlanes) {
                     let hint = self.origin_hint(Group::ControlPlanes);
                     return Err(format!(
                         "{kind} must be injected before the control planes start{hint}"
                     ));
                 }
-                _ => {}
             }
-            if alike.next().is_some() {
-                return Err(format!("{kind} is already in force"));
+            Fault::Misdirected { .. }
+            | Fault::UndersizedMemory { .. }
+            | Fault::UndersizedDisk { .. } => {
+                if let Some(node) = fault.nodes().iter().find(|node| self.is_started(node)) {
+                    let hint = self.origin_hint(group_of(node));
+                    return Err(format!(
+                        "{kind} must be injected before {node} starts{hint}"
+                    ));
+                }
+            }
+        }
+        for other in self.faults.iter().filter(|it| it.clashes_with(fault)) {
+            let in_force = format!("{} is already in force", other.kind());
+            match other.nodes().iter().find(|it| fault.nodes().contains(it)) {
+                Some(node) => return Err(format!("{in_force} on {node}")),
+                None if fault.nodes().is_empty() => return Err(in_force),
+                None => {}
             }
         }
         self.faults.push(fault.clone());

@@ -99,14 +99,11 @@ fn talos_patches(patches: &[Value]) -> String {
 fn action(action: &Action) -> String {
     match action {
         Action::Inject(fault) => {
-            let details = fault
-                .shortfall()
-                .map(|(shrunk, size)| format!(", size: {}, {}", String::from(size), nodes(shrunk)));
-            format!(
-                "inject: {{fault: {}{}}}",
-                fault.kind(),
-                details.unwrap_or_default()
-            )
+            let mut keys = vec![format!("fault: {}", fault.kind())];
+            let settings = fault.settings().into_iter();
+            keys.extend(settings.map(|(key, value)| format!("{key}: {value}")));
+            keys.extend(Some(fault.nodes()).filter(|it| !it.is_empty()).map(nodes));
+            format!("inject: {{{}}}", keys.join(", "))
         }
         Action::Helm(helm) => format!(
             "helm: {{values: {}, wait: {}, timeout: {}, retries: {}, outcome: {}}}",

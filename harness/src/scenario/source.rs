@@ -1,13 +1,12 @@
 //! From a file's bytes to its written form, within limits that keep a stranger's file cheap.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Budget, Options};
 
 use super::error::{Checked, Problem};
+use crate::host::text;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 48;
@@ -17,12 +16,10 @@ const MAX_EXPANDED_BYTES: usize = 8 << 20;
 const CELLS_AT_FULL_SIZE: usize = 4;
 
 pub(super) fn read(path: &Path) -> Checked<String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+    let bytes = text::start_of(path, MAX_FILE_BYTES + 1)
         .map_err(|error| Problem::whole_file(format!("cannot read the file: {error}")))?;
     check_length(bytes.len())?;
-    decode(&bytes).ok_or_else(|| Problem::whole_file("the file is not UTF-8 or UTF-16 text"))
+    text::decode(&bytes).ok_or_else(|| Problem::whole_file("the file is not UTF-8 or UTF-16 text"))
 }
 
 /// `cells` is how many times the file is read, which share the limits.
@@ -39,22 +36,6 @@ fn check_length(bytes: usize) -> Checked<()> {
         ));
     }
     Ok(())
-}
-
-/// As the YAML specification has it: by the byte-order mark, or by the zero half of an ASCII
-/// first character.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let unit = match bytes {
-        [0xfe, 0xff, ..] | [0, _, ..] => u16::from_be_bytes,
-        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
-        _ => return String::from_utf8(bytes.to_vec()).ok(),
-    };
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
 }
 
 fn options(cells: usize) -> Options {

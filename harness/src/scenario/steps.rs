@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_saphyr::{Location, Spanned};
 
 use super::error::{Checked, Problem};
-use super::machines::{self, group_name, nodes_of};
+use super::machines::{group_name, nodes_of};
 use super::written::{self, Names, Text, each};
-use super::{Action, Fault, FaultKind, Heal, Scenario, expect, helm, objects};
-use crate::terms::{MachineSize, NodeId, Role, unknown_word};
-use crate::units::{Size, format_duration, parse_duration};
+use super::{Action, FaultKind, Heal, Scenario, expect, helm, inject, objects};
+use crate::terms::{NodeId, Role, unknown_word};
+use crate::units::{format_duration, parse_duration};
 
 const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
@@ -18,7 +18,7 @@ pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> 
     let joined = scenario.workers.join;
     let actions = [
         step.inject
-            .map(|inject| fault(inject, at, scenario).map(Action::Inject)),
+            .map(|written| inject::fault(&written, at, scenario).map(Action::Inject)),
         step.heal.map(|text| heal(&text).map(Action::Heal)),
         step.start.map(|text| text.parse().map(Action::Start)),
         step.expect
@@ -37,47 +37,6 @@ pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> 
         (Some(_), Some(_)) => "a step does one thing; start the next with its own `-`",
     };
     Err(Problem::at(at, message))
-}
-
-fn fault(inject: written::Inject, at: Location, scenario: &Scenario) -> Checked<Fault> {
-    let kind = inject.fault.parse()?;
-    let undersized = |healthy: fn(MachineSize) -> Size| {
-        let Some(text) = &inject.size else {
-            return Err(inject.fault.problem(format!("{kind} needs a `size`")));
-        };
-        let size = machines::size(text)?;
-        let nodes = nodes(&inject.nodes, at, scenario)?;
-        for node in &nodes {
-            let healthy = healthy(match node.role {
-                Role::ControlPlane => scenario.control_planes.size,
-                Role::Worker => scenario.workers.size,
-            });
-            if size >= healthy {
-                return Err(text.problem(format!("{size} is no shortfall: {node} has {healthy}")));
-            }
-        }
-        Ok((nodes, size))
-    };
-    let plain = |fault| {
-        let size = inject.size.as_ref().map(|text| &text.0);
-        refuse(size, "size", "this fault")?;
-        let context = "this fault, which acts on a cluster";
-        refuse(inject.nodes.as_ref(), "nodes", context).map(|()| fault)
-    };
-    match kind {
-        FaultKind::VipWrongInterface | FaultKind::VipHolderOff if !scenario.control_planes.vip => {
-            let message = format!("{kind} needs `controlPlanes: {{vip: true}}`");
-            Err(inject.fault.problem(message))
-        }
-        FaultKind::BootstrapTokenMissing => plain(Fault::BootstrapTokenMissing),
-        FaultKind::VipWrongInterface => plain(Fault::VipWrongInterface),
-        FaultKind::VipHolderOff => plain(Fault::VipHolderOff),
-        FaultKind::StaticPodsNotStarted => plain(Fault::StaticPodsNotStarted),
-        FaultKind::UndersizedMemory => undersized(|machine| machine.memory)
-            .map(|(nodes, size)| Fault::UndersizedMemory { nodes, size }),
-        FaultKind::UndersizedDisk => undersized(|machine| machine.disk)
-            .map(|(nodes, size)| Fault::UndersizedDisk { nodes, size }),
-    }
 }
 
 fn heal(text: &Text) -> Checked<Heal> {

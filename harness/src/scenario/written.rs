@@ -96,9 +96,14 @@ pub(super) struct Helm {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Inject {
     pub fault: Text,
+    pub port: Option<Text>,
+    pub percent: Option<Text>,
+    pub seed: Option<Text>,
+    pub by: Option<Text>,
+    pub per_second: Option<Text>,
     pub size: Option<Text>,
     pub nodes: Option<Spanned<Names>>,
 }

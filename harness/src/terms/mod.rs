@@ -1,5 +1,6 @@
 //! The vocabulary that scenarios, the lab, diagnosis and reports share.
 
+mod impairment;
 mod text;
 mod token;
 mod word;
@@ -9,6 +10,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use impairment::Impairment;
 pub use text::printable;
 pub use token::BootstrapToken;
 pub use word::unknown_word;
@@ -39,6 +41,18 @@ words! {
     Cause, "cause" {
         BootstrapTokenMissing = "bootstrap-token-missing",
         BootstrapTokenRotated = "bootstrap-token-rotated",
+        BootstrapTokenExpired = "bootstrap-token-expired",
+        BootstrapTokenWrong = "bootstrap-token-wrong",
+        BootstrapTokenWrongGroup = "bootstrap-token-wrong-group",
+        JoinRbacMissing = "join-rbac-missing",
+        ApprovalRbacMissing = "approval-rbac-missing",
+        SigningForbidden = "signing-forbidden",
+        WrongCa = "wrong-ca",
+        EndpointNotInCertificate = "endpoint-not-in-certificate",
+        EndpointNameUnknown = "endpoint-name-unknown",
+        EndpointWrongAddress = "endpoint-wrong-address",
+        EndpointBlocked = "endpoint-blocked",
+        HandshakeStalls = "handshake-stalls",
         TokenJobOom = "token-job-oom",
         HookDeadlock = "hook-deadlock",
         HookNeverReached = "hook-never-reached",
@@ -50,6 +64,26 @@ words! {
         StaticPodsNotStarted = "static-pods-not-started",
         KernelPanic = "kernel-panic",
         Unknown = "unknown",
+    }
+}
+
+words! {
+    /// What a join needs someone to be allowed to do with the node's CSR.
+    Permission, "permission" {
+        Request = "request",
+        Approve = "approve",
+        Sign = "sign",
+    }
+}
+
+impl Permission {
+    /// The stage that a node cannot reach without it.
+    pub fn stage(self) -> Stage {
+        match self {
+            Permission::Request => Stage::CsrCreated,
+            Permission::Approve => Stage::CsrApproved,
+            Permission::Sign => Stage::CsrIssued,
+        }
     }
 }
 
@@ -166,8 +200,8 @@ pub struct MachineSize {
 /// Why one node is stuck, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Finding {
-    /// The stuck node.
-    pub node: NodeId,
+    /// The stuck node's name. Outside a lab it can be any.
+    pub node: String,
     /// The first stage that it still needs.
     pub stage: Stage,
     /// What the evidence points to.

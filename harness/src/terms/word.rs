@@ -1,5 +1,7 @@
 //! Enums whose values are words, and the help given for a misspelt one.
 
+use std::collections::BTreeSet;
+
 /// Gives serde the text form of a type that has `FromStr`; `$write` produces that text.
 macro_rules! serde_as_text {
     ($name:ident, $write:expr) => {
@@ -66,7 +68,11 @@ pub fn unknown_word(noun: &str, word: &str, valid: &[impl AsRef<str>]) -> String
     // The cut bounds both the message and the quadratic comparison.
     let word: String = word.chars().take(64).collect();
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
+    let parts = |text: &str| BTreeSet::from_iter(text.split('-').map(str::to_lowercase));
+    let likeness = |other: &str| match parts(&word) == parts(other) {
+        true => 1.0,
+        false => strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase()),
+    };
     let mut message = format!("unknown {noun} `{word}`");
     if let Some(nearest) = valid
         .iter()

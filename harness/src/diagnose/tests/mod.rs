@@ -1,6 +1,7 @@
 //! Made-up timelines, for what recordings cannot show.
 
 mod blindness;
+mod examined;
 mod lookalikes;
 mod recorded;
 
@@ -22,6 +23,7 @@ fn refused(held: &[&str], refusals: &[u64]) -> Timeline {
         Event::Tokens {
             cluster,
             ids: held.iter().map(|id| (*id).to_owned()).collect(),
+            expired: [].into(),
         },
     );
     add(0, power_on());

@@ -31,6 +31,19 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "157MiB short"]),
     ("debian/undersized-disk", &["worker-1 storage-ready undersized-disk"], &["No space left", "4MiB of disk"]),
     ("debian/static-pods-not-started", &["control-plane-1 api-reached static-pods-not-started"], &["none has been started"]),
+    ("debian/lossy-link", &[], &[]),
+    ("debian/token-expired", &["worker-1 authenticated bootstrap-token-expired"], &["401 Unauthorized", "expired at"]),
+    ("debian/token-wrong", &["worker-1 authenticated bootstrap-token-wrong"], &["401 Unauthorized", "its token-secret is not"]),
+    ("debian/token-wrong-group", &["worker-1 csr-created bootstrap-token-wrong-group"], &["cannot create resource", "which the token is not in"]),
+    ("debian/join-rbac-missing", &["worker-1 csr-created join-rbac-missing"], &["cannot create resource", "no ClusterRoleBinding"]),
+    ("debian/approval-rbac-missing", &["worker-1 csr-approved approval-rbac-missing"], &["Pending", "no ClusterRoleBinding"]),
+    ("debian/signing-forbidden", &["worker-1 csr-issued signing-forbidden"], &["may not sign"]),
+    ("debian/wrong-ca", &["worker-1 api-reached wrong-ca"], &["unknown authority"]),
+    ("debian/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),
+    ("debian/endpoint-name-unknown", &["worker-1 api-reached endpoint-name-unknown"], &["no such host"]),
+    ("debian/endpoint-wrong-address", &["worker-1 api-reached endpoint-wrong-address"], &["10.5.0.9", "gives 10.5.0.2"]),
+    ("debian/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
+    ("debian/mtu-black-hole", &["worker-1 api-reached handshake-stalls"], &["handshake timeout", "answered muster"]),
     ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
     ("talos/undersized-disk-both", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed"]),
     // The node lost power while its kubelet's image was being written, which no rule knows.
@@ -81,7 +94,8 @@ fn at_no_moment_is_another_cause_conclusive() {
         let is_expected =
             |cause: &Cause| expected.iter().any(|it| it.ends_with(&format!(" {cause}")));
         assert!(causes.iter().all(is_expected), "{case}: {causes:?}");
-        assert_eq!(causes.is_empty(), expected.is_empty(), "{case}");
+        let can_be_certain = expected.iter().any(|it| !it.ends_with(" handshake-stalls"));
+        assert_eq!(!causes.is_empty(), can_be_certain, "{case}");
     }
 }
 

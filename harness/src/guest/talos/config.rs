@@ -10,9 +10,10 @@ use serde_json::{Map, Value, json};
 
 use super::{Origin, Secrets, Talosctl, clock, logs};
 use crate::{
+    cluster::API_PORT,
     guest::{ControlPlaneSpec, NodeSpec, address_of, debian::AUDIT_POLICY},
     host::private,
-    net::address::{GATEWAY, SUBNET, VIP},
+    net::address::{GATEWAY, SUBNET, TENANT, VIP},
     observe::audit,
     template::{embedded, fill},
     terms::{Cluster, Role},
@@ -137,6 +138,12 @@ impl Configurer {
             fill(embedded(&TEMPLATES, "lab.yaml"), &values),
             settings.to_string(),
         ];
+        // The base has the Service's name, which stands for the tenant's own address.
+        let server = &node.join.server;
+        if node.join.cluster == Cluster::Tenant && *server != format!("https://{TENANT}:{API_PORT}")
+        {
+            own.push(json!({"cluster": {"controlPlane": {"endpoint": server}}}).to_string());
+        }
         if let Some(spec) = &node.control_plane {
             own.extend(control_plane_patches(spec)?);
         }

@@ -1,25 +1,27 @@
 //! The lab's VMs, by node.
 
+mod directions;
 mod launch;
 
 use std::{
     collections::BTreeMap,
     fs,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
 use anyhow::{Context, Result};
+pub use directions::Misdirection;
 use futures::FutureExt;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Handle, Site, turns::Turns};
 use crate::{
-    guest::{NodeSpec, talos::api::NodeApi},
+    guest::{Join, NodeSpec, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     observe::{Event, Timeline, state::Setting, unix_s},
-    scenario::Scenario,
+    scenario::{Mistake, Scenario},
     terms::{MachineSize, NodeId, Stage},
     vm::{Memory, Vm},
 };
@@ -39,6 +41,7 @@ pub struct Nodes {
 struct State {
     /// What each node gets at its next power-on.
     sizes: BTreeMap<NodeId, MachineSize>,
+    misdirections: BTreeMap<(NodeId, Mistake), Misdirection>,
     running: BTreeMap<NodeId, Running>,
     /// Of the VMs that are gone.
     spent_cpu: Duration,
@@ -46,7 +49,10 @@ struct State {
 
 struct Running {
     handle: Handle,
+    /// As it was asked for.
     spec: NodeSpec,
+    /// As the node was told it.
+    join: Join,
     powered: DropGuard,
 }
 
@@ -72,12 +78,13 @@ impl Nodes {
     }
 
     /// A worker that has to wait for its turn gets its power later, in the background.
-    pub async fn power_on(&self, spec: NodeSpec, memory: Memory) -> Result<()> {
+    pub async fn power_on(&self, asked: NodeSpec, memory: Memory) -> Result<()> {
+        let spec = self.as_told(&asked);
         let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
         let size = self.size(node)?;
         let vm = self.launch(&spec, memory, None).await?;
         let talos_api = self.open_talos_api(&spec).await?;
-        let powered = self.keep(spec.clone(), vm.clone(), talos_api.clone());
+        let powered = self.keep(asked, spec.join.clone(), vm.clone(), talos_api.clone());
         let turn = turns.try_take(node);
         site.journal.record(match turn {
             Some(_) => powered_on(&spec, size),
@@ -122,7 +129,8 @@ impl Nodes {
         let vm = self.launch(&spec, memory, Some(frozen)).await?;
         self.site.journal.record(Event::Restored { node: spec.id });
         let talos_api = self.open_talos_api(&spec).await?;
-        self.keep(spec, vm, talos_api);
+        let join = spec.join.clone();
+        self.keep(spec, join, vm, talos_api);
         Ok(())
     }
 
@@ -212,6 +220,7 @@ impl Nodes {
     fn keep(
         &self,
         spec: NodeSpec,
+        join: Join,
         vm: Arc<Vm>,
         talos_api: Option<Arc<NodeApi>>,
     ) -> CancellationToken {
@@ -225,6 +234,7 @@ impl Nodes {
                     talos: talos_api,
                 },
                 spec,
+                join,
                 powered: powered.clone().drop_guard(),
             },
         );
@@ -237,7 +247,7 @@ impl Nodes {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.state)
     }
 }
 

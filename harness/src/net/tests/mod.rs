@@ -2,6 +2,7 @@
 
 mod datagrams;
 mod http;
+mod impairments;
 mod malformed;
 mod nic;
 mod stack;

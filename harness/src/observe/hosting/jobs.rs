@@ -22,8 +22,7 @@ pub fn writes_token(job: &Job) -> bool {
     serde_json::to_string(&job.spec).is_ok_and(|spec| spec.contains(TOKEN_TYPE))
 }
 
-pub fn token_job(job: &Job, pods: &Objects<Pod>) -> Option<TokenJob> {
-    let spec = pod_spec(job).filter(|_| writes_token(job))?;
+pub fn state(job: &Job) -> JobState {
     let holds = |kind: &str| {
         let mut conditions = job
             .status
@@ -31,6 +30,15 @@ pub fn token_job(job: &Job, pods: &Objects<Pod>) -> Option<TokenJob> {
             .flat_map(|it| it.conditions.iter().flatten());
         conditions.any(|condition| condition.type_ == kind && condition.status == "True")
     };
+    match (holds("Complete"), holds("Failed")) {
+        (true, _) => JobState::Complete,
+        (_, true) => JobState::Failed,
+        _ => JobState::Active,
+    }
+}
+
+pub fn token_job(job: &Job, pods: &Objects<Pod>) -> Option<TokenJob> {
+    let spec = pod_spec(job).filter(|_| writes_token(job))?;
     let own =
         (pods.values()).filter(|pod| pod.labels().get(OWNER_LABEL) == job.metadata.uid.as_ref());
     let containers = own.filter_map(|pod| pod.status.as_ref()?.container_statuses.as_ref());
@@ -38,11 +46,7 @@ pub fn token_job(job: &Job, pods: &Objects<Pod>) -> Option<TokenJob> {
         .filter_map(|it| it.resources.as_ref()?.limits.as_ref()?.get("memory"));
     Some(TokenJob {
         name: job.name_any(),
-        state: match (holds("Complete"), holds("Failed")) {
-            (true, _) => JobState::Complete,
-            (_, true) => JobState::Failed,
-            _ => JobState::Active,
-        },
+        state: state(job),
         memory_limit: limits.next().map(|limit| limit.0.clone()),
         crashes: containers
             .flatten()

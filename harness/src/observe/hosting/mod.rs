@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{
     Event, Journal,
-    state::{Pool, Secrets, TokenSource},
+    state::{JobState, Pool, Secrets, TokenSource},
 };
 use crate::{
     cluster::{
@@ -68,6 +68,11 @@ async fn follow_jobs(client: Client, namespace: &str, journal: &Journal) {
             found = job_watch.next() => jobs.clone_from(found),
             found = pod_watch.next() => pods.clone_from(found),
         }
+        let count = jobs
+            .values()
+            .filter(|job| jobs::state(job) == JobState::Active)
+            .count();
+        journal.record(Event::ActiveJobs { count });
         let jobs = jobs.values().filter_map(|job| jobs::token_job(job, &pods));
         journal.record(Event::TokenJobs {
             jobs: jobs.collect(),

@@ -25,6 +25,11 @@ impl<T: PartialEq> Seen<T> {
     }
 }
 
+/// `None` if that changes nothing.
+fn replace<T: PartialEq>(held: &mut T, new: T) -> Option<()> {
+    (*held != new).then(|| *held = new)
+}
+
 impl Timeline {
     /// Returns whether the event was news.
     pub fn add(&mut self, at: Duration, event: &Event) -> bool {
@@ -99,9 +104,22 @@ impl Timeline {
                 let earlier = boot.refused.as_ref().map(|(_, seen)| *seen);
                 boot.refused = Some((request, Sightings::add(earlier, at)));
             }
-            Event::Tokens { cluster, ids } => {
-                let seen = Seen::if_changed(self.tokens.get(&cluster), ids, at)?;
+            Event::Tokens {
+                cluster,
+                ids,
+                expired,
+            } => {
+                let has_expiries =
+                    replace(self.expired_tokens.entry(cluster).or_default(), expired);
+                let Some(seen) = Seen::if_changed(self.tokens.get(&cluster), ids, at) else {
+                    return has_expiries;
+                };
                 self.tokens.insert(cluster, seen);
+            }
+            Event::ActiveJobs { count } => replace(&mut self.active_jobs, count)?,
+            Event::Examined { node, standing } => {
+                let boot = self.boot_mut(node)?;
+                boot.standing = Some(Seen::after(boot.standing.as_ref(), standing, at));
             }
             Event::PullFailed { image, cause } => {
                 let pull = (image, cause);

@@ -22,6 +22,11 @@ pub struct Timeline {
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster.
     pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
+    /// Those that have run out, each with when.
+    pub expired_tokens: BTreeMap<Cluster, BTreeMap<String, String>>,
+    pub active_jobs: usize,
+    /// Outside a lab, a timeline is of one node, and this is its name.
+    pub outsider: Option<String>,
     /// When each node that had to wait for its turn got it, each time.
     pub turns: BTreeMap<NodeId, Vec<Duration>>,
     /// The images that the registry could not get, each with the cause.

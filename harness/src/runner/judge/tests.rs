@@ -12,6 +12,7 @@ fn stuck_at(stage: Stage, refusals: u64) -> Timeline {
     let (node, cluster) = (NODE, Cluster::Tenant);
     let mut events = vec![
         Event::Tokens {
+            expired: [].into(),
             cluster,
             ids: [].into(),
         },

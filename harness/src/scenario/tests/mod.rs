@@ -11,6 +11,7 @@ use crate::terms::{NodeId, Stage};
 use crate::units::Size;
 
 const REFERENCE: &str = include_str!("../../../../docs/scenarios.md");
+const FAULTS: &str = include_str!("../../../../docs/faults.md");
 
 fn documented_examples() -> Vec<&'static str> {
     let blocks = REFERENCE.split("```yaml\n").skip(1);
@@ -41,9 +42,7 @@ fn the_reference_is_true_and_complete() {
     for example in documented_examples() {
         assert_eq!(meaning(&meaning(example).to_yaml()), meaning(example));
     }
-    let words = (Stage::ALL.iter().map(Stage::to_string))
-        .chain(FaultKind::ALL.iter().map(FaultKind::to_string));
-    for word in words {
+    for word in Stage::ALL {
         assert!(
             REFERENCE.contains(&format!("`{word}`")),
             "docs/scenarios.md lacks {word}"
@@ -52,16 +51,39 @@ fn the_reference_is_true_and_complete() {
 }
 
 #[test]
+fn every_fault_has_a_documented_example_that_reads_back() {
+    let rows = FAULTS
+        .lines()
+        .filter_map(|row| row.strip_prefix("| `{")?.split_once('`'));
+    let mut kinds = Vec::new();
+    for (example, _) in rows {
+        let text = |from| {
+            format!(
+                "name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\nsteps: [inject: {{{example}]"
+            )
+        };
+        let parsed =
+            Scenario::parse(&text("tenant"), "f").or(Scenario::parse(&text("nothing"), "f"));
+        let scenario = without_lines(parsed.unwrap());
+        assert_eq!(meaning(&scenario.to_yaml()), scenario);
+        if let Action::Inject(fault) = &scenario.steps[0].action {
+            kinds.push(fault.kind());
+        }
+    }
+    kinds.sort();
+    assert_eq!(kinds, FaultKind::ALL);
+}
+
+#[test]
 fn the_catalogue_reads_back_as_it_is_printed_and_its_incidents_are_documented() {
     let incidents = include_str!("../../../../docs/incidents.md");
     for (name, text) in muster_scenarios::CATALOGUE {
         for cell in Scenario::parse_all(text, name).unwrap() {
             assert_eq!(cell.family(), *name);
-            let is_incident = cell.tags.contains(&"incident".to_owned());
-            assert!(
-                !is_incident || incidents.contains(&format!("`{name}`")),
-                "{name}"
-            );
+            for (tag, page) in [("incident", incidents), ("field", FAULTS)] {
+                let has_tag = cell.tags.contains(&tag.to_owned());
+                assert!(!has_tag || page.contains(&format!("`{name}`")), "{name}");
+            }
             assert_eq!(meaning(&cell.to_yaml()), without_lines(cell));
         }
     }

@@ -165,3 +165,25 @@ fn costly_files_are_refused() {
     let error = load(b"name: \xff").unwrap_err().to_string();
     assert!(error.ends_with("not UTF-8 or UTF-16 text"), "{error}");
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_fault_takes_its_own_keys_and_no_second_one_on_the_same_thing() {
+    let steps = |faults: &[&str]| String::from_iter(faults.iter().map(|it| format!("\n- inject: {{fault: {it}}}")));
+    let with = |faults| format!("steps:{}", steps(faults));
+    check(&[
+        (&with(&["port-dropped"]), "3:19:", "port-dropped needs a `port`"),
+        (&with(&["port-dropped, port: 65536"]), "3:", "from 1 to 65535"),
+        (&with(&["packet-loss, percent: 101"]), "3:", "from 1 to 100"),
+        (&with(&["delay, by: 2m"]), "3:", "at most a minute"),
+        (&with(&["bandwidth, perSecond: 1B"]), "3:", "from 1KiB"),
+        (&with(&["mtu-black-hole, size: 9000B"]), "3:", "to 8999B"),
+        (&with(&["partition, port: 1"]), "3:", "`port` does not go"),
+        (&with(&["join-rbac-missing, nodes: workers"]), "3:", "acts on a cluster"),
+        (&with(&["wrong-ca, nodes: controlPlanes"]), "3:19:", "workers that join the tenant"),
+        (&with(&["bootstrap-token-wrong", "bootstrap-token-missing"]), "4:3:", "bootstrap-token-wrong is already"),
+        (&with(&["wrong-ca", "endpoint-name-unknown", "endpoint-wrong-address"]), "5:3:", "endpoint-name-unknown is already"),
+        (&with(&["port-dropped, port: 1", "port-dropped, port: 2", "port-dropped, port: 2"]), "5:3:", "in force on worker-1"),
+        (&format!("steps:\n- start: workers{}", steps(&["delay, by: 1s", "wrong-ca"])), "5:3:", "before worker-1 starts"),
+    ]);
+}

@@ -1,0 +1,83 @@
+//! What a cluster's answers prove, and what they do not.
+
+use std::time::Duration;
+
+use super::{NODE, verdict};
+use crate::{
+    observe::{
+        Event, Timeline, power_on,
+        standing::{Denial, Standing, Token},
+    },
+    terms::{Cause, Permission, Stage},
+};
+
+/// One event a second follows the stages.
+fn stuck_at(stage: Stage, events: &[&Event]) -> Timeline {
+    let mut timeline = Timeline::default();
+    timeline.add(Duration::ZERO, &power_on());
+    for passed in Stage::ALL.into_iter().filter(|it| *it < stage) {
+        timeline.add(Duration::ZERO, &Event::reached(NODE, passed));
+    }
+    for (event, at) in events.iter().zip(1..) {
+        timeline.add(Duration::from_secs(at), event);
+    }
+    timeline
+}
+
+fn examined(standing: Standing) -> Event {
+    Event::Examined {
+        node: NODE,
+        standing,
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
+    let failed = |error: &str| Event::complained(NODE, "kubelet", format!(r#"Get "https://a:6443/api/v1/nodes": {error}"#));
+    let dial = |to| failed(&format!("dial tcp {to}:6443: connect: connection refused"));
+    let (own, other, proxy) = (&dial("10.5.0.2"), &dial("10.5.0.9"), &dial("127.0.0.1"));
+    let (lookup, stall) = (&failed("dial tcp: lookup a: i/o timeout"), &failed("net/http: TLS handshake timeout"));
+    let up = &examined(Standing { advertised: Some(["10.5.0.2".to_owned()].into()), ..Standing::default() });
+    let down = &examined(Standing::default());
+    let cases: [(&[&Event], _); _] = [
+        (&[up, own, own, up], (Cause::EndpointBlocked, true)),
+        (&[up, own, up], (Cause::EndpointBlocked, false)),
+        (&[up, other, other, up], (Cause::EndpointWrongAddress, true)),
+        (&[up, stall, stall, up], (Cause::HandshakeStalls, false)),
+        // It has just come up, or may just have gone down.
+        (&[down, own, own, up, up], (Cause::Unknown, false)),
+        (&[up, up, own, own], (Cause::Unknown, false)),
+        (&[up, own, own, down], (Cause::Unknown, false)),
+        (&[up, proxy, proxy, up], (Cause::Unknown, false)),
+        (&[up, lookup, lookup, up], (Cause::Unknown, false)),
+    ];
+    for (n, (events, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(verdict(&stuck_at(Stage::ApiReached, events), 0), expected, "case {n}");
+    }
+}
+
+#[test]
+fn missing_rbac_counts_at_its_own_stage_and_not_while_a_job_may_add_it() {
+    let denied = &examined(Standing {
+        token: Some(Token::Valid([].into())),
+        denial: Some(Denial {
+            permission: Permission::Request,
+            role: "role".into(),
+            bound: [].into(),
+        }),
+        ..Standing::default()
+    });
+    let (job, missing) = (&Event::ActiveJobs { count: 1 }, Cause::JoinRbacMissing);
+    let at = |stage, events: &[&Event]| verdict(&stuck_at(stage, events), 0);
+    assert_eq!(at(Stage::CsrCreated, &[denied, denied]), (missing, true));
+    assert_eq!(at(Stage::CsrCreated, &[denied]), (missing, false));
+    assert_eq!(
+        at(Stage::CsrCreated, &[job, denied, denied]),
+        (missing, false)
+    );
+    assert_eq!(
+        at(Stage::CsrApproved, &[denied, denied]),
+        (Cause::Unknown, false)
+    );
+}

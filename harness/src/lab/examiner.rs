@@ -1,0 +1,70 @@
+//! Asks the cluster about each worker that lingers on its way in.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use kube::Client;
+use tokio::time::{sleep, timeout};
+
+use super::{Nodes, Site};
+use crate::{
+    guest::Join,
+    observe::{
+        Event, Timeline,
+        standing::{self, Standing, Token},
+    },
+    terms::{NodeId, Role, Stage},
+};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+/// A healthy node is through each of these stages sooner, so that its join is not slowed.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// An API server that takes longer is no proof that the node could have reached it.
+const ANSWER_LIMIT: Duration = Duration::from_secs(3);
+
+/// Never ends.
+pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
+    let journal = &site.journal;
+    loop {
+        sleep(INTERVAL).await;
+        for node in nodes.running().into_iter().map(|it| it.node) {
+            if let Some((stage, boots)) = journal.read(|seen| lingering(seen, node, journal.now()))
+                && let Some(join) = nodes.join_of(node)
+                && let Some(client) = site.client(join.cluster)
+            {
+                let answer = timeout(ANSWER_LIMIT, ask(&client, &join, stage)).await;
+                let standing = answer.ok().and_then(Result::ok).unwrap_or_default();
+                // It may have been replaced meanwhile.
+                if journal.read(|seen| seen.boot_count(node) == boots) {
+                    journal.record(Event::Examined { node, standing });
+                }
+                sleep(INTERVAL).await;
+            }
+        }
+    }
+}
+
+/// Where it is stuck, and in which boot.
+fn lingering(seen: &Timeline, node: NodeId, now: Duration) -> Option<(Stage, usize)> {
+    let (boot, stage) = (seen.live_boot(node)?, seen.stuck_at(node)?);
+    let is_quiet = now.saturating_sub(boot.last_advance()) >= PATIENCE;
+    let is_at_the_door = (Stage::ApiReached..=Stage::CsrIssued).contains(&stage);
+    (node.role == Role::Worker && is_quiet && is_at_the_door)
+        .then(|| (stage, seen.boot_count(node)))
+}
+
+/// Only what bears on the stage.
+async fn ask(client: &Client, join: &Join, stage: Stage) -> Result<Standing> {
+    let mut found = Standing::default();
+    if stage == Stage::ApiReached {
+        found.advertised = Some(standing::advertised(client).await?);
+        found.trusts_cluster = standing::trusts_cluster(client, &join.authority).await.ok();
+        return Ok(found);
+    }
+    let token = standing::token(client, &join.token).await?;
+    if let Token::Valid(groups) = &token {
+        found.denial = standing::denial(client, join.token.id(), groups).await?;
+    }
+    found.token = Some(token);
+    Ok(found)
+}

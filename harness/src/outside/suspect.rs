@@ -1,0 +1,114 @@
+//! One node outside a lab, and the timeline that stands for it.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use super::NODE;
+use crate::{
+    diagnose::diagnose,
+    observe::{
+        Event, Timeline,
+        standing::{Standing, Token},
+    },
+    terms::{Cluster, Finding, Stage},
+};
+
+/// How far a node is known to have got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Position {
+    /// `None` once it is ready.
+    pub needs: Option<Stage>,
+    /// Something shows that it gets no further. If not, it may have.
+    pub is_held: bool,
+}
+
+#[derive(Default)]
+pub struct Suspect {
+    pub name: String,
+    /// Empty if it is not known.
+    pub token_id: String,
+    pub position: Option<Position>,
+    pub standing: Standing,
+    /// The ids of the cluster's tokens.
+    pub tokens: Option<BTreeSet<String>>,
+    pub complaints: Vec<Event>,
+}
+
+impl Position {
+    pub fn past(stage: Stage) -> Position {
+        let needs = Stage::ALL.into_iter().find(|next| *next > stage);
+        Position {
+            needs,
+            is_held: false,
+        }
+    }
+
+    pub fn held_at(stage: Stage) -> Position {
+        Position {
+            needs: Some(stage),
+            is_held: true,
+        }
+    }
+
+    pub fn further(a: Option<Position>, b: Option<Position>) -> Option<Position> {
+        (a.into_iter().chain(b)).max_by_key(|it| (it.needs.is_none(), it.needs, it.is_held))
+    }
+}
+
+impl Suspect {
+    pub fn finding(self) -> Option<Finding> {
+        let (node, cluster, stage) = (NODE, Cluster::Tenant, self.stuck_at()?);
+        let mut events = vec![Event::PoweredOn {
+            node,
+            cluster,
+            token_id: self.token_id,
+            unix_s: 0.0,
+            setting: None,
+        }];
+        let behind_it = Stage::ALL.into_iter().filter(|it| *it < stage);
+        events.extend(behind_it.map(|stage| Event::reached(node, stage)));
+        events.extend(self.tokens.map(|ids| Event::Tokens {
+            cluster,
+            ids,
+            expired: [].into(),
+        }));
+        events.extend(self.complaints);
+        events.push(Event::Examined {
+            node,
+            standing: self.standing,
+        });
+        let mut timeline = Timeline::default();
+        timeline.outsider = Some(self.name);
+        // Only their order is known.
+        for (event, at) in events.iter().zip(0..) {
+            timeline.add(Duration::from_millis(at), event);
+        }
+        diagnose(&timeline, node)
+    }
+
+    /// Where it is seen to be held, or else where the cluster would stop it next.
+    pub fn stuck_at(&self) -> Option<Stage> {
+        let from = match self.position {
+            Some(Position {
+                needs,
+                is_held: true,
+            }) => return needs,
+            Some(position) => position.needs?,
+            None => Stage::Booted,
+        };
+        let Standing {
+            trusts_cluster,
+            token,
+            denial,
+            ..
+        } = &self.standing;
+        let obstacles = [
+            (*trusts_cluster == Some(false)).then_some(Stage::ApiReached),
+            token
+                .as_ref()
+                .filter(|it| !matches!(it, Token::Valid(_)))
+                .map(|_| Stage::Authenticated),
+            denial.as_ref().map(|it| it.permission.stage()),
+        ];
+        obstacles.into_iter().flatten().find(|stage| *stage >= from)
+    }
+}

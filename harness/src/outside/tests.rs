@@ -1,0 +1,129 @@
+//! Saved logs and configurations, with no cluster.
+
+use std::{fs, path::Path};
+
+use super::*;
+
+async fn diagnosed(text: &[u8]) -> Diagnosis {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    let logs = vec![file.path().to_owned()];
+    let sources = Sources {
+        kubeconfig: None,
+        context: None,
+        worker_config: None,
+        logs,
+    };
+    diagnose(sources).await.unwrap()
+}
+
+/// The stage and the cause; or else whether the log was any use.
+async fn gist(text: &[u8]) -> String {
+    let diagnosis = diagnosed(text).await;
+    match diagnosis.findings.first() {
+        Some(found) => format!("{} {}", found.stage, found.cause),
+        None if diagnosis.unchecked.iter().any(|it| it.matters) => "undecided".into(),
+        None => "none".into(),
+    }
+}
+
+#[tokio::test]
+async fn real_talos_logs_give_their_stage() {
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/talos-v1.11.6");
+    for (file, expected) in [
+        ("small-disk/console.log", "storage-ready undersized-disk"),
+        // Only the cluster can tell a missing token from a wrong one.
+        ("token-missing/services.log", "authenticated unknown"),
+        ("wrong-machine-token/services.log", "none"),
+    ] {
+        assert_eq!(
+            gist(&fs::read(data.join(file)).unwrap()).await,
+            expected,
+            "{file}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_kubelets_error_reads_the_same_from_each_tool() {
+    let error = r#"Post "https://api.example:6443/api/v1/nodes": x509: certificate signed by unknown authority"#;
+    let klog = format!("E0102 10:00:00.1 7 a.go:1] \"Unable to register node\" err={error:?}");
+    let json = serde_json::json!({"ts": 1, "msg": "Unable to register node", "err": error});
+    let wide = format!("\u{feff}{klog}\r\n")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for form in [
+        klog.clone().into_bytes(),
+        format!("Feb 02 10:00:00 node kubelet[7]: {klog}").into_bytes(),
+        format!("192.0.2.1: {json}").into_bytes(),
+        [b"\xff\x00\n", klog.as_bytes()].concat(),
+        wide,
+    ] {
+        assert_eq!(gist(&form).await, "api-reached wrong-ca");
+    }
+}
+
+#[tokio::test]
+#[rustfmt::skip]
+async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
+    let refused = r#"E0102 Get "https://192.0.2.1:6443/api/v1/nodes": dial tcp 192.0.2.1:6443: connect: connection refused"#;
+    let (registered, unready) = ("I0102 Successfully registered node", "E0102 Container runtime network not ready");
+    let cases: [(&[&str], &str); _] = [
+        (&[], "undecided"),
+        (&["some other program"], "undecided"),
+        (&["I0102 Started kubelet"], "undecided"),
+        (&[r#"E0102 "command failed" err="unknown flag: --x""#], "kubelet-started unknown"),
+        // The API server may as well be down.
+        (&[refused], "api-reached unknown"),
+        (&[refused, r#"E0102 forbidden: User "system:anonymous""#], "undecided"),
+        (&[r#"E0102 cannot create certificate signing request: User "system:bootstrap:abcdef""#], "csr-created unknown"),
+        (&[refused, registered], "none"),
+        (&[registered, unready], "ready unknown"),
+        (&[registered, unready, "I0102 Fast updating node status as it just became ready"], "none"),
+    ];
+    for (lines, expected) in cases {
+        assert_eq!(gist(lines.join("\n").as_bytes()).await, expected, "{lines:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_in_a_log_is_not_quoted() {
+    let found = diagnosed(b"E0102 command failed: bad token abcdef.0123456789abcdef.").await;
+    assert_eq!(
+        found.findings[0].evidence,
+        ["kubelet: E0102 command failed: bad token abcdef.<hidden>."]
+    );
+}
+
+#[test]
+fn a_workers_configuration_is_read_in_both_forms_and_never_quoted() {
+    let read = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, text.replace("TOKEN", "abcdef.0123456789abcdef")).unwrap();
+        let config = WorkerConfig::read(file.path()).map_err(|error| format!("{error:#}"))?;
+        Ok::<_, String>((config.name, config.token.id().to_owned(), config.authority))
+    };
+    let talos =
+        "cluster: {token: TOKEN, ca: {crt: UEVN}}\r\n---\r\nkind: HostnameConfig\r\nhostname: w";
+    assert_eq!(
+        read(talos),
+        Ok((Some("w".into()), "abcdef".into(), Some("PEM".into())))
+    );
+    assert_eq!(
+        read("users: [{user: {token: TOKEN}}]"),
+        Ok((None, "abcdef".into(), None))
+    );
+    for (text, phrase) in [
+        ("a: b\ncluster: {token: TOKEN", ":2:"),
+        ("cluster: {token: TOKENx}", "has the form"),
+        ("cluster: {token: TOKEN, ca: {crt: '!'}}", "base64"),
+        ("secret: TOKEN", "is neither"),
+    ] {
+        let error = read(text).unwrap_err();
+        assert!(
+            error.contains(phrase) && !error.contains("0123456789"),
+            "{error}"
+        );
+    }
+}

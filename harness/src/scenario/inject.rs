@@ -1,0 +1,180 @@
+//! From a written `inject` to its fault.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde_saphyr::Location;
+
+use super::error::Checked;
+use super::machines::{self, whole_number};
+use super::steps::{duration, nodes, refuse};
+use super::written::{Inject, Text};
+use super::{Fault, FaultKind, Mistake, Scenario, TokenFlaw};
+use crate::terms::{Cluster, Impairment, MachineSize, NodeId, Permission, Role};
+use crate::units::Size;
+
+/// From the least that IPv4 allows to the lab's own MTU.
+const PACKET_SIZES: RangeInclusive<Size> = Size::from_bytes(68)..=Size::from_bytes(8999);
+const RATES: RangeInclusive<Size> = Size::from_bytes(1024)..=Size::gib(10);
+const LONGEST_DELAY: Duration = Duration::from_secs(60);
+
+struct Reader<'a> {
+    inject: &'a Inject,
+    at: Location,
+    scenario: &'a Scenario,
+}
+
+pub(super) fn fault(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Fault> {
+    let fault = Reader {
+        inject,
+        at,
+        scenario,
+    }
+    .fault(inject.fault.parse()?)?;
+    let used = fault.settings();
+    for (key, text) in [
+        ("size", &inject.size),
+        ("port", &inject.port),
+        ("percent", &inject.percent),
+        ("seed", &inject.seed),
+        ("by", &inject.by),
+        ("perSecond", &inject.per_second),
+    ] {
+        if used.iter().all(|(name, _)| *name != key) {
+            refuse(text.as_ref().map(|text| &text.0), key, "this fault")?;
+        }
+    }
+    if fault.nodes().is_empty() {
+        refuse(
+            inject.nodes.as_ref(),
+            "nodes",
+            "this fault, which acts on a cluster",
+        )?;
+    }
+    Ok(fault)
+}
+
+impl Reader<'_> {
+    fn fault(&self, kind: FaultKind) -> Checked<Fault> {
+        use FaultKind as Kind;
+        let inject = self.inject;
+        Ok(match kind {
+            Kind::BootstrapTokenMissing => Fault::BootstrapTokenMissing,
+            Kind::BootstrapTokenExpired => Fault::Token(TokenFlaw::Expired),
+            Kind::BootstrapTokenWrong => Fault::Token(TokenFlaw::WrongSecret),
+            Kind::BootstrapTokenWrongGroup => Fault::Token(TokenFlaw::WrongGroup),
+            Kind::JoinRbacMissing => Fault::Forbidden(Permission::Request),
+            Kind::ApprovalRbacMissing => Fault::Forbidden(Permission::Approve),
+            Kind::SigningForbidden => Fault::Forbidden(Permission::Sign),
+            Kind::WrongCa => self.misdirected(Mistake::Authority)?,
+            Kind::EndpointNotInCertificate => self.misdirected(Mistake::UncertifiedName)?,
+            Kind::EndpointNameUnknown => self.misdirected(Mistake::UnknownName)?,
+            Kind::EndpointWrongAddress => self.misdirected(Mistake::VacantAddress)?,
+            Kind::Partition => self.network(Impairment::Partition)?,
+            Kind::LinkDown => self.network(Impairment::LinkDown)?,
+            Kind::PortDropped => self.network(Impairment::PortDropped(self.port()?))?,
+            Kind::PortRefused => self.network(Impairment::PortRefused(self.port()?))?,
+            Kind::PacketLoss => self.network(self.loss()?)?,
+            Kind::Delay => self.network(Impairment::Delay(self.delay()?))?,
+            Kind::Bandwidth => {
+                let rate = self.amount(&inject.per_second, "perSecond", RATES)?;
+                self.network(Impairment::Bandwidth(rate))?
+            }
+            Kind::MtuBlackHole => {
+                let size = self.amount(&inject.size, "size", PACKET_SIZES)?;
+                self.network(Impairment::MtuBlackHole(size))?
+            }
+            Kind::UndersizedMemory => {
+                let (nodes, size) = self.undersized(|machine| machine.memory)?;
+                Fault::UndersizedMemory { nodes, size }
+            }
+            Kind::UndersizedDisk => {
+                let (nodes, size) = self.undersized(|machine| machine.disk)?;
+                Fault::UndersizedDisk { nodes, size }
+            }
+            Kind::VipWrongInterface | Kind::VipHolderOff if !self.scenario.control_planes.vip => {
+                return self.needs("`controlPlanes: {vip: true}`");
+            }
+            Kind::VipWrongInterface => Fault::VipWrongInterface,
+            Kind::VipHolderOff => Fault::VipHolderOff,
+            Kind::StaticPodsNotStarted => Fault::StaticPodsNotStarted,
+        })
+    }
+
+    fn misdirected(&self, mistake: Mistake) -> Checked<Fault> {
+        let nodes = self.nodes()?;
+        let are_workers = nodes.iter().all(|node| node.role == Role::Worker);
+        if !are_workers || self.scenario.workers.join != Cluster::Tenant {
+            return self.needs("workers that join the tenant");
+        }
+        Ok(Fault::Misdirected { nodes, mistake })
+    }
+
+    fn network(&self, impairment: Impairment) -> Checked<Fault> {
+        let nodes = self.nodes()?;
+        Ok(Fault::Network { nodes, impairment })
+    }
+
+    fn undersized(&self, healthy: fn(MachineSize) -> Size) -> Checked<(Vec<NodeId>, Size)> {
+        let text = self.required(&self.inject.size, "size")?;
+        let (size, nodes) = (machines::size(text)?, self.nodes()?);
+        for (node, machine) in self.scenario.machines() {
+            let healthy = healthy(machine);
+            if nodes.contains(&node) && size >= healthy {
+                return Err(text.problem(format!("{size} is no shortfall: {node} has {healthy}")));
+            }
+        }
+        Ok((nodes, size))
+    }
+
+    fn port(&self) -> Checked<u16> {
+        whole_number(
+            self.required(&self.inject.port, "port")?,
+            "port",
+            &(1..=u16::MAX),
+        )
+    }
+
+    fn loss(&self) -> Checked<Impairment> {
+        let percent = self.required(&self.inject.percent, "percent")?;
+        let seed = |text| whole_number(text, "seed", &(0..=u64::MAX));
+        Ok(Impairment::Loss {
+            percent: whole_number(percent, "percent", &(1..=100))?,
+            seed: self.inject.seed.as_ref().map_or(Ok(0), seed)?,
+        })
+    }
+
+    fn delay(&self) -> Checked<Duration> {
+        let text = self.required(&self.inject.by, "by")?;
+        match duration(text, "by")? {
+            delay if delay <= LONGEST_DELAY => Ok(delay),
+            _ => Err(text.problem("a delay is at most a minute")),
+        }
+    }
+
+    fn amount(&self, text: &Option<Text>, key: &str, range: RangeInclusive<Size>) -> Checked<Size> {
+        let text = self.required(text, key)?;
+        let [least, most] = [*range.start(), *range.end()].map(String::from);
+        match text.parse()? {
+            size if range.contains(&size) => Ok(size),
+            _ => Err(text.problem(format!(
+                "`{key}` is from {least} to {most}, not {}",
+                text.as_str()
+            ))),
+        }
+    }
+
+    fn nodes(&self) -> Checked<Vec<NodeId>> {
+        nodes(&self.inject.nodes, self.at, self.scenario)
+    }
+
+    fn required<'t>(&self, text: &'t Option<Text>, key: &str) -> Checked<&'t Text> {
+        text.as_ref()
+            .map_or_else(|| self.needs(&format!("a `{key}`")), Ok)
+    }
+
+    fn needs<T>(&self, what: &str) -> Checked<T> {
+        let fault = &self.inject.fault;
+        Err(fault.problem(format!("{} needs {what}", fault.as_str())))
+    }
+}
