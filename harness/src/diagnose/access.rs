@@ -8,6 +8,11 @@ use crate::{
     terms::{Cause, Permission, Stage},
 };
 
+/// Every token is in it.
+const TOKEN_GROUP: &str = "system:bootstrappers";
+const RESTORE_ROLES: &str = "restart the API server, which restores both unless their \
+    rbac.authorization.kubernetes.io/autoupdate is false";
+
 pub fn expired(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::Authenticated).then_some(())?;
     let (boot, cluster) = (case.boot?, case.cluster()?);
@@ -67,51 +72,22 @@ pub fn forbidden(case: &Case) -> Option<Explanation> {
     };
     (case.stage == denial.permission.stage()).then_some(())?;
     let (id, cluster, name) = (&case.boot?.token_id, case.cluster()?, case.name());
-    let Denial {
-        permission,
-        role,
-        bound,
-    } = denial;
-    let bearer = format!("system:bootstrap:{id}, in {}", list(&with_own(groups)));
-    let mut evidence = vec![match permission {
-        Permission::Request => format!("{cluster}: it would not let {bearer}, create a CSR"),
-        Permission::Approve => format!(
-            "{cluster}: it would leave the CSR of {name} Pending, as {bearer}, may not create certificatesigningrequests/nodeclient"
-        ),
-        Permission::Sign => format!(
-            "{cluster}: it would approve the CSR of {name}, but its certificate controller may not sign it"
-        ),
-    }];
-    evidence.extend(
-        case.complaint("certificatesigningrequests.certificates.k8s.io is forbidden")
-            .map(quote),
+    let bearer = format!(
+        "system:bootstrap:{id}, in {}",
+        list([&TOKEN_GROUP.to_owned()].into_iter().chain(groups))
     );
-    let (cause, root, remedy) = match (permission, bound.iter().find(|it| !groups.contains(*it))) {
-        (Permission::Sign, _) => (
-            Cause::SigningForbidden,
-            format!("that right comes from the ClusterRole {role} and its binding"),
-            "restart the API server, which restores both unless their rbac.authorization.kubernetes.io/autoupdate is false".to_owned(),
+    let symptom = match denial.permission {
+        Permission::Request => format!("it would not let {bearer}, create a CSR"),
+        Permission::Approve => format!(
+            "it would leave the CSR of {name} Pending, as {bearer}, may not create \
+             certificatesigningrequests/nodeclient"
         ),
-        (_, Some(group)) => (
-            Cause::BootstrapTokenWrongGroup,
-            format!("{role} is bound to {}, which the token is not in", list(bound)),
-            patch(id, "auth-extra-groups", &word(&list(groups.iter().chain([group])))),
-        ),
-        (_, None) => {
-            let (cause, binding) = match permission {
-                Permission::Request => (Cause::JoinRbacMissing, "node-bootstrap"),
-                _ => (Cause::ApprovalRbacMissing, "node-autoapprove"),
-            };
-            // A group that is bound already has a role that was emptied, which is not known.
-            bound.is_empty().then_some(())?;
-            let group = groups.first().map_or(TOKEN_GROUP, String::as_str);
-            (
-                cause,
-                format!("no ClusterRoleBinding gives {role} to a group of tokens"),
-                format!("kubectl create clusterrolebinding {binding} --clusterrole={role} --group={}", word(group)),
-            )
-        }
+        Permission::Sign => format!("its certificate controller may not sign the CSR of {name}"),
     };
+    let logged = case.complaint("certificatesigningrequests.certificates.k8s.io is forbidden");
+    let (cause, root, remedy) = root_of(denial, id, groups)?;
+    let mut evidence = vec![format!("{cluster}: {symptom}")];
+    evidence.extend(logged.map(quote));
     evidence.push(format!("{cluster}: {root}"));
     Some(Explanation {
         cause,
@@ -121,13 +97,49 @@ pub fn forbidden(case: &Case) -> Option<Explanation> {
     })
 }
 
-const TOKEN_GROUP: &str = "system:bootstrappers";
-
-fn with_own(groups: &BTreeSet<String>) -> Vec<String> {
-    [TOKEN_GROUP.to_owned()]
-        .into_iter()
-        .chain(groups.iter().cloned())
-        .collect()
+/// The cause, what shows it, and the remedy.
+fn root_of(
+    denial: &Denial,
+    id: &str,
+    groups: &BTreeSet<String>,
+) -> Option<(Cause, String, String)> {
+    let Denial {
+        permission,
+        role,
+        bound,
+    } = denial;
+    let (cause, binding) = match permission {
+        Permission::Request => (Cause::JoinRbacMissing, "node-bootstrap"),
+        Permission::Approve => (Cause::ApprovalRbacMissing, "node-autoapprove"),
+        Permission::Sign => {
+            let root = format!("that right comes from the ClusterRole {role} and its binding");
+            return Some((Cause::SigningForbidden, root, RESTORE_ROLES.to_owned()));
+        }
+    };
+    // Then the role itself has been changed, which no rule knows.
+    bound.is_disjoint(groups).then_some(())?;
+    Some(match bound.first() {
+        Some(group) => (
+            Cause::BootstrapTokenWrongGroup,
+            format!(
+                "{role} is bound to {}, which the token is not in",
+                list(bound)
+            ),
+            patch(
+                id,
+                "auth-extra-groups",
+                &word(&list(groups.iter().chain([group]))),
+            ),
+        ),
+        None => (
+            cause,
+            format!("no ClusterRoleBinding gives {role} to a group of tokens"),
+            format!(
+                "kubectl create clusterrolebinding {binding} --clusterrole={role} --group={}",
+                word(groups.first().map_or(TOKEN_GROUP, String::as_str))
+            ),
+        ),
+    })
 }
 
 fn held<'a>(case: &Case<'a>) -> Option<&'a Token> {

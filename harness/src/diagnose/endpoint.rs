@@ -4,9 +4,12 @@ use std::{net::SocketAddr, time::Duration};
 
 use super::{Case, Explanation, list, quote};
 use crate::{
-    observe::Complaint,
+    observe::{Complaint, Seen},
     terms::{Cause, Cluster, Stage},
 };
+
+const TRUST: &str = "make the node's configuration from the cluster's own secrets; its authority is: \
+    kubectl -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\\.crt}'";
 
 /// Where a request ended, in the order of a connection's steps.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,90 +45,50 @@ struct Attempt<'a> {
     failure: Failure,
 }
 
+/// The latest attempt, and all that ended as it did.
+struct Streak<'a> {
+    latest: Attempt<'a>,
+    alike: Vec<&'a Complaint>,
+}
+
 pub fn unreached(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::ApiReached).then_some(())?;
-    let attempts = Vec::from_iter(case.complaints().filter_map(Attempt::read));
-    let standing = case.standing();
-    let is_distrusted = standing.is_some_and(|it| it.state.trusts_cluster == Some(false));
-    let Some(latest) = attempts.first() else {
+    let Some(streak) = Streak::of(case) else {
         // In a lab the node itself will say so, if it gets that far.
-        return (is_distrusted && case.timeline.outsider.is_some())
-            .then(|| wrong_authority(case, Vec::new()))?;
+        let distrust = distrust(case).filter(|_| case.timeline.outsider.is_some())?;
+        return Some(Explanation {
+            cause: Cause::WrongCa,
+            evidence: vec![distrust],
+            remedy: TRUST.to_owned(),
+            conclusive: false,
+        });
     };
-    let alike = Vec::from_iter(attempts.iter().filter(|it| it.failure == latest.failure));
-    let after = |moment: Duration| {
-        let times = |it: &&Attempt| {
-            usize::from(it.complaint.seen.last > moment)
-                + usize::from(it.complaint.seen.twice_after(moment))
-        };
-        alike.iter().map(times).sum::<usize>()
-    };
-    let clearest = alike.iter().min_by_key(|it| it.complaint.text.len())?;
-    let (server, mut evidence) = (latest.server, vec![quote(clearest.complaint)]);
-    let mut conclusive = after(case.since.wait) >= 2;
-    let (cause, remedy) = match latest.failure {
+    let server = streak.latest.server;
+    let mut evidence = streak.evidence();
+    let (cause, remedy) = match streak.latest.failure {
+        Failure::NoRoute | Failure::NoConnection | Failure::NoHandshake => {
+            return on_the_way(case, &streak);
+        }
         Failure::UnknownAuthority => {
-            return wrong_authority(case, evidence).map(|it| Explanation { conclusive, ..it });
+            evidence.extend(distrust(case));
+            (Cause::WrongCa, TRUST.to_owned())
         }
         Failure::OtherName => (
             Cause::EndpointNotInCertificate,
             format!(
-                "add the host of {server} to the API server's certificate (Talos: cluster.apiServer.certSANs; Kamaji: spec.networkProfile.certSANs), or join by a name that it has"
+                "join by a name that the API server's certificate has, or add the host of {server} \
+                 to it (Talos: cluster.apiServer.certSANs; Kamaji: spec.networkProfile.certSANs)"
             ),
         ),
         Failure::NoSuchName => (
             Cause::EndpointNameUnknown,
             format!(
-                "make the host of {server} known to the node, by a DNS record, its full name or a host entry (Talos: machine.network.extraHostEntries)"
+                "make the host of {server} known to the node, by a DNS record, its full name or a \
+                 host entry (Talos: machine.network.extraHostEntries)"
             ),
         ),
-        Failure::NoRoute | Failure::NoConnection | Failure::NoHandshake => {
-            // An API server that is down gives the same errors. A management cluster's endpoint can
-            // be a VIP that is changing hands, which muster's own way in does not pass.
-            let seen =
-                standing.filter(|_| case.boot.is_some_and(|it| it.cluster == Cluster::Tenant))?;
-            let advertised = seen.state.advertised.as_ref()?;
-            let is_bracketed = |it: &&Attempt| {
-                let seen_at = it.complaint.seen;
-                [seen_at.first, seen_at.last]
-                    .iter()
-                    .any(|at| (seen.when.first..seen.when.last).contains(at))
-            };
-            (alike.iter().any(is_bracketed) && case.timeline.outsider.is_none()).then_some(())?;
-            evidence.push(format!("{}: its API server answered muster before and after that, and gives {} as its address", case.cluster()?, list(advertised)));
-            conclusive &= after(seen.when.first.max(case.since.wait)) >= 2
-                && seen.when.twice_after(case.since.wait);
-            let is_elsewhere = latest
-                .dialled
-                .is_some_and(|to| !advertised.contains(&to.ip().to_string()));
-            match latest.failure {
-                Failure::NoHandshake => {
-                    // An API server that is short of processor time does the same for a while.
-                    conclusive = false;
-                    (
-                        Cause::HandshakeStalls,
-                        format!(
-                            "small packets reach {server} and large ones seem not to: compare the MTU along the way, with ping -M do -s 1472"
-                        ),
-                    )
-                }
-                _ if is_elsewhere => (
-                    Cause::EndpointWrongAddress,
-                    format!(
-                        "give the node an endpoint that leads to {}, in place of {server}",
-                        list(advertised)
-                    ),
-                ),
-                _ => (
-                    Cause::EndpointBlocked,
-                    format!(
-                        "let TCP from {} through to {server}, in each firewall and route between them",
-                        case.name()
-                    ),
-                ),
-            }
-        }
     };
+    let conclusive = streak.is_twice_after(case.since.wait);
     Some(Explanation {
         cause,
         evidence,
@@ -134,20 +97,82 @@ pub fn unreached(case: &Case) -> Option<Explanation> {
     })
 }
 
-fn wrong_authority(case: &Case, mut evidence: Vec<String>) -> Option<Explanation> {
-    if case
-        .standing()
-        .is_some_and(|it| it.state.trusts_cluster == Some(false))
-    {
-        evidence.push(format!("{}: the authority in the node's configuration is none of those in its kube-root-ca.crt", case.cluster()?));
-    }
+/// An API server that is down gives the same errors, so it must be seen to work meanwhile.
+fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
+    // A management cluster's endpoint can be a VIP that is changing hands, which muster bypasses.
+    (case.boot?.cluster == Cluster::Tenant).then_some(())?;
+    let Seen { state, when } = case.standing()?;
+    let (advertised, working) = (state.advertised.as_ref()?, when.first..when.last);
+    let mut moments = streak
+        .alike
+        .iter()
+        .flat_map(|it| [it.seen.first, it.seen.last]);
+    moments.any(|at| working.contains(&at)).then_some(())?;
+
+    let Attempt {
+        server,
+        dialled,
+        failure,
+        ..
+    } = streak.latest;
+    let (name, addresses) = (case.name(), list(advertised));
+    let (cause, remedy) = if failure == Failure::NoHandshake {
+        let remedy = format!(
+            "small packets reach {server} and large ones seem not to: compare the MTU along the \
+             way, with ping -M do -s 1472"
+        );
+        (Cause::HandshakeStalls, remedy)
+    } else if advertised.contains(&dialled?.ip().to_string()) {
+        let remedy = format!("let TCP from {name} through to {server}, in each firewall and route");
+        (Cause::EndpointBlocked, remedy)
+    } else {
+        let remedy = format!("give {name} an endpoint that leads to {addresses}, not {server}");
+        (Cause::EndpointWrongAddress, remedy)
+    };
+    let mut evidence = streak.evidence();
+    evidence.push(format!(
+        "{}: its API server answered muster before and after that, and gives {addresses} as its \
+         address",
+        case.cluster()?
+    ));
+    // An API server that is short of processor time also stalls handshakes for a while.
+    let conclusive = failure != Failure::NoHandshake
+        && streak.is_twice_after(when.first.max(case.since.wait))
+        && when.twice_after(case.since.wait);
     Some(Explanation {
-        cause: Cause::WrongCa,
+        cause,
         evidence,
-        remedy: "make the node's configuration from the cluster's own secrets; its authority is: \
-                 kubectl -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\\.crt}'".to_owned(),
-        conclusive: false,
+        remedy,
+        conclusive,
     })
+}
+
+fn distrust(case: &Case) -> Option<String> {
+    (!case.standing()?.state.trusts_cluster?).then_some(())?;
+    let cluster = case.cluster()?;
+    Some(format!(
+        "{cluster}: its kube-root-ca.crt lacks the authority that the node trusts"
+    ))
+}
+
+impl<'a> Streak<'a> {
+    fn of(case: &Case<'a>) -> Option<Streak<'a>> {
+        let attempts = || case.complaints().filter_map(Attempt::read);
+        let latest = attempts().next()?;
+        let alike = attempts().filter(|it| it.failure == latest.failure);
+        let alike = alike.map(|it| it.complaint).collect();
+        Some(Streak { latest, alike })
+    }
+
+    fn evidence(&self) -> Vec<String> {
+        let shortest = self.alike.iter().copied().min_by_key(|it| it.text.len());
+        Vec::from_iter(shortest.map(quote))
+    }
+
+    fn is_twice_after(&self, moment: Duration) -> bool {
+        let fresh = Vec::from_iter(self.alike.iter().filter(|it| it.seen.last > moment));
+        fresh.len() >= 2 || fresh.iter().any(|it| it.seen.twice_after(moment))
+    }
 }
 
 impl<'a> Attempt<'a> {

@@ -18,7 +18,7 @@ const LINE_CHARS: usize = 4096;
 const RECENT_LINES: usize = 20;
 
 /// A line with the phrase shows that the node is past the stage.
-const PASSED: [(&str, Stage); 9] = [
+const PASSED: &[(&str, Stage)] = &[
     ("Kubelet version", Stage::TimeSynced),
     ("Started kubelet", Stage::KubeletStarted),
     (
@@ -26,6 +26,8 @@ const PASSED: [(&str, Stage); 9] = [
         Stage::KubeletStarted,
     ),
     ("system:anonymous", Stage::ApiReached),
+    // A registry's has its number before it.
+    (": Unauthorized", Stage::ApiReached),
     ("Certificate rotation detected", Stage::CsrIssued),
     ("Successfully registered node", Stage::Registered),
     ("Node was previously registered", Stage::Registered),
@@ -34,7 +36,7 @@ const PASSED: [(&str, Stage); 9] = [
 ];
 
 /// An error with both phrases shows that the node has got to the stage, and is held there.
-const HELD: [([&str; 2], Stage); 7] = [
+const HELD: &[([&str; 2], Stage)] = &[
     (["command failed", ""], Stage::KubeletStarted),
     (["\"https://", "/api"], Stage::ApiReached),
     (["signing request", "Unauthorized"], Stage::Authenticated),

@@ -45,6 +45,18 @@ async fn real_talos_logs_give_their_stage() {
 }
 
 #[tokio::test]
+async fn talosctls_dmesg_reads_as_the_console_does() {
+    let console = include_str!("../../tests/data/talos-v1.11.6/small-disk/console.log");
+    let dmesg = console
+        .replace("] [talos]", "]: [talos]")
+        .replace("\n[", "\n192.0.2.1: user: warning: [");
+    assert_eq!(
+        gist(dmesg.as_bytes()).await,
+        "storage-ready undersized-disk"
+    );
+}
+
+#[tokio::test]
 async fn a_kubelets_error_reads_the_same_from_each_tool() {
     let error = r#"Post "https://api.example:6443/api/v1/nodes": x509: certificate signed by unknown authority"#;
     let klog = format!("E0102 10:00:00.1 7 a.go:1] \"Unable to register node\" err={error:?}");
@@ -78,6 +90,7 @@ async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
         (&[refused], "api-reached unknown"),
         (&[refused, r#"E0102 forbidden: User "system:anonymous""#], "undecided"),
         (&[r#"E0102 cannot create certificate signing request: User "system:bootstrap:abcdef""#], "csr-created unknown"),
+        (&[refused, "E0102 failed to list *v1.Node: Unauthorized"], "undecided"),
         (&[refused, registered], "none"),
         (&[registered, unready], "ready unknown"),
         (&[registered, unready, "I0102 Fast updating node status as it just became ready"], "none"),

@@ -44,6 +44,8 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/endpoint-wrong-address", &["worker-1 api-reached endpoint-wrong-address"], &["10.5.0.9", "gives 10.5.0.2"]),
     ("debian/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
     ("debian/mtu-black-hole", &["worker-1 api-reached handshake-stalls"], &["handshake timeout", "answered muster"]),
+    ("talos/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
+    ("talos/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),
     ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
     ("talos/undersized-disk-both", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed"]),
     // The node lost power while its kubelet's image was being written, which no rule knows.
