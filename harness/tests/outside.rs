@@ -7,9 +7,12 @@ use std::{
     io::{BufRead, BufReader},
     path::PathBuf,
     process::{Child, Command, Output, Stdio},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use common::{assert_ends, muster, workspace};
 use muster_images::{Cache, Tool};
 use rustix::process::{Pid, Signal, kill_process};
@@ -128,6 +131,27 @@ impl Drop for Held {
     }
 }
 
+/// The CSR that a kubelet would make.
+fn request_of(node: &str) -> Result<Value> {
+    let mut subject = rcgen::CertificateParams::default();
+    let name = &mut subject.distinguished_name;
+    name.push(rcgen::DnType::CommonName, format!("system:node:{node}"));
+    name.push(rcgen::DnType::OrganizationName, "system:nodes");
+    let pem = subject
+        .serialize_request(&rcgen::KeyPair::generate()?)?
+        .pem()?;
+    Ok(json!({
+        "apiVersion": "certificates.k8s.io/v1",
+        "kind": "CertificateSigningRequest",
+        "metadata": {"name": node},
+        "spec": {
+            "request": BASE64_STANDARD.encode(pem),
+            "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
+            "usages": ["digital signature", "client auth"],
+        },
+    }))
+}
+
 #[test]
 fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
     let mut lab = Held::start()?;
@@ -203,6 +227,23 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
         2,
         &["mean `lab`?"],
     );
+
+    fs::write(lab.folder.join("csr"), request_of("pending")?.to_string())?;
+    lab.shell(
+        r#"kubectl delete clusterrolebinding node-autoapprove &&
+        kubectl --kubeconfig lowly create --validate=false -f csr &&
+        echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "mute"}}' | kubectl create --validate=false -f -"#,
+    )?;
+    // Both may just be on their way, until they are 30 s old.
+    assert_ends(&lab.diagnose("--kubeconfig tenant")?, 0, &[]);
+    thread::sleep(Duration::from_secs(32));
+    let phrases = [
+        "mute stuck at ready",
+        "the Node is not Ready",
+        "pending stuck at csr-approved",
+        "approval-rbac-missing",
+    ];
+    assert_ends(&lab.diagnose("--kubeconfig tenant")?, 1, &phrases);
 
     kill_process(Pid::from_child(&lab.run), Signal::INT)?;
     lab.run.wait()?;
