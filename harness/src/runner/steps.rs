@@ -98,7 +98,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults<'_>) -> Result<
     }
     Ok(match action {
         Action::Start(group) => lab.start(*group).await,
-        Action::Inject(fault) => faults.inject(lab, fault).await,
+        Action::Inject(injection) => faults.inject(lab, &injection.fault).await,
         Action::Heal(which) => faults.heal(lab, *which).await,
         Action::Apply { cluster, manifest } => lab.api(*cluster).await?.apply(manifest).await,
         Action::Delete { cluster, object } => {

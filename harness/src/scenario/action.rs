@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Expect, Fault, FaultKind, Helm};
+use super::{Expect, FaultKind, Helm, Injection};
 use crate::terms::{Cluster, Guest, NodeId, printable, words};
 use crate::units::format_duration;
 
@@ -23,7 +23,7 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// Break something.
-    Inject(Fault),
+    Inject(Injection),
     /// Undo faults.
     Heal(Heal),
     /// Bring up part of the lab.

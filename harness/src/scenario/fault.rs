@@ -128,6 +128,11 @@ impl Fault {
         }
     }
 
+    /// Whether there is anything to heal once it has struck.
+    pub fn lasts(&self) -> bool {
+        true
+    }
+
     /// The nodes that an undersized fault shrinks, and to what.
     pub fn shortfall(&self) -> Option<(&[NodeId], Size)> {
         match self {

@@ -3,13 +3,14 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use serde_saphyr::Location;
+use serde::Deserialize;
+use serde_saphyr::{Location, Spanned};
 
 use super::error::Checked;
 use super::machines::{self, whole_number};
 use super::steps::{duration, nodes, refuse};
-use super::written::{Inject, Text};
-use super::{Fault, FaultKind, Mistake, Scenario, TokenFlaw};
+use super::written::{Names, Text, optional};
+use super::{Fault, FaultKind, Injection, Mistake, Scenario, TokenFlaw};
 use crate::terms::{Cluster, Impairment, MachineSize, NodeId, Permission, Role};
 use crate::units::Size;
 
@@ -18,13 +19,27 @@ const PACKET_SIZES: RangeInclusive<Size> = Size::from_bytes(68)..=Size::from_byt
 const RATES: RangeInclusive<Size> = Size::from_bytes(1024)..=Size::gib(10);
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Inject {
+    fault: Text,
+    port: Option<Text>,
+    percent: Option<Text>,
+    seed: Option<Text>,
+    by: Option<Text>,
+    per_second: Option<Text>,
+    size: Option<Text>,
+    at: Option<Text>,
+    nodes: Option<Spanned<Names>>,
+}
+
 struct Reader<'a> {
     inject: &'a Inject,
     at: Location,
     scenario: &'a Scenario,
 }
 
-pub(super) fn fault(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Fault> {
+pub(super) fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Injection> {
     let fault = Reader {
         inject,
         at,
@@ -51,7 +66,8 @@ pub(super) fn fault(inject: &Inject, at: Location, scenario: &Scenario) -> Check
             "this fault, which acts on a cluster",
         )?;
     }
-    Ok(fault)
+    let at = optional(&inject.at)?;
+    Ok(Injection { fault, at })
 }
 
 impl Reader<'_> {

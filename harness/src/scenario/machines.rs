@@ -120,7 +120,7 @@ impl Shortfall {
         } = self;
         let declared: Vec<NodeId> = (scenario.steps.iter())
             .filter_map(|step| match &step.action {
-                Action::Inject(injected) if injected.kind() == fault => injected.shortfall(),
+                Action::Inject(step) if step.fault.kind() == fault => step.fault.shortfall(),
                 _ => None,
             })
             .filter(|(_, injected_size)| *injected_size == size)

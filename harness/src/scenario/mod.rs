@@ -9,6 +9,7 @@ mod expect;
 mod fault;
 mod helm;
 mod inject;
+mod injection;
 mod machines;
 mod matrix;
 mod objects;
@@ -29,6 +30,7 @@ pub use error::ScenarioError;
 pub use expect::{Expect, Outcome, PoolCount, Stuck};
 pub use fault::{Fault, FaultKind, Mistake, TokenFlaw};
 pub use helm::{Helm, HelmOutcome, WaitStrategy};
+pub use injection::Injection;
 use matrix::Matrix;
 
 use crate::terms::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Fault, Group, Heal, Origin, Outcome, Scenario, Stuck, helm};
+use super::injection::Need;
+use super::{Action, Fault, Group, Heal, Injection, Origin, Outcome, Scenario, Stuck, helm};
 use crate::terms::{Cluster, NodeId, Role};
 
 /// What is running, and what is broken, between two steps.
@@ -85,31 +86,27 @@ impl Progress {
         ))
     }
 
-    fn inject(&mut self, fault: &Fault) -> Result<(), String> {
-        let kind = fault.kind();
-        match fault {
-            Fault::BootstrapTokenMissing | Fault::Token(_) | Fault::Forbidden(_) => {
-                self.need(self.joined)?
-            }
-            Fault::VipHolderOff => self.need(Cluster::Management)?,
-            Fault::Network { .. } => {}
-            Fault::VipWrongInterface | Fault::StaticPodsNotStarted => {
-                if self.started.contains(&Group::ControlPlanes) {
+    fn inject(&mut self, injection: &Injection) -> Result<(), String> {
+        let (fault, kind) = (&injection.fault, injection.fault.kind());
+        for need in injection.needs(self.joined) {
+            match need {
+                Need::Running(cluster) => self.need(cluster)?,
+                Need::Started(node) if !self.is_started(&node) => {
+                    return Err(not_started(&node.to_string(), group_of(&node)));
+                }
+                Need::NotStarted(node) if self.is_started(&node) => {
+                    let hint = self.origin_hint(group_of(&node));
+                    return Err(format!(
+                        "{kind} must be injected before {node} starts{hint}"
+                    ));
+                }
+                Need::NoControlPlanes if self.started.contains(&Group::ControlPlanes) => {
                     let hint = self.origin_hint(Group::ControlPlanes);
                     return Err(format!(
                         "{kind} must be injected before the control planes start{hint}"
                     ));
                 }
-            }
-            Fault::Misdirected { .. }
-            | Fault::UndersizedMemory { .. }
-            | Fault::UndersizedDisk { .. } => {
-                if let Some(node) = fault.nodes().iter().find(|node| self.is_started(node)) {
-                    let hint = self.origin_hint(group_of(node));
-                    return Err(format!(
-                        "{kind} must be injected before {node} starts{hint}"
-                    ));
-                }
+                _ => {}
             }
         }
         for other in self.faults.iter().filter(|it| it.clashes_with(fault)) {
@@ -120,7 +117,9 @@ impl Progress {
                 None => {}
             }
         }
-        self.faults.push(fault.clone());
+        if fault.lasts() {
+            self.faults.push(fault.clone());
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::resolve::is_plain_word;
-use super::{Action, EndpointForm, Expect, Outcome, Scenario, Step};
+use super::{Action, EndpointForm, Expect, Injection, Outcome, Scenario, Step};
 use crate::terms::{MachineSize, NodeId};
 use crate::units::format_duration;
 
@@ -98,10 +98,11 @@ fn talos_patches(patches: &[Value]) -> String {
 
 fn action(action: &Action) -> String {
     match action {
-        Action::Inject(fault) => {
+        Action::Inject(Injection { fault, at }) => {
             let mut keys = vec![format!("fault: {}", fault.kind())];
             let settings = fault.settings().into_iter();
             keys.extend(settings.map(|(key, value)| format!("{key}: {value}")));
+            keys.extend(at.map(|stage| format!("at: {stage}")));
             keys.extend(Some(fault.nodes()).filter(|it| !it.is_empty()).map(nodes));
             format!("inject: {{{}}}", keys.join(", "))
         }

@@ -18,7 +18,7 @@ pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> 
     let joined = scenario.workers.join;
     let actions = [
         step.inject
-            .map(|written| inject::fault(&written, at, scenario).map(Action::Inject)),
+            .map(|written| inject::step(&written, at, scenario).map(Action::Inject)),
         step.heal.map(|text| heal(&text).map(Action::Heal)),
         step.start.map(|text| text.parse().map(Action::Start)),
         step.expect

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Location, Spanned};
 
 use super::error::{Checked, Problem};
+use super::inject::Inject;
 
 /// All that can be read before a matrix's values are filled in.
 #[derive(Deserialize)]
@@ -93,19 +94,6 @@ pub(super) struct Helm {
     pub timeout: Option<Text>,
     pub retries: Option<Text>,
     pub outcome: Option<Text>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Inject {
-    pub fault: Text,
-    pub port: Option<Text>,
-    pub percent: Option<Text>,
-    pub seed: Option<Text>,
-    pub by: Option<Text>,
-    pub per_second: Option<Text>,
-    pub size: Option<Text>,
-    pub nodes: Option<Spanned<Names>>,
 }
 
 #[derive(Deserialize)]

@@ -66,7 +66,7 @@ fn every_fault_has_a_documented_example_that_reads_back() {
             Scenario::parse(&text("tenant"), "f").or(Scenario::parse(&text("nothing"), "f"));
         let scenario = without_lines(parsed.unwrap());
         assert_eq!(meaning(&scenario.to_yaml()), scenario);
-        if let Action::Inject(fault) = &scenario.steps[0].action {
+        if let Action::Inject(Injection { fault, .. }) = &scenario.steps[0].action {
             kinds.push(fault.kind());
         }
     }
@@ -200,5 +200,8 @@ steps: [inject: {fault: undersized-memory, size: 0.5Gi}]",
         nodes: vec![NodeId::worker(1)],
         size: Size::mib(512),
     };
-    assert_eq!(scenario.steps[0].action, Action::Inject(fault));
+    assert_eq!(
+        scenario.steps[0].action,
+        Action::Inject(Injection { fault, at: None })
+    );
 }
