@@ -1,6 +1,7 @@
 name: vip-wrong-interface
 about: The endpoint is a VIP on a link that does not exist, so only the control plane joins.
 source: https://github.com/siderolabs/talos/issues/5488
+# The same mistake: https://github.com/siderolabs/talos/issues/8662
 tags: [incident, slow]
 matrix:
   endpoint: [address, name]

@@ -144,12 +144,16 @@ fn a_budget_missed_on_a_starved_host_decides_nothing() -> Result<()> {
 
 #[test]
 fn an_unknown_cause_comes_with_the_line_that_tells() -> Result<()> {
-    let scenario = "workers: {kubeletArgs: {rotate-server-certificate: true}}
+    let scenario = "workers: {kubeletArgs: {kubeconfig: /dev/null/none}}
 steps:
   - start: workers
   - expect: {reach: time-synced, within: 90s}
-  - expect: {stuck: kubelet-started, cause: unknown, shows: unknown flag, within: 15s}";
-    assert_ends(&Run::of("misspelt", &[scenario])?.command.output()?, 0, &[]);
+  - expect: {stuck: kubelet-started, cause: unknown, shows: not a directory, within: 15s}";
+    assert_ends(
+        &Run::of("unforeseen", &[scenario])?.command.output()?,
+        0,
+        &[],
+    );
     Ok(())
 }
 

@@ -20,7 +20,7 @@ machine:
       path: /etc/cri/conf.d/20-customization.part
       content: |
         [plugins."io.containerd.cri.v1.runtime".cni]
-        conf_template = "/var/lab/cni-template.json"
+        conf_template = "${CNI_TEMPLATE}"
     - op: create
       path: /var/lab/cni-template.json
       permissions: 0o644

@@ -1,4 +1,4 @@
-//! Causes that leave the management cluster without an API for a node to reach.
+//! Causes in the programs of a control plane.
 
 use std::time::Duration;
 
@@ -38,6 +38,68 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
              on Talos: talosctl --nodes {node} service kubelet restart"
         ),
         conclusive: has_lasted(seen.when.first.max(case.since.change)),
+    })
+}
+
+/// Talos says that etcd waits in every new cluster, until its bootstrap, so that has to go on.
+pub fn etcd(case: &Case) -> Option<Explanation> {
+    (case.stage == Stage::ApiReached && case.node.role == Role::ControlPlane).then_some(())?;
+    let proof_on = |node| {
+        let pods = case.timeline.static_pods.get(&node);
+        if let Some(seen) = pods.filter(|it| it.state.lacks_etcd) {
+            let line = format!(
+                "{node}: its static pods are {}, and there is no etcd",
+                list(&seen.state.defined)
+            );
+            return Some((line, seen.when.twice_after(case.since.wait)));
+        }
+        let mut complaints = case.timeline.complaints(node);
+        let wait = complaints.find(|it| it.text.contains("etcd is waiting to join the cluster"))?;
+        (wait.seen.last - wait.seen.first >= TWO_LOOKS).then(|| (quote(wait), false))
+    };
+    // One that has its etcd is the first member, and the others are waiting for it.
+    (case.timeline.control_planes()).try_for_each(|node| proof_on(node).map(drop))?;
+    let (proof, conclusive) = proof_on(case.node)?;
+    Some(Explanation {
+        cause: Cause::EtcdNotBootstrapped,
+        evidence: vec![
+            "timeline: the kubelet is healthy, and has reached no API server".to_owned(),
+            proof,
+        ],
+        remedy: format!(
+            "start etcd on one control plane; on Talos: talosctl --nodes {} bootstrap",
+            case.name()
+        ),
+        conclusive,
+    })
+}
+
+pub fn controller_manager(case: &Case) -> Option<Explanation> {
+    let state = match case.stage {
+        Stage::CsrApproved => "Pending",
+        Stage::CsrIssued => "approved and not signed",
+        _ => return None,
+    };
+    let seen = case.standing()?;
+    let crash = seen.state.controller_manager.as_ref()?;
+    let (namespace, pod) = crash.pod.split_once('/')?;
+    Some(Explanation {
+        cause: Cause::ControllerManagerDown,
+        evidence: vec![
+            format!(
+                "{}: the CSR of {} is {state}, though RBAC allows each step",
+                case.cluster()?,
+                case.name()
+            ),
+            format!(
+                "pod {}: kube-controller-manager exited with code {}, and does not run",
+                crash.pod, crash.exit_code
+            ),
+        ],
+        remedy: format!(
+            "its log ends with the reason: kubectl -n {namespace} logs {pod} -c kube-controller-manager --previous"
+        ),
+        conclusive: crash.is_looping && seen.when.twice_after(case.since.wait),
     })
 }
 

@@ -14,6 +14,7 @@ const TRUST: &str = "make the node's configuration from the cluster's own secret
 /// Where a request ended, in the order of a connection's steps.
 #[derive(Clone, Copy, PartialEq)]
 enum Failure {
+    NoResolver,
     NoSuchName,
     NoRoute,
     NoConnection,
@@ -79,6 +80,10 @@ pub fn unreached(case: &Case) -> Option<Explanation> {
                 "join by a name that the API server's certificate has, or add the host of {server} \
                  to it (Talos: cluster.apiServer.certSANs; Kamaji: spec.networkProfile.certSANs)"
             ),
+        ),
+        Failure::NoResolver => (
+            Cause::DnsUnreachable,
+            "let port 53 through, or name a resolver that answers (Talos: machine.network.nameservers)".to_owned(),
         ),
         Failure::NoSuchName => (
             Cause::EndpointNameUnknown,
@@ -185,12 +190,16 @@ impl<'a> Attempt<'a> {
             .split_once("/api")?;
         let is_plain = |c: char| c.is_ascii_alphanumeric() || ".:-[]".contains(c);
         server.chars().all(is_plain).then_some(())?;
-        let (_, failure) = *FAILURES.iter().find(|(words, _)| error.contains(words))?;
+        let failure = match FAILURES.iter().find(|(words, _)| error.contains(words)) {
+            Some((_, Failure::NoSuchName)) => Failure::NoSuchName,
+            _ if error.contains("dial tcp: lookup ") => Failure::NoResolver,
+            known => known?.1,
+        };
         let dial = error
             .split_once("dial tcp ")
             .and_then(|(_, rest)| rest.split_once(": "));
         let dialled: Option<SocketAddr> = dial.and_then(|(to, _)| to.parse().ok());
-        // The same words also end a lookup or a read, and a local proxy hides the real error.
+        // The same words also end a read, and a local proxy hides the real error.
         let is_dial = [Failure::NoRoute, Failure::NoConnection].contains(&failure);
         (!is_dial || dialled.is_some_and(|to| !to.ip().is_loopback())).then_some(Attempt {
             complaint,

@@ -39,6 +39,20 @@ pub fn kernel_panic(case: &Case) -> Option<Explanation> {
     })
 }
 
+pub fn failing_disk(case: &Case) -> Option<Explanation> {
+    let error = (case.lasting_complaints()).find(|it| it.text.contains("I/O error, dev "))?;
+    let gave_up = case.complaint("boot failed");
+    Some(Explanation {
+        cause: Cause::DiskIoErrors,
+        evidence: gave_up.into_iter().chain([error]).map(quote).collect(),
+        remedy: format!(
+            "mend or replace the storage behind the disk of {}, and restart it",
+            case.name()
+        ),
+        conclusive: gave_up.is_some_and(|it| it.seen.last > case.since.change),
+    })
+}
+
 pub fn disk(case: &Case) -> Option<Explanation> {
     let is_unplaced = |it: &&Complaint| case.stage <= Stage::StorageReady && lacks_room(it);
     let proof = case

@@ -3,9 +3,12 @@
 //! Each rule proves one cause or says nothing. The first that speaks has the root.
 
 mod access;
+mod clock;
 mod control_plane;
 mod endpoint;
 mod helm;
+mod image;
+mod kubelet;
 mod machine;
 mod pool;
 mod replay;
@@ -25,17 +28,25 @@ use crate::{
 
 const QUOTED_CHARS: usize = 400;
 
-const RULES: [fn(&Case) -> Option<Explanation>; 13] = [
+const RULES: [fn(&Case) -> Option<Explanation>; 21] = [
     machine::kernel_panic,
+    machine::failing_disk,
     machine::disk,
     machine::memory,
+    clock::unsynchronised,
+    kubelet::refuses_to_start,
+    image::not_pulled,
+    control_plane::etcd,
     control_plane::static_pods,
     control_plane::vip,
     control_plane::broken_for_all,
+    clock::skewed,
     endpoint::unreached,
     access::expired,
     access::mismatched,
     access::forbidden,
+    control_plane::controller_manager,
+    kubelet::no_network,
     token::missing,
     helm::pre_hook,
     pool::backoff,
@@ -137,6 +148,14 @@ impl<'a> Case<'a> {
     fn complaints(&self) -> impl Iterator<Item = &'a Complaint> {
         let has_machine = self.boot.is_some();
         (self.timeline.complaints(self.node)).filter(move |_| has_machine)
+    }
+
+    /// Those that went on after the node last reached a stage. The early stages overlap, so while
+    /// the kubelet has yet to start that is all of them.
+    fn lasting_complaints(&self) -> impl Iterator<Item = &'a Complaint> {
+        let boot = self.boot.filter(|_| self.stage > Stage::KubeletStarted);
+        let since = boot.map(BootRecord::last_advance).unwrap_or_default();
+        self.complaints().filter(move |it| it.seen.last >= since)
     }
 
     /// The shortest that holds the phrase.

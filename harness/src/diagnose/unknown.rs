@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Case, Explanation, helm, quote, token};
+use super::{Case, Explanation, helm, list, quote, token};
 use crate::{
     observe::{BootRecord, Complaint, state::ReleaseStatus},
     terms::{Cause, Stage},
@@ -49,6 +49,15 @@ pub fn describe(case: &Case) -> Explanation {
         let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
         evidence.extend(failed.map(helm::failure));
         evidence.extend(token::unfinished_jobs(timeline));
+    }
+    let unready = case
+        .standing()
+        .and_then(|it| it.state.unready_pods.as_ref());
+    if let Some((pods, cluster)) = unready.filter(|it| !it.is_empty()).zip(case.cluster()) {
+        evidence.push(format!(
+            "{cluster}: these pods are not ready: {}",
+            list(pods)
+        ));
     }
     let failed_pull = timeline.failed_pulls.back();
     evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));

@@ -1,8 +1,11 @@
 //! Breaks a lab on purpose, and undoes it. A fault changes the world, never the observations.
 
 mod control_planes;
-mod directions;
+mod hosted;
+mod machines;
+mod mistakes;
 mod permissions;
+mod timing;
 mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,10 +17,15 @@ use permissions::Grant;
 use crate::{
     guest::{NodeSpec, address_of},
     lab::Lab,
-    scenario::{Fault, Heal, Scenario},
-    terms::{NodeId, Permission},
+    scenario::{Fault, FaultKind, Heal, Injection, Scenario},
+    terms::{Impairment, NodeId, Permission},
     vm::Memory,
 };
+
+/// The lab works, and a fault did not strike as the scenario meant it to.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Missed(String);
 
 /// The faults that are in force.
 pub struct Faults<'a> {
@@ -27,6 +35,8 @@ pub struct Faults<'a> {
     tokens: Vec<Secret>,
     grants: BTreeMap<Permission, Grant>,
     powered_off: Option<NodeSpec>,
+    machines: machines::Machines,
+    controller_manager: Option<hosted::ControllerManager>,
 }
 
 impl<'a> Faults<'a> {
@@ -37,22 +47,58 @@ impl<'a> Faults<'a> {
             tokens: Vec::new(),
             grants: BTreeMap::new(),
             powered_off: None,
+            machines: machines::Machines::default(),
+            controller_manager: None,
         }
     }
 
-    /// The nodes that have less than they need, on purpose.
+    /// The nodes whose hardware is short or failing, on purpose.
     pub fn undersized(&self) -> BTreeSet<NodeId> {
-        self.active
-            .iter()
-            .filter_map(Fault::shortfall)
-            .flat_map(|(nodes, _)| nodes)
-            .copied()
-            .collect()
+        let is_in_hardware =
+            |it: &&Fault| it.shortfall().is_some() || it.kind() == FaultKind::DiskErrors;
+        let faults = self.active.iter().filter(is_in_hardware);
+        faults.flat_map(Fault::nodes).copied().collect()
     }
 
-    /// Returns once the fault has taken hold. What its undoing needs is kept before anything changes.
-    pub async fn inject(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
-        self.active.push(fault.clone());
+    /// With a stage, it strikes each node as that gets there, and a cluster as the first worker does.
+    pub async fn inject(&mut self, lab: &mut Lab, injection: &Injection) -> Result<()> {
+        let (fault, Some(stage)) = (&injection.fault, injection.at) else {
+            return self.strike(lab, &injection.fault).await;
+        };
+        let mut awaited = BTreeSet::from_iter(fault.nodes().iter().copied());
+        if awaited.is_empty() {
+            let workers = (1..=self.scenario.workers.count).map(NodeId::worker);
+            timing::next_at(&lab.site, &workers.collect(), stage).await?;
+            return self.strike(lab, fault).await;
+        }
+        while !awaited.is_empty() {
+            let node = timing::next_at(&lab.site, &awaited, stage).await?;
+            awaited.remove(&node);
+            self.strike(lab, &fault.aimed_at(node)).await?;
+        }
+        Ok(())
+    }
+
+    /// Fails for a fault of the network that has met no traffic, as the run then shows nothing of it.
+    pub fn check_took_hold(&self, lab: &Lab, which: Heal) -> Result<()> {
+        for fault in self.active.iter().filter(|it| is_meant(which, it)) {
+            let Fault::Network { nodes, impairment } = fault else {
+                continue;
+            };
+            let has_met =
+                |node: &NodeId| lab.site.network.has_acted(address_of(*node), *impairment);
+            if !nodes.iter().any(has_met) {
+                return Err(Missed(format!("{fault} never took hold: no traffic met it")).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns once the fault is in place. What its undoing needs is kept before anything changes.
+    async fn strike(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
+        if fault.lasts() {
+            self.active.push(fault.clone());
+        }
         let cluster = self.scenario.workers.join;
         match fault {
             Fault::BootstrapTokenMissing => {
@@ -69,12 +115,23 @@ impl<'a> Faults<'a> {
                 let grant = self.grants.entry(*permission).or_insert(grant);
                 grant.revoke(client, *permission).await?
             }
-            Fault::Misdirected { nodes, mistake } => {
+            Fault::ControllerManagerDown => {
+                let found = hosted::ControllerManager::find(lab).await?;
+                self.controller_manager.insert(found).crash().await?
+            }
+            Fault::ApiServerKilled => hosted::kill_api_server(lab).await?,
+            Fault::Misconfigured { nodes, mistake } => {
                 for node in nodes {
-                    lab.nodes
-                        .misdirect(*node, *mistake, directions::misdirection(lab, *mistake)?);
+                    let change = mistakes::make(lab, mistake.clone())?;
+                    lab.nodes.misconfigure(*node, mistake.clone(), change);
                 }
             }
+            Fault::Machine { nodes, mishap } => {
+                for node in nodes {
+                    self.machines.strike(&lab.nodes, *node, *mishap).await?;
+                }
+            }
+            Fault::EtcdNotBootstrapped => lab.flaws.etcd_not_bootstrapped = true,
             Fault::Network { nodes, impairment } => {
                 for node in nodes {
                     lab.site.network.impair(address_of(*node), *impairment);
@@ -100,24 +157,26 @@ impl<'a> Faults<'a> {
     }
 
     pub async fn heal(&mut self, lab: &mut Lab, which: Heal) -> Result<()> {
-        let is_meant = |fault: &mut Fault| which == Heal::All || which == Heal::Only(fault.kind());
-        let (mut resized, mut redirected) = (BTreeSet::new(), BTreeSet::new());
-        for fault in self.active.extract_if(.., is_meant).collect::<Vec<_>>() {
+        self.check_took_hold(lab, which)?;
+        let (mut rebooted, mut replaced) = (BTreeSet::<NodeId>::new(), BTreeSet::new());
+        for fault in Vec::from_iter(self.active.extract_if(.., |it| is_meant(which, it))) {
             self.undo(lab, &fault).await?;
             match &fault {
-                Fault::Misdirected { nodes, .. } => redirected.extend(nodes.iter().copied()),
-                _ => resized.extend(
-                    fault
-                        .shortfall()
-                        .iter()
-                        .flat_map(|(nodes, _)| nodes.iter().copied()),
-                ),
+                Fault::Misconfigured { nodes, .. } => replaced.extend(nodes),
+                // A node asks for the time as it boots, and after that seldom or never.
+                Fault::Network {
+                    nodes,
+                    impairment: Impairment::ClockSkew(_),
+                }
+                | Fault::UndersizedMemory { nodes, .. }
+                | Fault::UndersizedDisk { nodes, .. } => rebooted.extend(nodes),
+                _ => {}
             }
         }
-        for node in resized.difference(&redirected) {
+        for node in rebooted.difference(&replaced) {
             lab.nodes.power_cycle(*node).await?;
         }
-        for node in redirected {
+        for node in replaced {
             lab.nodes.replace(node).await?;
         }
         Ok(())
@@ -142,10 +201,28 @@ impl<'a> Faults<'a> {
                 }
                 None => Ok(()),
             },
-            Fault::Misdirected { nodes, mistake } => {
-                nodes
+            Fault::ControllerManagerDown => match self.controller_manager.take() {
+                Some(crashing) => crashing.restore().await,
+                None => Ok(()),
+            },
+            Fault::ApiServerKilled => Ok(()),
+            Fault::Misconfigured { nodes, mistake } => {
+                for node in nodes {
+                    lab.nodes.correct(*node, mistake.clone());
+                }
+                Ok(())
+            }
+            Fault::Machine { nodes, mishap } => {
+                for node in nodes {
+                    self.machines.undo(&lab.nodes, *node, *mishap).await?;
+                }
+                Ok(())
+            }
+            Fault::EtcdNotBootstrapped => {
+                lab.flaws.etcd_not_bootstrapped = false;
+                lab.started_management()
                     .iter()
-                    .for_each(|node| lab.nodes.redirect(*node, *mistake));
+                    .for_each(|it| it.allow_etcd());
                 Ok(())
             }
             Fault::Network { nodes, impairment } => {
@@ -181,4 +258,8 @@ impl<'a> Faults<'a> {
             },
         }
     }
+}
+
+fn is_meant(which: Heal, fault: &Fault) -> bool {
+    which == Heal::All || which == Heal::Only(fault.kind())
 }

@@ -23,6 +23,8 @@ pub struct NodeSpec {
     pub join: Join,
     pub kubelet_args: BTreeMap<String, String>,
     pub talos_patches: Vec<serde_json::Value>,
+    /// Whether its pods get the lab's network.
+    pub has_cni: bool,
     pub control_plane: Option<ControlPlaneSpec>,
 }
 
@@ -52,6 +54,8 @@ pub struct ControlPlaneSpec {
     pub count: u8,
     /// The link that they are to share the endpoint's address on, if they do.
     pub vip_link: Option<&'static str>,
+    /// Whether etcd waits to be told to begin, as on Talos it always does.
+    pub etcd_waits: bool,
 }
 
 #[derive(Serialize, Deserialize)]

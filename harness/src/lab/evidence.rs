@@ -74,7 +74,8 @@ async fn look_into(handle: &Handle, lingering: Lingering, awaits_vip: bool, jour
         }
     }
     let has_pods = |seen: &Timeline| {
-        (seen.static_pods.get(&node)).is_some_and(|it| !it.state.started.is_empty())
+        (seen.static_pods.get(&node))
+            .is_some_and(|it| !it.state.started.is_empty() && !it.state.lacks_etcd)
     };
     if is_control_plane
         && matches!(lingering, Some((_, Stage::ApiReached, _)))

@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use kube::Client;
+use k8s_openapi::api::core::v1::Pod;
+use kube::{Api, Client, api::ListParams};
 use tokio::time::{sleep, timeout};
 
 use super::{Nodes, Site};
@@ -11,14 +12,17 @@ use crate::{
     guest::Join,
     observe::{
         Event, Timeline,
+        pods::{self, Crash},
         standing::{self, Standing, Token},
     },
-    terms::{NodeId, Role, Stage},
+    terms::{Cluster, NodeId, Role, Stage},
 };
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A healthy node is through each of these stages sooner, so that its join is not slowed.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// Likewise, for the wait for its pod network.
+const NETWORK_PATIENCE: Duration = Duration::from_secs(10);
 /// An API server that takes longer is no proof that the node could have reached it.
 const ANSWER_LIMIT: Duration = Duration::from_secs(3);
 
@@ -32,7 +36,7 @@ pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
                 && let Some(join) = nodes.join_of(node)
                 && let Some(client) = site.client(join.cluster)
             {
-                let answer = timeout(ANSWER_LIMIT, ask(&client, &join, stage)).await;
+                let answer = timeout(ANSWER_LIMIT, ask(&site, &client, &join, node, stage)).await;
                 let standing = answer.ok().and_then(Result::ok).unwrap_or_default();
                 // It may have been replaced meanwhile.
                 if journal.read(|seen| seen.boot_count(node) == boots) {
@@ -47,18 +51,31 @@ pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
 /// Where it is stuck, and in which boot.
 fn lingering(seen: &Timeline, node: NodeId, now: Duration) -> Option<(Stage, usize)> {
     let (boot, stage) = (seen.live_boot(node)?, seen.stuck_at(node)?);
-    let is_quiet = now.saturating_sub(boot.last_advance()) >= PATIENCE;
-    let is_at_the_door = (Stage::ApiReached..=Stage::CsrIssued).contains(&stage);
-    (node.role == Role::Worker && is_quiet && is_at_the_door)
+    let patience = match stage {
+        Stage::Ready => NETWORK_PATIENCE,
+        _ if (Stage::ApiReached..=Stage::CsrIssued).contains(&stage) => PATIENCE,
+        _ => return None,
+    };
+    (node.role == Role::Worker && now.saturating_sub(boot.last_advance()) >= patience)
         .then(|| (stage, seen.boot_count(node)))
 }
 
 /// Only what bears on the stage.
-async fn ask(client: &Client, join: &Join, stage: Stage) -> Result<Standing> {
+async fn ask(
+    site: &Site,
+    client: &Client,
+    join: &Join,
+    node: NodeId,
+    stage: Stage,
+) -> Result<Standing> {
     let mut found = Standing::default();
     if stage == Stage::ApiReached {
         found.advertised = Some(standing::advertised(client).await?);
         found.trusts_cluster = standing::trusts_cluster(client, &join.authority).await.ok();
+        return Ok(found);
+    }
+    if stage == Stage::Ready {
+        found.unready_pods = Some(pods::unready_on_host_network(client, &node.to_string()).await?);
         return Ok(found);
     }
     let token = standing::token(client, &join.token).await?;
@@ -66,5 +83,19 @@ async fn ask(client: &Client, join: &Join, stage: Stage) -> Result<Standing> {
         found.denial = standing::denial(client, join.token.id(), groups).await?;
     }
     found.token = Some(token);
+    if stage >= Stage::CsrApproved && found.denial.is_none() {
+        found.controller_manager = dead_controller_manager(site, join.cluster).await;
+    }
     Ok(found)
+}
+
+/// Both clusters' run in the management cluster, its own in `kube-system`.
+async fn dead_controller_manager(site: &Site, cluster: Cluster) -> Option<Crash> {
+    let namespace = match cluster {
+        Cluster::Management => "metadata.namespace=kube-system",
+        Cluster::Tenant => "metadata.namespace!=kube-system",
+    };
+    let hosted = Api::<Pod>::all(site.client(Cluster::Management)?);
+    let hosted = hosted.list(&ListParams::default().fields(namespace)).await;
+    pods::dead_controller_manager(&hosted.ok()?)
 }

@@ -59,7 +59,12 @@ impl Handle {
         let defined = BTreeSet::from_iter(own.filter(|pod| defined.contains(pod)));
         let has_logs = |pod: &&String| log_folders.contains(&format!("_{pod}-{}_", self.node));
         let started = defined.iter().filter(has_logs).cloned().collect();
-        Ok(StaticPods { defined, started })
+        let lacks_etcd = self.talos.is_none() && !defined.is_empty() && !defined.contains("etcd");
+        Ok(StaticPods {
+            defined,
+            started,
+            lacks_etcd,
+        })
     }
 
     /// Saves the containers' logs, and Talos's resources. The verdict stands without them.

@@ -42,6 +42,7 @@ pub struct Management {
     /// Talos hands out the credentials only once it runs.
     api: Arc<OnceLock<ClusterApi>>,
     up: CancellationToken,
+    etcd_allowed: CancellationToken,
 }
 
 impl Management {
@@ -55,6 +56,7 @@ impl Management {
             entry: watch::Sender::new(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT))),
             api: Arc::default(),
             up: CancellationToken::new(),
+            etcd_allowed: CancellationToken::new(),
         }
     }
 
@@ -105,6 +107,9 @@ impl Management {
         let site = &self.site;
         if flaws.static_pods_late {
             self.hold_back_static_pods(&nodes).await?;
+        }
+        if flaws.etcd_not_bootstrapped {
+            self.hold_back_etcd(&nodes).await?;
         }
         let admin = match site.setup.guest.kind() {
             Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
@@ -177,6 +182,21 @@ impl Management {
             self.site.journal.until(has_started).await;
             if let Some(handle) = nodes.handle(node).filter(|it| it.talos.is_none()) {
                 handle.vm.run(debian::LINK_LATE_MANIFESTS).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets a bootstrap that was held back go on.
+    pub fn allow_etcd(&self) {
+        self.etcd_allowed.cancel();
+    }
+
+    async fn hold_back_etcd(&self, nodes: &Nodes) -> Result<()> {
+        self.etcd_allowed.cancelled().await;
+        for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
+            if handle.talos.is_none() {
+                handle.vm.run(debian::START_ETCD).await?;
             }
         }
         Ok(())

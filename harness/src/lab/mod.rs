@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
 pub use handle::Handle;
 pub use management::{ENTRY, Management};
-pub use nodes::{Misdirection, Nodes};
+pub use nodes::{Misconfiguration, Nodes};
 pub use setup::Setup;
 pub use site::Site;
 use tokio::sync::OnceCell;

@@ -23,6 +23,7 @@ pub struct Flaws {
     pub vip_on_absent_link: bool,
     /// Their kubelets look for static pods only as they start, and the pods come after that.
     pub static_pods_late: bool,
+    pub etcd_not_bootstrapped: bool,
 }
 
 pub fn control_planes(
@@ -52,10 +53,12 @@ pub fn control_planes(
             join: join_through(through, planes, secrets),
             kubelet_args: kubelet_args.clone(),
             talos_patches: planes.talos_patches.clone(),
+            has_cni: true,
             control_plane: Some(ControlPlaneSpec {
                 secrets: secrets.clone(),
                 count: planes.count,
                 vip_link: planes.vip.then_some(vip_link),
+                etcd_waits: flaws.etcd_not_bootstrapped,
             }),
         }
     };
@@ -91,6 +94,7 @@ pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
         },
         kubelet_args: workers.kubelet_args.clone(),
         talos_patches: workers.talos_patches.clone(),
+        has_cni: true,
         control_plane: None,
     }
 }

@@ -9,10 +9,12 @@ use smoltcp::phy::ChecksumCapabilities;
 use smoltcp::wire::{Icmpv4DstUnreachable, IpProtocol, Ipv4Packet, Ipv4Repr, UdpPacket, UdpRepr};
 use tokio_util::sync::CancellationToken;
 
-use super::address::{self, GATEWAY, SUBNET};
+use super::address::{self, GATEWAY, SUBNET, VACANT};
+use super::shaper::Shapers;
 use super::switch::Switch;
 use super::tcp::Tcp;
 use super::{dhcp, dns, ntp, packet};
+use crate::terms::Impairment;
 
 /// Everything that a guest's frame can reach.
 pub struct Gateway {
@@ -22,6 +24,8 @@ pub struct Gateway {
     pub tcp: Arc<Tcp>,
     /// The DNS records.
     pub names: dns::Names,
+    /// What is wrong with each node's link and services.
+    pub shapers: Arc<Shapers>,
     /// While set, time requests go unanswered.
     pub time_withheld: AtomicBool,
     clock_ahead: Duration,
@@ -36,6 +40,7 @@ impl Gateway {
             tcp: Arc::new(Tcp::new(switch.clone(), shutdown)),
             switch,
             names: dns::Names::default(),
+            shapers: Arc::default(),
             time_withheld: AtomicBool::new(false),
             clock_ahead,
             sealed_off: AtomicU64::new(0),
@@ -93,6 +98,26 @@ impl Gateway {
         packet::unreachable(packet, Icmpv4DstUnreachable::NetProhibited)
     }
 
+    fn address_for(&self, asker: Ipv4Addr, name: &str) -> Option<Ipv4Addr> {
+        let lie = self.shapers.find(asker).effect(|it| match it {
+            Impairment::DnsMissing => Some(None),
+            Impairment::DnsWrong => Some(Some(VACANT)),
+            _ => None,
+        });
+        lie.unwrap_or_else(|| self.names.get(name))
+    }
+
+    fn time_for(&self, asker: Ipv4Addr) -> Option<SystemTime> {
+        let skew = self.shapers.find(asker).effect(|it| match it {
+            Impairment::ClockSkew(skew) => Some(skew),
+            _ => None,
+        });
+        match skew.unwrap_or_default() {
+            behind if behind.is_negative() => self.time().checked_sub(behind.unsigned_abs()),
+            ahead => self.time().checked_add(ahead.unsigned_abs()),
+        }
+    }
+
     fn answer_udp(&self, port: Ipv4Addr, packet: &Ipv4Packet<&[u8]>) -> Option<Vec<u8>> {
         let (from, to) = (packet.src_addr(), packet.dst_addr());
         let datagram = UdpPacket::new_checked(packet.payload()).ok()?;
@@ -101,9 +126,9 @@ impl Gateway {
         let request = datagram.payload();
         let reply = match (to, ports.dst_port) {
             (_, dhcp::PORT) => return dhcp::answer(request, port, &self.switch.hostname(port)?),
-            (GATEWAY, dns::PORT) => self.names.answer(request)?,
+            (GATEWAY, dns::PORT) => dns::answer(request, |name| self.address_for(port, name))?,
             (GATEWAY, ntp::PORT) if self.time_withheld.load(Ordering::Relaxed) => return None,
-            (GATEWAY, ntp::PORT) => ntp::answer(request, self.time())?,
+            (GATEWAY, ntp::PORT) => ntp::answer(request, self.time_for(port)?)?,
             _ if address::is_gateway(to) => {
                 return packet::unreachable(packet, Icmpv4DstUnreachable::PortUnreachable);
             }

@@ -21,13 +21,12 @@ mod tcp;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -39,7 +38,6 @@ use gateway::Gateway;
 pub use proxy::{Backend, Forward};
 pub use registry::PullThrough;
 pub use service::Service;
-use shaper::Shaper;
 pub use tcp::LabStream;
 
 use crate::{lock, terms::Impairment};
@@ -53,7 +51,6 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub struct Network {
     gateway: Arc<Gateway>,
-    shapers: Arc<Mutex<BTreeMap<Ipv4Addr, Arc<Shaper>>>>,
     shutdown: Arc<DropGuard>,
 }
 
@@ -63,7 +60,6 @@ impl Network {
         let shutdown = CancellationToken::new();
         Network {
             gateway: Arc::new(Gateway::new(clock_ahead, shutdown.clone())),
-            shapers: Arc::default(),
             shutdown: Arc::new(shutdown.drop_guard()),
         }
     }
@@ -78,7 +74,7 @@ impl Network {
         }
         let (port, cable, qemu_end) = port::open(
             hostname,
-            self.shaper(address),
+            self.gateway.shapers.of(address),
             self.shutdown.token().child_token(),
         )?;
         self.set_name(hostname, address);
@@ -90,12 +86,17 @@ impl Network {
 
     /// Impairs the link of the guest at `address`, from now on and whenever it is attached.
     pub fn impair(&self, address: Ipv4Addr, impairment: Impairment) {
-        self.shaper(address).add(impairment, address);
+        self.gateway.shapers.of(address).add(impairment, address);
     }
 
     /// Undoes [`Self::impair`].
     pub fn mend(&self, address: Ipv4Addr, impairment: Impairment) {
-        self.shaper(address).remove(impairment);
+        self.gateway.shapers.of(address).remove(impairment);
+    }
+
+    /// Whether an impairment that is in force has met any traffic that it acts on.
+    pub fn has_acted(&self, address: Ipv4Addr, impairment: Impairment) -> bool {
+        self.gateway.shapers.find(address).has_acted(impairment)
     }
 
     /// Opens a connection from the gateway. Dropping the future frees the socket.
@@ -146,7 +147,7 @@ impl Network {
         upstream: Option<PullThrough>,
     ) -> anyhow::Result<Service> {
         let at = SocketAddrV4::new(GATEWAY, REGISTRY_PORT);
-        let service = registry::serve(&self.gateway.tcp, self.service(), at, layouts, upstream)?;
+        let service = registry::serve(&self.gateway, self.service(), at, layouts, upstream)?;
         self.set_name(REGISTRY_NAME, GATEWAY);
         Ok(service)
     }
@@ -186,10 +187,6 @@ impl Network {
     /// How many packets for addresses outside the lab have ended in the switch.
     pub fn sealed_off(&self) -> u64 {
         self.gateway.sealed_off()
-    }
-
-    fn shaper(&self, address: Ipv4Addr) -> Arc<Shaper> {
-        lock(&self.shapers).entry(address).or_default().clone()
     }
 
     fn service(&self) -> Service {

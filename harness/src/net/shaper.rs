@@ -1,7 +1,8 @@
 //! Decides what an impaired link does to each frame.
 
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -9,8 +10,8 @@ use smoltcp::wire::{EthernetFrame, EthernetProtocol, IpProtocol, Ipv4Packet};
 use tokio::time::Instant;
 
 use super::address::GATEWAY;
-use super::{REGISTRY_PORT, lock};
-use crate::terms::Impairment;
+use super::{REGISTRY_PORT, dns, lock, ntp};
+use crate::{guest::talos::trustd, terms::Impairment};
 
 /// A slow link queues this much, and drops the rest, as a router does.
 const LONGEST_QUEUE: Duration = Duration::from_millis(500);
@@ -29,6 +30,21 @@ pub enum Fate {
     Hold(Instant),
 }
 
+/// Every node's, by its address.
+#[derive(Default)]
+pub struct Shapers(Mutex<BTreeMap<Ipv4Addr, Arc<Shaper>>>);
+
+impl Shapers {
+    pub fn of(&self, node: Ipv4Addr) -> Arc<Shaper> {
+        lock(&self.0).entry(node).or_default().clone()
+    }
+
+    /// Makes none, as a guest can send from any address.
+    pub fn find(&self, node: Ipv4Addr) -> Arc<Shaper> {
+        lock(&self.0).get(&node).cloned().unwrap_or_default()
+    }
+}
+
 /// The impairments of one node's link. They outlast its power cycles.
 #[derive(Default)]
 pub struct Shaper(Mutex<Vec<Active>>);
@@ -36,6 +52,8 @@ pub struct Shaper(Mutex<Vec<Active>>);
 struct Active {
     impairment: Impairment,
     lanes: [Lane; 2],
+    /// It has changed the fate of a packet or a request.
+    has_acted: bool,
 }
 
 /// The state of one direction, so that the traffic of the other cannot shift its chances.
@@ -65,11 +83,28 @@ impl Shaper {
             chance: source.fork(),
             busy_until: Instant::now(),
         });
-        lock(&self.0).push(Active { impairment, lanes });
+        lock(&self.0).push(Active {
+            impairment,
+            lanes,
+            has_acted: false,
+        });
     }
 
     pub fn remove(&self, impairment: Impairment) {
         lock(&self.0).retain(|it| it.impairment != impairment);
+    }
+
+    pub fn has_acted(&self, impairment: Impairment) -> bool {
+        (lock(&self.0).iter()).any(|it| it.impairment == impairment && it.has_acted)
+    }
+
+    /// The first effect on a request to one of the gateway's services, which then counts as had.
+    pub fn effect<T>(&self, of: impl Fn(Impairment) -> Option<T>) -> Option<T> {
+        lock(&self.0).iter_mut().find_map(|active| {
+            let effect = of(active.impairment)?;
+            active.has_acted = true;
+            Some(effect)
+        })
     }
 
     pub fn is_idle(&self) -> bool {
@@ -84,7 +119,9 @@ impl Shaper {
         };
         let mut wait = Duration::ZERO;
         for active in all.iter_mut() {
-            match active.wait_for(&passage) {
+            let outcome = active.wait_for(&passage);
+            active.has_acted |= outcome != Ok(Duration::ZERO);
+            match outcome {
                 Ok(more) => wait += more,
                 Err(fate) => return fate,
             }
@@ -107,11 +144,23 @@ impl Active {
             Impairment::LinkDown => true,
             Impairment::PortDropped(port) => goes_to(port),
             Impairment::PortRefused(port) if goes_to(port) => return Err(Fate::Refuse),
-            Impairment::PortRefused(_) => false,
+            Impairment::TrustdBlocked => goes_to(trustd::PORT),
+            Impairment::DnsDead => goes_to(dns::PORT),
+            Impairment::NtpDead => goes_to(ntp::PORT),
+            Impairment::RegistryDown if passage.peer == GATEWAY && goes_to(REGISTRY_PORT) => {
+                return Err(Fate::Refuse);
+            }
             Impairment::Loss { percent, .. } => lane.chance.u8(..100) < percent,
             Impairment::MtuBlackHole(largest) => passage.length as u64 > largest.bytes(),
             Impairment::Delay(delay) => return Ok(delay),
             Impairment::Bandwidth(rate) => return lane.transmit(passage.length, rate.bytes()),
+            Impairment::PortRefused(_)
+            | Impairment::RegistryDown
+            | Impairment::DnsMissing
+            | Impairment::DnsWrong
+            | Impairment::ClockSkew(_)
+            | Impairment::RegistrySlow(_)
+            | Impairment::RegistryRateLimited => false,
         };
         if is_lost {
             Err(Fate::Drop)

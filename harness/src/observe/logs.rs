@@ -18,7 +18,7 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
 }
 
 fn is_complaint(line: &str) -> bool {
-    const SIGNS: [&str; 9] = [
+    const SIGNS: [&str; 11] = [
         "level=error",
         "level=fatal",
         "Out of memory",
@@ -29,6 +29,8 @@ fn is_complaint(line: &str) -> bool {
         "Failed to admit pod",
         "exited with status",
         "boot failed",
+        "waiting for the time server",
+        "I/O error, dev vd",
     ];
     is_klog_error(line) || SIGNS.iter().any(|sign| line.contains(sign))
 }

@@ -10,6 +10,7 @@ mod journal;
 pub mod logs;
 pub mod node;
 pub mod objects;
+pub mod pods;
 pub mod recording;
 pub mod standing;
 pub mod state;

@@ -10,6 +10,7 @@ use k8s_openapi::api::{
 use kube::{Api, Client};
 use serde::{Deserialize, Serialize};
 
+use super::pods::Crash;
 use crate::{
     cluster::{
         plain,
@@ -30,6 +31,10 @@ pub struct Standing {
     pub token: Option<Token>,
     /// The first step of the join that RBAC does not allow.
     pub denial: Option<Denial>,
+    /// Set if the cluster's controller manager has crashed.
+    pub controller_manager: Option<Crash>,
+    /// The node's pods on the host's network that are not ready. One of them may bring a CNI.
+    pub unready_pods: Option<Vec<String>>,
 }
 
 /// The Secret with the id of the node's token.

@@ -22,6 +22,9 @@ pub struct StaticPods {
     pub defined: BTreeSet<String>,
     /// Those that the kubelet has at least tried to start.
     pub started: BTreeSet<String>,
+    /// The node would run etcd as one of them, and does not.
+    #[serde(default)]
+    pub lacks_etcd: bool,
 }
 
 /// A shared address that a node is configured to hold.

@@ -146,7 +146,7 @@ impl Stop {
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Stop {
-        if error.is::<Refusal>() {
+        if error.is::<Refusal>() || error.is::<crate::fault::Missed>() {
             Stop::Failed(error)
         } else {
             Stop::Undecided(error)

@@ -13,7 +13,7 @@ use crate::{
     lab::Lab,
     observe::Journal,
     report::ScenarioReport,
-    scenario::{Action, Expect, Helm, HelmOutcome, Outcome, Restartable, Scenario},
+    scenario::{Action, Expect, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario},
     terms::NodeId,
     units::format_duration,
 };
@@ -56,7 +56,7 @@ impl Player<'_> {
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             stopwatch.note(&step.action, began..site.journal.now(), self.report);
         }
-        Ok(())
+        Ok(faults.check_took_hold(self.lab, Heal::All)?)
     }
 
     async fn take(
@@ -98,7 +98,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults<'_>) -> Result<
     }
     Ok(match action {
         Action::Start(group) => lab.start(*group).await,
-        Action::Inject(injection) => faults.inject(lab, &injection.fault).await,
+        Action::Inject(injection) => faults.inject(lab, injection).await,
         Action::Heal(which) => faults.heal(lab, *which).await,
         Action::Apply { cluster, manifest } => lab.api(*cluster).await?.apply(manifest).await,
         Action::Delete { cluster, object } => {

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::action::briefly;
-use crate::terms::{Impairment, NodeId, Permission, words};
+use super::{FaultKind, action::briefly, print};
+use crate::terms::{Impairment, NodeId, Permission};
 use crate::units::{Size, format_duration};
 
 /// Something broken on purpose.
@@ -15,8 +15,12 @@ pub enum Fault {
     Token(TokenFlaw),
     /// That cluster does not allow one step of a join.
     Forbidden(Permission),
-    /// These workers are told a wrong way to the tenant.
-    Misdirected {
+    /// The tenant's controller manager keeps crashing.
+    ControllerManagerDown,
+    /// The pod of the tenant's API server is killed, once.
+    ApiServerKilled,
+    /// These workers boot with a mistake in their configuration.
+    Misconfigured {
         nodes: Vec<NodeId>,
         mistake: Mistake,
     },
@@ -25,6 +29,8 @@ pub enum Fault {
         nodes: Vec<NodeId>,
         impairment: Impairment,
     },
+    /// Something befalls these nodes' VMs.
+    Machine { nodes: Vec<NodeId>, mishap: Mishap },
     /// These nodes boot with only this much memory.
     UndersizedMemory { nodes: Vec<NodeId>, size: Size },
     /// These nodes boot with only this much disk.
@@ -35,6 +41,8 @@ pub enum Fault {
     VipHolderOff,
     /// The control planes' kubelets look for static pods once, before there are any.
     StaticPodsNotStarted,
+    /// Nothing starts the management cluster's etcd.
+    EtcdNotBootstrapped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,84 +52,42 @@ pub enum TokenFlaw {
     WrongGroup,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mistake {
     Authority,
     UncertifiedName,
     UnknownName,
     VacantAddress,
+    KubeletFlag { name: String, value: String },
+    NoCni,
 }
 
-words! {
-    /// A fault without its parameters.
-    FaultKind, "fault" {
-        BootstrapTokenMissing = "bootstrap-token-missing",
-        BootstrapTokenExpired = "bootstrap-token-expired",
-        BootstrapTokenWrong = "bootstrap-token-wrong",
-        BootstrapTokenWrongGroup = "bootstrap-token-wrong-group",
-        JoinRbacMissing = "join-rbac-missing",
-        ApprovalRbacMissing = "approval-rbac-missing",
-        SigningForbidden = "signing-forbidden",
-        WrongCa = "wrong-ca",
-        EndpointNotInCertificate = "endpoint-not-in-certificate",
-        EndpointNameUnknown = "endpoint-name-unknown",
-        EndpointWrongAddress = "endpoint-wrong-address",
-        Partition = "partition",
-        LinkDown = "link-down",
-        PortDropped = "port-dropped",
-        PortRefused = "port-refused",
-        PacketLoss = "packet-loss",
-        Delay = "delay",
-        Bandwidth = "bandwidth",
-        MtuBlackHole = "mtu-black-hole",
-        UndersizedMemory = "undersized-memory",
-        UndersizedDisk = "undersized-disk",
-        VipWrongInterface = "vip-wrong-interface",
-        VipHolderOff = "vip-holder-off",
-        StaticPodsNotStarted = "static-pods-not-started",
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mishap {
+    PowerCut,
+    Reset,
+    Pause,
+    /// So much a second.
+    DiskSlow(Size),
+    DiskErrors,
+}
+
+impl Mistake {
+    pub(super) fn is_in_endpoint(&self) -> bool {
+        matches!(
+            self,
+            Self::UncertifiedName | Self::UnknownName | Self::VacantAddress
+        )
     }
 }
 
 impl Fault {
-    /// The fault's name.
-    pub fn kind(&self) -> FaultKind {
-        match self {
-            Self::BootstrapTokenMissing => FaultKind::BootstrapTokenMissing,
-            Self::Token(TokenFlaw::Expired) => FaultKind::BootstrapTokenExpired,
-            Self::Token(TokenFlaw::WrongSecret) => FaultKind::BootstrapTokenWrong,
-            Self::Token(TokenFlaw::WrongGroup) => FaultKind::BootstrapTokenWrongGroup,
-            Self::Forbidden(Permission::Request) => FaultKind::JoinRbacMissing,
-            Self::Forbidden(Permission::Approve) => FaultKind::ApprovalRbacMissing,
-            Self::Forbidden(Permission::Sign) => FaultKind::SigningForbidden,
-            Self::Misdirected { mistake, .. } => match mistake {
-                Mistake::Authority => FaultKind::WrongCa,
-                Mistake::UncertifiedName => FaultKind::EndpointNotInCertificate,
-                Mistake::UnknownName => FaultKind::EndpointNameUnknown,
-                Mistake::VacantAddress => FaultKind::EndpointWrongAddress,
-            },
-            Self::Network { impairment, .. } => match impairment {
-                Impairment::Partition => FaultKind::Partition,
-                Impairment::LinkDown => FaultKind::LinkDown,
-                Impairment::PortDropped(_) => FaultKind::PortDropped,
-                Impairment::PortRefused(_) => FaultKind::PortRefused,
-                Impairment::Loss { .. } => FaultKind::PacketLoss,
-                Impairment::Delay(_) => FaultKind::Delay,
-                Impairment::Bandwidth(_) => FaultKind::Bandwidth,
-                Impairment::MtuBlackHole(_) => FaultKind::MtuBlackHole,
-            },
-            Self::UndersizedMemory { .. } => FaultKind::UndersizedMemory,
-            Self::UndersizedDisk { .. } => FaultKind::UndersizedDisk,
-            Self::VipWrongInterface => FaultKind::VipWrongInterface,
-            Self::VipHolderOff => FaultKind::VipHolderOff,
-            Self::StaticPodsNotStarted => FaultKind::StaticPodsNotStarted,
-        }
-    }
-
     /// Those that it is aimed at. A fault of a cluster has none.
     pub fn nodes(&self) -> &[NodeId] {
         match self {
-            Self::Misdirected { nodes, .. }
+            Self::Misconfigured { nodes, .. }
             | Self::Network { nodes, .. }
+            | Self::Machine { nodes, .. }
             | Self::UndersizedMemory { nodes, .. }
             | Self::UndersizedDisk { nodes, .. } => nodes,
             _ => &[],
@@ -130,7 +96,16 @@ impl Fault {
 
     /// Whether there is anything to heal once it has struck.
     pub fn lasts(&self) -> bool {
-        true
+        ![FaultKind::Reset, FaultKind::ApiServerKilled].contains(&self.kind())
+    }
+
+    /// The same, for one of its nodes. Only those that can strike a running node are narrowed.
+    pub fn aimed_at(&self, node: NodeId) -> Fault {
+        let mut fault = self.clone();
+        if let Self::Network { nodes, .. } | Self::Machine { nodes, .. } = &mut fault {
+            *nodes = vec![node];
+        }
+        fault
     }
 
     /// The nodes that an undersized fault shrinks, and to what.
@@ -145,38 +120,66 @@ impl Fault {
 
     /// Its keys besides `fault` and `nodes`, with their values as a file has them.
     pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
-        let Self::Network { impairment, .. } = self else {
-            return Vec::from_iter(self.shortfall().map(|(_, size)| ("size", size.into())));
-        };
-        match *impairment {
-            Impairment::Partition | Impairment::LinkDown => Vec::new(),
-            Impairment::PortDropped(port) | Impairment::PortRefused(port) => {
-                vec![("port", port.to_string())]
+        match self {
+            Self::Network { impairment, .. } => settings_of(*impairment),
+            Self::Machine {
+                mishap: Mishap::DiskSlow(rate),
+                ..
+            } => vec![("perSecond", (*rate).into())],
+            Self::Misconfigured {
+                mistake: Mistake::KubeletFlag { name, value },
+                ..
+            } => {
+                vec![("flag", print::text(name)), ("value", print::text(value))]
             }
-            Impairment::Loss { percent, seed } => {
-                vec![("percent", percent.to_string()), ("seed", seed.to_string())]
-            }
-            Impairment::Delay(delay) => vec![("by", format_duration(delay))],
-            Impairment::Bandwidth(rate) => vec![("perSecond", rate.into())],
-            Impairment::MtuBlackHole(size) => vec![("size", size.into())],
+            _ => Vec::from_iter(self.shortfall().map(|(_, size)| ("size", size.into()))),
         }
     }
 
     /// Whether the two would change the same thing, on a node that both are aimed at.
     pub(super) fn clashes_with(&self, other: &Fault) -> bool {
-        use Fault::{BootstrapTokenMissing, Misdirected, Token};
-        let is_on_endpoint = |mistake: &Mistake| *mistake != Mistake::Authority;
+        use Fault::{BootstrapTokenMissing, Misconfigured, Token};
+        use FaultKind as Kind;
+        let both_among = |kinds: &[Kind]| [self, other].iter().all(|it| kinds.contains(&it.kind()));
         match (self, other) {
             (BootstrapTokenMissing | Token(_), BootstrapTokenMissing | Token(_)) => true,
-            (Misdirected { mistake: a, .. }, Misdirected { mistake: b, .. }) => {
-                is_on_endpoint(a) == is_on_endpoint(b)
+            (Misconfigured { mistake: a, .. }, Misconfigured { mistake: b, .. })
+                if a.is_in_endpoint() =>
+            {
+                b.is_in_endpoint()
             }
+            _ if both_among(&[Kind::DnsDead, Kind::DnsMissing, Kind::DnsWrong]) => true,
+            _ if both_among(&[Kind::PowerCut, Kind::Pause, Kind::Reset]) => true,
             _ if self.kind() != other.kind() => false,
-            _ if [FaultKind::PortDropped, FaultKind::PortRefused].contains(&self.kind()) => {
-                self.settings() == other.settings()
+            _ if both_among(&[Kind::PortDropped, Kind::PortRefused, Kind::BadKubeletFlag]) => {
+                self.settings().first() == other.settings().first()
             }
             _ => true,
         }
+    }
+}
+
+fn settings_of(impairment: Impairment) -> Vec<(&'static str, String)> {
+    match impairment {
+        Impairment::PortDropped(port) | Impairment::PortRefused(port) => {
+            vec![("port", port.to_string())]
+        }
+        Impairment::Loss { percent, seed } => {
+            vec![("percent", percent.to_string()), ("seed", seed.to_string())]
+        }
+        Impairment::Delay(delay) | Impairment::RegistrySlow(delay) => {
+            vec![("by", format_duration(delay))]
+        }
+        Impairment::ClockSkew(skew) => {
+            let sign = if skew.is_negative() { "-" } else { "" };
+            vec![(
+                "by",
+                sign.to_owned() + &format_duration(skew.unsigned_abs()),
+            )]
+        }
+        Impairment::Bandwidth(rate) => vec![("perSecond", rate.into())],
+        Impairment::MtuBlackHole(size) => vec![("size", size.into())],
+        _ => Vec::new(),
     }
 }
 

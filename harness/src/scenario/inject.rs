@@ -8,16 +8,19 @@ use serde_saphyr::{Location, Spanned};
 
 use super::error::Checked;
 use super::machines::{self, whole_number};
+use super::resolve::kubelet_flag;
 use super::steps::{duration, nodes, refuse};
 use super::written::{Names, Text, optional};
-use super::{Fault, FaultKind, Injection, Mistake, Scenario, TokenFlaw};
+use super::{Fault, FaultKind, Injection, Mishap, Mistake, Scenario, TokenFlaw};
 use crate::terms::{Cluster, Impairment, MachineSize, NodeId, Permission, Role};
-use crate::units::Size;
+use crate::units::{Size, parse_duration};
 
 /// From the least that IPv4 allows to the lab's own MTU.
 const PACKET_SIZES: RangeInclusive<Size> = Size::from_bytes(68)..=Size::from_bytes(8999);
 const RATES: RangeInclusive<Size> = Size::from_bytes(1024)..=Size::gib(10);
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
+/// Ten years back, or forward, is still a time that NTP can tell.
+const SKEWS: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(87_600 * 3600);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -29,6 +32,8 @@ pub(super) struct Inject {
     by: Option<Text>,
     per_second: Option<Text>,
     size: Option<Text>,
+    flag: Option<Text>,
+    value: Option<Text>,
     at: Option<Text>,
     nodes: Option<Spanned<Names>>,
 }
@@ -54,6 +59,8 @@ pub(super) fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checke
         ("seed", &inject.seed),
         ("by", &inject.by),
         ("perSecond", &inject.per_second),
+        ("flag", &inject.flag),
+        ("value", &inject.value),
     ] {
         if used.iter().all(|(name, _)| *name != key) {
             refuse(text.as_ref().map(|text| &text.0), key, "this fault")?;
@@ -67,7 +74,12 @@ pub(super) fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checke
         )?;
     }
     let at = optional(&inject.at)?;
-    Ok(Injection { fault, at })
+    let injection = Injection { fault, at };
+    if injection.is_for_power_on(scenario.workers.join) {
+        let at = inject.at.as_ref().map(|text| &text.0);
+        refuse(at, "at", "this fault, which is there from power-on")?;
+    }
+    Ok(injection)
 }
 
 impl Reader<'_> {
@@ -92,10 +104,26 @@ impl Reader<'_> {
             Kind::PortRefused => self.network(Impairment::PortRefused(self.port()?))?,
             Kind::PacketLoss => self.network(self.loss()?)?,
             Kind::Delay => self.network(Impairment::Delay(self.delay()?))?,
-            Kind::Bandwidth => {
-                let rate = self.amount(&inject.per_second, "perSecond", RATES)?;
-                self.network(Impairment::Bandwidth(rate))?
-            }
+            Kind::Bandwidth => self.network(Impairment::Bandwidth(self.rate()?))?,
+            Kind::TrustdBlocked => self.network(Impairment::TrustdBlocked)?,
+            Kind::DnsDead => self.network(Impairment::DnsDead)?,
+            Kind::DnsMissing => self.network(Impairment::DnsMissing)?,
+            Kind::DnsWrong => self.network(Impairment::DnsWrong)?,
+            Kind::NtpDead => self.network(Impairment::NtpDead)?,
+            Kind::RegistryDown => self.network(Impairment::RegistryDown)?,
+            Kind::RegistryRateLimited => self.network(Impairment::RegistryRateLimited)?,
+            Kind::RegistrySlow => self.network(Impairment::RegistrySlow(self.delay()?))?,
+            Kind::ClockSkew => self.network(Impairment::ClockSkew(self.skew()?))?,
+            Kind::PowerCut => self.machine(Mishap::PowerCut)?,
+            Kind::Reset => self.machine(Mishap::Reset)?,
+            Kind::Pause => self.machine(Mishap::Pause)?,
+            Kind::DiskErrors => self.machine(Mishap::DiskErrors)?,
+            Kind::DiskSlow => self.machine(Mishap::DiskSlow(self.rate()?))?,
+            Kind::BadKubeletFlag => self.misconfigured(self.flag()?)?,
+            Kind::CniMissing => self.misconfigured(Mistake::NoCni)?,
+            Kind::ControllerManagerDown => Fault::ControllerManagerDown,
+            Kind::ApiServerKilled => Fault::ApiServerKilled,
+            Kind::EtcdNotBootstrapped => Fault::EtcdNotBootstrapped,
             Kind::MtuBlackHole => {
                 let size = self.amount(&inject.size, "size", PACKET_SIZES)?;
                 self.network(Impairment::MtuBlackHole(size))?
@@ -118,12 +146,23 @@ impl Reader<'_> {
     }
 
     fn misdirected(&self, mistake: Mistake) -> Checked<Fault> {
-        let nodes = self.nodes()?;
-        let are_workers = nodes.iter().all(|node| node.role == Role::Worker);
-        if !are_workers || self.scenario.workers.join != Cluster::Tenant {
-            return self.needs("workers that join the tenant");
+        match self.scenario.workers.join {
+            Cluster::Tenant => self.misconfigured(mistake),
+            Cluster::Management => self.needs("workers that join the tenant"),
         }
-        Ok(Fault::Misdirected { nodes, mistake })
+    }
+
+    fn misconfigured(&self, mistake: Mistake) -> Checked<Fault> {
+        let nodes = self.nodes()?;
+        if nodes.iter().any(|node| node.role != Role::Worker) {
+            return self.needs("workers as its `nodes`");
+        }
+        Ok(Fault::Misconfigured { nodes, mistake })
+    }
+
+    fn machine(&self, mishap: Mishap) -> Checked<Fault> {
+        let nodes = self.nodes()?;
+        Ok(Fault::Machine { nodes, mishap })
     }
 
     fn network(&self, impairment: Impairment) -> Checked<Fault> {
@@ -166,6 +205,30 @@ impl Reader<'_> {
             delay if delay <= LONGEST_DELAY => Ok(delay),
             _ => Err(text.problem("a delay is at most a minute")),
         }
+    }
+
+    fn skew(&self) -> Checked<jiff::SignedDuration> {
+        let text = self.required(&self.inject.by, "by")?;
+        let (sign, amount) = match text.as_str().strip_prefix('-') {
+            Some(amount) => (-1, amount),
+            None => (1, text.as_str().trim_start_matches('+')),
+        };
+        let amount = parse_duration(amount).map_err(|message| text.problem(message))?;
+        match jiff::SignedDuration::try_from(amount) {
+            Ok(skew) if SKEWS.contains(&amount) => Ok(skew * sign),
+            _ => Err(text
+                .problem("a skew is from 1s to 87600h, with a minus for a clock that is behind")),
+        }
+    }
+
+    fn flag(&self) -> Checked<Mistake> {
+        let name = self.required(&self.inject.flag, "flag")?;
+        let (name, value) = kubelet_flag(name, self.required(&self.inject.value, "value")?)?;
+        Ok(Mistake::KubeletFlag { name, value })
+    }
+
+    fn rate(&self) -> Checked<Size> {
+        self.amount(&self.inject.per_second, "perSecond", RATES)
     }
 
     fn amount(&self, text: &Option<Text>, key: &str, range: RangeInclusive<Size>) -> Checked<Size> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Fault;
+use super::{Fault, Mishap};
 use crate::terms::{Cluster, NodeId, Stage};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,17 +22,42 @@ pub(super) enum Need {
 impl Injection {
     /// `joined` is the cluster that the workers join.
     pub(super) fn needs(&self, joined: Cluster) -> Vec<Need> {
+        let mut needs = self.needs_of_fault(joined);
+        if self.at.is_some() && self.fault.nodes().is_empty() {
+            needs.push(Need::Started(NodeId::worker(1)));
+        }
+        needs
+    }
+
+    /// Whether it only has an effect on what has yet to boot.
+    pub(super) fn is_for_power_on(&self, joined: Cluster) -> bool {
+        let is_early = |need: &Need| matches!(need, Need::NotStarted(_) | Need::NoControlPlanes);
+        self.needs_of_fault(joined).iter().any(is_early)
+    }
+
+    fn needs_of_fault(&self, joined: Cluster) -> Vec<Need> {
         let each =
             |need: fn(NodeId) -> Need| self.fault.nodes().iter().copied().map(need).collect();
         match &self.fault {
             Fault::BootstrapTokenMissing | Fault::Token(_) | Fault::Forbidden(_) => {
                 vec![Need::Running(joined)]
             }
+            Fault::ControllerManagerDown | Fault::ApiServerKilled => {
+                vec![Need::Running(Cluster::Tenant)]
+            }
             Fault::VipHolderOff => vec![Need::Running(Cluster::Management)],
-            Fault::Network { .. } if self.at.is_some() => each(Need::Started),
-            Fault::Network { .. } => Vec::new(),
-            Fault::VipWrongInterface | Fault::StaticPodsNotStarted => vec![Need::NoControlPlanes],
-            Fault::Misdirected { .. }
+            Fault::Machine {
+                mishap: Mishap::PowerCut | Mishap::Reset | Mishap::Pause,
+                ..
+            } => each(Need::Started),
+            Fault::Network { .. } | Fault::Machine { .. } if self.at.is_some() => {
+                each(Need::Started)
+            }
+            Fault::Network { .. } | Fault::Machine { .. } => Vec::new(),
+            Fault::VipWrongInterface | Fault::StaticPodsNotStarted | Fault::EtcdNotBootstrapped => {
+                vec![Need::NoControlPlanes]
+            }
+            Fault::Misconfigured { .. }
             | Fault::UndersizedMemory { .. }
             | Fault::UndersizedDisk { .. } => each(Need::NotStarted),
         }

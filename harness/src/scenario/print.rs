@@ -205,7 +205,7 @@ fn list<T>(items: impl IntoIterator<Item = T>, write: impl Fn(T) -> String) -> S
 
 /// Bare if no YAML reader could take it for anything but this text; else quoted, with whatever a
 /// terminal would act on escaped.
-fn text(text: &str) -> String {
+pub(super) fn text(text: &str) -> String {
     const NOT_TEXT: [&str; 12] = [
         "null", "true", "false", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity",
     ];

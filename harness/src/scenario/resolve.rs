@@ -147,21 +147,25 @@ fn endpoint(written: Option<Text>, vip: bool) -> Checked<EndpointForm> {
 fn kubelet_args(pairs: Option<Pairs>) -> Checked<BTreeMap<String, String>> {
     let mut args = BTreeMap::new();
     for (key, value) in pairs.into_iter().flat_map(|pairs| pairs.0) {
-        let flag = key.as_str().trim_start_matches('-');
-        if !is_plain_word(flag) {
-            return Err(key.problem(format!(
-                "`{}` is not a flag name like max-pods",
-                key.as_str()
-            )));
-        }
-        if value.as_str().contains(char::is_control) {
-            return Err(value.problem(format!(
-                "the value of `{flag}` cannot hold a line break or another control character"
-            )));
-        }
-        if args.insert(flag.into(), value.as_str().into()).is_some() {
+        let (flag, value) = kubelet_flag(&key, &value)?;
+        if args.insert(flag.clone(), value).is_some() {
             return Err(key.problem(format!("the key `{flag}` is repeated")));
         }
     }
     Ok(args)
+}
+
+/// Its name, without the dashes, and its value.
+pub(super) fn kubelet_flag(name: &Text, value: &Text) -> Checked<(String, String)> {
+    let flag = name.as_str().trim_start_matches('-');
+    if !is_plain_word(flag) {
+        let name_text = name.as_str();
+        return Err(name.problem(format!("`{name_text}` is not a flag name like max-pods")));
+    }
+    if value.as_str().contains(char::is_control) {
+        return Err(value.problem(format!(
+            "the value of `{flag}` cannot hold a line break or another control character"
+        )));
+    }
+    Ok((flag.into(), value.as_str().into()))
 }

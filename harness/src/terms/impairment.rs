@@ -1,10 +1,10 @@
-//! What can be wrong with a node's link.
+//! What can be wrong with a node's link, or with the gateway's services to it.
 
 use std::time::Duration;
 
 use crate::units::Size;
 
-/// Each acts in both directions, but for the two on ports.
+/// Those of the link act in both directions, but for the ones on a port.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Impairment {
     /// Only the gateway's own services are in reach.
@@ -23,4 +23,18 @@ pub enum Impairment {
     Bandwidth(Size),
     /// Larger packets vanish, and the sender is not told.
     MtuBlackHole(Size),
+    TrustdBlocked,
+    /// The resolver does not answer.
+    DnsDead,
+    /// It knows no name.
+    DnsMissing,
+    /// It gives every name an address at which there is nothing.
+    DnsWrong,
+    NtpDead,
+    /// The time server is off by so much.
+    ClockSkew(jiff::SignedDuration),
+    RegistryDown,
+    /// The registry takes this long over each request.
+    RegistrySlow(Duration),
+    RegistryRateLimited,
 }

@@ -107,6 +107,7 @@ impl Launch {
             agent: agent.map(Agent::open),
             ram,
             folder: self.folder,
+            may_reboot: self.boot.reboots,
             process,
         })
     }

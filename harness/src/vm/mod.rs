@@ -2,6 +2,7 @@
 
 mod agent;
 mod disk;
+mod drive;
 mod launch;
 pub mod log;
 mod memory;
@@ -16,6 +17,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+pub use drive::DiskHealth;
 pub use launch::Launch;
 pub use qemu::{Boot, Memory, Qemu};
 
@@ -36,6 +38,7 @@ pub struct Vm {
     agent: Option<agent::Agent>,
     ram: Option<File>,
     folder: PathBuf,
+    may_reboot: bool,
     process: supervisor::Supervisor,
 }
 
@@ -46,6 +49,19 @@ impl Vm {
 
     pub async fn resume(&self) -> Result<()> {
         self.qmp.resume().await
+    }
+
+    pub async fn is_running(&self) -> Result<bool> {
+        self.qmp.is_running().await
+    }
+
+    /// Presses the reset button.
+    pub async fn reset(&self) -> Result<()> {
+        self.qmp.reset(self.may_reboot).await
+    }
+
+    pub async fn impair_disk(&self, health: DiskHealth) -> Result<()> {
+        drive::impair(&self.qmp, health).await
     }
 
     /// Writes a paused VM's devices, memory and disk into the new folder `into`.

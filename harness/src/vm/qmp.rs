@@ -32,6 +32,20 @@ impl Qmp {
         self.execute(qmp::stop {}).await.map(drop)
     }
 
+    pub async fn is_running(&self) -> Result<bool> {
+        Ok(self.execute(QueryStatus {}).await?.running)
+    }
+
+    /// Under `-no-reboot` a reset would end QEMU, so that is lifted for this one.
+    pub async fn reset(&self, guest_may_reboot: bool) -> Result<()> {
+        self.execute(SetAction { reboot: "reset" }).await?;
+        self.execute(qmp::system_reset {}).await?;
+        if !guest_may_reboot {
+            self.execute(SetAction { reboot: "shutdown" }).await?;
+        }
+        Ok(())
+    }
+
     pub async fn resume(&self) -> Result<()> {
         self.execute(qmp::cont {}).await.map(drop)
     }
@@ -82,7 +96,7 @@ impl Qmp {
         }
     }
 
-    async fn execute<C>(&self, command: C) -> Result<C::Ok>
+    pub(super) async fn execute<C>(&self, command: C) -> Result<C::Ok>
     where
         C: qmp::QmpCommand + Unpin + 'static,
         C::Ok: Send,
@@ -109,6 +123,19 @@ struct MigrateIncoming {
 }
 
 #[derive(Serialize)]
+struct SetAction {
+    reboot: &'static str,
+}
+
+#[derive(Serialize)]
+struct QueryStatus {}
+
+#[derive(Deserialize)]
+struct Status {
+    running: bool,
+}
+
+#[derive(Serialize)]
 struct QueryMigrate {}
 
 #[derive(Default, Deserialize)]
@@ -120,7 +147,7 @@ struct Migration {
 
 macro_rules! command {
     ($command:ty, $name:literal, $answer:ty) => {
-        impl qmp::QmpCommand for $command {}
+        impl qapi::qmp::QmpCommand for $command {}
         impl qapi::Command for $command {
             type Ok = $answer;
             const NAME: &'static str = $name;
@@ -129,6 +156,10 @@ macro_rules! command {
     };
 }
 
+pub(super) use command;
+
+command!(SetAction, "set-action", qapi::Empty);
+command!(QueryStatus, "query-status", Status);
 command!(Migrate, "migrate", qapi::Empty);
 command!(MigrateIncoming, "migrate-incoming", qapi::Empty);
 command!(QueryMigrate, "query-migrate", Migration);

@@ -35,6 +35,10 @@ pub struct DebianGuest {
 }
 
 impl DebianGuest {
+    /// What the guest has at `/etc/containerd/config.toml`.
+    pub const CONTAINERD_CONFIG: &str =
+        include_str!("../../guest/rootfs/etc/containerd/config.toml");
+
     /// The guest, if the cache holds it intact.
     pub fn installed(cache: &Cache) -> Option<Self> {
         cache.find(&slot()).map(Self::in_entry)

@@ -41,10 +41,11 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         "kube-scheduler",
     ] {
         let name = format!("{pod}.yaml");
-        files.insert(
-            format!("etc/kubernetes/manifests/{name}"),
-            fill(template(&name), &values),
-        );
+        let folder = match pod {
+            "etcd" if spec.etcd_waits => "etc/kubernetes",
+            _ => "etc/kubernetes/manifests",
+        };
+        files.insert(format!("{folder}/{name}"), fill(template(&name), &values));
     }
     files.insert(
         "etc/kubernetes/audit/policy.yaml".to_owned(),

@@ -53,6 +53,9 @@ pub const STATIC_PODS: &str =
 pub const LATE_MANIFESTS: &str = "/etc/kubernetes/late-manifests";
 pub const LINK_LATE_MANIFESTS: &str = "ln -sfn manifests /etc/kubernetes/late-manifests";
 
+/// Only a control plane whose etcd waits has the file.
+pub const START_ETCD: &str = "cp /etc/kubernetes/etcd.yaml /etc/kubernetes/manifests";
+
 pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; true";
 
 /// A restored VM must find disks of the size it was frozen with.
@@ -133,6 +136,11 @@ pub fn files(node: &NodeSpec) -> Result<Files> {
         ]
         .map(|(path, text)| (path.to_owned(), text)),
     );
+    if !node.has_cni {
+        let lines = DebianGuest::CONTAINERD_CONFIG.split_inclusive('\n');
+        let config = lines.filter(|line| !line.starts_with("conf_template"));
+        files.insert("etc/containerd/config.toml".to_owned(), config.collect());
+    }
     if let Some(spec) = &node.control_plane {
         files.extend(control_plane::files(node.id, spec)?);
     }

@@ -124,6 +124,14 @@ impl Configurer {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", logs::PORT)),
             ("GATEWAY", &GATEWAY.to_string()),
+            (
+                "CNI_TEMPLATE",
+                if node.has_cni {
+                    "/var/lab/cni-template.json"
+                } else {
+                    ""
+                },
+            ),
             ("NODE_IP", &address_of(node.id).to_string()),
         ];
         // By now the kernel has patched its code. A second emulated CPU can run an instruction

@@ -26,7 +26,14 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     {
         Stage::TimeSynced
     } else {
-        let is_complaint = says("\"error\": ") || says("WARNING: ") || says("failed");
+        let is_complaint = [
+            "\"error\": ",
+            "WARNING: ",
+            "failed",
+            "etcd is waiting to join",
+        ]
+        .into_iter()
+        .any(says);
         return is_complaint.then(|| Event::complained(node, crate::vm::CONSOLE, text.to_owned()));
     };
     Some(Event::reached(node, stage))

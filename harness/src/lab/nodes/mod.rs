@@ -1,7 +1,8 @@
 //! The lab's VMs, by node.
 
-mod directions;
 mod launch;
+mod mishaps;
+mod mistakes;
 
 use std::{
     collections::BTreeMap,
@@ -12,8 +13,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use directions::Misdirection;
 use futures::FutureExt;
+pub use mistakes::Misconfiguration;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Handle, Site, turns::Turns};
@@ -23,7 +24,7 @@ use crate::{
     observe::{Event, Timeline, state::Setting, unix_s},
     scenario::{Mistake, Scenario},
     terms::{MachineSize, NodeId, Stage},
-    vm::{Memory, Vm},
+    vm::{DiskHealth, Memory, Vm},
 };
 
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
@@ -41,7 +42,8 @@ pub struct Nodes {
 struct State {
     /// What each node gets at its next power-on.
     sizes: BTreeMap<NodeId, MachineSize>,
-    misdirections: BTreeMap<(NodeId, Mistake), Misdirection>,
+    disks: BTreeMap<NodeId, DiskHealth>,
+    mistakes: BTreeMap<(NodeId, Mistake), Misconfiguration>,
     running: BTreeMap<NodeId, Running>,
     /// Of the VMs that are gone.
     spent_cpu: Duration,
@@ -83,6 +85,7 @@ impl Nodes {
         let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
         let size = self.size(node)?;
         let vm = self.launch(&spec, memory, None).await?;
+        self.impair_new_disk(node, &vm).await?;
         let talos_api = self.open_talos_api(&spec).await?;
         let powered = self.keep(asked, spec.join.clone(), vm.clone(), talos_api.clone());
         let turn = turns.try_take(node);

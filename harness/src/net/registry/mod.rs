@@ -22,8 +22,11 @@ use hyper_util::rt::TokioIo;
 use muster_images::registry::{Digest, Reference};
 use tokio::io::{AsyncRead, AsyncWrite};
 
+use super::gateway::Gateway;
 use super::service::Service;
-use super::tcp::Tcp;
+use super::shaper::Shaper;
+use super::tcp::LabStream;
+use crate::terms::Impairment;
 pub use pull_through::PullThrough;
 use response::{Refusal, Reply};
 use route::{Place, Route};
@@ -37,7 +40,7 @@ struct Sources {
 
 /// Serves the images of `layouts` at `at`, and any others through `upstream`.
 pub fn serve(
-    tcp: &Tcp,
+    gateway: &Gateway,
     service: Service,
     at: SocketAddrV4,
     layouts: &[PathBuf],
@@ -45,19 +48,42 @@ pub fn serve(
 ) -> anyhow::Result<Service> {
     let layouts = Store::open(layouts)?;
     let sources = Arc::new(Sources { layouts, upstream });
-    Ok(service.listen(tcp, at, || true, |stream| converse(stream, sources)))
+    let shapers = gateway.shapers.clone();
+    let handle = move |stream: LabStream| {
+        let shaper = shapers.find(*stream.peer().ip());
+        converse(stream, sources, shaper)
+    };
+    Ok(service.listen(&gateway.tcp, at, || true, handle))
 }
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     sources: Arc<Sources>,
+    shaper: Arc<Shaper>,
 ) -> hyper::Result<()> {
-    let respond =
-        service_fn(|request| async { sources.answer(request).await.or_else(response::refusal) });
+    let respond = service_fn(|request| async {
+        let answer = async {
+            hinder(&shaper).await?;
+            sources.answer(request).await
+        };
+        answer.await.or_else(response::refusal)
+    });
     http1::Builder::new()
         .half_close(true)
         .serve_connection(TokioIo::new(stream), respond)
         .await
+}
+
+async fn hinder(shaper: &Shaper) -> Result<(), Refusal> {
+    let delay = shaper.effect(|it| match it {
+        Impairment::RegistrySlow(delay) => Some(delay),
+        _ => None,
+    });
+    if let Some(delay) = delay {
+        tokio::time::sleep(delay).await;
+    }
+    let limit = |it| (it == Impairment::RegistryRateLimited).then_some(Refusal::Busy);
+    shaper.effect(limit).map_or(Ok(()), Err)
 }
 
 impl Sources {

@@ -36,7 +36,7 @@ pub enum Refusal {
     UnknownBlob,
     /// The digest is malformed.
     BadDigest,
-    /// Too many fetches are under way.
+    /// Too many fetches are under way, or a fault says so.
     Busy,
     /// The upstream registry is out of reach, or sent something wrong.
     Upstream,

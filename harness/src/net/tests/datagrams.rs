@@ -7,10 +7,11 @@ use hickory_proto::op::{Message, Query, ResponseCode};
 use hickory_proto::rr::{Name, RData, RecordType};
 use smoltcp::wire::*;
 
-use super::super::address::{GATEWAY, TENANT, mac};
+use super::super::address::{GATEWAY, TENANT, VACANT, mac};
 use super::super::{Network, packet};
 use super::nic::Nic;
 use super::{ONE, TWO, at, network};
+use crate::terms::Impairment;
 
 pub fn dhcp_request(kind: DhcpMessageType, wanted: Ipv4Addr) -> Vec<u8> {
     let mut message = vec![1, 1, 6, 0, 0, 0, 0, 77];
@@ -102,4 +103,26 @@ async fn ntp_runs_ahead_by_the_given_time() {
     assert_eq!(&reply[24..32], b"a cookie");
     assert!((before..=expected()).contains(&seconds(40)));
     assert_eq!(seconds(16), seconds(40) - 1, "reference time");
+}
+
+#[tokio::test]
+async fn only_the_impaired_node_is_told_wrong_names() {
+    let network = network();
+    let [mut one, mut two] = [ONE, TWO].map(|at| Nic::attach(&network, at));
+    let look_up = async |nic: &mut Nic| {
+        let reply = nic.ask(53, &dns_query("node-11.", RecordType::A)).await;
+        let answers = Message::from_vec(&reply).unwrap().answers;
+        answers.first().and_then(|record| record.data.ip_addr())
+    };
+    for (impairment, told) in [
+        (Impairment::DnsMissing, None),
+        (Impairment::DnsWrong, Some(VACANT.into())),
+    ] {
+        network.impair(ONE, impairment);
+        assert_eq!(look_up(&mut two).await, Some(ONE.into()));
+        assert!(!network.has_acted(ONE, impairment));
+        assert_eq!(look_up(&mut one).await, told);
+        assert!(network.has_acted(ONE, impairment));
+        network.mend(ONE, impairment);
+    }
 }

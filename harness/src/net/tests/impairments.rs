@@ -50,6 +50,10 @@ async fn each_impairment_stops_its_own_traffic_and_never_the_observation() {
         (PortDropped(4000), "....."),
         (PortRefused(50001), ".r..."),
         (PortRefused(5140), "....."),
+        (TrustdBlocked, ".x..."),
+        (NtpDead, "...x."),
+        (DnsDead, "....."),
+        (RegistryDown, "..r.."),
         (MtuBlackHole(Size::from_bytes(1000)), ".x..."),
         (Loss { percent: 100, seed: 0 }, "xxxx."),
         (Delay(Duration::from_secs(1)), "hhhh."),
@@ -62,6 +66,7 @@ async fn each_impairment_stops_its_own_traffic_and_never_the_observation() {
             Fate::Hold(_) => 'h',
         }));
         assert_eq!(fates(), expected, "{impairment:?}");
+        assert_eq!(shaper.has_acted(impairment), expected != ".....", "{impairment:?}");
         shaper.remove(impairment);
         assert_eq!(fates(), ".....", "{impairment:?}");
     }

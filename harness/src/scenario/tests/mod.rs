@@ -57,16 +57,18 @@ fn every_fault_has_a_documented_example_that_reads_back() {
         .filter_map(|row| row.strip_prefix("| `{")?.split_once('`'));
     let mut kinds = Vec::new();
     for (example, _) in rows {
-        let text = |from| {
-            format!(
-                "name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\nsteps: [inject: {{{example}]"
+        let parse = |from, before| {
+            let steps = format!("steps: [{before}inject: {{{example}]");
+            Scenario::parse(
+                &format!("name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\n{steps}"),
+                "f",
             )
         };
         let parsed =
-            Scenario::parse(&text("tenant"), "f").or(Scenario::parse(&text("nothing"), "f"));
+            (parse("tenant", "").or(parse("nothing", ""))).or(parse("tenant", "start: workers, "));
         let scenario = without_lines(parsed.unwrap());
         assert_eq!(meaning(&scenario.to_yaml()), scenario);
-        if let Action::Inject(Injection { fault, .. }) = &scenario.steps[0].action {
+        if let Action::Inject(Injection { fault, .. }) = &scenario.steps.last().unwrap().action {
             kinds.push(fault.kind());
         }
     }

@@ -86,8 +86,17 @@ fn send(stream: &mut TcpStream, status: &str, length: usize, body: &[u8]) {
 
 /// Returns as soon as the head is there.
 async fn ask(registry: &Arc<Sources>, line: &str, headers: &str) -> Answer {
+    ask_through(Arc::default(), registry, line, headers).await
+}
+
+async fn ask_through(
+    shaper: Arc<Shaper>,
+    registry: &Arc<Sources>,
+    line: &str,
+    headers: &str,
+) -> Answer {
     let (mut guest, server) = tokio::io::duplex(1 << 16);
-    tokio::spawn(converse(server, registry.clone()));
+    tokio::spawn(converse(server, registry.clone(), shaper));
     let request = format!("{line} HTTP/1.1\r\nconnection: close\r\n{headers}\r\n");
     guest.write_all(request.as_bytes()).await.unwrap();
     let (mut head, mut rest) = (String::new(), tokio::io::BufReader::new(guest));
@@ -150,4 +159,27 @@ fn layout(entries: Value, blobs: &[&[u8]]) -> TempDir {
 async fn soon<T>(future: impl Future<Output = T>) -> T {
     let limit = Duration::from_secs(25);
     tokio::time::timeout(limit, future).await.expect("stuck")
+}
+
+#[tokio::test]
+async fn an_impaired_node_is_served_late_and_told_to_slow_down() {
+    let registry = Arc::new(Sources {
+        layouts: Store::open(&[]).unwrap(),
+        upstream: None,
+    });
+    let (shaper, delay) = (
+        Arc::<Shaper>::default(),
+        std::time::Duration::from_millis(50),
+    );
+    let status = async || {
+        ask_through(shaper.clone(), &registry, "GET /v2/", "")
+            .await
+            .head
+    };
+    shaper.add(Impairment::RegistrySlow(delay), [0; 4].into());
+    let began = std::time::Instant::now();
+    assert!(status().await.starts_with("HTTP/1.1 200"));
+    assert!(began.elapsed() >= delay);
+    shaper.add(Impairment::RegistryRateLimited, [0; 4].into());
+    assert!(status().await.starts_with("HTTP/1.1 429"));
 }

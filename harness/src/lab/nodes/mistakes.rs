@@ -1,4 +1,4 @@
-//! What a node is told of the way to its cluster, which a fault can make wrong.
+//! A node's configuration, which a fault can make wrong.
 
 use anyhow::Result;
 
@@ -10,17 +10,17 @@ use crate::{
     vm::Memory,
 };
 
-pub type Misdirection = Box<dyn Fn(&mut Join) + Send>;
+pub type Misconfiguration = Box<dyn Fn(&mut NodeSpec) + Send>;
 
 impl Nodes {
     /// It holds from the node's next power-on.
-    pub fn misdirect(&self, node: NodeId, mistake: Mistake, change: Misdirection) {
-        self.state().misdirections.insert((node, mistake), change);
+    pub fn misconfigure(&self, node: NodeId, mistake: Mistake, change: Misconfiguration) {
+        self.state().mistakes.insert((node, mistake), change);
     }
 
-    /// Undoes [`Self::misdirect`].
-    pub fn redirect(&self, node: NodeId, mistake: Mistake) {
-        self.state().misdirections.remove(&(node, mistake));
+    /// Undoes [`Self::misconfigure`].
+    pub fn correct(&self, node: NodeId, mistake: Mistake) {
+        self.state().mistakes.remove(&(node, mistake));
     }
 
     /// Puts a new machine in the place of one that is on. Talos keeps its configuration on its disk.
@@ -39,9 +39,9 @@ impl Nodes {
 
     pub(super) fn as_told(&self, asked: &NodeSpec) -> NodeSpec {
         let mut spec = asked.clone();
-        for ((node, _), change) in &self.state().misdirections {
+        for ((node, _), change) in &self.state().mistakes {
             if *node == spec.id {
-                change(&mut spec.join);
+                change(&mut spec);
             }
         }
         spec

@@ -1,10 +1,10 @@
-//! Tells a worker a wrong way to its cluster.
+//! Makes a mistake in a worker's configuration.
 
 use anyhow::Result;
 
 use crate::{
     cluster::API_PORT,
-    lab::{Lab, Misdirection},
+    lab::{Lab, Misconfiguration},
     net::address::{TENANT, VACANT},
     pki::Identity,
     scenario::Mistake,
@@ -15,16 +15,16 @@ const ALIAS: &str = "api.lab";
 /// The certificate has it, but only a search domain would make it resolve.
 const SHORT_NAME: &str = "tenant";
 
-pub fn misdirection(lab: &Lab, mistake: Mistake) -> Result<Misdirection> {
-    let lead = |host: String, address| -> Misdirection {
-        Box::new(move |join| {
-            (join.server, join.address) = (format!("https://{host}:{API_PORT}"), address)
+pub fn make(lab: &Lab, mistake: Mistake) -> Result<Misconfiguration> {
+    let lead = |host: String, address| -> Misconfiguration {
+        Box::new(move |spec| {
+            (spec.join.server, spec.join.address) = (format!("https://{host}:{API_PORT}"), address)
         })
     };
     Ok(match mistake {
         Mistake::Authority => {
             let stranger = Identity::new_authority()?.certificate;
-            Box::new(move |join| join.authority.clone_from(&stranger))
+            Box::new(move |spec| spec.join.authority.clone_from(&stranger))
         }
         Mistake::UncertifiedName => {
             lab.site.network.set_name(ALIAS, TENANT);
@@ -32,5 +32,9 @@ pub fn misdirection(lab: &Lab, mistake: Mistake) -> Result<Misdirection> {
         }
         Mistake::UnknownName => lead(SHORT_NAME.to_owned(), TENANT),
         Mistake::VacantAddress => lead(VACANT.to_string(), VACANT),
+        Mistake::KubeletFlag { name, value } => {
+            Box::new(move |spec| drop(spec.kubelet_args.insert(name.clone(), value.clone())))
+        }
+        Mistake::NoCni => Box::new(|spec| spec.has_cni = false),
     })
 }

@@ -1,0 +1,89 @@
+//! What a cluster's pods say of the programs that a join needs.
+
+use anyhow::Result;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use kube::{Api, Client, ResourceExt, api::ListParams};
+use serde::{Deserialize, Serialize};
+
+use super::objects::pod_is_ready;
+use crate::cluster::plain;
+
+pub const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+
+/// A container that has ended, and does not run again yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Crash {
+    /// As `NAMESPACE/NAME`.
+    pub pod: String,
+    pub exit_code: i32,
+    /// The kubelet now waits between its tries.
+    pub is_looping: bool,
+}
+
+/// One that has crashed, unless any of these pods runs a controller manager or may yet.
+pub fn dead_controller_manager<'a>(pods: impl IntoIterator<Item = &'a Pod>) -> Option<Crash> {
+    let has_one = |pod: &&Pod| statuses(pod).any(|it| it.name == CONTROLLER_MANAGER);
+    let crashes = pods
+        .into_iter()
+        .filter(has_one)
+        .map(|pod| crash_of(pod, CONTROLLER_MANAGER));
+    Option::<Vec<_>>::from_iter(crashes)?.pop()
+}
+
+pub fn crash_of(pod: &Pod, container: &str) -> Option<Crash> {
+    let status = statuses(pod).find(|it| it.name == container)?;
+    let (now, before) = (status.state.as_ref()?, status.last_state.as_ref());
+    let end = (now.terminated.as_ref()).or(before.and_then(|it| it.terminated.as_ref()))?;
+    (now.running.is_none() && end.exit_code != 0).then(|| Crash {
+        pod: full_name(pod),
+        exit_code: end.exit_code,
+        is_looping: status.restart_count >= 2,
+    })
+}
+
+/// The pods of a node that need no pod network, as those that provide one must, and are not ready.
+pub async fn unready_on_host_network(client: &Client, node: &str) -> Result<Vec<String>> {
+    let on_node = ListParams::default().fields(&format!("spec.nodeName={node}"));
+    let pods = Api::<Pod>::all(client.clone()).list(&on_node).await;
+    let is_on_host = |pod: &Pod| {
+        pod.spec
+            .as_ref()
+            .is_some_and(|it| it.host_network == Some(true))
+    };
+    let pods = pods.map_err(plain)?.into_iter();
+    let unready = pods.filter(|pod| is_on_host(pod) && !pod_is_ready(pod));
+    Ok(unready.map(|pod| full_name(&pod)).collect())
+}
+
+fn statuses(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
+    (pod.status.iter()).flat_map(|it| it.container_statuses.iter().flatten())
+}
+
+fn full_name(pod: &Pod) -> String {
+    format!("{}/{}", pod.namespace().unwrap_or_default(), pod.name_any())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_controller_manager_is_dead_only_if_every_one_is() {
+        let pod = |name: &str, state: Value| -> Pod {
+            let before = json!({"terminated": {"exitCode": 2}});
+            let status =
+                json!({"name": name, "state": state, "lastState": before, "restartCount": 3});
+            serde_json::from_value(json!({"status": {"containerStatuses": [status]}})).unwrap()
+        };
+        let waiting = pod(CONTROLLER_MANAGER, json!({"waiting": {}}));
+        let running = pod(CONTROLLER_MANAGER, json!({"running": {}}));
+        let other = pod("etcd", json!({"running": {}}));
+        let exit_code =
+            |pods: &[&Pod]| dead_controller_manager(pods.iter().copied()).map(|it| it.exit_code);
+        assert_eq!(exit_code(&[&waiting, &other]), Some(2));
+        assert_eq!(exit_code(&[&waiting, &running]), None);
+        assert_eq!(exit_code(&[&other]), None);
+    }
+}

@@ -1,0 +1,9 @@
+name: disk-errors
+about: Every read and write of the worker's disk fails.
+tags: [field]
+steps:
+  - inject: {fault: disk-errors}
+  - start: workers
+  - expect: {stuck: storage-ready, cause: disk-io-errors, within: 90s}
+  - heal: all
+  - expect: {reach: registered, within: 90s}
