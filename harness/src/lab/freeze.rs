@@ -81,7 +81,8 @@ impl Lab {
         let management = self.open_management(state.secrets);
         let api = management.connect(&state.admin).await?;
         if let Some(access) = state.tenant {
-            let tenant = Tenant::open(&self.site, api, access).await?;
+            let tenant =
+                Tenant::open(&self.site, api, self.scenario.tenant_layout(), access).await?;
             self.open_release(api).tenant = Some(tenant);
         }
         let restore = management

@@ -9,7 +9,7 @@ use crate::{
     guest::{System, address_of, debian, talos},
     host::resources,
     net::address,
-    scenario::{ControlPlanes, Origin, Scenario},
+    scenario::{Chart, ControlPlanes, Origin, Scenario},
     tenant,
     vm::{Memory, qemu},
 };
@@ -66,7 +66,13 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
     if level == Origin::Tenant {
         key.add(tenant::recipe());
         key.add([scenario.tenant_values.to_string()]);
-        key.add_tree(&tenant::CHART);
+        match &scenario.own_tenant {
+            Some(own) => {
+                key.add([format!("{:?}", own.layout), own.wait.to_string()]);
+                key.add_chart(&own.chart);
+            }
+            None => key.add_chart(&Chart::BuiltIn),
+        }
     }
     format!("{level}-{:.24x}", key.0.finalize())
 }
@@ -80,6 +86,15 @@ impl Key {
             // The length keeps `ab`, `c` apart from `a`, `bc`.
             self.0.update(part.as_ref().len().to_le_bytes());
             self.0.update(part);
+        }
+    }
+
+    fn add_chart(&mut self, chart: &Chart) {
+        let Chart::Own { contents, .. } = chart else {
+            return self.add_tree(&tenant::CHART);
+        };
+        for (path, bytes) in contents.files() {
+            self.add([path.as_os_str().as_encoded_bytes(), bytes]);
         }
     }
 
@@ -139,6 +154,19 @@ mod tests {
         Arc::new(System::Talos(Talos { files, configurer }))
     }
 
+    fn own_tenant(scenario: &mut Scenario, chart: &str, port: u16) {
+        let text = format!(
+            "name: a
+tenant:
+  chart: charts/{chart}
+  kubeconfig: {{secret: a, key: a}}
+  token: {{secret: a, key: a}}
+  apiServer: {{selector: {{a: a}}, port: {port}}}
+steps: [start: workers]"
+        );
+        *scenario = Scenario::parse(&text, "").unwrap();
+    }
+
     fn name_after(change: Change, level: Origin) -> String {
         let folder = tempfile::tempdir().unwrap();
         let mut setup = Setup {
@@ -182,6 +210,9 @@ mod tests {
                         .insert("v".into(), "2".into()),
                 )
             },
+            |_, it| own_tenant(it, "solo", 1),
+            |_, it| own_tenant(it, "solo", 2),
+            |_, it| own_tenant(it, "authority", 1),
             |_, it| it.control_planes.vip = true,
             |_, it| it.control_planes.talos_patches.push(serde_json::json!({})),
             |_, it| it.control_planes.size.cpus = 3,

@@ -27,7 +27,7 @@ pub use warm::Reuse;
 
 use crate::{
     cluster::{ClusterApi, watch::RETRY},
-    guest::ManagementSecrets,
+    guest::{Join, ManagementSecrets},
     host::{admission::Admission, resources::Resources},
     scenario::{Group, Origin, Scenario},
     tenant::{Release, Tenant},
@@ -207,20 +207,15 @@ impl Lab {
     async fn start_workers(&self) -> Result<()> {
         let workers = &self.scenario.workers;
         let all = || (1..=workers.count).map(NodeId::worker);
-        match workers.join {
-            Cluster::Management => {
-                // A cluster that is broken on purpose may never come up.
-                let join = match self.has_flawed_control_planes() {
-                    true => self.started_management()?.join(),
-                    false => self.management().await?.join(),
-                };
+        match self.join_without_pool().await? {
+            Some(join) => {
                 for node in all() {
                     self.nodes
                         .power_on(plan::worker(node, workers, &join), Memory::Anonymous)
                         .await?;
                 }
             }
-            Cluster::Tenant => self.tenant()?.scale(workers.count).await?,
+            None => self.tenant()?.scale(workers.count).await?,
         }
         self.site
             .journal
@@ -231,6 +226,19 @@ impl Lab {
             })
             .await;
         Ok(())
+    }
+
+    /// `None` if the workers are the pool's to make.
+    async fn join_without_pool(&self) -> Result<Option<Join>> {
+        Ok(Some(match self.scenario.workers.join {
+            Cluster::Tenant if self.scenario.own_tenant.is_none() => return Ok(None),
+            Cluster::Tenant => self.tenant()?.join().await,
+            // A cluster that is broken on purpose may never come up.
+            Cluster::Management if self.has_flawed_control_planes() => {
+                self.started_management()?.join()
+            }
+            Cluster::Management => self.management().await?.join(),
+        }))
     }
 
     fn has_flawed_control_planes(&self) -> bool {

@@ -68,7 +68,7 @@ pub fn all(scenario: &Scenario, secrets: &Arc<ManagementSecrets>) -> Result<Vec<
     let (planes, workers) = (&scenario.control_planes, &scenario.workers);
     let join = match workers.join {
         Cluster::Management => management_join(planes, secrets),
-        Cluster::Tenant => tenant::throwaway_join()?,
+        Cluster::Tenant => tenant::throwaway_join(&scenario.tenant_layout())?,
     };
     let mut nodes = control_planes(planes, secrets, Flaws::default());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Expect, FaultKind, Helm, Injection};
+use super::{Expect, FaultKind, Helm, Injection, OtherRelease, Target};
 use crate::terms::{Cluster, Guest, NodeId, printable, words};
 use crate::units::format_duration;
 
@@ -78,8 +78,12 @@ impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Inject(fault) => write!(f, "inject {fault}"),
-            Self::Helm(Helm { wait, outcome, .. }) => {
-                write!(f, "helm --wait={wait}, to end as {outcome}")
+            Self::Helm(helm) => {
+                write!(f, "helm --wait={}", helm.wait)?;
+                if let Target::Other(OtherRelease { id, cluster, .. }) = &helm.target {
+                    write!(f, " for {} in the {cluster} cluster", id.name)?;
+                }
+                write!(f, ", to end as {}", helm.outcome)
             }
             Self::Restart(service) => write!(f, "restart the {service}"),
             Self::Heal(heal) => write!(f, "heal {heal}"),

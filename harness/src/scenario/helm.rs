@@ -1,30 +1,26 @@
-//! The `helm` step, and the values of the tenant's chart.
+//! The `helm` step.
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-use serde_saphyr::Spanned;
+use serde_json::Value;
 
-use super::error::{Checked, Problem};
+use super::chart::{Chart, Shelf};
+use super::error::Checked;
 use super::machines::whole_number;
-use super::steps::duration;
-use super::written::{self, optional};
-use super::{Scenario, Workers};
-use crate::terms::{unknown_word, words};
+use super::steps::{duration, refuse};
+use super::values::{self, REPLICAS, SCALER_LIMIT};
+use super::written::{self, Text, optional};
+use super::{ReleaseId, Scenario, tenant};
+use crate::terms::{Cluster, words};
 
-const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 /// Helm's own default.
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-const REPLICAS: &str = "/workers/replicas";
-const TOKEN_JOB: &str = "/token/job";
-const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
-const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
-
-/// An install or an upgrade of the tenant's release.
+/// An install or an upgrade of a release.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Helm {
-    /// A map, laid over the values so far.
+    pub target: Target,
+    /// A map, laid over the release's values so far.
     pub values: Value,
     pub wait: WaitStrategy,
     /// Not yet multiplied by the time scale.
@@ -32,6 +28,21 @@ pub struct Helm {
     /// How many more upgrades follow while it fails.
     pub retries: u8,
     pub outcome: HelmOutcome,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// The tenant's release, with the chart that it has from here on, if that changes.
+    Tenant(Option<Chart>),
+    Other(OtherRelease),
+}
+
+/// A release that muster installs, and otherwise leaves alone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OtherRelease {
+    pub cluster: Cluster,
+    pub id: ReleaseId,
+    pub chart: Chart,
 }
 
 words! {
@@ -52,9 +63,17 @@ words! {
 }
 
 impl Helm {
-    /// The size that it gives the pool, if it gives one.
+    /// The size that the built-in chart would give its pool, if the values give one.
     pub fn replicas(&self) -> Option<u64> {
         self.values.pointer(REPLICAS)?.as_u64()
+    }
+
+    /// The one that the step itself names.
+    pub fn chart(&self) -> Option<&Chart> {
+        match &self.target {
+            Target::Tenant(chart) => chart.as_ref(),
+            Target::Other(other) => Some(&other.chart),
+        }
     }
 }
 
@@ -62,88 +81,66 @@ pub(super) fn has_scaler(values: &Value) -> bool {
     values.pointer(SCALER_LIMIT).is_some_and(Value::is_u64)
 }
 
-pub(super) fn step(helm: written::Helm, scenario: &Scenario) -> Checked<Helm> {
-    let timeout = helm.timeout.map(|text| duration(&text, "timeout"));
+pub(super) fn step(helm: written::Helm, scenario: &Scenario, shelf: &mut Shelf) -> Checked<Helm> {
+    let target = target(&helm, scenario, shelf)?;
+    let is_built_in = match &target {
+        Target::Tenant(_) => scenario.own_tenant.is_none(),
+        Target::Other(other) => other.chart == Chart::BuiltIn,
+    };
     let retries = (helm.retries).map(|text| whole_number(&text, "retries", &(0..=20)));
     Ok(Helm {
-        values: values(helm.values, &scenario.workers)?,
-        wait: optional(&helm.wait)?.unwrap_or(WaitStrategy::Watcher),
-        timeout: timeout.transpose()?.unwrap_or(TIMEOUT),
+        target,
+        values: match is_built_in {
+            true => values::built_in(helm.values, &scenario.workers)?,
+            false => values::own(helm.values)?,
+        },
+        wait: wait(&helm.wait)?,
+        timeout: timeout(&helm.timeout)?,
         retries: retries.transpose()?.unwrap_or(0),
         outcome: optional(&helm.outcome)?.unwrap_or(HelmOutcome::Deployed),
     })
 }
 
-/// Those that the tenant is first installed with.
-pub(super) fn first_values(tenant: Option<written::Tenant>, workers: &Workers) -> Checked<Value> {
-    let written = tenant.map(|tenant| tenant.values);
-    if let Some(Spanned {
-        value, referenced, ..
-    }) = &written
-    {
-        let refuse = |message| Err(Problem::at(*referenced, message));
-        if value.pointer(REPLICAS).is_some() {
-            return refuse(
-                "a tenant begins without workers; set workers.replicas in a `helm` step",
-            );
-        }
-        if value
-            .pointer(TOKEN_JOB)
-            .is_some_and(|job| job == "pre-hook")
-        {
-            return refuse("with a pre-hook the tenant never installs; try that in a `helm` step");
-        }
-    }
-    values(written, workers)
+pub(super) fn wait(text: &Option<Text>) -> Checked<WaitStrategy> {
+    Ok(optional(text)?.unwrap_or(WaitStrategy::Watcher))
 }
 
-fn values(written: Option<Spanned<Value>>, workers: &Workers) -> Checked<Value> {
-    let Some(written) = written else {
-        return Ok(json!({}));
+pub(super) fn timeout(text: &Option<Text>) -> Checked<Duration> {
+    (text.as_ref()).map_or(Ok(TIMEOUT), |text| duration(text, "timeout"))
+}
+
+fn target(helm: &written::Helm, scenario: &Scenario, shelf: &mut Shelf) -> Checked<Target> {
+    let chart = match &helm.chart {
+        Some(path) => Some((
+            path,
+            shelf.chart(path, helm.git.as_ref().map(|it| &it.value))?,
+        )),
+        None => refuse(helm.git.as_ref(), "git", "a step that names no `chart`").map(|()| None)?,
     };
-    let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
-    check_keys(&written.value, &defaults, "values")
-        .and_then(|()| check_token_job(&written.value))
-        .and_then(|()| check_counts(&written.value, workers))
-        .map_err(|message| Problem::at(written.referenced, message))?;
-    Ok(written.value)
-}
-
-/// Helm would ignore a misspelt key, and the scenario would test nothing.
-fn check_keys(values: &Value, defaults: &Value, path: &str) -> Result<(), String> {
-    let Some(known) = defaults.as_object() else {
-        return Ok(());
-    };
-    let given = (values.as_object()).ok_or_else(|| format!("`{path}` takes keys and values"))?;
-    // An empty map in the defaults takes any key.
-    for (key, value) in given.iter().filter(|_| !known.is_empty()) {
-        let unknown = || unknown_word("chart value", key, &Vec::from_iter(known.keys()));
-        let default = known.get(key).ok_or_else(unknown)?;
-        check_keys(value, default, &format!("{path}.{key}"))?;
-    }
-    Ok(())
-}
-
-fn check_token_job(values: &Value) -> Result<(), String> {
-    match values
-        .pointer(TOKEN_JOB)
-        .map(|job| job.as_str().unwrap_or_default())
-    {
-        Some(job) if !TOKEN_JOBS.contains(&job) => Err(unknown_word("token.job", job, &TOKEN_JOBS)),
-        _ => Ok(()),
-    }
-}
-
-fn check_counts(values: &Value, workers: &Workers) -> Result<(), String> {
-    let most = workers.for_tenant();
-    for path in [REPLICAS, SCALER_LIMIT] {
-        let fits = |count: &Value| count.as_u64().is_some_and(|it| it <= most.into());
-        if (values.pointer(path)).is_some_and(|count| !count.is_null() && !fits(count)) {
-            return Err(format!(
-                "`{}` is a whole number up to {most}, the count of workers that join the tenant",
-                path[1..].replace('/', ".")
-            ));
+    let Some(name) = &helm.release else {
+        for (key, text) in [("namespace", &helm.namespace), ("cluster", &helm.cluster)] {
+            let context = "the tenant's own release; name another in `release`";
+            refuse(text.as_ref().map(|it| &it.0), key, context)?;
         }
+        return match chart {
+            Some((path, chart)) if chart == Chart::BuiltIn || scenario.own_tenant.is_none() => {
+                Err(path.problem(
+                    "this chart needs a `release` of its own, unless `tenant.chart` makes it the tenant",
+                ))
+            }
+            chart => Ok(Target::Tenant(chart.map(|(_, chart)| chart))),
+        };
+    };
+    let id = tenant::release(Some(name), helm.namespace.as_ref())?;
+    let cluster = optional(&helm.cluster)?.unwrap_or(scenario.workers.join);
+    if cluster == Cluster::Management && id == scenario.tenant_layout().release {
+        return Err(name.problem(
+            "that is the tenant's release; to change it, leave out `release`, `namespace` and `cluster`",
+        ));
     }
-    Ok(())
+    let (path, chart) = chart.ok_or_else(|| name.problem("a `release` needs its `chart`"))?;
+    if chart == Chart::BuiltIn && cluster != Cluster::Management {
+        return Err(path.problem("the built-in chart needs `cluster: management`"));
+    }
+    Ok(Target::Other(OtherRelease { cluster, id, chart }))
 }

@@ -4,12 +4,14 @@
 //! (resolve)`, and `order` checks that each step is possible where it stands. Nothing here boots anything.
 
 mod action;
+mod chart;
 mod error;
 mod expect;
 mod fault;
 mod helm;
 mod inject;
 mod injection;
+mod layout;
 mod machines;
 mod matrix;
 mod objects;
@@ -18,20 +20,27 @@ mod print;
 mod resolve;
 mod source;
 mod steps;
+mod tenant;
+mod values;
 mod written;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use muster_images::TalosVersion;
 
 pub use action::{Action, Group, Heal, ObjectRef, Restartable, Step};
+pub use chart::Chart;
+use chart::Shelf;
 pub use error::ScenarioError;
 pub use expect::{Expect, Outcome, PoolCount, Stuck};
 pub use fault::{Fault, FaultKind, Mistake, TokenFlaw};
-pub use helm::{Helm, HelmOutcome, WaitStrategy};
+pub use helm::{Helm, HelmOutcome, OtherRelease, Target, WaitStrategy};
 pub use injection::Injection;
+pub use layout::{Layout, ReleaseId, SecretKey, TokenKeys, TokenSecret};
 use matrix::Matrix;
+pub use tenant::OwnTenant;
+pub use values::{LabFact, with_facts};
 
 use crate::terms::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
 
@@ -52,6 +61,8 @@ pub struct Scenario {
     pub from: Origin,
     /// In place of the command line's.
     pub talos_version: Option<TalosVersion>,
+    /// In place of the built-in chart.
+    pub own_tenant: Option<OwnTenant>,
     /// A map: the values that the tenant's chart is first installed with.
     pub tenant_values: serde_json::Value,
     /// The management cluster's nodes.
@@ -129,14 +140,18 @@ impl Workers {
 
 impl Scenario {
     /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Errors name the text as
-    /// `file_label`.
+    /// `file_label`. The charts that it can name are those of the catalogue.
     pub fn parse_all(text: &str, file_label: &str) -> Result<Vec<Self>, ScenarioError> {
-        let read = || {
+        Self::read(text, file_label, Shelf::default())
+    }
+
+    fn read(text: &str, file_label: &str, mut shelf: Shelf) -> Result<Vec<Self>, ScenarioError> {
+        let mut read = || {
             let matrix = Matrix::read(source::parse(text, 1)?)?;
             let cells = matrix.cells();
             let resolve = |cell: &Vec<_>| {
                 let written = source::parse(&matrix::fill(text, cell), cells.len())?;
-                resolve::scenario(written, &matrix, cell)
+                resolve::scenario(written, &matrix, cell, &mut shelf)
             };
             cells.iter().map(resolve).collect::<error::Checked<_>>()
         };
@@ -149,11 +164,29 @@ impl Scenario {
         Ok(Self::parse_all(text, file_label)?.remove(0))
     }
 
-    /// Reads a file in UTF-8 or UTF-16.
+    /// Reads a file in UTF-8 or UTF-16, and the charts that it names in its folder.
     pub fn load(path: &Path) -> Result<Vec<Self>, ScenarioError> {
+        Self::load_allowing(path, &[])
+    }
+
+    /// Its charts may also be in these folders.
+    pub fn load_allowing(path: &Path, folders: &[PathBuf]) -> Result<Vec<Self>, ScenarioError> {
         let label = path.display().to_string();
         let text = source::read(path).map_err(|problem| problem.in_file(&label))?;
-        Self::parse_all(&text, &label)
+        Self::read(&text, &label, Shelf::beside(path, folders))
+    }
+
+    pub fn tenant_layout(&self) -> Layout {
+        (self.own_tenant.as_ref()).map_or_else(Layout::built_in, |own| own.layout.clone())
+    }
+
+    /// Each that it names, whose contents [`Self::to_yaml`] leaves out.
+    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+        let of_steps = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Helm(helm) => helm.chart(),
+            _ => None,
+        });
+        self.own_tenant.iter().map(|own| &own.chart).chain(of_steps)
     }
 
     /// Every node, with its healthy size.

@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::injection::Need;
-use super::{Action, Fault, Group, Heal, Injection, Origin, Outcome, Scenario, Stuck, helm};
+use super::{
+    Action, Fault, Group, Heal, Helm, Injection, Origin, Outcome, Scenario, Stuck, Target, helm,
+};
 use crate::terms::{Cluster, NodeId, Role};
+
+const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
 
 /// What is running, and what is broken, between two steps.
 pub(super) struct Progress {
@@ -13,6 +17,7 @@ pub(super) struct Progress {
     joined: Cluster,
     from: Origin,
     has_workers: bool,
+    has_pool: bool,
     has_scaler: bool,
 }
 
@@ -29,7 +34,8 @@ impl Progress {
             joined: scenario.workers.join,
             from: scenario.from,
             has_workers: scenario.workers.count > 0,
-            has_scaler: helm::has_scaler(&scenario.tenant_values),
+            has_pool: scenario.own_tenant.is_none(),
+            has_scaler: scenario.own_tenant.is_none() && helm::has_scaler(&scenario.tenant_values),
         }
     }
 
@@ -39,15 +45,8 @@ impl Progress {
             Action::Inject(fault) => self.inject(fault),
             Action::Heal(heal) => self.heal(*heal),
             Action::Apply { cluster, .. } | Action::Delete { cluster, .. } => self.need(*cluster),
-            Action::Helm(step) => {
-                self.need(Cluster::Management)?;
-                self.started.insert(Group::Tenant);
-                self.has_scaler |= helm::has_scaler(&step.values);
-                if step.replicas().is_some_and(|replicas| replicas > 0) {
-                    self.started.insert(Group::Workers);
-                }
-                Ok(())
-            }
+            Action::Helm(step) => self.helm(step),
+            Action::Restart(_) if !self.has_pool => Err(NO_POOL.into()),
             Action::Restart(_) if self.has_scaler => self.need(Cluster::Tenant),
             Action::Restart(_) => {
                 Err("there is no scaler: the chart value workers.scaler.maxReplicas adds it".into())
@@ -56,6 +55,7 @@ impl Progress {
                 Outcome::PodRunning { cluster, .. }
                 | Outcome::Answers(cluster)
                 | Outcome::Silent(cluster) => self.need(*cluster),
+                Outcome::Pool(_) if !self.has_pool => Err(NO_POOL.into()),
                 Outcome::Pool(_) => self.need(Cluster::Tenant),
                 Outcome::Reach { nodes, .. } | Outcome::Stuck(Stuck { nodes, .. }) => {
                     let may_run = |node: &NodeId| {
@@ -68,6 +68,21 @@ impl Progress {
                 }
             },
         }
+    }
+
+    fn helm(&mut self, step: &Helm) -> Result<(), String> {
+        if let Target::Other(other) = &step.target {
+            return self.need(other.cluster);
+        }
+        self.need(Cluster::Management)?;
+        self.started.insert(Group::Tenant);
+        if self.has_pool {
+            self.has_scaler |= helm::has_scaler(&step.values);
+            if step.replicas().is_some_and(|replicas| replicas > 0) {
+                self.started.insert(Group::Workers);
+            }
+        }
+        Ok(())
     }
 
     fn start(&mut self, group: Group) -> Result<(), String> {

@@ -1,5 +1,7 @@
 //! Writes a scenario back out in the catalogue's style, one line to a step.
 
+mod charts;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -18,6 +20,7 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
         cell: _,
         from,
         talos_version,
+        own_tenant,
         tenant_values,
         control_planes,
         workers,
@@ -33,9 +36,7 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
     lines.push(format!("tags: [{}]", list(tags, |tag| text(tag))));
     lines.push(format!("from: {from}"));
     lines.extend(talos_version.map(|version| format!("talosVersion: {version}")));
-    if *tenant_values != json!({}) {
-        lines.push(format!("tenant: {{values: {}}}", flow(tenant_values)));
-    }
+    lines.extend(charts::tenant(own_tenant.as_ref(), tenant_values));
     lines.push(format!(
         "controlPlanes: {{{}{}{}{}}}",
         machines(control_planes.count, control_planes.size),
@@ -106,14 +107,7 @@ fn action(action: &Action) -> String {
             keys.extend(Some(fault.nodes()).filter(|it| !it.is_empty()).map(nodes));
             format!("inject: {{{}}}", keys.join(", "))
         }
-        Action::Helm(helm) => format!(
-            "helm: {{values: {}, wait: {}, timeout: {}, retries: {}, outcome: {}}}",
-            flow(&helm.values),
-            helm.wait,
-            format_duration(helm.timeout),
-            helm.retries,
-            helm.outcome
-        ),
+        Action::Helm(helm) => charts::helm(helm),
         Action::Restart(service) => format!("restart: {service}"),
         Action::Heal(heal) => format!("heal: {heal}"),
         Action::Start(group) => format!("start: {group}"),

@@ -10,7 +10,9 @@ use super::error::{Checked, Problem};
 use super::machines::{CONTROL_PLANE, WORKER};
 use super::order::Progress;
 use super::written::{self, Pairs, Text, optional};
-use super::{ControlPlanes, EndpointForm, Matrix, Scenario, Step, Workers, helm, matrix, steps};
+use super::{
+    ControlPlanes, EndpointForm, Matrix, Scenario, Shelf, Step, Workers, matrix, steps, tenant,
+};
 use crate::terms::{Cell, Cluster, Coordinate, Guest};
 
 const MAX_NAME_LENGTH: usize = 100;
@@ -20,6 +22,7 @@ pub(super) fn scenario(
     file: written::Scenario,
     matrix: &Matrix,
     cell: &[Coordinate],
+    shelf: &mut Shelf,
 ) -> Checked<Scenario> {
     let planes = file.control_planes.unwrap_or_default();
     let workers = file.workers.unwrap_or_default();
@@ -36,6 +39,7 @@ pub(super) fn scenario(
             values: cell.to_vec(),
         }),
         talos_version: file.talos_version.map(talos_version).transpose()?,
+        own_tenant: None,
         tenant_values: Value::Null,
         about: file.about,
         source: file.source,
@@ -65,7 +69,8 @@ pub(super) fn scenario(
         steps: Vec::new(),
     };
 
-    scenario.tenant_values = helm::first_values(file.tenant, &scenario.workers)?;
+    (scenario.own_tenant, scenario.tenant_values) =
+        tenant::resolve(file.tenant, &scenario.workers, shelf)?;
 
     let count = file.steps.value.len();
     if !(1..=MAX_STEPS).contains(&count) {
@@ -78,7 +83,7 @@ pub(super) fn scenario(
         if guests.is_empty() {
             continue;
         }
-        let action = steps::action(step.value, at, &scenario)?;
+        let action = steps::action(step.value, at, &scenario, shelf)?;
         for (_, progress) in plays.iter_mut().filter(|(guest, _)| guests.contains(guest)) {
             (progress.take(&action)).map_err(|message| Problem::at(at, message))?;
         }

@@ -8,13 +8,18 @@ use serde_saphyr::{Location, Spanned};
 use super::error::{Checked, Problem};
 use super::machines::{group_name, nodes_of};
 use super::written::{self, Names, Text, each};
-use super::{Action, FaultKind, Heal, Scenario, expect, helm, inject, objects};
+use super::{Action, FaultKind, Heal, Scenario, Shelf, expect, helm, inject, objects};
 use crate::terms::{NodeId, Role, unknown_word};
 use crate::units::{format_duration, parse_duration};
 
 const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
-pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> Checked<Action> {
+pub(super) fn action(
+    step: written::Step,
+    at: Location,
+    scenario: &Scenario,
+    shelf: &mut Shelf,
+) -> Checked<Action> {
     let joined = scenario.workers.join;
     let actions = [
         step.inject
@@ -25,7 +30,7 @@ pub(super) fn action(step: written::Step, at: Location, scenario: &Scenario) -> 
             .map(|written| expect::step(written, at, scenario).map(Action::Expect)),
         step.apply.map(|apply| objects::apply(apply, joined)),
         step.delete.map(|delete| objects::delete(delete, joined)),
-        (step.helm).map(|written| helm::step(written, scenario).map(Action::Helm)),
+        (step.helm).map(|written| helm::step(written, scenario, shelf).map(Action::Helm)),
         step.restart.map(|text| text.parse().map(Action::Restart)),
     ];
     let mut actions = actions.into_iter().flatten();

@@ -4,6 +4,8 @@
 //! can look like a number) and every complaint has a line and a column. Untagged enums and
 //! `flatten` would lose the positions, so there are none.
 
+mod charts;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -12,6 +14,7 @@ use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Location, Spanned};
 
+pub(super) use self::charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
 use super::error::{Checked, Problem};
 use super::inject::Inject;
 
@@ -19,12 +22,6 @@ use super::inject::Inject;
 #[derive(Deserialize)]
 pub(super) struct Header {
     pub matrix: Option<Spanned<Pairs<Vec<Text>>>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Tenant {
-    pub values: Spanned<serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -84,16 +81,6 @@ pub(super) struct Step {
     pub restart: Option<Text>,
     pub when: Option<Pairs<Spanned<Names>>>,
     pub unless: Option<Pairs<Spanned<Names>>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Helm {
-    pub values: Option<Spanned<serde_json::Value>>,
-    pub wait: Option<Text>,
-    pub timeout: Option<Text>,
-    pub retries: Option<Text>,
-    pub outcome: Option<Text>,
 }
 
 #[derive(Deserialize)]

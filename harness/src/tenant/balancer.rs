@@ -12,7 +12,6 @@ use kube::{
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::{NAMESPACE, RELEASE, host};
 use crate::{
     cluster::{
         API_PORT, ClusterApi,
@@ -21,58 +20,64 @@ use crate::{
     lab::Site,
     net::address::TENANT,
     observe::objects::pod_is_ready,
+    scenario::Layout,
 };
 
 /// Keeps `backend` at the API server's pod, and relays the tenant's address to it.
-pub fn start(site: &Site, management: &ClusterApi, backend: watch::Sender<Option<SocketAddrV4>>) {
-    site.network.set_name(&host(), TENANT);
+pub fn start(
+    site: &Site,
+    management: &ClusterApi,
+    layout: &Layout,
+    backend: watch::Sender<Option<SocketAddrV4>>,
+) {
+    let (namespace, server) = (&layout.release.namespace, &layout.api_server);
+    site.network.set_name(&layout.host(), TENANT);
     let front = site
         .network
         .balance(SocketAddrV4::new(TENANT, API_PORT), backend.subscribe());
-    let pods = Api::<Pod>::namespaced(management.client.clone(), NAMESPACE);
-    let pods = Watch::new(
-        pods,
-        Config::default().labels(&format!("kamaji.clastix.io/name={RELEASE}")),
-    );
+    let pods = Api::<Pod>::namespaced(management.client.clone(), namespace);
+    let pods = Watch::new(pods, Config::default().labels(&server.label_selector()));
+    let port = server.port;
     site.spawn(async move {
         let _front = front;
         pods.for_ever(|pods| {
-            backend.send_modify(|server| *server = pods.values().find_map(endpoint))
+            backend.send_modify(|server| *server = pods.values().find_map(|it| endpoint(it, port)))
         })
         .await;
         Ok(())
     });
-    site.spawn(publish_address(Api::namespaced(
-        management.client.clone(),
-        NAMESPACE,
-    )));
+    site.spawn(publish_address(
+        Api::namespaced(management.client.clone(), namespace),
+        server.service.clone(),
+    ));
 }
 
-fn endpoint(pod: &Pod) -> Option<SocketAddrV4> {
+fn endpoint(pod: &Pod, port: u16) -> Option<SocketAddrV4> {
     let address = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
     (pod_is_ready(pod) && pod.metadata.deletion_timestamp.is_none())
-        .then(|| SocketAddrV4::new(address, API_PORT))
+        .then(|| SocketAddrV4::new(address, port))
 }
 
-async fn publish_address(services: Api<Service>) -> Result<()> {
+async fn publish_address(services: Api<Service>, name: String) -> Result<()> {
     let status = Patch::Merge(json!({"status": {"loadBalancer": {"ingress": [{"ip": TENANT}]}}}));
-    let has_address = |service: &Service| {
+    let needs_nothing = |service: &Service| {
+        let kind = service.spec.as_ref().and_then(|spec| spec.type_.as_deref());
         let balancer = service
             .status
             .as_ref()
             .and_then(|status| status.load_balancer.as_ref());
-        balancer.is_some_and(|balancer| balancer.ingress.is_some())
+        kind != Some("LoadBalancer") || balancer.is_some_and(|balancer| balancer.ingress.is_some())
     };
     let mut watch = Watch::new(
         services.clone(),
-        Config::default().fields(&format!("metadata.name={RELEASE}")),
+        Config::default().fields(&format!("metadata.name={name}")),
     );
     loop {
-        if watch.next().await.values().all(has_address) {
+        if watch.next().await.values().all(needs_nothing) {
             continue;
         }
         while let Err(error) = services
-            .patch_status(RELEASE, &PatchParams::default(), &status)
+            .patch_status(&name, &PatchParams::default(), &status)
             .await
         {
             if matches!(error, kube::Error::Api(refusal) if refusal.code < 500) {

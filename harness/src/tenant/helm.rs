@@ -1,19 +1,20 @@
-//! Installs and upgrades the tenant's chart with the real Helm.
+//! Installs and upgrades a release with the real Helm.
 
 use std::{
     fs::{self, File},
     io::Write,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use include_dir::{Dir, include_dir};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, api::ListParams};
 use muster_images::Tool;
 use serde_json::{Value, json};
 
-use super::{NAMESPACE, RELEASE, datastore_url};
+use super::datastore_url;
 use crate::{
     cluster::ClusterApi,
     host::process,
@@ -23,8 +24,8 @@ use crate::{
         audit,
         hosting::{RELEASE_RECORDS, revision_of},
     },
-    scenario::WaitStrategy,
-    terms::Cluster,
+    scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts},
+    terms::{Cluster, printable},
 };
 
 pub static CHART: Dir = include_dir!("$CARGO_MANIFEST_DIR/chart");
@@ -34,78 +35,138 @@ pub static CHART: Dir = include_dir!("$CARGO_MANIFEST_DIR/chart");
 #[error("Helm failed: {0}")]
 pub struct ReleaseFailed(String);
 
-/// Those that tie the chart to the lab.
+/// Those that tie the built-in chart to the lab.
 pub fn lab_values() -> Value {
     json!({
-        "kubernetesVersion": format!("v{}", Tool::KubeApiserver.version()),
-        "address": TENANT,
-        "datastore": datastore_url(),
-        "auditWebhook": audit::webhook(Cluster::Tenant),
+        "kubernetesVersion": fact(LabFact::KubernetesVersion),
+        "address": fact(LabFact::Address),
+        "datastore": fact(LabFact::Datastore),
+        "auditWebhook": fact(LabFact::AuditWebhook),
     })
 }
 
-/// Installs the release, or upgrades it if it has any revision, even a failed one. Of `values`,
-/// the later count over the earlier.
-pub async fn run(
-    site: &Site,
-    management: &ClusterApi,
-    values: &[Value],
-    wait: WaitStrategy,
-    timeout: Duration,
-) -> Result<()> {
-    let home = site.scratch.join("helm");
-    fs::create_dir_all(home.join("chart"))?;
-    CHART.extract(home.join("chart"))?;
-    let mut arguments = format!(
-        "upgrade --install {RELEASE} ./chart --namespace {NAMESPACE} --wait={wait} --wait-for-jobs --timeout={}ms",
-        timeout.as_millis().max(1)
-    );
-    for (n, layer) in [lab_values()].iter().chain(values).enumerate() {
-        fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;
-        arguments += &format!(" --values values-{n}.json");
+fn fact(fact: LabFact) -> String {
+    match fact {
+        LabFact::Address => TENANT.to_string(),
+        LabFact::AuditWebhook => audit::webhook(Cluster::Tenant),
+        LabFact::Datastore => datastore_url(),
+        LabFact::Registry => "registry.lab".to_owned(),
+        LabFact::KubernetesVersion => format!("v{}", Tool::KubeApiserver.version()),
+        LabFact::EtcdVersion => format!("v{}", Tool::Etcd.version()),
     }
-    let log_path = site.evidence.join("helm.log");
-    let log = File::options().append(true).create(true).open(&log_path);
-    let mut log = log.with_context(|| format!("cannot write {}", log_path.display()))?;
-    writeln!(log, "$ helm {arguments}")?;
-    let start = log.metadata()?.len() as usize;
+}
 
-    let status = process::command(&site.setup.helm)
-        .args(arguments.split(' '))
-        // An emulated API server takes long to build the schema, and checks each object anyway.
-        .arg("--disable-openapi-validation")
-        // Steps and the scaler write to the release's objects too.
-        .arg("--force-conflicts")
-        // None of the user's own Helm settings, plugins or clusters.
-        .env_clear()
-        .env("HOME", &home)
-        .arg("--kubeconfig")
-        .arg(&management.kubeconfig)
-        .current_dir(&home)
-        .stdout(log.try_clone()?)
-        .stderr(log)
-        .status()
-        .await
-        .context("cannot start Helm")?;
-    let said = fs::read_to_string(log_path).unwrap_or_default();
-    let said = said.get(start..).unwrap_or_default();
-    let error = said
-        .split_once("Error: ")
-        .map_or(said, |(_, error)| error)
-        .trim();
-    match status.code() {
-        Some(0) => Ok(()),
-        Some(_) => Err(ReleaseFailed(error.to_owned()).into()),
-        None => bail!("Helm was killed ({status})"),
+/// The program, and where it may write.
+pub struct Installer {
+    pub program: PathBuf,
+    pub scratch: PathBuf,
+    pub log: PathBuf,
+}
+
+/// One run of Helm.
+pub struct Request<'a> {
+    pub release: &'a ReleaseId,
+    pub chart: &'a Chart,
+    /// The later count over the earlier.
+    pub values: &'a [Value],
+    pub wait: WaitStrategy,
+    pub timeout: Duration,
+}
+
+impl Installer {
+    pub fn at(site: &Site) -> Installer {
+        Installer {
+            program: site.setup.helm.clone(),
+            scratch: site.scratch.clone(),
+            log: site.evidence.join("helm.log"),
+        }
+    }
+
+    /// Installs the release, or upgrades it if it has any revision, even a failed one.
+    pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<()> {
+        // A new one each time, so that no file of another chart is left in this one.
+        let home = tempfile::tempdir_in(&self.scratch)?;
+        let arguments = request.lay_out(home.path())?;
+        let log = File::options().append(true).create(true).open(&self.log);
+        let mut log = log.with_context(|| format!("cannot write {}", self.log.display()))?;
+        let chart = printable(&request.chart.to_string());
+        writeln!(log, "$ helm {arguments}  # the chart is {chart}")?;
+        let start = log.metadata()?.len() as usize;
+
+        let status = process::command(&self.program)
+            .args(arguments.split(' '))
+            // An emulated API server takes long to build the schema, and checks each object anyway.
+            .arg("--disable-openapi-validation")
+            // A `$ref` in values.schema.json would have Helm read any file or URL.
+            .arg("--skip-schema-validation")
+            // Steps and the scaler write to the release's objects too.
+            .arg("--force-conflicts")
+            // None of the user's own Helm settings, plugins or clusters.
+            .env_clear()
+            .env("HOME", home.path())
+            .arg("--kubeconfig")
+            .arg(kubeconfig)
+            .current_dir(&home)
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            .status()
+            .await
+            .context("cannot start Helm")?;
+        let said = fs::read(&self.log).unwrap_or_default();
+        let said = String::from_utf8_lossy(said.get(start..).unwrap_or_default());
+        let error = said
+            .split_once("Error: ")
+            .map_or(&*said, |(_, error)| error);
+        // A chart can put any text there.
+        let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
+        match status.code() {
+            Some(0) => Ok(()),
+            Some(_) => Err(ReleaseFailed(error).into()),
+            None => bail!("Helm was killed ({status})"),
+        }
+    }
+}
+
+impl Request<'_> {
+    /// Writes the chart and the values, and returns Helm's arguments, none of which holds a space.
+    fn lay_out(&self, home: &Path) -> Result<String> {
+        let (ReleaseId { name, namespace }, chart) = (self.release, home.join("chart"));
+        let mut arguments = format!(
+            "upgrade --install {name} ./chart --namespace {namespace} --wait={} --wait-for-jobs --timeout={}ms",
+            self.wait,
+            self.timeout.as_millis().max(1)
+        );
+        if namespace != "default" {
+            arguments += " --create-namespace";
+        }
+        let mut layers = Vec::new();
+        match self.chart {
+            Chart::BuiltIn => {
+                fs::create_dir(&chart)?;
+                CHART.extract(&chart)?;
+                layers.push(lab_values());
+            }
+            Chart::Own { contents, .. } => {
+                (contents.write(&chart)).context("cannot copy the chart")?
+            }
+        }
+        for values in self.values {
+            layers.push(with_facts(values, &fact).map_err(Error::msg)?);
+        }
+        for (n, layer) in layers.iter().enumerate() {
+            fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;
+            arguments += &format!(" --values values-{n}.json");
+        }
+        Ok(arguments)
     }
 }
 
 /// Zero before the first install.
-pub async fn latest_revision(management: &ClusterApi) -> Result<u32> {
-    let secrets = Api::<Secret>::namespaced(management.client.clone(), NAMESPACE);
+pub async fn latest_revision(cluster: &ClusterApi, release: &ReleaseId) -> Result<u32> {
+    let secrets = Api::<Secret>::namespaced(cluster.client.clone(), &release.namespace);
     let own = ListParams::default()
         .fields(RELEASE_RECORDS)
-        .labels(&format!("name={RELEASE}"));
+        .labels(&format!("name={}", release.name));
     let records = secrets.list_metadata(&own).await?.items;
     Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
 }

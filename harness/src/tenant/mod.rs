@@ -3,30 +3,36 @@
 mod access;
 mod balancer;
 mod helm;
+mod others;
 mod pool;
 mod release;
+mod retries;
+#[cfg(test)]
+mod tests;
 
-use std::{net::SocketAddrV4, sync::Arc};
+use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
 pub use access::{Access, throwaway_join};
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
 pub use helm::CHART;
+use k8s_openapi::api::core::v1::ServiceAccount;
+use kube::Api;
 use muster_images::Tool;
 pub use release::Release;
-use tokio::sync::watch;
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
 
 use crate::{
-    cluster::ClusterApi,
-    guest::{address_of, talos::trustd},
+    cluster::{ClusterApi, watch::RETRY},
+    guest::{Join, address_of, talos::trustd},
     lab::{ENTRY, Nodes, Site},
     net::address::TENANT,
-    scenario::Workers,
+    scenario::{Layout, Workers},
     template::fill,
     terms::Cluster,
 };
-
-const RELEASE: &str = "tenant";
-const NAMESPACE: &str = "default";
 
 const POOL_DEFINITION: &str = include_str!("../../manifests/worker-pool-crd.yaml");
 const DATASTORE: &str = include_str!("../../manifests/datastore.yaml");
@@ -34,6 +40,7 @@ const DATASTORE: &str = include_str!("../../manifests/datastore.yaml");
 pub struct Tenant {
     pub api: ClusterApi,
     management: ClusterApi,
+    layout: Layout,
     access: Access,
     /// The API server's pod, whenever one is ready.
     server: watch::Sender<Option<SocketAddrV4>>,
@@ -41,42 +48,90 @@ pub struct Tenant {
 
 impl Tenant {
     /// Sends nothing yet.
-    pub async fn open(site: &Site, management: &ClusterApi, access: Access) -> Result<Tenant> {
+    pub async fn open(
+        site: &Site,
+        management: &ClusterApi,
+        layout: Layout,
+        access: Access,
+    ) -> Result<Tenant> {
         let (server, backend) = watch::channel(access.server);
         let kubeconfig = site.scratch.join("tenant.kubeconfig");
         let api = ClusterApi::open(&site.network, backend, &access.admin, &kubeconfig).await?;
         Ok(Tenant {
             api,
             management: management.clone(),
+            layout,
             access,
             server,
         })
     }
 
-    /// Starts the controllers and the certificate signer that muster runs for the tenant.
-    fn serve(&self, site: &Arc<Site>, nodes: Arc<Nodes>, workers: &Workers) -> Result<()> {
+    /// Starts the controllers and the certificate signer that muster runs for the tenant. `pool`
+    /// has the machines of its worker pool, if it has one.
+    fn serve(&self, site: &Arc<Site>, pool: Option<(Arc<Nodes>, Workers)>) -> Result<()> {
         let signer = trustd::serve(
             &site.network,
             SocketAddrV4::new(TENANT, trustd::PORT),
-            &[host(), TENANT.to_string()],
+            &[self.layout.host(), TENANT.to_string()],
             self.access.talos.clone(),
         )?;
-        balancer::start(site, &self.management, self.server.clone());
-        let controller = pool::Controller {
+        balancer::start(site, &self.management, &self.layout, self.server.clone());
+        let ready = site.observe(Cluster::Tenant, &self.api);
+        let controller = pool.map(|(nodes, workers)| pool::Controller {
             site: site.clone(),
             server: self.server.subscribe(),
             management: self.management.clone(),
             tenant: self.api.clone(),
-            ready: site.observe(Cluster::Tenant, &self.api),
+            ready,
             nodes,
-            workers: workers.clone(),
+            workers,
             join: self.access.join(),
-        };
+        });
         site.spawn(async move {
             let _signer = signer;
-            controller.run().await
+            match controller {
+                Some(controller) => controller.run().await,
+                None => std::future::pending().await,
+            }
         });
         Ok(())
+    }
+
+    /// Waits for a control plane of unknown make, and says how far it got if it does not come up.
+    async fn until_usable(&self, limit: Duration) -> Result<()> {
+        let server = &self.layout.api_server;
+        let mut trouble = anyhow!(
+            "no pod in {} with the labels {} is Ready",
+            self.layout.release.namespace,
+            server.label_selector()
+        );
+        let accounts = Api::<ServiceAccount>::namespaced(self.api.client.clone(), "default");
+        let usable = async {
+            drop(self.server.subscribe().wait_for(Option::is_some).await);
+            trouble = anyhow!("its pod does not answer on port {}", server.port);
+            loop {
+                trouble = match accounts.get_opt("default").await {
+                    Ok(Some(_)) => break,
+                    Ok(None) => anyhow!("its controller manager has made no service account"),
+                    Err(error) => anyhow!(
+                        "asking its pod on port {}, under the name 127.0.0.1: {:#}",
+                        server.port,
+                        anyhow::Error::from(error)
+                    ),
+                };
+                sleep(RETRY).await;
+            }
+        };
+        let outcome = timeout(limit, usable).await;
+        (outcome.map_err(|_| trouble)).context("the tenant is installed, but cannot be used")
+    }
+
+    /// For a worker that is made now.
+    pub async fn join(&self) -> Join {
+        let mut join = self.access.join();
+        let current = access::current_token(&self.management, &self.layout).await;
+        join.token = current.unwrap_or(join.token);
+        join
     }
 
     pub fn access(&self) -> Access {
@@ -109,11 +164,6 @@ pub fn recipe() -> [String; 4] {
         helm::lab_values().to_string(),
         Tool::Helm.version().to_owned(),
     ]
-}
-
-/// The name of the tenant's Service.
-fn host() -> String {
-    format!("{RELEASE}.{NAMESPACE}.svc")
 }
 
 fn datastore_url() -> String {

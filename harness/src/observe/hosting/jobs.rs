@@ -18,6 +18,15 @@ pub const OWNER_LABEL: &str = "batch.kubernetes.io/controller-uid";
 /// Whatever makes a token has to name its Secret's type.
 const TOKEN_TYPE: &str = "bootstrap.kubernetes.io/token";
 
+/// Helm marks all that it installs but hooks.
+const RELEASE_ANNOTATION: &str = "meta.helm.sh/release-name";
+
+/// A neighbour's Job says nothing of this tenant's token.
+pub fn is_foreign(job: &Job, release: &str) -> bool {
+    let owner = job.annotations().get(RELEASE_ANNOTATION);
+    owner.is_some_and(|owner| owner != release)
+}
+
 pub fn writes_token(job: &Job) -> bool {
     serde_json::to_string(&job.spec).is_ok_and(|spec| spec.contains(TOKEN_TYPE))
 }
@@ -91,4 +100,22 @@ fn crashes(container: &ContainerStatus) -> Option<Crashes> {
         reason: end.reason.clone().unwrap_or_default(),
         exit_code: end.exit_code,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_job_that_another_release_owns_is_foreign() {
+        let foreign = |annotations| {
+            let job = json!({"metadata": {"annotations": annotations}});
+            is_foreign(&serde_json::from_value(job).unwrap(), "tenant")
+        };
+        assert!(foreign(json!({RELEASE_ANNOTATION: "neighbour"})));
+        assert!(!foreign(json!({RELEASE_ANNOTATION: "tenant"})));
+        assert!(!foreign(json!({"helm.sh/hook": "post-install"})));
+    }
 }

@@ -3,6 +3,7 @@
 mod jobs;
 mod release;
 
+use futures::future::OptionFuture;
 use k8s_openapi::api::{
     batch::v1::Job,
     core::v1::{Pod, Secret},
@@ -16,23 +17,21 @@ use super::{
     state::{JobState, Pool, Secrets, TokenSource},
 };
 use crate::{
-    cluster::{
-        secret_text,
-        watch::{Objects, Watch},
-    },
+    cluster::watch::{Objects, Watch},
     terms::BootstrapToken,
 };
 
 /// This leaves out Helm's records, which are large.
-pub const PLAIN_SECRETS: &str = "type=Opaque";
+pub const PLAIN_SECRETS: &str = "type!=helm.sh/release.v1";
 pub const RELEASE_RECORDS: &str = "type=helm.sh/release.v1";
 
-/// Never ends.
+/// Never ends. `token_in` knows the Secret in which the chart keeps its token.
 pub async fn observe(
     client: Client,
     namespace: &str,
     release: &str,
-    pool: Watch<DynamicObject>,
+    token_in: impl Fn(&Secret) -> Option<BootstrapToken>,
+    pool: Option<Watch<DynamicObject>>,
     journal: Journal,
 ) {
     let secrets = Api::<Secret>::namespaced(client.clone(), namespace);
@@ -44,16 +43,18 @@ pub async fn observe(
         }
     });
     let secrets = Watch::new(secrets, Config::default().fields(PLAIN_SECRETS))
-        .for_ever(|secrets| journal.record(Event::Secrets(read_secrets(secrets))));
-    let pool = pool.for_ever(|pools| {
-        let pool = pools.values().next().map(read_pool);
-        journal.record(pool.map_or(Event::PoolGone, Event::Pool));
-    });
-    let jobs = follow_jobs(client, namespace, &journal);
+        .for_ever(|secrets| journal.record(Event::Secrets(read_secrets(secrets, &token_in))));
+    let pool = OptionFuture::from(pool.map(|pool| {
+        pool.for_ever(|pools| {
+            let pool = pools.values().next().map(read_pool);
+            journal.record(pool.map_or(Event::PoolGone, Event::Pool));
+        })
+    }));
+    let jobs = follow_jobs(client, namespace, release, &journal);
     tokio::join!(records, secrets, pool, jobs);
 }
 
-async fn follow_jobs(client: Client, namespace: &str, journal: &Journal) {
+async fn follow_jobs(client: Client, namespace: &str, release: &str, journal: &Journal) {
     let (mut jobs, mut pods) = (Objects::new(), Objects::new());
     let mut job_watch = Watch::new(
         Api::<Job>::namespaced(client.clone(), namespace),
@@ -68,6 +69,7 @@ async fn follow_jobs(client: Client, namespace: &str, journal: &Journal) {
             found = job_watch.next() => jobs.clone_from(found),
             found = pod_watch.next() => pods.clone_from(found),
         }
+        jobs.retain(|_, job| !jobs::is_foreign(job, release));
         let count = jobs
             .values()
             .filter(|job| jobs::state(job) == JobState::Active)
@@ -80,12 +82,10 @@ async fn follow_jobs(client: Client, namespace: &str, journal: &Journal) {
     }
 }
 
-/// The token that the chart keeps in this Secret, if it keeps one there.
-pub fn token_in(secret: &Secret) -> Option<BootstrapToken> {
-    secret_text(secret, "bootstrapToken")?.parse().ok()
-}
-
-fn read_secrets(secrets: &Objects<Secret>) -> Secrets {
+fn read_secrets(
+    secrets: &Objects<Secret>,
+    token_in: impl Fn(&Secret) -> Option<BootstrapToken>,
+) -> Secrets {
     let source = |secret: &Secret| {
         let id = token_in(secret)?.id().to_owned();
         Some(TokenSource {

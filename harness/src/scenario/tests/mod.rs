@@ -1,5 +1,6 @@
 //! Files that are accepted, and what they mean.
 
+mod charts;
 mod matrix;
 mod properties;
 mod refusals;

@@ -3,7 +3,7 @@
 use super::{Scenario, load};
 
 /// Each case is the text after `name: a`, the position, and part of the message.
-fn check(cases: &[(&str, &str, &str)]) {
+pub(super) fn check(cases: &[(&str, &str, &str)]) {
     let wrong = cases.iter().filter_map(|(text, position, message)| {
         let said = Scenario::parse(&format!("name: a\n{text}"), "f")
             .map_or_else(|error| error.to_string(), |_| "accepted".into());

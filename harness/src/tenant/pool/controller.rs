@@ -18,7 +18,7 @@ use crate::{
     lab::{Nodes, Site, plan},
     net::Backend,
     observe::{Timeline, cluster::ReadyNodes},
-    scenario::Workers,
+    scenario::{Layout, Workers},
     tenant::access,
     terms::{NodeId, Stage},
     vm::Memory,
@@ -116,7 +116,7 @@ impl Controller {
             .filter(|_| state.has_control_plane);
         let missing = Vec::from_iter(wanted.filter(|node| !state.machines.contains_key(node)));
         if !missing.is_empty() {
-            let token = access::current_token(&self.management).await;
+            let token = access::current_token(&self.management, &Layout::built_in()).await;
             self.join.token = token.unwrap_or_else(|| self.join.token.clone());
         }
         for node in missing {

@@ -17,13 +17,13 @@ use kube::{
 };
 use serde_json::{Value, json};
 
-use super::{NAMESPACE, RELEASE};
 use crate::{
     cluster::{
         ClusterApi, plain,
         watch::{RETRY, Watch},
     },
     observe::{Journal, Timeline},
+    scenario::Layout,
     terms::NodeId,
 };
 
@@ -94,10 +94,11 @@ async fn change(management: &ClusterApi, patch: Value) -> Result<()> {
 }
 
 fn name() -> String {
-    format!("{RELEASE}-workers")
+    format!("{}-workers", Layout::built_in().release.name)
 }
 
 fn pools(management: &ClusterApi) -> Api<DynamicObject> {
     let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("muster.test", "v1", "WorkerPool"));
-    Api::namespaced_with(management.client.clone(), NAMESPACE, &kind)
+    let namespace = Layout::built_in().release.namespace;
+    Api::namespaced_with(management.client.clone(), &namespace, &kind)
 }

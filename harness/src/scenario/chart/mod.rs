@@ -1,0 +1,53 @@
+//! A chart that a scenario names. It is read with the scenario and held in memory, so that a bad
+//! path costs no lab, and Helm sees nothing of the host but a copy.
+
+mod bounds;
+mod files;
+mod folder;
+mod git;
+mod shelf;
+
+use std::{fmt, sync::Arc};
+
+pub use files::Contents;
+pub(super) use shelf::Shelf;
+
+/// What `chart` says for the chart that muster brings. A folder of that name is `./built-in`.
+pub(super) const BUILT_IN: &str = "built-in";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Chart {
+    BuiltIn,
+    Own {
+        source: Source,
+        contents: Arc<Contents>,
+    },
+}
+
+/// Where a chart is, as the scenario has it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Source {
+    /// From the scenario's folder, or from the top of the repository.
+    pub path: String,
+    pub git: Option<Revision>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision {
+    /// From the scenario's folder.
+    pub repository: String,
+    pub reference: String,
+}
+
+impl fmt::Display for Chart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Chart::Own { source, .. } = self else {
+            return f.write_str(BUILT_IN);
+        };
+        f.write_str(&source.path)?;
+        match &source.git {
+            Some(git) => write!(f, " at {} of {}", git.reference, git.repository),
+            None => Ok(()),
+        }
+    }
+}

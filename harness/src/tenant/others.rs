@@ -1,0 +1,54 @@
+//! The releases besides the tenant's: its prerequisites, its add-ons and its neighbours.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{
+    helm::{Installer, ReleaseFailed, Request},
+    retries::Retries,
+};
+use crate::{
+    cluster::ClusterApi,
+    lab::Site,
+    scenario::{Chart, Helm, OtherRelease, ReleaseId},
+    terms::Cluster,
+};
+
+/// The values of each so far.
+#[derive(Default)]
+pub struct Others(BTreeMap<(Cluster, ReleaseId), Vec<Value>>);
+
+impl Others {
+    /// The inner error is Helm's last.
+    pub async fn change(
+        &mut self,
+        site: &Site,
+        cluster: &ClusterApi,
+        other: &OtherRelease,
+        step: &Helm,
+    ) -> Result<Result<(), ReleaseFailed>> {
+        let values = self.0.entry((other.cluster, other.id.clone())).or_default();
+        if values.is_empty() && other.chart == Chart::BuiltIn {
+            // Its requests would be taken for the tenant's.
+            values.push(json!({"auditWebhook": ""}));
+        }
+        values.push(step.values.clone());
+        let installer = Installer::at(site);
+        let mut retries = Retries::new(step.retries, cluster, &other.id).await?;
+        loop {
+            let request = Request {
+                release: &other.id,
+                chart: &other.chart,
+                values,
+                wait: step.wait,
+                timeout: step.timeout.mul_f64(site.time_scale),
+            };
+            let attempt = installer.run(&cluster.kubeconfig, request).await;
+            if let Some(ending) = retries.after(attempt, site).await? {
+                return Ok(ending.outcome);
+            }
+        }
+    }
+}
