@@ -25,6 +25,8 @@ pub enum Command {
     Check {
         #[arg(required = true, value_name = "NAME|FILE|DIR")]
         scenarios: Vec<PathBuf>,
+        #[command(flatten)]
+        charts: ChartFolders,
     },
     /// Write each node's configuration; boots nothing
     Render(RenderArgs),
@@ -117,6 +119,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "DIR")]
     pub images: Vec<PathBuf>,
     #[command(flatten)]
+    pub charts: ChartFolders,
+    #[command(flatten)]
     pub release: Release,
     #[command(flatten)]
     pub source: Source,
@@ -131,6 +135,13 @@ pub struct RunArgs {
 }
 
 #[derive(Args)]
+pub struct ChartFolders {
+    /// Let scenario files take charts from this folder, as well as from their own
+    #[arg(long = "allow-charts-from", value_name = "DIR")]
+    pub allowed: Vec<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct RenderArgs {
     /// A built-in name, or a file
     #[arg(value_name = "NAME|FILE")]
@@ -141,6 +152,8 @@ pub struct RenderArgs {
     /// Where each NODE.yaml goes
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
+    #[command(flatten)]
+    pub charts: ChartFolders,
     #[command(flatten)]
     pub release: Release,
     #[command(flatten)]

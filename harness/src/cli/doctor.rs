@@ -92,7 +92,7 @@ pub async fn doctor() -> Outcome {
 
 fn room(cache: &Cache) -> Result<String> {
     let free = Resources::free(cache.root())?;
-    for scenario in select::for_run(&[], false, &[])?.scenarios {
+    for scenario in select::for_run(&[], false, &[], &[])?.scenarios {
         admission::fits(lab::needs(&scenario), &[], free).with_context(|| scenario.name.clone())?;
     }
     Ok(format!(

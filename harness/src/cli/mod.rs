@@ -85,7 +85,7 @@ fn in_runtime(command: Command) -> Outcome {
 async fn execute(command: Command) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(&arguments).await,
-        Command::Check { scenarios } => check(&scenarios),
+        Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),
         Command::Render(arguments) => render::render(arguments).await,
         Command::Fetch {
             guest: Fetchable::Talos,
@@ -120,8 +120,8 @@ async fn execute(command: Command) -> Outcome {
     }
 }
 
-fn check(names: &[PathBuf]) -> Outcome {
-    let scenarios = select::named(names).map_err(bad_input)?;
+fn check(names: &[PathBuf], chart_folders: &[PathBuf]) -> Outcome {
+    let scenarios = select::named(names, chart_folders).map_err(bad_input)?;
     print(
         scenarios
             .iter()

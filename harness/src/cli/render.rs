@@ -30,7 +30,11 @@ const MARK: &str =
     "# Written by `muster render`. Its secrets are throwaway, and open no cluster.\n";
 
 pub async fn render(arguments: RenderArgs) -> Outcome {
-    let scenarios = select::named(slice::from_ref(&arguments.scenario)).map_err(bad_input)?;
+    let scenarios = select::named(
+        slice::from_ref(&arguments.scenario),
+        &arguments.charts.allowed,
+    )
+    .map_err(bad_input)?;
     let is_whole = |first: &&Scenario| scenarios.iter().all(|it| it.family() == first.family());
     let Some(scenario) = scenarios.first().filter(is_whole) else {
         return Err(bad_input(anyhow!("render takes one scenario")));

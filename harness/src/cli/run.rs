@@ -28,8 +28,13 @@ use crate::{
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
-    let select::Selection { scenarios, by_name } =
-        select::for_run(&arguments.scenarios, arguments.all, &arguments.tags).map_err(bad_input)?;
+    let select::Selection { scenarios, by_name } = select::for_run(
+        &arguments.scenarios,
+        arguments.all,
+        &arguments.tags,
+        &arguments.charts.allowed,
+    )
+    .map_err(bad_input)?;
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
             "--keep holds one lab: name one scenario or one cell, and do not repeat it"

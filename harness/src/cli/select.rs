@@ -51,13 +51,21 @@ pub struct Selection {
 }
 
 /// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
-pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Selection> {
+pub fn for_run(
+    names: &[PathBuf],
+    all: bool,
+    tags: &[String],
+    chart_folders: &[PathBuf],
+) -> Result<Selection> {
     let (folders, singles): (Vec<_>, Vec<_>) =
         names.iter().cloned().partition(|name| is_folder(name));
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
-    let (mut candidates, mut pool) = (named(&singles)?, named(&folders)?);
+    let (mut candidates, mut pool) = (
+        named(&singles, chart_folders)?,
+        named(&folders, chart_folders)?,
+    );
     let by_name = candidates.iter().map(|it| it.name.clone()).collect();
     if all || (folders.is_empty() && !tags.is_empty()) {
         pool.extend(catalogue()?);
@@ -79,7 +87,7 @@ pub fn for_run(names: &[PathBuf], all: bool, tags: &[String]) -> Result<Selectio
             None => chosen.push(scenario),
             // A report would take them for repeats of one.
             Some(other) => ensure!(
-                other.to_yaml() == scenario.to_yaml(),
+                other.to_yaml() == scenario.to_yaml() && other.charts().eq(scenario.charts()),
                 "two different scenarios are named `{}`; rename one",
                 other.name
             ),
@@ -96,9 +104,9 @@ fn is_folder(name: &Path) -> bool {
 }
 
 /// Reports every bad one, and not only the first.
-pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
+pub fn named(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Scenario>> {
     let (mut scenarios, mut problems) = (Vec::new(), Vec::new());
-    for loaded in names.iter().flat_map(|name| load(name)) {
+    for loaded in names.iter().flat_map(|name| load(name, chart_folders)) {
         match loaded {
             Ok(cells) => scenarios.extend(cells),
             Err(problem) => problems.push(format!("{problem:#}")),
@@ -109,8 +117,8 @@ pub fn named(names: &[PathBuf]) -> Result<Vec<Scenario>> {
 }
 
 /// A built-in name wins over a path, which can be written `./NAME`.
-fn load(name: &Path) -> Vec<Result<Vec<Scenario>>> {
-    let file = |path: &Path| Ok(Scenario::load(path)?);
+fn load(name: &Path, chart_folders: &[PathBuf]) -> Vec<Result<Vec<Scenario>>> {
+    let file = |path: &Path| Ok(Scenario::load_allowing(path, chart_folders)?);
     if let Some(found) = built_in(name) {
         return vec![found];
     }
@@ -182,7 +190,7 @@ mod tests {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
             Vec::from_iter(
-                for_run(&names, false, &tags)
+                for_run(&names, false, &tags, &[])
                     .unwrap()
                     .scenarios
                     .into_iter()
