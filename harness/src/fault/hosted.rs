@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, ResourceExt,
-    api::{DeleteParams, Patch, PatchParams},
+    api::{DeleteParams, ListParams, Patch, PatchParams},
     runtime::watcher::Config,
 };
 use serde_json::json;
@@ -13,12 +13,13 @@ use crate::{
     cluster::watch::Watch,
     lab::Lab,
     observe::pods::{CONTROLLER_MANAGER, crash_of},
+    scenario::Layout,
     terms::Cluster,
 };
 
 /// Its Deployment then makes another.
-pub async fn kill_api_server(lab: &Lab) -> Result<()> {
-    let (pods, pod) = find(lab).await?;
+pub async fn kill_api_server(lab: &Lab, layout: &Layout) -> Result<()> {
+    let (pods, pod) = find(lab, layout).await?;
     let at_once = DeleteParams::default().grace_period(0);
     let deleted = pods.delete(&pod.name_any(), &at_once).await;
     deleted.context("cannot delete the API server's pod")?;
@@ -35,8 +36,8 @@ pub struct ControllerManager {
 }
 
 impl ControllerManager {
-    pub async fn find(lab: &Lab) -> Result<ControllerManager> {
-        let (pods, pod) = find(lab).await?;
+    pub async fn find(lab: &Lab, layout: &Layout) -> Result<ControllerManager> {
+        let (pods, pod) = find(lab, layout).await?;
         let containers = || pod.spec.iter().flat_map(|spec| &spec.containers);
         let image = |is_own| {
             let mut fitting = containers().filter(|it| (it.name == CONTROLLER_MANAGER) == is_own);
@@ -85,12 +86,12 @@ impl ControllerManager {
     }
 }
 
-async fn find(lab: &Lab) -> Result<(Api<Pod>, Pod)> {
+async fn find(lab: &Lab, layout: &Layout) -> Result<(Api<Pod>, Pod)> {
     let pods = Api::<Pod>::namespaced(
         lab.api(Cluster::Management).await?.client.clone(),
-        "default",
+        &layout.release.namespace,
     );
-    let own = kube::api::ListParams::default().labels("kamaji.clastix.io/name=tenant");
+    let own = ListParams::default().labels(&layout.api_server.label_selector());
     let pod = pods.list(&own).await?.into_iter().next();
     Ok((pods, pod.context("the tenant has no API server pod")?))
 }

@@ -41,7 +41,9 @@ pub fn start(
     site.spawn(async move {
         let _front = front;
         pods.for_ever(|pods| {
-            backend.send_modify(|server| *server = pods.values().find_map(|it| endpoint(it, port)))
+            backend.send_modify(|server| {
+                *server = pods.values().find_map(|it| endpoint(it, port, *server))
+            })
         })
         .await;
         Ok(())
@@ -52,10 +54,15 @@ pub fn start(
     ));
 }
 
-fn endpoint(pod: &Pod, port: u16) -> Option<SocketAddrV4> {
-    let address = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
-    (pod_is_ready(pod) && pod.metadata.deletion_timestamp.is_none())
-        .then(|| SocketAddrV4::new(address, port))
+/// The `current` backend stays while its API server is ready, even if a neighbour in its pod is
+/// not: the cluster can then be asked what is wrong.
+fn endpoint(pod: &Pod, port: u16, current: Option<SocketAddrV4>) -> Option<SocketAddrV4> {
+    let status = pod.status.as_ref()?;
+    let endpoint = SocketAddrV4::new(status.pod_ip.as_ref()?.parse().ok()?, port);
+    let containers = [&status.init_container_statuses, &status.container_statuses];
+    let mut containers = containers.into_iter().flatten().flatten();
+    let stays = current == Some(endpoint) && containers.any(|it| it.name == "kube-apiserver" && it.ready);
+    ((pod_is_ready(pod) || stays) && pod.metadata.deletion_timestamp.is_none()).then_some(endpoint)
 }
 
 async fn publish_address(services: Api<Service>, name: String) -> Result<()> {
