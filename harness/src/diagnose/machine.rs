@@ -75,7 +75,7 @@ pub fn memory(case: &Case) -> Option<Explanation> {
         evidence,
         remedy: format!(
             "give {} more memory and restart it; for QEMU: -m {enough}",
-            case.node
+            case.name()
         ),
         conclusive,
     })
