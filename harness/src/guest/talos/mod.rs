@@ -7,7 +7,7 @@ mod disk;
 pub mod logs;
 #[cfg(test)]
 mod replay;
-mod resources;
+pub mod resources;
 mod secrets;
 mod talosctl;
 pub mod trustd;

@@ -1,7 +1,7 @@
 //! Watches what the management cluster shows of a tenant: its release, Secrets, Jobs and pool.
 
-mod jobs;
-mod release;
+pub mod jobs;
+pub mod release;
 
 use k8s_openapi::api::{
     batch::v1::Job,
