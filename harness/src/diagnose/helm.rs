@@ -9,6 +9,14 @@ use crate::{
     terms::{Cause, Role},
 };
 
+/// The kinds that are ready only once their machines have Nodes.
+const POOLS: [&str; 4] = [
+    "WorkerPool",
+    "MachineDeployment",
+    "MachineSet",
+    "MachinePool",
+];
+
 /// For a node that is known to lack its token.
 pub fn post_hook(case: &Case) -> Option<Explanation> {
     let timeline = case.timeline;
@@ -24,18 +32,12 @@ pub fn post_hook(case: &Case) -> Option<Explanation> {
         ),
         failure(&seen.state),
     ];
-    // Helm names each resource that it waited for in vain, one to a line.
-    let mut lines = seen.state.description.lines();
-    let awaited = timeline.pool.as_ref().filter(|pool| {
-        lines.any(|line| {
-            line.contains("WorkerPool/") && line.contains(&format!("/{} not ready", pool.name))
-        })
-    });
+    let awaited = awaited_pool(&seen.state.description);
     evidence.extend(awaited.map(|pool| {
         format!(
-            "cycle: Helm waits for the pool {} -> the pool waits for Nodes -> they need the token \
+            "cycle: Helm waits for the pool {pool} -> the pool waits for Nodes -> they need the token \
              -> the hook {} writes it -> the hook runs after Helm's wait",
-            pool.name, hook.name
+            hook.name
         )
     }));
     Some(Explanation {
@@ -109,12 +111,28 @@ pub fn upgrade(timeline: &Timeline) -> String {
     format!("helm upgrade {name} \"$CHART\" --reuse-values")
 }
 
+/// `setting` makes that `change` in the built-in chart. Another chart's values are not known.
+pub fn advise(timeline: &Timeline, change: &str, setting: &str) -> String {
+    match timeline.outsider {
+        Some(_) => format!("in the chart, {change}"),
+        None => format!("{change}: {} --set {setting}", upgrade(timeline)),
+    }
+}
+
 fn make_ordinary(timeline: &Timeline) -> String {
-    format!(
-        "make the token Job an ordinary resource, without its helm.sh/hook annotation: \
-         {} --set token.job=ordinary",
-        upgrade(timeline)
-    )
+    let change = "make the token Job an ordinary resource, without its helm.sh/hook annotation";
+    advise(timeline, change, "token.job=ordinary")
+}
+
+/// Helm and Flux each name what they waited for in vain, as `KIND/NAMESPACE/NAME`.
+fn awaited_pool(description: &str) -> Option<&str> {
+    let ends = [" not ready", " status: 'InProgress'"].into_iter();
+    let mut ends = ends.flat_map(|words| description.match_indices(words));
+    ends.find_map(|(end, _)| {
+        let object = description[..end].rsplit([' ', '[', '\n']).next()?;
+        let (kind, rest) = object.split_once('/')?;
+        POOLS.contains(&kind).then_some(rest.rsplit('/').next()?)
+    })
 }
 
 fn failed_release<'a>(timeline: &'a Timeline, side: &str) -> Option<(&'a Seen<Release>, &'a Hook)> {
@@ -122,4 +140,23 @@ fn failed_release<'a>(timeline: &'a Timeline, side: &str) -> Option<(&'a Seen<Re
     let hook = seen.state.token_hook.as_ref()?;
     let is_on_that_side = hook.events.iter().all(|event| event.starts_with(side));
     (seen.state.status == ReleaseStatus::Failed && is_on_that_side).then_some((seen, hook))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::awaited_pool;
+
+    #[test]
+    #[rustfmt::skip]
+    fn only_a_wait_for_machines_is_a_wait_for_nodes() {
+        for (description, pool) in [
+            ("failed: resource WorkerPool/a/b not ready. status: InProgress, message: 0 of 1", Some("b")),
+            ("timeout waiting for: [MachineDeployment/a/md0 status: 'InProgress']", Some("md0")),
+            ("waiting for: [Deployment/a/b status: 'InProgress', MachinePool/a/c status: 'InProgress']", Some("c")),
+            ("waiting for: [Deployment/a/b status: 'InProgress', MachinePool/a/c status: 'NotFound']", None),
+            ("cannot patch MachineDeployment/a/md0", None),
+        ] {
+            assert_eq!(awaited_pool(description), pool, "{description}");
+        }
+    }
 }

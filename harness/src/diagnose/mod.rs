@@ -12,11 +12,13 @@ mod replay;
 #[cfg(test)]
 mod tests;
 mod token;
+mod token_job;
 mod unknown;
 
 use std::time::Duration;
 
 pub use replay::findings_in;
+pub use token::WITH_TOKEN;
 
 use crate::{
     observe::{BootRecord, Complaint, Seen, Timeline, standing::Standing},

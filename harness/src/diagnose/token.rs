@@ -1,59 +1,49 @@
 //! A node presents a bootstrap token that its cluster does not hold. Why does it not?
 
-use super::{Case, Explanation, helm, list, quote};
+use std::collections::BTreeSet;
+
+use super::{Case, Explanation, helm, list, quote, token_job};
 use crate::{
     observe::{
         BootRecord, Seen, Timeline,
+        standing::Token,
         state::{JobState, ReleaseStatus, TokenJob},
     },
     terms::{Cause, Cluster, Stage},
 };
 
+/// How a remedy says that its command needs the token.
+pub const WITH_TOKEN: &str = "with the node's token in $TOKEN";
+
 const KUBEADM_GROUP: &str = "system:bootstrappers:kubeadm:default-node-token";
 const TALOS_GROUP: &str = "system:bootstrappers:nodes";
-
-/// 128 and SIGKILL.
-const KILLED: i32 = 137;
 
 pub fn missing(case: &Case) -> Option<Explanation> {
     let (timeline, boot) = (case.timeline, case.boot?);
     let (cluster, id) = (boot.cluster, &boot.token_id);
-    let held = timeline.tokens.get(&cluster)?;
-    if case.stage != Stage::Authenticated || held.state.contains(id) {
-        return None;
-    }
-    // Outside a lab there is no audit log, and the Secret's absence is the whole proof.
+    let held = timeline.tokens.get(&cluster);
     let refused = boot.refused.as_ref().map(|(_, refusals)| refusals);
-    (refused.is_some() || timeline.outsider.is_some()).then_some(())?;
-    if id.is_empty() {
-        return Some(Explanation {
-            cause: Cause::BootstrapTokenMissing,
-            evidence: vec![
-                "cluster: it has no Node, and kube-system has no bootstrap token".to_owned(),
-            ],
-            remedy: create(case)?,
-            conclusive: false,
-        })
-        .filter(|_| held.state.is_empty());
-    }
-    let others = match list(&held.state) {
-        none if none.is_empty() => "and no other token".to_owned(),
-        ids => format!("only tokens with other ids ({ids})"),
+    let is_lacking = match (held, &timeline.outsider) {
+        (Some(held), _) if id.is_empty() => held.state.is_empty(),
+        (Some(held), _) => !held.state.contains(id),
+        // A user may be allowed to get a Secret, and not to list them.
+        (None, Some(_)) => case.standing()?.state.token == Some(Token::Absent),
+        (None, None) => false,
     };
-    let mut evidence = presented(case)?;
-    evidence.push(format!(
-        "{}: there is no Secret kube-system/bootstrap-token-{id}, {others}",
-        case.cluster()?
-    ));
+    // Outside a lab there is no audit log, and the Secret's absence is the whole proof.
+    let is_proven = is_lacking && (refused.is_some() || timeline.outsider.is_some());
+    (case.stage == Stage::Authenticated && is_proven).then_some(())?;
+    let mut evidence = absence(case, held.map(|it| &it.state))?;
     evidence.extend(refusals(case));
-    let is_confirmed = refused.is_some_and(|it| it.twice_after(held.when.first));
+    let is_confirmed =
+        (refused.zip(held)).is_some_and(|(it, held)| it.twice_after(held.when.first));
     let is_fresh = is_confirmed && is_refused_afresh(case);
 
     // The chart can only be to blame for the token that it was to deliver.
     let source = timeline.secrets.as_ref().and_then(|it| it.token.as_ref());
     let is_the_charts = cluster == Cluster::Tenant && source.is_some_and(|it| it.id == *id);
     let root = || {
-        job_killed(case)
+        token_job::killed(case)
             .or_else(|| helm::post_hook(case))
             .or_else(|| rotated(case))
     };
@@ -70,18 +60,55 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     // A kubelet that has been refused for long rests half a minute between tries.
     let is_current = is_fresh || (is_confirmed && root.conclusive);
     let conclusive = is_current && !is_on_its_way(timeline);
+    let remedy = match timeline.outsider {
+        Some(_) => format!("{}; until then, {}", root.remedy, create(case)?),
+        None => root.remedy,
+    };
     Some(Explanation {
+        cause: root.cause,
         evidence,
+        remedy,
         conclusive,
-        ..root
     })
+}
+
+fn absence(case: &Case, held: Option<&BTreeSet<String>>) -> Option<Vec<String>> {
+    let (id, cluster) = (&case.boot?.token_id, case.cluster()?);
+    if id.is_empty() {
+        return Some(vec![format!(
+            "{cluster}: kube-system has no bootstrap token at all"
+        )]);
+    }
+    let others = match held {
+        None => String::new(),
+        Some(ids) if ids.is_empty() => ", and no other token".to_owned(),
+        Some(ids) => format!(", only tokens with other ids ({})", list(ids)),
+    };
+    let mut evidence = presented(case)?;
+    evidence.push(format!(
+        "{cluster}: there is no Secret kube-system/bootstrap-token-{id}{others}"
+    ));
+    Some(evidence)
 }
 
 pub fn presented(case: &Case) -> Option<Vec<String>> {
     let id = &case.boot?.token_id;
-    Some(vec![format!(
-        "node configuration: the kubelet presents the bootstrap token with id {id}"
-    )])
+    let source = case
+        .timeline
+        .secrets
+        .as_ref()
+        .and_then(|it| it.token.as_ref());
+    // Outside a lab, the node's own configuration may not have been seen.
+    let source = source.filter(|it| it.id == *id && case.timeline.outsider.is_some());
+    Some(vec![match source {
+        Some(it) => format!(
+            "management cluster: Secret {} gives workers the bootstrap token with id {id}",
+            it.secret
+        ),
+        None => {
+            format!("node configuration: the kubelet presents the bootstrap token with id {id}")
+        }
+    }])
 }
 
 /// As the API server and the kubelet tell them.
@@ -104,8 +131,9 @@ pub fn is_refused_afresh(case: &Case) -> bool {
 
 /// Whether Helm or a Job may yet write the token.
 pub fn is_on_its_way(timeline: &Timeline) -> bool {
-    let is_trying =
-        |job: &TokenJob| job.state == JobState::Active && !is_killed_again(timeline, job);
+    let is_trying = |job: &TokenJob| {
+        job.state == JobState::Active && !token_job::is_killed_again(timeline, job)
+    };
     let release = timeline.release.as_ref().map(|seen| &seen.state);
     token_jobs(timeline).any(is_trying)
         || release.is_some_and(|release| {
@@ -113,46 +141,6 @@ pub fn is_on_its_way(timeline: &Timeline) -> bool {
             // A Job that was just made may not have been seen yet.
             release.status == ReleaseStatus::Pending || release.token_jobs.iter().any(is_unseen)
         })
-}
-
-fn job_killed(case: &Case) -> Option<Explanation> {
-    let timeline = case.timeline;
-    let is_hit = |seen: &&Seen<TokenJob>| is_killed_again(timeline, &seen.state);
-    let seen = timeline.token_jobs.values().find(is_hit)?;
-    let (job, limit) = (&seen.state, seen.state.memory_limit.as_ref()?);
-    let mut evidence = vec![
-        describe(job),
-        format!("management cluster: its memory limit is {limit}"),
-    ];
-    evidence.extend(kernel_kill(timeline));
-    Some(Explanation {
-        cause: Cause::TokenJobOom,
-        evidence,
-        remedy: format!(
-            "raise the Job's memory limit: {} --set token.memoryLimit=512Mi",
-            helm::upgrade(timeline)
-        ),
-        conclusive: seen.when.first > case.since.change,
-    })
-}
-
-fn is_killed_again(timeline: &Timeline, job: &TokenJob) -> bool {
-    let is_limited = job.state != JobState::Complete && job.memory_limit.is_some();
-    (job.crashes.as_ref()).is_some_and(|crashes| {
-        // The runtime can miss the kill of a container that ends at once.
-        let is_oom = crashes.reason == "OOMKilled"
-            || (crashes.exit_code == KILLED && kernel_kill(timeline).is_some());
-        is_limited && is_oom && crashes.count >= 2
-    })
-}
-
-fn kernel_kill(timeline: &Timeline) -> Option<String> {
-    timeline.control_planes().find_map(|node| {
-        let kill = timeline
-            .complaints(node)
-            .find(|it| it.text.contains("cgroup out of memory"))?;
-        Some(format!("{node} {}", quote(kill)))
-    })
 }
 
 fn rotated(case: &Case) -> Option<Explanation> {
@@ -211,26 +199,7 @@ pub fn refusal(boot: &BootRecord) -> Option<String> {
 
 pub fn unfinished_jobs(timeline: &Timeline) -> impl Iterator<Item = String> {
     let unfinished = token_jobs(timeline).filter(|job| job.state != JobState::Complete);
-    unfinished.map(describe)
-}
-
-fn describe(job: &TokenJob) -> String {
-    let state = match job.state {
-        JobState::Active => "has not finished",
-        JobState::Complete => "has completed",
-        JobState::Failed => "has failed",
-    };
-    let crashes = job.crashes.as_ref().map(|it| {
-        format!(
-            "; its container has ended {} times, last as {} (exit code {})",
-            it.count, it.reason, it.exit_code
-        )
-    });
-    format!(
-        "management cluster: the token Job {} {state}{}",
-        job.name,
-        crashes.unwrap_or_default()
-    )
+    unfinished.map(token_job::describe)
 }
 
 /// The command that makes the Secret for the node's token.
@@ -246,7 +215,7 @@ pub fn create(case: &Case) -> Option<String> {
         _ => format!("{KUBEADM_GROUP},{TALOS_GROUP}"),
     };
     Some(format!(
-        "with the node's token in $TOKEN, run against the {cluster}: \
+        "{WITH_TOKEN}, run against the {cluster}: \
          kubectl -n kube-system create secret generic bootstrap-token-{id} \
          --type=bootstrap.kubernetes.io/token --from-literal=token-id={id} \
          --from-literal=token-secret=\"${{TOKEN#*.}}\" \
