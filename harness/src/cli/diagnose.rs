@@ -42,7 +42,7 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
         for it in unchecked {
             print(format!(
                 "not checked: {}: {}\n",
-                it.what,
+                printable(&it.what),
                 printable(&it.why)
             ))?;
         }

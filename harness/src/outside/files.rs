@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
-use crate::{host::text, terms::BootstrapToken, units::Size};
+use crate::{
+    host::text,
+    terms::{BootstrapToken, unknown_word},
+    units::Size,
+};
 
 const CONFIG_LIMIT: Size = Size::mib(4);
 const LOG_LIMIT: Size = Size::mib(64);
@@ -52,6 +56,20 @@ impl WorkerConfig {
                 .map(decode)
                 .transpose()?,
         })
+    }
+}
+
+/// The `wanted` one of a file's contexts, or its only one. `flag` is the way to choose.
+pub fn context(path: &Path, wanted: Option<&str>, names: &[String], flag: &str) -> Result<String> {
+    let file = path.display();
+    match (wanted.filter(|it| !it.is_empty()), names) {
+        (None, [only]) => Ok(only.clone()),
+        (None, _) => bail!(
+            "{file} has no current context; choose one with {flag}: {}",
+            names.join(", ")
+        ),
+        (Some(name), _) if names.iter().any(|it| it == name) => Ok(name.to_owned()),
+        (Some(name), _) => bail!("{file}: {}", unknown_word("context", name, names)),
     }
 }
 

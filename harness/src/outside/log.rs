@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::{NODE, Position};
+use super::{NODE, Position, redact::without_tokens};
 use crate::{
     guest::talos,
     observe::{Event, logs},
-    terms::{BootstrapToken, Stage},
+    terms::Stage,
     vm::CONSOLE,
 };
 
@@ -144,6 +144,9 @@ fn understand(line: &str) -> (String, Option<Event>) {
                 "kubelet",
                 format!("{message}: {error}"),
             )),
+            None if entry["v"].is_null() && entry["ts"].is_number() => {
+                Some(Event::complained(NODE, "kubelet", message.to_owned()))
+            }
             _ => json.and_then(|json| talos::logs::service_event(NODE, json)),
         };
         return (message.to_owned(), event);
@@ -156,13 +159,4 @@ fn understand(line: &str) -> (String, Option<Event>) {
         None => logs::event(NODE, CONSOLE, line),
     };
     (line.to_owned(), event)
-}
-
-/// Keeps each token's id.
-fn without_tokens(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
-    let tokens = words.filter_map(|word| word.trim_matches('.').parse::<BootstrapToken>().ok());
-    tokens.fold(text.to_owned(), |text, token| {
-        text.replace(token.secret(), "<hidden>")
-    })
 }

@@ -3,132 +3,117 @@
 
 mod cluster;
 mod files;
+mod kubeconfig;
+mod lineup;
 mod log;
+mod management;
+mod plugin;
+mod redact;
+mod remedy;
+mod sources;
 mod survey;
 mod suspect;
+mod talos;
 #[cfg(test)]
 mod tests;
-
-use std::{fmt::Display, path::PathBuf};
+mod unchecked;
 
 use anyhow::Result;
 use files::WorkerConfig;
+use kubeconfig::Access;
+use lineup::Lineup;
 use log::Log;
+use management::Hosting;
 use serde::Serialize;
+pub use sources::Sources;
 use survey::Survey;
 use suspect::{Position, Suspect};
+use talos::Talosconfig;
+use unchecked::{Gaps, Unchecked};
 
-use crate::terms::{Finding, NodeId, Stage};
+use crate::terms::{Finding, NodeId};
 
 /// Every outsider's timeline is of this one.
 const NODE: NodeId = NodeId::worker(1);
-const NAMELESS: &str = "the worker";
 
-#[derive(clap::Args)]
-#[group(id = "outside")]
-#[command(next_help_heading = "A cluster that muster did not boot")]
-pub struct Sources {
-    /// An administrator's kubeconfig for the cluster that the nodes should join
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// Which of its contexts [default: the current one]
-    #[arg(long, value_name = "C", requires = "kubeconfig")]
-    context: Option<String>,
-    /// A stuck worker's Talos machine configuration, or its bootstrap kubeconfig
-    #[arg(long, value_name = "FILE", requires = "kubeconfig")]
-    worker_config: Option<PathBuf>,
-    /// That worker's kubelet log or Talos console log; it can be given more than once
-    #[arg(long = "log", value_name = "FILE")]
-    logs: Vec<PathBuf>,
-}
-
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Diagnosis {
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
 }
 
-#[derive(Serialize)]
-pub struct Unchecked {
-    pub what: String,
-    pub why: String,
-    /// Without it, having no finding means nothing.
-    pub matters: bool,
-}
-
-impl Unchecked {
-    fn failed(what: &str, why: impl Display) -> Unchecked {
-        Unchecked {
-            what: what.to_owned(),
-            why: why.to_string(),
-            matters: true,
-        }
-    }
-
-    fn not_given(what: &str, flag: &str) -> Unchecked {
-        Unchecked {
-            matters: false,
-            ..Unchecked::failed(what, format!("that needs {flag}"))
-        }
-    }
-}
-
-/// An error is the input's fault. What goes wrong with the cluster is in `unchecked`.
+/// An error is the input's fault, and comes before anything is contacted. What goes wrong with a
+/// cluster or a node is in `unchecked`.
 pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
-    let config = sources
-        .worker_config
-        .as_deref()
-        .map(WorkerConfig::read)
-        .transpose()?;
-    let mut worker = Suspect {
-        name: NAMELESS.to_owned(),
-        ..Suspect::default()
-    };
-    for path in &sources.logs {
-        let log = Log::read(&files::log(path)?);
-        worker.position = Position::further(worker.position, log.position);
-        worker.complaints.extend(log.complaints);
+    let config = sources.worker_config.as_deref().map(WorkerConfig::read);
+    let config = config.transpose()?;
+    let logs = (sources.logs.iter()).map(|path| Ok(Log::read(&files::log(path)?)));
+    let logs = logs.collect::<Result<Vec<_>>>()?;
+    let talosconfig = sources.talosconfig.as_deref().map(|path| {
+        Talosconfig::read(path, sources.talos_context.as_deref(), &sources.talos_nodes)
+    });
+    let talosconfig = talosconfig.transpose()?;
+    let (mut tenant, mut host) = (None, None);
+    if let Some(path) = &sources.kubeconfig {
+        tenant = Some(Access::read(path, sources.context.as_deref(), "--context").await?);
     }
-    let mut diagnosis = Diagnosis::default();
-    let (unchecked, has_logs) = (&mut diagnosis.unchecked, !sources.logs.is_empty());
-    let survey = match &sources.kubeconfig {
-        Some(path) => Survey::take(cluster::connect(path, sources.context).await?, unchecked).await,
-        None => {
-            unchecked.push(Unchecked::not_given(
-                "the cluster's tokens, RBAC, CSRs and Nodes",
-                "--kubeconfig",
-            ));
-            None
+    if let Some(path) = &sources.management_kubeconfig {
+        let context = sources.management_context.as_deref();
+        host = Some(Access::read(path, context, "--management-context").await?);
+    }
+
+    let gaps = &mut Gaps::default();
+    let (mut survey, mut hosting) = (None, None);
+    if let Some(tenant) = &tenant {
+        survey = Survey::take(tenant, gaps).await;
+        if let Some(host) = &host {
+            let authorities = authorities(tenant, survey.as_ref()).await;
+            let namespace = sources.management_namespace.as_deref();
+            hosting = Hosting::read(host, namespace, &authorities, gaps).await;
         }
-    };
-    if !has_logs {
-        unchecked.push(Unchecked::not_given(
-            "the node's boot, and its way to the endpoint",
-            "--log",
-        ));
     }
-    let mut suspects = Vec::new();
-    match (survey, config) {
-        (Some(survey), Some(config)) => survey.examine(&mut worker, config, unchecked).await,
-        (Some(survey), None) => {
-            unchecked.push(Unchecked::not_given(
-                "the node's own token and authority",
-                "--worker-config",
-            ));
-            suspects = survey.suspects(unchecked).await;
-        }
-        (None, _) => {}
+    let hosting = hosting.unwrap_or_default();
+    let mut lineup = Lineup::default();
+    if let Some(talosconfig) = &talosconfig {
+        lineup.0 = talos::suspects(talosconfig, gaps).await;
     }
-    let is_open = worker
-        .position
-        .is_none_or(|it| !it.is_held && it.needs.is_some_and(|stage| stage < Stage::Ready));
-    suspects.insert(0, worker);
-    diagnosis.findings = suspects.into_iter().filter_map(Suspect::finding).collect();
-    if has_logs && is_open && diagnosis.findings.is_empty() {
-        let why = "no line of a kubelet or of Talos shows it registered, or held at a stage";
-        diagnosis
-            .unchecked
-            .push(Unchecked::failed("how far the node got", why));
+    lineup.add_worker(config.as_ref(), logs);
+    if let Some(survey) = &survey {
+        (lineup.hold_against(survey, config.as_ref(), &hosting, gaps)).await;
     }
-    Ok(diagnosis)
+    (lineup.add_newcomer(survey.as_ref(), config.is_some(), &hosting, gaps)).await;
+    let kubectl = tenant.as_ref().map(|it| &it.kubectl);
+    let findings = lineup.findings(&hosting, kubectl, gaps);
+    note_flags_not_given(&sources, gaps);
+    Ok(Diagnosis {
+        findings,
+        unchecked: std::mem::take(&mut gaps.0),
+    })
+}
+
+/// The tenant's own word, or else its kubeconfig's: a tenant that is down has to be found too.
+async fn authorities(tenant: &Access, survey: Option<&Survey>) -> Vec<Vec<u8>> {
+    let mut published = None;
+    if let Some(survey) = survey {
+        let asking = management::authorities(&survey.client);
+        published = Gaps::default().check("", asking).await;
+    }
+    (published.filter(|it| !it.is_empty())).unwrap_or_else(|| tenant.authorities())
+}
+
+fn note_flags_not_given(sources: &Sources, gaps: &mut Gaps) {
+    if sources.logs.is_empty() && sources.talosconfig.is_none() {
+        let what = "the node's boot, and its way to the endpoint";
+        gaps.not_given(what, "--log or --talosconfig");
+    }
+    if sources.kubeconfig.is_none() {
+        return gaps.not_given("the cluster's tokens, RBAC, CSRs and Nodes", "--kubeconfig");
+    }
+    if sources.worker_config.is_none() {
+        gaps.not_given("the node's own token and authority", "--worker-config");
+    }
+    if sources.management_kubeconfig.is_none() {
+        let what = "a hosted cluster's release, token Jobs and control plane";
+        gaps.not_given(what, "--management-kubeconfig");
+    }
 }

@@ -5,23 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use kube::Client;
 
 use super::{
-    NODE, Position, Suspect, Unchecked, WorkerConfig,
-    cluster::{self, Sighting, check},
+    Access, Gaps, NODE, Position, Suspect, WorkerConfig,
+    cluster::{self, Sighting},
+    redact::without_tokens,
 };
 use crate::{
     observe::{
         Event,
         standing::{self, Standing, Token},
     },
-    terms::BootstrapToken,
+    terms::{BootstrapToken, Stage},
 };
 
-const NEWCOMER: &str = "any new node";
 const ACCESS: &str = "what the cluster would allow the node";
 
 /// What the cluster holds. A part that it would not show is `None`.
 pub struct Survey {
-    client: Client,
+    pub client: Client,
     tokens: Option<Vec<BootstrapToken>>,
     has_nodes: Option<bool>,
     sightings: BTreeMap<String, Sighting>,
@@ -29,17 +29,17 @@ pub struct Survey {
 
 impl Survey {
     /// `None` if it does not answer at all.
-    pub async fn take(client: Client, unchecked: &mut Vec<Unchecked>) -> Option<Survey> {
-        let version = async {
-            client
-                .apiserver_version()
-                .await
-                .map_err(crate::cluster::plain)
-        };
-        check("the cluster", unchecked, version).await?;
-        let tokens = check("the cluster's tokens", unchecked, cluster::tokens(&client)).await;
-        let requests = check("the cluster's CSRs", unchecked, cluster::requests(&client)).await;
-        let nodes = check("the cluster's Nodes", unchecked, cluster::nodes(&client)).await;
+    pub async fn take(access: &Access, gaps: &mut Gaps) -> Option<Survey> {
+        let client = access.connect("the cluster", gaps).await?;
+        let tokens = gaps
+            .check("the cluster's tokens", cluster::tokens(&client))
+            .await;
+        let requests = gaps
+            .check("the cluster's CSRs", cluster::requests(&client))
+            .await;
+        let nodes = gaps
+            .check("the cluster's Nodes", cluster::nodes(&client))
+            .await;
         let has_nodes = nodes.as_ref().map(|nodes| !nodes.is_empty());
         // Without the Nodes, an issued CSR would look like a node that never registered.
         let sightings = nodes.map(|nodes| requests.into_iter().flatten().chain(nodes).collect());
@@ -51,100 +51,92 @@ impl Survey {
         })
     }
 
+    pub fn held_nodes(&self) -> impl Iterator<Item = &str> {
+        let held = self.sightings.iter().filter(|(_, it)| it.position.is_held);
+        held.map(|(name, _)| name.as_str())
+    }
+
+    /// Its token is that of its `config`, or of its CSR, or else the one that workers get at the
+    /// `source`.
     pub async fn examine(
         &self,
-        worker: &mut Suspect,
-        config: WorkerConfig,
-        unchecked: &mut Vec<Unchecked>,
-    ) {
-        self.present(worker, &config.token, unchecked).await;
-        let what = "the node's authority";
-        match &config.authority {
-            Some(pem) => {
-                worker.standing.trusts_cluster =
-                    check(what, unchecked, standing::trusts_cluster(&self.client, pem)).await
-            }
-            None => unchecked.push(Unchecked::not_given(
-                what,
-                "the certificate in the file itself",
-            )),
-        }
-        if let Some(name) = config.name {
-            if let Some(sighting) = self.sightings.get(&name) {
-                add_sighting(worker, sighting);
-            }
-            worker.name = name;
-        }
-    }
-
-    /// The nodes that it shows to be held. If it has no Node, also whoever would come next.
-    pub async fn suspects(&self, unchecked: &mut Vec<Unchecked>) -> Vec<Suspect> {
-        let mut suspects = Vec::new();
-        for (name, sighting) in self.sightings.iter().filter(|(_, it)| it.position.is_held) {
-            let mut suspect = Suspect {
-                name: name.clone(),
-                ..Suspect::default()
-            };
-            add_sighting(&mut suspect, sighting);
-            if let Some((id, groups)) = &sighting.bearer {
-                suspect.token_id.clone_from(id);
-                suspect.standing = self
-                    .standing(id, Token::Valid(groups.clone()), unchecked)
-                    .await;
-            }
-            suspects.push(suspect);
-        }
-        if suspects.is_empty() && self.has_nodes == Some(false) {
-            suspects.extend(self.newcomer(unchecked).await);
-        }
-        suspects
-    }
-
-    /// `None` if any of the cluster's tokens would get it in.
-    async fn newcomer(&self, unchecked: &mut Vec<Unchecked>) -> Option<Suspect> {
-        let mut suspect = Suspect {
-            name: NEWCOMER.to_owned(),
-            tokens: Some(BTreeSet::new()),
-            ..Suspect::default()
-        };
-        suspect.standing.token = Some(Token::Absent);
-        for token in self.tokens.as_ref()? {
-            self.present(&mut suspect, token, unchecked).await;
-            suspect.stuck_at()?;
-        }
-        Some(suspect)
-    }
-
-    async fn present(
-        &self,
         suspect: &mut Suspect,
-        token: &BootstrapToken,
-        unchecked: &mut Vec<Unchecked>,
+        config: Option<&WorkerConfig>,
+        source: Option<&BootstrapToken>,
+        gaps: &mut Gaps,
     ) {
-        let held = check(
-            "the node's token",
-            unchecked,
-            standing::token(&self.client, token),
-        )
-        .await;
-        suspect.token_id = token.id().to_owned();
-        suspect.standing = Standing::default();
-        suspect.tokens =
-            (self.tokens.as_ref()).map(|all| all.iter().map(|it| it.id().to_owned()).collect());
-        if let Some(held) = held {
-            suspect.standing = self.standing(token.id(), held, unchecked).await;
+        let sighting = self.sightings.get(&suspect.name);
+        let sighting = sighting.filter(|_| !suspect.is_known_to_lack_a_csr());
+        if let Some(sighting) = sighting {
+            suspect.position = Position::further(suspect.position, Some(sighting.position));
+            let remark = without_tokens(&sighting.remark);
+            (suspect.complaints).push(Event::complained(NODE, "cluster", remark));
+        }
+        let needs_token = |it: Position| it.needs.is_some_and(|stage| stage <= Stage::CsrIssued);
+        if !suspect.position.is_none_or(needs_token) {
+            return;
+        }
+        if let Some(config) = config {
+            self.present(suspect, &config.token, gaps).await;
+            suspect.standing.trusts_cluster = self.is_trusted_by(config, gaps).await;
+        } else if let Some((id, groups)) = sighting.and_then(|it| it.bearer.as_ref()) {
+            suspect.token_id.clone_from(id);
+            suspect.standing = self.standing(id, Token::Valid(groups.clone()), gaps).await;
+        } else if suspect.position.is_some_and(|it| it.is_held) {
+            match source {
+                Some(token) => self.present(suspect, token, gaps).await,
+                None => suspect.tokens = self.token_ids(),
+            }
         }
     }
 
-    async fn standing(&self, id: &str, token: Token, unchecked: &mut Vec<Unchecked>) -> Standing {
-        let denial = match &token {
-            Token::Valid(groups) => check(
-                ACCESS,
-                unchecked,
-                standing::denial(&self.client, id, groups),
-            )
+    /// In a cluster with no Node, it is left with a token that would get it in, if there is one.
+    pub async fn try_all_tokens(&self, suspect: &mut Suspect, gaps: &mut Gaps) {
+        let is_untried = self.has_nodes == Some(false) && self.held_nodes().next().is_none();
+        let Some(tokens) = self.tokens.as_ref().filter(|_| is_untried) else {
+            return;
+        };
+        suspect.tokens = self.token_ids();
+        suspect.standing.token = Some(Token::Absent);
+        for token in tokens {
+            self.present(suspect, token, gaps).await;
+            if suspect.stuck_at().is_none() {
+                return;
+            }
+        }
+    }
+
+    pub async fn present(&self, suspect: &mut Suspect, token: &BootstrapToken, gaps: &mut Gaps) {
+        let held = standing::token(&self.client, token);
+        suspect.token_id = token.id().to_owned();
+        suspect.tokens = self.token_ids();
+        suspect.standing = match gaps.check("the node's token", held).await {
+            Some(held) => self.standing(token.id(), held, gaps).await,
+            None => Standing::default(),
+        };
+    }
+
+    fn token_ids(&self) -> Option<BTreeSet<String>> {
+        let all = self.tokens.as_ref()?.iter();
+        Some(all.map(|it| it.id().to_owned()).collect())
+    }
+
+    async fn is_trusted_by(&self, config: &WorkerConfig, gaps: &mut Gaps) -> Option<bool> {
+        let what = "the node's authority";
+        let Some(pem) = &config.authority else {
+            gaps.not_given(what, "the certificate in the file itself");
+            return None;
+        };
+        gaps.check(what, standing::trusts_cluster(&self.client, pem))
             .await
-            .flatten(),
+    }
+
+    async fn standing(&self, id: &str, token: Token, gaps: &mut Gaps) -> Standing {
+        let denial = match &token {
+            Token::Valid(groups) => {
+                let denial = standing::denial(&self.client, id, groups);
+                gaps.check(ACCESS, denial).await.flatten()
+            }
             _ => None,
         };
         Standing {
@@ -153,11 +145,4 @@ impl Survey {
             ..Standing::default()
         }
     }
-}
-
-fn add_sighting(suspect: &mut Suspect, sighting: &Sighting) {
-    suspect.position = Position::further(suspect.position, Some(sighting.position));
-    suspect
-        .complaints
-        .push(Event::complained(NODE, "cluster", sighting.remark.clone()));
 }

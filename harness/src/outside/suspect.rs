@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::NODE;
+use super::{Hosting, NODE};
 use crate::{
     diagnose::diagnose,
     observe::{
@@ -26,7 +26,12 @@ pub struct Suspect {
     pub name: String,
     /// Empty if it is not known.
     pub token_id: String,
+    /// `None` for a node that is only supposed to exist.
     pub position: Option<Position>,
+    /// The node itself has just given its position.
+    pub is_live: bool,
+    /// A stage that nothing can pass, as the control plane is not fit for it.
+    pub obstacle: Option<Stage>,
     pub standing: Standing,
     /// The ids of the cluster's tokens.
     pub tokens: Option<BTreeSet<String>>,
@@ -34,6 +39,11 @@ pub struct Suspect {
 }
 
 impl Position {
+    pub const UNKNOWN: Position = Position {
+        needs: Some(Stage::Booted),
+        is_held: false,
+    };
+
     pub fn past(stage: Stage) -> Position {
         let needs = Stage::ALL.into_iter().find(|next| *next > stage);
         Position {
@@ -55,8 +65,22 @@ impl Position {
 }
 
 impl Suspect {
-    pub fn finding(self) -> Option<Finding> {
+    pub fn named(name: &str) -> Suspect {
+        Suspect {
+            name: name.to_owned(),
+            ..Suspect::default()
+        }
+    }
+
+    /// Then a Node or a CSR with its name is left from an earlier boot.
+    pub fn is_known_to_lack_a_csr(&self) -> bool {
+        let is_early = |it: Position| it.is_held && it.needs <= Some(Stage::CsrCreated);
+        self.is_live && self.position.is_some_and(is_early)
+    }
+
+    pub fn finding(self, hosting: &Hosting) -> Option<Finding> {
         let (node, cluster, stage) = (NODE, Cluster::Tenant, self.stuck_at()?);
+        let remarks = hosting.remarks(stage, &self.token_id);
         let mut events = vec![Event::PoweredOn {
             node,
             cluster,
@@ -71,6 +95,7 @@ impl Suspect {
             ids,
             expired: [].into(),
         }));
+        events.extend(hosting.events.iter().cloned());
         events.extend(self.complaints);
         events.push(Event::Examined {
             node,
@@ -82,7 +107,9 @@ impl Suspect {
         for (event, at) in events.iter().zip(0..) {
             timeline.add(Duration::from_millis(at), event);
         }
-        diagnose(&timeline, node)
+        let mut finding = diagnose(&timeline, node)?;
+        finding.evidence.extend(remarks);
+        Some(finding)
     }
 
     /// Where it is seen to be held, or else where the cluster would stop it next.
@@ -108,7 +135,12 @@ impl Suspect {
                 .filter(|it| !matches!(it, Token::Valid(_)))
                 .map(|_| Stage::Authenticated),
             denial.as_ref().map(|it| it.permission.stage()),
+            self.obstacle,
         ];
-        obstacles.into_iter().flatten().find(|stage| *stage >= from)
+        obstacles
+            .into_iter()
+            .flatten()
+            .filter(|stage| *stage >= from)
+            .min()
     }
 }

@@ -9,10 +9,8 @@ async fn diagnosed(text: &[u8]) -> Diagnosis {
     fs::write(&file, text).unwrap();
     let logs = vec![file.path().to_owned()];
     let sources = Sources {
-        kubeconfig: None,
-        context: None,
-        worker_config: None,
         logs,
+        ..Sources::default()
     };
     diagnose(sources).await.unwrap()
 }
@@ -69,6 +67,9 @@ async fn a_kubelets_error_reads_the_same_from_each_tool() {
         klog.clone().into_bytes(),
         format!("Feb 02 10:00:00 node kubelet[7]: {klog}").into_bytes(),
         format!("192.0.2.1: {json}").into_bytes(),
+        serde_json::json!({"ts": 1, "msg": error})
+            .to_string()
+            .into_bytes(),
         [b"\xff\x00\n", klog.as_bytes()].concat(),
         wide,
     ] {

@@ -1,44 +1,42 @@
 //! `muster diagnose --kubeconfig`, against a lab that is held, as a user's cluster would be.
 
-mod common;
-
 use std::{
-    env, fs,
+    fs,
     io::{BufRead, BufReader},
-    path::PathBuf,
-    process::{Child, Command, Output, Stdio},
+    process::{Child, Stdio},
     thread,
     time::Duration,
 };
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use common::{assert_ends, muster, workspace};
-use muster_images::{Cache, Tool};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-const TOKEN: &str = "abcdef.0123456789abcdef";
+use crate::{
+    common::muster,
+    desk::{Desk, HOSTED, TOKEN},
+};
+
 const WITH_WORKER: &str = "--kubeconfig tenant --worker-config worker";
 
-/// A tenant without a token. The folder has its kubeconfig, and the management cluster's.
+/// A tenant without a token.
 struct Held {
     run: Child,
-    folder: PathBuf,
 }
 
 impl Held {
-    fn start() -> Result<Held> {
-        let folder = workspace("outside")?;
+    /// Puts its kubeconfigs on the desk.
+    fn start(desk: &Desk) -> Result<Held> {
         let scenario = "name: held\nsteps: [inject: {fault: bootstrap-token-missing}]";
-        fs::write(folder.join("held.yaml"), scenario)?;
+        desk.write("held.yaml", scenario)?;
         let words = "run held.yaml --guest debian --deadline 25m --keep --out out".split(' ');
         let run = muster()
             .args(words)
-            .current_dir(&folder)
+            .current_dir(&desk.folder)
             .stdout(Stdio::piped())
             .spawn()?;
-        let mut held = Held { run, folder };
+        let mut held = Held { run };
         let lines = BufReader::new(held.run.stdout.as_mut().context("no pipe")?).lines();
         let exports = lines
             .map_while(Result::ok)
@@ -47,78 +45,10 @@ impl Held {
             let (path, cluster) = line.split_once("'  # ").context("no cluster")?;
             fs::copy(
                 path.split_once('\'').context("no path")?.1,
-                held.folder.join(cluster),
+                desk.folder.join(cluster),
             )?;
         }
         Ok(held)
-    }
-
-    /// Its server is nowhere, since diagnosis is not to dial it.
-    fn write_worker(&self, trusting: &str, token: &str) -> Result<()> {
-        self.write_kubeconfig("worker", trusting, token, Some("https://127.0.0.1:1"))
-    }
-
-    fn write_kubeconfig(
-        &self,
-        name: &str,
-        like: &str,
-        token: &str,
-        server: Option<&str>,
-    ) -> Result<()> {
-        let mut file: Value = serde_json::from_slice(&fs::read(self.folder.join(like))?)?;
-        file["users"][0]["user"] = json!({"token": token});
-        if let Some(server) = server {
-            file["clusters"][0]["cluster"]["server"] = server.into();
-        }
-        Ok(fs::write(self.folder.join(name), file.to_string())?)
-    }
-
-    fn diagnose(&self, flags: &str) -> Result<Output> {
-        let output = muster()
-            .arg("diagnose")
-            .args(flags.split(' '))
-            .current_dir(&self.folder)
-            .output()?;
-        assert!(!format!("{output:?}").contains(&TOKEN[7..]), "{output:?}");
-        Ok(output)
-    }
-
-    /// With the real kubectl, and the token in `$TOKEN`.
-    fn shell(&self, script: &str) -> Result<()> {
-        let kubectl = Tool::Kubectl.ensure(&Cache::from_env()?, &|_| ())?;
-        let output = Command::new("sh")
-            .args([
-                "-c",
-                &format!("kubectl() {{ \"$PROGRAM\" \"$@\"; }}; {script}"),
-            ])
-            .env_clear()
-            .envs([("TOKEN", TOKEN), ("KUBECONFIG", "tenant")])
-            .envs([("PROGRAM", &kubectl), ("HOME", &self.folder)])
-            .env("PATH", env::var_os("PATH").unwrap_or_default())
-            .current_dir(&self.folder)
-            .output()?;
-        assert_ends(&output, 0, &[]);
-        Ok(())
-    }
-
-    /// Finds the cause, pastes the remedy, and then finds nothing.
-    fn mend(&self, flags: &str, stage: &str, cause: &str) -> Result<()> {
-        let output = self.diagnose(&format!("{flags} --json"))?;
-        assert_ends(&output, 1, &[]);
-        let finding = serde_json::from_slice::<Value>(&output.stdout)?["findings"][0].take();
-        assert_eq!(
-            [&finding["stage"], &finding["cause"]],
-            [stage, cause],
-            "{finding}"
-        );
-        let remedy = finding["remedy"].as_str().context("no remedy")?;
-        self.shell(&remedy[remedy.find("kubectl ").context("no command")?..])?;
-        assert_ends(
-            &self.diagnose(flags)?,
-            0,
-            &["no finding", "not checked: the node's boot"],
-        );
-        Ok(())
     }
 }
 
@@ -129,6 +59,32 @@ impl Drop for Held {
             _ = self.run.wait();
         }
     }
+}
+
+/// Its server is nowhere, since diagnosis is not to dial it.
+fn write_worker(lab: &Desk, trusting: &str) -> Result<()> {
+    lab.write_kubeconfig("worker", trusting, TOKEN, Some("https://127.0.0.1:1"))
+}
+
+/// Leaves the tenant without a token again.
+fn follow_the_token_to_its_source(lab: &mut Desk) -> Result<()> {
+    let secret = format!(
+        "bootstrap-token-{}",
+        &lab.token_of("default", "tenant")?[..6]
+    );
+    let phrases = [
+        "bootstrap-token-missing",
+        &secret,
+        "default/tenant-talos-secrets",
+    ];
+    lab.expect(HOSTED, 1, &phrases)?;
+    // Kubernetes refuses to change a Deployment's selector, so the tenant stays as it is.
+    lab.shell("! helm upgrade tenant $CHART --reuse-values --set token.job=post-hook,controlPlane.selector.tier=other")?;
+    lab.mend(HOSTED, "authenticated", "hook-never-reached")?;
+    let said = String::from_utf8(lab.diagnose(HOSTED)?.stdout)?;
+    assert!(!said.contains("not checked: the tenant's"), "{said}");
+    lab.shell(&format!("kubectl -n kube-system delete secret {secret}"))?;
+    Ok(())
 }
 
 /// The CSR that a kubelet would make.
@@ -154,14 +110,12 @@ fn request_of(node: &str) -> Result<Value> {
 
 #[test]
 fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
-    let mut lab = Held::start()?;
-    lab.write_worker("tenant", TOKEN)?;
+    let mut lab = Desk::new("lab")?;
+    let mut held = Held::start(&lab)?;
+    follow_the_token_to_its_source(&mut lab)?;
+    write_worker(&lab, "tenant")?;
     let missing = "there is no Secret kube-system/bootstrap-token-abcdef";
-    assert_ends(
-        &lab.diagnose(WITH_WORKER)?,
-        1,
-        &[missing, "kubectl -n kube-system create secret"],
-    );
+    lab.expect(WITH_WORKER, 1, &[missing, "-n kube-system create secret"])?;
     lab.mend(
         "--kubeconfig tenant",
         "authenticated",
@@ -205,28 +159,16 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
         lab.mend(WITH_WORKER, stage, cause)?;
     }
 
-    lab.write_worker("management", TOKEN)?;
-    assert_ends(
-        &lab.diagnose(WITH_WORKER)?,
-        1,
-        &["stuck at api-reached", "wrong-ca"],
-    );
-    assert_ends(
-        &lab.diagnose("--kubeconfig management")?,
-        0,
-        &["no finding"],
-    );
+    write_worker(&lab, "management")?;
+    lab.expect(WITH_WORKER, 1, &["stuck at api-reached", "wrong-ca"])?;
+    lab.expect("--kubeconfig management", 0, &["no finding"])?;
     lab.write_kubeconfig("lowly", "tenant", TOKEN, None)?;
-    assert_ends(
-        &lab.diagnose("--kubeconfig lowly")?,
+    lab.expect(
+        "--kubeconfig lowly",
         3,
         &["not checked: the cluster's tokens", "is forbidden"],
-    );
-    assert_ends(
-        &lab.diagnose("--kubeconfig tenant --context lap")?,
-        2,
-        &["mean `lab`?"],
-    );
+    )?;
+    lab.expect("--kubeconfig tenant --context lap", 2, &["mean `lab`?"])?;
 
     fs::write(lab.folder.join("csr"), request_of("pending")?.to_string())?;
     lab.shell(
@@ -235,7 +177,7 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
         echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "mute"}}' | kubectl create --validate=false -f -"#,
     )?;
     // Both may just be on their way, until they are 30 s old.
-    assert_ends(&lab.diagnose("--kubeconfig tenant")?, 0, &[]);
+    lab.expect("--kubeconfig tenant", 0, &[])?;
     thread::sleep(Duration::from_secs(32));
     let phrases = [
         "mute stuck at ready",
@@ -243,14 +185,10 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
         "pending stuck at csr-approved",
         "approval-rbac-missing",
     ];
-    assert_ends(&lab.diagnose("--kubeconfig tenant")?, 1, &phrases);
+    lab.expect("--kubeconfig tenant", 1, &phrases)?;
 
-    kill_process(Pid::from_child(&lab.run), Signal::INT)?;
-    lab.run.wait()?;
-    assert_ends(
-        &lab.diagnose(WITH_WORKER)?,
-        3,
-        &["not checked: the cluster: "],
-    );
+    kill_process(Pid::from_child(&held.run), Signal::INT)?;
+    held.run.wait()?;
+    lab.expect(WITH_WORKER, 3, &["not checked: the cluster: "])?;
     Ok(())
 }

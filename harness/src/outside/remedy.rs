@@ -1,0 +1,57 @@
+//! Makes a remedy fit to paste. With two clusters at hand, a bare `kubectl` may go to the wrong one.
+
+use std::path::Path;
+
+use crate::diagnose::WITH_TOKEN;
+
+const PROGRAM: &str = "kubectl ";
+
+/// The start of a command that goes to one cluster.
+pub struct Kubectl(String);
+
+impl Kubectl {
+    pub fn new(kubeconfig: &Path, context: Option<&String>) -> Kubectl {
+        let mut command = PROGRAM.to_owned();
+        // A pipe has been used up, and /dev/stdin will be something else.
+        let file = match kubeconfig.is_file() && !kubeconfig.starts_with("/dev") {
+            true => quoted(&kubeconfig.to_string_lossy()),
+            false => "\"${FILE:?name the kubeconfig}\"".to_owned(),
+        };
+        command += &format!("--kubeconfig {file} ");
+        command.extend(context.map(|name| format!("--context {} ", quoted(name))));
+        Kubectl(command)
+    }
+
+    /// The command that prints one key of a Secret.
+    pub fn reading(&self, namespace: &str, secret: &str, key: &str) -> String {
+        format!(
+            "{}-n {} get secret {} -o 'go-template={{{{.data.{key} | base64decode}}}}'",
+            self.0,
+            quoted(namespace),
+            quoted(secret)
+        )
+    }
+
+    /// Points the remedy's commands at this cluster. `token_reader` prints the node's token.
+    pub fn aim(&self, remedy: &str, token_reader: Option<&str>) -> String {
+        let aim = |text: &str| text.replace(PROGRAM, &self.0);
+        let filled = || {
+            let (reader, (before, rest)) = (token_reader?, remedy.split_once(WITH_TOKEN)?);
+            let (words, command) = rest.split_at(rest.find(PROGRAM)?);
+            let (before, command) = (aim(before), aim(command));
+            Some(format!(
+                "{before}with the token from its source{words}TOKEN=$({reader}) && {command}"
+            ))
+        };
+        filled().unwrap_or_else(|| aim(remedy))
+    }
+}
+
+/// As one word of a shell.
+fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-@:".contains(c);
+    match !word.is_empty() && word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}

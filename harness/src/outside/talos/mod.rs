@@ -1,0 +1,140 @@
+//! Asks running Talos nodes how far they are, through `talosctl`. An `os:reader` may make every call.
+
+mod config;
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Result, anyhow};
+pub use config::Talosconfig;
+use futures::{StreamExt, stream};
+use muster_images::{Cache, Tool};
+use rustix::fs::{Access, access};
+use tempfile::TempDir;
+
+use super::{Gaps, NODE, Position, Suspect, log::Log};
+use crate::{
+    guest::talos::{Talosctl, resources},
+    host::process,
+    lab::setup,
+    progress::Progress,
+    terms::Stage,
+};
+
+const NODES_AT_ONCE: usize = 8;
+/// A node that booted more recently may just be on its way.
+const PATIENCE_S: i64 = 60;
+
+struct Caller<'a> {
+    talosctl: Talosctl,
+    home: TempDir,
+    config: &'a Talosconfig,
+}
+
+/// Each node that answers.
+pub async fn suspects(config: &Talosconfig, gaps: &mut Gaps) -> Vec<Suspect> {
+    let caller = match Caller::new(config).await {
+        Ok(caller) => caller,
+        Err(error) => {
+            gaps.failed("the Talos nodes", format!("{error:#}"));
+            return Vec::new();
+        }
+    };
+    let ask = async |node: &String| {
+        let mut gaps = Gaps::default();
+        (caller.examine(node, &mut gaps).await, gaps)
+    };
+    let answers = stream::iter(&config.nodes).map(ask).buffered(NODES_AT_ONCE);
+    let (suspects, own): (Vec<_>, Vec<Gaps>) = answers.unzip().await;
+    gaps.0.extend(own.into_iter().flat_map(|it| it.0));
+    suspects.into_iter().flatten().collect()
+}
+
+impl<'a> Caller<'a> {
+    async fn new(config: &'a Talosconfig) -> Result<Caller<'a>> {
+        config.check_login()?;
+        // The user's own is the likelier to fit their nodes, and needs no download.
+        let program = match on_path() {
+            Some(program) => program,
+            None => setup::tool(Tool::Talosctl, &Cache::from_env()?, &Progress::new()).await?,
+        };
+        Ok(Caller {
+            talosctl: Talosctl(program),
+            home: tempfile::tempdir()?,
+            config,
+        })
+    }
+
+    async fn examine(&self, node: &str, gaps: &mut Gaps) -> Option<Suspect> {
+        let mut listing = String::new();
+        for kind in resources::KINDS.into_iter().chain(["nodename"]) {
+            let get = ["get", kind, "--output", "json"];
+            let what = format!("the Talos node {node}");
+            listing += &gaps.check(&what, self.call(node, &get)).await?;
+        }
+        let Some(machine) = resources::machine(&listing) else {
+            let why = "talosctl printed no machine status";
+            gaps.failed(&format!("the Talos node {node}"), why);
+            return None;
+        };
+        let mut suspect = Suspect::named(machine.name.as_deref().unwrap_or(node));
+        suspect.is_live = true;
+        let mut logged = None;
+        let has_kubelet = |stage| stage >= Stage::KubeletStarted;
+        for (log, arguments, exists) in [
+            ("kernel", &["dmesg"][..], machine.needs.is_some()),
+            (
+                "kubelet",
+                &["logs", "kubelet"],
+                machine.needs.is_some_and(has_kubelet),
+            ),
+        ] {
+            let what = format!("the {log} log of {node}");
+            if exists && let Some(text) = gaps.check(&what, self.call(node, arguments)).await {
+                let log = Log::read(&text);
+                logged = Position::further(logged, log.position);
+                suspect.complaints.extend(log.complaints);
+            }
+        }
+        suspect.complaints.extend(resources::events(NODE, &listing));
+        (suspect.complaints).extend(resources::failed_volumes(NODE, &listing));
+        let mut position = position(machine.needs, logged);
+        let age = machine
+            .booted
+            .map(|at| jiff::Timestamp::now().as_second() - at.as_second());
+        position.is_held &= !age.is_some_and(|age| (0..PATIENCE_S).contains(&age));
+        suspect.position = Some(position);
+        Some(suspect)
+    }
+
+    async fn call(&self, node: &str, arguments: &[&str]) -> Result<String> {
+        let mut command = self.talosctl.command(self.home.path());
+        command.args(arguments).args(self.config.flags(node));
+        let answer = process::output(&mut command).await;
+        answer.map_err(|error| {
+            let words = format!("{error:#}");
+            anyhow!(Vec::from_iter(words.split_whitespace()).join(" "))
+        })
+    }
+}
+
+/// The resources say how things are now. The logs reach back, but only they show the stages
+/// between a kubelet's start and its Node.
+fn position(needs: Option<Stage>, logged: Option<Position>) -> Position {
+    let is_on_the_way = |stage| (Stage::ApiReached..Stage::Ready).contains(&stage);
+    let on_the_way = logged.filter(|it| it.needs.is_some_and(is_on_the_way));
+    match needs {
+        None => Position::past(Stage::Ready),
+        Some(Stage::ApiReached) => on_the_way.unwrap_or(Position::past(Stage::KubeletStarted)),
+        // A kubelet that gets no certificate exits after five minutes.
+        Some(stage @ Stage::KubeletStarted) => {
+            (on_the_way.filter(|it| it.is_held)).unwrap_or(Position::held_at(stage))
+        }
+        Some(stage) => Position::held_at(stage),
+    }
+}
+
+fn on_path() -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    let mut programs = env::split_paths(&path).map(|folder| folder.join(Tool::Talosctl.name()));
+    programs.find(|it| it.is_absolute() && it.is_file() && access(it, Access::EXEC_OK).is_ok())
+}

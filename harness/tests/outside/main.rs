@@ -1,0 +1,10 @@
+//! `muster diagnose`, on clusters and nodes that it did not boot. Only `lab` needs VMs.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod desk;
+mod hosted;
+mod kubeconfigs;
+mod lab;
+mod servers;
+mod talos;
