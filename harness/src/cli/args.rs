@@ -39,7 +39,11 @@ pub enum Command {
     /// Name the causes in a run's evidence, a live cluster or a node's logs; exit 1 on a finding
     Diagnose {
         /// A scenario's evidence folder, or the --out folder of a run
-        #[arg(value_name = "DIR", conflicts_with = "outside", required_unless_present_any = ["kubeconfig", "logs"])]
+        #[arg(
+            value_name = "DIR",
+            conflicts_with = "outside",
+            required_unless_present = "outside"
+        )]
         folder: Option<PathBuf>,
         /// Print a `findings` list as in report.json
         #[arg(long)]
