@@ -5,14 +5,14 @@ use std::{
     path::{self, Path},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
 };
 
 use super::{Gaps, files, plugin, remedy::Kubectl};
-use crate::cluster::plain;
+use crate::{cluster::plain, terms::Cluster};
 
 pub struct Access {
     config: Config,
@@ -20,8 +20,12 @@ pub struct Access {
 }
 
 impl Access {
-    /// Sends nothing yet. `flag` is the one that chooses the context.
-    pub async fn read(path: &Path, context: Option<&str>, flag: &str) -> Result<Access> {
+    /// Sends nothing yet.
+    pub async fn read(path: &Path, context: Option<&str>, cluster: Cluster) -> Result<Access> {
+        let (flag, variable) = match cluster {
+            Cluster::Tenant => ("--context", "CLUSTER_KUBECONFIG"),
+            Cluster::Management => ("--management-context", "MANAGEMENT_KUBECONFIG"),
+        };
         let file = path.display();
         let mut documents = files::yaml(path)?.into_iter();
         let parsed = documents.find_map(|it| serde_json::from_value::<Kubeconfig>(it).ok());
@@ -34,13 +38,18 @@ impl Access {
         let absolute = path::absolute(path)?;
         anchor_paths(&mut kubeconfig, absolute.parent().unwrap_or(&absolute));
         let is_implied = names.len() == 1 && kubeconfig.current_context.as_ref() == Some(&wanted);
-        let kubectl = Kubectl::new(&absolute, (!is_implied).then_some(&wanted));
+        let kubectl = Kubectl::new(&absolute, variable, (!is_implied).then_some(&wanted));
         let options = KubeConfigOptions {
             context: Some(wanted),
             ..KubeConfigOptions::default()
         };
         let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
         let mut config = config.map_err(|error| anyhow!("cannot use {file}: {}", flaw(&error)))?;
+        // `kube` would panic.
+        ensure!(
+            config.cluster_url.scheme().is_some(),
+            "cannot use {file}: its server does not begin with https://"
+        );
         config.proxy_url = None;
         // Retries would use up a check's time, and hide the server's own answer.
         config.default_retry = false;
@@ -65,8 +74,8 @@ impl Access {
     /// `None` if the cluster does not answer at all.
     pub async fn connect(&self, what: &str, gaps: &mut Gaps) -> Option<Client> {
         let mut config = self.config.clone();
-        let login = plugin::log_in(&mut config.auth_info);
-        gaps.check_within(plugin::LIMIT, what, login).await?;
+        let login = plugin::log_in(&mut config.auth_info).await;
+        login.map_err(|why| gaps.failed(what, why)).ok()?;
         let url = &self.config.cluster_url;
         let port = url.port().map(|port| format!(":{port}"));
         let server = url.host().unwrap_or_default().to_owned() + &port.unwrap_or_default();

@@ -31,7 +31,7 @@ use suspect::{Position, Suspect};
 use talos::Talosconfig;
 use unchecked::{Gaps, Unchecked};
 
-use crate::terms::{Finding, NodeId};
+use crate::terms::{Cluster, Finding, NodeId};
 
 /// Every outsider's timeline is of this one.
 const NODE: NodeId = NodeId::worker(1);
@@ -55,11 +55,11 @@ pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
     let talosconfig = talosconfig.transpose()?;
     let (mut tenant, mut host) = (None, None);
     if let Some(path) = &sources.kubeconfig {
-        tenant = Some(Access::read(path, sources.context.as_deref(), "--context").await?);
+        tenant = Some(Access::read(path, sources.context.as_deref(), Cluster::Tenant).await?);
     }
     if let Some(path) = &sources.management_kubeconfig {
         let context = sources.management_context.as_deref();
-        host = Some(Access::read(path, context, "--management-context").await?);
+        host = Some(Access::read(path, context, Cluster::Management).await?);
     }
 
     let gaps = &mut Gaps::default();

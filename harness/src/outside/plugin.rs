@@ -11,10 +11,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use kube::config::{AuthInfo, ExecInteractiveMode};
 use serde_json::{Value, json};
-use tokio::process::Command;
+use tokio::{process::Command, time::timeout};
 
 /// Someone may have to log in with a browser.
-pub const LIMIT: Duration = Duration::from_secs(60);
+const LIMIT: Duration = Duration::from_secs(60);
 
 /// Replaces the user's plugin, if there is one, with the credentials that it gives.
 pub async fn log_in(user: &mut AuthInfo) -> Result<()> {
@@ -50,7 +50,9 @@ pub async fn log_in(user: &mut AuthInfo) -> Result<()> {
         .kill_on_drop(true)
         .spawn()
         .map_err(|why| anyhow!("cannot start {name}: {why}"))?;
-    let output = running.wait_with_output().await?;
+    let output = timeout(LIMIT, running.wait_with_output()).await;
+    let output =
+        output.map_err(|_| anyhow!("{name} did not end within {} s", LIMIT.as_secs()))??;
     ensure!(output.status.success(), "{name} failed ({})", output.status);
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let field = |key: &str| answer["status"][key].as_str();

@@ -10,12 +10,13 @@ const PROGRAM: &str = "kubectl ";
 pub struct Kubectl(String);
 
 impl Kubectl {
-    pub fn new(kubeconfig: &Path, context: Option<&String>) -> Kubectl {
+    /// `variable` stands for a kubeconfig that cannot be read again.
+    pub fn new(kubeconfig: &Path, variable: &str, context: Option<&String>) -> Kubectl {
         let mut command = PROGRAM.to_owned();
         // A pipe has been used up, and /dev/stdin will be something else.
         let file = match kubeconfig.is_file() && !kubeconfig.starts_with("/dev") {
             true => quoted(&kubeconfig.to_string_lossy()),
-            false => "\"${FILE:?name the kubeconfig}\"".to_owned(),
+            false => format!("\"${{{variable}:?}}\""),
         };
         command += &format!("--kubeconfig {file} ");
         command.extend(context.map(|name| format!("--context {} ", quoted(name))));
@@ -53,5 +54,19 @@ fn quoted(word: &str) -> String {
     match !word.is_empty() && word.chars().all(is_plain) {
         true => word.to_owned(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kubeconfig_from_a_pipe_becomes_a_variable_that_must_be_set() {
+        let kubectl = Kubectl::new(Path::new("/dev/stdin"), "TENANT", Some(&"a b".to_owned()));
+        assert_eq!(
+            kubectl.aim("run: kubectl get nodes", None),
+            r#"run: kubectl --kubeconfig "${TENANT:?}" --context 'a b' get nodes"#
+        );
     }
 }

@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 #[derive(Default, clap::Args)]
 #[group(id = "outside")]
-#[command(next_help_heading = "A cluster that muster did not boot")]
+#[command(
+    next_help_heading = "A cluster that muster did not boot",
+    override_usage = "muster diagnose [--json] <DIR>\n       \
+        muster diagnose [OPTIONS] <--kubeconfig <FILE>|--talosconfig <FILE>|--log <FILE>>..."
+)]
 pub struct Sources {
     /// An administrator's kubeconfig for the cluster that the nodes should join
     #[arg(long, value_name = "FILE")]

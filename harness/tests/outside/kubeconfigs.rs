@@ -86,6 +86,8 @@ fn each_kind_of_user_gets_in_or_is_told_why_not() -> Result<()> {
         )?;
     }
     let closed = format!("127.0.0.1:{}", free_port()?);
+    desk.write_kubeconfig("bare", "tenant", ADMIN, Some(&closed))?;
+    desk.expect("--kubeconfig bare", 2, &["does not begin with https://"])?;
     desk.write_kubeconfig(
         "closed",
         "tenant",
