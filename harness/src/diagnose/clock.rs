@@ -17,14 +17,13 @@ pub fn unsynchronised(case: &Case) -> Option<Explanation> {
     let query = case.complaints().find(|it| {
         let says = |phrase| it.text.contains(phrase);
         (says("time query error with server") || says("waiting for the time server"))
-            && it.seen.last - it.seen.first >= NETWORK_SETTLES
+            && case.has_lasted(it, NETWORK_SETTLES)
     })?;
-    let lasted = (query.seen.last - query.seen.first).as_secs();
     Some(Explanation {
         cause: Cause::TimeServerUnreachable,
         evidence: vec![
             quote(query),
-            format!("timeline: {} tries in {lasted} s have failed, and the kubelet waits for the time", query.seen.count),
+            format!("timeline: {} tries have failed, and the kubelet waits for the time", query.seen.count),
         ],
         remedy: "let UDP port 123 through, or name a time server that answers (Talos: machine.time.servers)".to_owned(),
         conclusive: query.seen.twice_after(case.since.wait),

@@ -43,7 +43,7 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
 
 /// Talos says that etcd waits in every new cluster, until its bootstrap, so that has to go on.
 pub fn etcd(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::ApiReached && case.node.role == Role::ControlPlane).then_some(())?;
+    (case.stage == Stage::ApiReached).then_some(())?;
     let proof_on = |node| {
         let pods = case.timeline.static_pods.get(&node);
         if let Some(seen) = pods.filter(|it| it.state.lacks_etcd) {
@@ -55,7 +55,8 @@ pub fn etcd(case: &Case) -> Option<Explanation> {
         }
         let mut complaints = case.timeline.complaints(node);
         let wait = complaints.find(|it| it.text.contains("etcd is waiting to join the cluster"))?;
-        (wait.seen.last - wait.seen.first >= TWO_LOOKS).then(|| (quote(wait), false))
+        case.has_lasted(wait, TWO_LOOKS)
+            .then(|| (quote(wait), false))
     };
     // One that has its etcd is the first member, and the others are waiting for it.
     (case.timeline.control_planes()).try_for_each(|node| proof_on(node).map(drop))?;
@@ -86,11 +87,7 @@ pub fn controller_manager(case: &Case) -> Option<Explanation> {
     Some(Explanation {
         cause: Cause::ControllerManagerDown,
         evidence: vec![
-            format!(
-                "{}: the CSR of {} is {state}, though RBAC allows each step",
-                case.cluster()?,
-                case.name()
-            ),
+            format!("{}: the CSR of {} is {state}", case.cluster()?, case.name()),
             format!(
                 "pod {}: kube-controller-manager exited with code {}, and does not run",
                 crash.pod, crash.exit_code

@@ -160,6 +160,14 @@ impl<'a> Case<'a> {
         self.complaints().filter(move |it| it.seen.last >= since)
     }
 
+    /// Outside a lab only the order of lines is known, so there it has to have come three times.
+    fn has_lasted(&self, complaint: &Complaint, time: Duration) -> bool {
+        match self.timeline.outsider {
+            Some(_) => complaint.seen.count >= 3,
+            None => complaint.seen.last - complaint.seen.first >= time,
+        }
+    }
+
     /// The shortest that holds the phrase.
     fn complaint(&self, phrase: &str) -> Option<&'a Complaint> {
         let fitting = self.complaints().filter(|it| it.text.contains(phrase));

@@ -116,10 +116,13 @@ impl<'a> Faults<'a> {
                 grant.revoke(client, *permission).await?
             }
             Fault::ControllerManagerDown => {
-                let found = hosted::ControllerManager::find(lab, &self.scenario.tenant_layout()).await?;
+                let found =
+                    hosted::ControllerManager::find(lab, &self.scenario.tenant_layout()).await?;
                 self.controller_manager.insert(found).crash().await?
             }
-            Fault::ApiServerKilled => hosted::kill_api_server(lab, &self.scenario.tenant_layout()).await?,
+            Fault::ApiServerKilled => {
+                hosted::kill_api_server(lab, &self.scenario.tenant_layout()).await?
+            }
             Fault::Misconfigured { nodes, mistake } => {
                 for node in nodes {
                     let change = mistakes::make(lab, mistake.clone())?;

@@ -3,16 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use k8s_openapi::api::core::v1::Pod;
-use kube::{Api, Client, api::ListParams};
+use kube::Client;
 use tokio::time::{sleep, timeout};
 
 use super::{Nodes, Site};
 use crate::{
     guest::Join,
     observe::{
-        Event, Timeline,
-        pods::{self, Crash},
+        Event, Timeline, pods,
         standing::{self, Standing, Token},
     },
     terms::{Cluster, NodeId, Role, Stage},
@@ -83,19 +81,15 @@ async fn ask(
         found.denial = standing::denial(client, join.token.id(), groups).await?;
     }
     found.token = Some(token);
-    if stage >= Stage::CsrApproved && found.denial.is_none() {
-        found.controller_manager = dead_controller_manager(site, join.cluster).await;
+    if stage >= Stage::CsrApproved
+        && found.denial.is_none()
+        && let Some(host) = site.client(Cluster::Management)
+    {
+        let place = match join.cluster {
+            Cluster::Management => pods::OWN,
+            Cluster::Tenant => pods::HOSTED,
+        };
+        found.controller_manager = pods::dead_controller_manager(&host, place).await?;
     }
     Ok(found)
-}
-
-/// Both clusters' run in the management cluster, its own in `kube-system`.
-async fn dead_controller_manager(site: &Site, cluster: Cluster) -> Option<Crash> {
-    let namespace = match cluster {
-        Cluster::Management => "metadata.namespace=kube-system",
-        Cluster::Tenant => "metadata.namespace!=kube-system",
-    };
-    let hosted = Api::<Pod>::all(site.client(Cluster::Management)?);
-    let hosted = hosted.list(&ListParams::default().fields(namespace)).await;
-    pods::dead_controller_manager(&hosted.ok()?)
 }

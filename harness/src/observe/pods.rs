@@ -20,8 +20,18 @@ pub struct Crash {
     pub is_looping: bool,
 }
 
-/// One that has crashed, unless any of these pods runs a controller manager or may yet.
-pub fn dead_controller_manager<'a>(pods: impl IntoIterator<Item = &'a Pod>) -> Option<Crash> {
+/// Where a cluster runs its own control plane, and where it runs those of others.
+pub const OWN: &str = "metadata.namespace=kube-system";
+pub const HOSTED: &str = "metadata.namespace!=kube-system";
+
+/// One that has crashed, unless any pod there runs a controller manager or may yet.
+pub async fn dead_controller_manager(client: &Client, place: &str) -> Result<Option<Crash>> {
+    let there = ListParams::default().fields(place);
+    let pods = Api::<Pod>::all(client.clone()).list(&there).await;
+    Ok(dead_among(&pods.map_err(plain)?))
+}
+
+fn dead_among<'a>(pods: impl IntoIterator<Item = &'a Pod>) -> Option<Crash> {
     let has_one = |pod: &&Pod| statuses(pod).any(|it| it.name == CONTROLLER_MANAGER);
     let crashes = pods
         .into_iter()
@@ -80,8 +90,7 @@ mod tests {
         let waiting = pod(CONTROLLER_MANAGER, json!({"waiting": {}}));
         let running = pod(CONTROLLER_MANAGER, json!({"running": {}}));
         let other = pod("etcd", json!({"running": {}}));
-        let exit_code =
-            |pods: &[&Pod]| dead_controller_manager(pods.iter().copied()).map(|it| it.exit_code);
+        let exit_code = |pods: &[&Pod]| dead_among(pods.iter().copied()).map(|it| it.exit_code);
         assert_eq!(exit_code(&[&waiting, &other]), Some(2));
         assert_eq!(exit_code(&[&waiting, &running]), None);
         assert_eq!(exit_code(&[&other]), None);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     observe::{
-        Event,
+        Event, pods,
         standing::{self, Standing, Token},
     },
     terms::{BootstrapToken, Stage},
@@ -72,6 +72,10 @@ impl Survey {
             let remark = without_tokens(&sighting.remark);
             (suspect.complaints).push(Event::complained(NODE, "cluster", remark));
         }
+        if sighting.is_some() && suspect.position == Some(Position::held_at(Stage::Ready)) {
+            let pods = pods::unready_on_host_network(&self.client, &suspect.name);
+            suspect.standing.unready_pods = gaps.check("the node's pods", pods).await;
+        }
         let needs_token = |it: Position| it.needs.is_some_and(|stage| stage <= Stage::CsrIssued);
         if !suspect.position.is_none_or(needs_token) {
             return;
@@ -87,6 +91,12 @@ impl Survey {
                 Some(token) => self.present(suspect, token, gaps).await,
                 None => suspect.tokens = self.token_ids(),
             }
+        }
+        let has_csr = sighting.is_some() && suspect.stuck_at() >= Some(Stage::CsrApproved);
+        if has_csr && suspect.standing.denial.is_none() {
+            let dead = pods::dead_controller_manager(&self.client, pods::OWN);
+            let dead = gaps.check("the controller manager's pods", dead).await;
+            suspect.standing.controller_manager = dead.flatten();
         }
     }
 

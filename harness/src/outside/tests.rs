@@ -86,7 +86,12 @@ async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
         (&[], "undecided"),
         (&["some other program"], "undecided"),
         (&["I0102 Started kubelet"], "undecided"),
-        (&[r#"E0102 "command failed" err="unknown flag: --x""#], "kubelet-started unknown"),
+        (&[r#"E0102 "command failed" err="failed to parse kubelet flag: unknown flag: --x""#], "kubelet-started kubelet-flag-unknown"),
+        (&[r#"E0102 "command failed" err="failed to run Kubelet: running with swap on""#], "kubelet-started unknown"),
+        (&[r#"E0102 Get "https://api:6443/api/v1/nodes": dial tcp: lookup api on 192.0.2.53:53: server misbehaving"#], "api-reached dns-unreachable"),
+        (&[r#"E0102 Get "https://api:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2020-01-01T00:00:00Z is before 2021-01-01T00:00:00Z"#], "api-reached clock-skew"),
+        // The certificate may really have run out.
+        (&[r#"E0102 Get "https://api:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2022-01-01T00:00:00Z is after 2021-01-01T00:00:00Z"#], "api-reached unknown"),
         // The API server may as well be down.
         (&[refused], "api-reached unknown"),
         (&[refused, r#"E0102 forbidden: User "system:anonymous""#], "undecided"),

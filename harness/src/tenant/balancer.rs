@@ -61,7 +61,8 @@ fn endpoint(pod: &Pod, port: u16, current: Option<SocketAddrV4>) -> Option<Socke
     let endpoint = SocketAddrV4::new(status.pod_ip.as_ref()?.parse().ok()?, port);
     let containers = [&status.init_container_statuses, &status.container_statuses];
     let mut containers = containers.into_iter().flatten().flatten();
-    let stays = current == Some(endpoint) && containers.any(|it| it.name == "kube-apiserver" && it.ready);
+    let stays =
+        current == Some(endpoint) && containers.any(|it| it.name == "kube-apiserver" && it.ready);
     ((pod_is_ready(pod) || stays) && pod.metadata.deletion_timestamp.is_none()).then_some(endpoint)
 }
 

@@ -90,7 +90,7 @@ fn static_pods_are_no_mystery_while_they_are_new_or_the_kubelet_says_why() {
         let pods = StaticPods {
             defined: ["etcd".to_owned()].into(),
             started: [].into(),
-lacks_etcd: false,
+            lacks_etcd: false,
         };
         for at in [10, last_look].map(Duration::from_secs) {
             timeline.add(
