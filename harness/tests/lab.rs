@@ -158,6 +158,18 @@ steps:
 }
 
 #[test]
+fn a_fault_that_meets_no_traffic_fails_the_scenario() -> Result<()> {
+    let scenario = "steps: [inject: {fault: port-dropped, port: 9}]";
+    let output = Run::of("idle", &[scenario])?.command.output()?;
+    assert_ends(
+        &output,
+        1,
+        &["port-dropped (9) on worker-1 never took hold"],
+    );
+    Ok(())
+}
+
+#[test]
 fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
     let kubectl = Tool::Kubectl.ensure(&Cache::from_env()?, &|_| ())?;
     let mut run = Run::of("watched", &[&format!("steps: [{JOIN}]")])?;

@@ -40,7 +40,13 @@ pub fn kernel_panic(case: &Case) -> Option<Explanation> {
 }
 
 pub fn failing_disk(case: &Case) -> Option<Explanation> {
-    let error = (case.lasting_complaints()).find(|it| it.text.contains("I/O error, dev "))?;
+    // An empty CD or floppy drive gives such errors too.
+    let is_on_disk = |text: &str| {
+        ["vd", "sd", "nvme"]
+            .iter()
+            .any(|kind| text.contains(&format!("I/O error, dev {kind}")))
+    };
+    let error = case.lasting_complaints().find(|it| is_on_disk(&it.text))?;
     let gave_up = case.complaint("boot failed");
     Some(Explanation {
         cause: Cause::DiskIoErrors,

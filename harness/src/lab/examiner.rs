@@ -3,14 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use kube::Client;
+use k8s_openapi::api::core::v1::Node;
+use kube::{Api, Client};
 use tokio::time::{sleep, timeout};
 
 use super::{Nodes, Site};
 use crate::{
     guest::Join,
     observe::{
-        Event, Timeline, pods,
+        Event, Timeline, objects, pods,
         standing::{self, Standing, Token},
     },
     terms::{Cluster, NodeId, Role, Stage},
@@ -73,6 +74,14 @@ async fn ask(
         return Ok(found);
     }
     if stage == Stage::Ready {
+        // The kubelet keeps this out of its log for its first two minutes.
+        let object = Api::<Node>::all(client.clone())
+            .get(&node.to_string())
+            .await?;
+        if let Some(why) = objects::why_not_ready(&object) {
+            site.journal
+                .record(Event::complained(node, "its Node", why));
+        }
         found.unready_pods = Some(pods::unready_on_host_network(client, &node.to_string()).await?);
         return Ok(found);
     }

@@ -30,7 +30,7 @@ fn is_complaint(line: &str) -> bool {
         "exited with status",
         "boot failed",
         "waiting for the time server",
-        "I/O error, dev vd",
+        "I/O error, dev ",
     ];
     is_klog_error(line) || SIGNS.iter().any(|sign| line.contains(sign))
 }

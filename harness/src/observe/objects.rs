@@ -105,6 +105,12 @@ pub fn node_is_ready(node: &Node) -> bool {
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }
 
+pub fn why_not_ready(node: &Node) -> Option<String> {
+    let mut conditions = node.status.as_ref()?.conditions.iter().flatten();
+    let ready = conditions.find(|it| it.type_ == "Ready" && it.status != "True")?;
+    ready.message.clone()
+}
+
 pub fn pod_is_ready(pod: &Pod) -> bool {
     let mut conditions = pod
         .status

@@ -107,7 +107,6 @@ impl Launch {
             agent: agent.map(Agent::open),
             ram,
             folder: self.folder,
-            may_reboot: self.boot.reboots,
             process,
         })
     }

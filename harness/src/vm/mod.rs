@@ -38,7 +38,6 @@ pub struct Vm {
     agent: Option<agent::Agent>,
     ram: Option<File>,
     folder: PathBuf,
-    may_reboot: bool,
     process: supervisor::Supervisor,
 }
 
@@ -57,7 +56,7 @@ impl Vm {
 
     /// Presses the reset button.
     pub async fn reset(&self) -> Result<()> {
-        self.qmp.reset(self.may_reboot).await
+        self.qmp.reset().await
     }
 
     pub async fn impair_disk(&self, health: DiskHealth) -> Result<()> {

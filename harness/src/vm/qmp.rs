@@ -36,14 +36,11 @@ impl Qmp {
         Ok(self.execute(QueryStatus {}).await?.running)
     }
 
-    /// Under `-no-reboot` a reset would end QEMU, so that is lifted for this one.
-    pub async fn reset(&self, guest_may_reboot: bool) -> Result<()> {
+    /// Under `-no-reboot` a reset would end QEMU. That is lifted for good, as the firmware then
+    /// resets the machine once more.
+    pub async fn reset(&self) -> Result<()> {
         self.execute(SetAction { reboot: "reset" }).await?;
-        self.execute(qmp::system_reset {}).await?;
-        if !guest_may_reboot {
-            self.execute(SetAction { reboot: "shutdown" }).await?;
-        }
-        Ok(())
+        self.execute(qmp::system_reset {}).await.map(drop)
     }
 
     pub async fn resume(&self) -> Result<()> {

@@ -50,7 +50,7 @@ fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
         (&[up, up, own, own], (Cause::Unknown, false)),
         (&[up, own, own, down], (Cause::Unknown, false)),
         (&[up, proxy, proxy, up], (Cause::Unknown, false)),
-        (&[up, lookup, lookup, up], (Cause::Unknown, false)),
+        (&[up, lookup, lookup, up], (Cause::DnsUnreachable, true)),
     ];
     for (n, (events, expected)) in cases.into_iter().enumerate() {
         assert_eq!(verdict(&stuck_at(Stage::ApiReached, events), 0), expected, "case {n}");
@@ -80,4 +80,24 @@ fn missing_rbac_counts_at_its_own_stage_and_not_while_a_job_may_add_it() {
         at(Stage::CsrApproved, &[denied, denied]),
         (Cause::Unknown, false)
     );
+}
+
+#[test]
+fn a_cni_is_missing_only_once_it_is_late_and_no_pod_is_bringing_one() {
+    let cause = |pods: &[&str], until| {
+        let unready_pods = Some(pods.iter().map(|it| (*it).to_owned()).collect());
+        let mut timeline = stuck_at(
+            Stage::Ready,
+            &[&examined(Standing {
+                unready_pods,
+                ..Standing::default()
+            })],
+        );
+        let error = Event::complained(NODE, "kubelet", "NetworkPluginNotReady".to_owned());
+        timeline.add(Duration::from_secs(until), &error);
+        verdict(&timeline, 0).0
+    };
+    assert_eq!(cause(&[], 40), Cause::CniMissing);
+    assert_eq!(cause(&[], 10), Cause::Unknown);
+    assert_eq!(cause(&["kube-system/cilium"], 40), Cause::Unknown);
 }

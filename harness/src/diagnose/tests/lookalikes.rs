@@ -63,6 +63,17 @@ fn a_line_names_a_cause_only_if_it_explains_the_stage() {
         (ApiReached, &refusal("kube-controller-manager", "memory"), &[9], Unknown),
         (KubeletStarted, "Out of memory: Killed process 7 (kubelet)", &[9], UndersizedMemory),
         (KubeletStarted, "Out of memory: Killed process 7 (nginx)", &[9], Unknown),
+        (Ready, "I/O error, dev vda, sector 0", &[9], DiskIoErrors),
+        (Ready, "I/O error, dev vda, sector 0", &[3], Unknown),
+        (Ready, "I/O error, dev sr0, sector 0", &[9], Unknown),
+        (TimeSynced, "time query error with server", &[6, 7], Unknown),
+        (TimeSynced, "time query error with server", &[6, 19], TimeServerUnreachable),
+        (ApiReached, "etcd is waiting to join the cluster", &[9], Unknown),
+        (ApiReached, "etcd is waiting to join the cluster", &[9, 69], EtcdNotBootstrapped),
+        (KubeletStarted, "failed to pull image: kubelet:v1.31: not found", &[9], ImageNotFound),
+        (KubeletStarted, "failed to pull image: unexpected EOF", &[9], Unknown),
+        // Any pod's image may be missing.
+        (Ready, "failed to pull image: nginx:x: not found", &[9], Unknown),
     ];
     for (stage, line, moments, cause) in cases {
         let found = diagnose(&logging(stage, line, moments), PLANE).unwrap();

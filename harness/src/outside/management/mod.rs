@@ -16,7 +16,7 @@ use super::{Gaps, cluster::list, kubeconfig::Access};
 use crate::{
     observe::{
         Event,
-        hosting::{PLAIN_SECRETS, token_in},
+        hosting::PLAIN_SECRETS,
         state::{Secrets, TokenSource},
     },
     terms::{BootstrapToken, Stage},
@@ -130,6 +130,13 @@ impl Hosting {
         });
         self.events.push(Event::Secrets(Secrets { names, token }));
     }
+}
+
+/// Under the key that Cozystack has for it.
+fn token_in(secret: &Secret) -> Option<BootstrapToken> {
+    crate::cluster::secret_text(secret, "bootstrapToken")?
+        .parse()
+        .ok()
 }
 
 /// A namespace can have several tenants.

@@ -187,3 +187,21 @@ fn a_fault_takes_its_own_keys_and_no_second_one_on_the_same_thing() {
         (&format!("steps:\n- start: workers{}", steps(&["delay, by: 1s", "wrong-ca"])), "5:3:", "before worker-1 starts"),
     ]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_fault_must_be_possible_at_its_moment() {
+    let after_start = |steps| format!("steps:\n- start: workers\n- {steps}");
+    check(&[
+        ("steps:\n- inject: {fault: power-cut}", "3:", "worker-1 has not started"),
+        ("steps:\n- inject: {fault: partition, at: booted}", "3:", "worker-1 has not started"),
+        ("steps:\n- inject: {fault: api-server-killed, at: booted}", "3:", "worker-1 has not started"),
+        ("steps:\n- inject: {fault: wrong-ca, at: booted}", "3:33:", "there from power-on"),
+        ("steps:\n- inject: {fault: clock-skew, by: -0s}", "3:35:", "from 1s to"),
+        ("steps:\n- inject: {fault: cni-missing, nodes: controlPlanes}", "3:", "workers as its `nodes`"),
+        ("steps:\n- inject: {fault: bad-kubelet-flag, flag: a b, value: c}", "3:43:", "not a flag name"),
+        (&after_start("inject: {fault: pause, at: csr-isued}"), "4:30:", "mean `csr-issued`?"),
+        (&after_start("inject: {fault: reset}\n- heal: all"), "5:", "nothing to heal"),
+        (&after_start("inject: {fault: pause}\n- inject: {fault: reset}"), "5:", "pause is already in force"),
+    ]);
+}
