@@ -14,6 +14,9 @@ usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
        cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
        cargo xtask setup          only set up: QEMU, the tools, the guest and the images";
 
+/// Has muster word the command that reruns a failure as `cargo xtask e2e`.
+const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
+
 const BAD_INPUT: u8 = 2;
 const HOST_CANNOT_DECIDE: u8 = 3;
 
@@ -45,7 +48,7 @@ fn e2e(arguments: &[OsString]) -> Result<ExitCode> {
     prepare_host()?;
     let mut muster = cargo();
     muster.args(["run", "--quiet", "--package", "muster", "--", "run"]);
-    become_process(muster.args(arguments))
+    become_process(muster.args(arguments).env(VIA_XTASK, "1"))
 }
 
 fn test(arguments: &[OsString]) -> Result<ExitCode> {
@@ -64,7 +67,10 @@ fn test(arguments: &[OsString]) -> Result<ExitCode> {
             .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../ci/nextest.toml"))
             .args(arguments)
             // Each test starts in its own package's folder, where a relative path means another.
-            .env("MUSTER_CACHE", cache.root()),
+            .env("MUSTER_CACHE", cache.root())
+            .env(VIA_XTASK, "1")
+            // Some tests fail a run on purpose, which must not show in the job's summary.
+            .env_remove("GITHUB_ACTIONS"),
     )
 }
 

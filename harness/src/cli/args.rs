@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, Parser, ValueEnum, value_parser};
 use muster_images::registry::Upstream;
@@ -66,6 +66,15 @@ pub enum Command {
         /// Compare even across guests or accelerators
         #[arg(long)]
         allow_different: bool,
+    },
+    /// Write a saved report's files again, or merge several reports into one
+    Report {
+        /// A report.json, or the folder that holds it
+        #[arg(required = true, value_name = "REPORT")]
+        reports: Vec<PathBuf>,
+        /// Where the files go; evidence stays where it is, and is linked if it is below this
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
     },
     /// Show what the cache holds, and free it
     Clean {
@@ -133,9 +142,26 @@ pub struct RunArgs {
     pub talos_assets: Option<PathBuf>,
     /// Let nodes pull from this registry too; with a URL, ask that address for its images
     #[arg(long = "registry", value_name = "HOST[=URL]", help_heading = "Talos")]
-    pub registries: Vec<Upstream>,
+    pub registries: Vec<Registry>,
     #[command(flatten)]
     pub patches: PatchFiles,
+}
+
+#[derive(Clone)]
+pub struct Registry {
+    pub upstream: Upstream,
+    pub as_typed: String,
+}
+
+impl FromStr for Registry {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        Ok(Registry {
+            upstream: text.parse()?,
+            as_typed: text.to_owned(),
+        })
+    }
 }
 
 #[derive(Args)]

@@ -1,11 +1,14 @@
 //! The commands. Results go to standard output; progress and errors go to standard error.
 
+mod actions;
 mod args;
 mod clean;
 mod diagnose;
 mod doctor;
 mod out;
 mod render;
+mod report;
+mod rerun;
 mod run;
 mod select;
 mod setups;
@@ -25,10 +28,7 @@ use args::{Command, Fetchable};
 use clap::Parser;
 pub use select::{BuiltIn, built_in_scenarios};
 
-use crate::{
-    bench,
-    report::{self, Report},
-};
+use crate::{bench, report::Report};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -107,6 +107,7 @@ async fn execute(command: Command) -> Outcome {
             new,
             allow_different,
         } => compare(&old, &new, allow_different),
+        Command::Report { reports, out } => report::report(&reports, &out),
         Command::Clean { dry_run, snapshots } => clean::clean(dry_run, snapshots),
         Command::Bench(arguments) => {
             let figures = bench::measure(arguments.runs, arguments.accel.wanted()).await?;
@@ -160,7 +161,7 @@ fn list() -> Outcome {
 }
 
 fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
-    let read = || report::compare(&Report::read(old)?, &Report::read(new)?, allow_different);
+    let read = || crate::report::compare(&Report::read(old)?, &Report::read(new)?, allow_different);
     let comparison = read().map_err(bad_input)?;
     print(&comparison)?;
     Ok(if comparison.regressed() {

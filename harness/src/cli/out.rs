@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     cache::{RUNS, inventory::RUN_MARK},
-    report::Report,
+    report::{Report, VIEWS},
 };
 
 const REPORT: &str = "report.json";
@@ -31,6 +31,14 @@ impl Out {
             Report::read(&report)
                 .context("--out would overwrite a file that muster did not make")?;
         }
+        for view in VIEWS {
+            let path = folder.join(view.name);
+            ensure!(
+                path.symlink_metadata().is_err() || view.is_at(&path),
+                "--out would overwrite a file that muster did not make: {}",
+                path.display()
+            );
+        }
         Ok(())
     }
 
@@ -38,15 +46,17 @@ impl Out {
     /// fails to start cannot leave a pass behind.
     pub fn replacing(folder: &Path) -> Result<Out> {
         let out = Out::at(folder)?;
-        match fs::remove_file(out.folder.join(REPORT)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(error).with_context(|| format!("cannot write in {}", folder.display()))
+        for name in VIEWS.map(|view| view.name).into_iter().chain([REPORT]) {
+            if let Err(error) = fs::remove_file(out.folder.join(name))
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(error).with_context(|| format!("cannot write in {}", folder.display()));
             }
-            _ => Ok(out),
         }
+        Ok(out)
     }
 
-    fn at(folder: &Path) -> Result<Out> {
+    pub fn at(folder: &Path) -> Result<Out> {
         let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
         Ok(Out {
             folder: made.with_context(|| format!("cannot create {}", folder.display()))?,
@@ -82,6 +92,7 @@ impl Out {
     }
 
     pub fn write(&self, report: &Report) -> Result<()> {
-        report.write(self.folder.join(REPORT))
+        report.write(self.folder.join(REPORT))?;
+        (VIEWS.iter()).try_for_each(|view| view.write(report, &self.folder))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -10,16 +10,22 @@ use anyhow::{Result, anyhow};
 use muster_images::Cache;
 
 use super::{
-    Exit, Outcome, args::RunArgs, bad_input, out::Out, print, select, setups::Setups, wishes,
+    Exit, Outcome, actions,
+    args::RunArgs,
+    bad_input,
+    out::Out,
+    print, rerun,
+    select::{self, Selection},
+    setups::Setups,
+    wishes,
 };
 use crate::{
     cache::{self, inventory},
     host::load::Canary,
     lab::{Lab, Reuse, Setup},
     progress::Progress,
-    report::{Report, ScenarioReport, Verdict, render_scenario, render_summary},
+    report::{Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary},
     runner::{Interrupt, Runner},
-    scenario::Scenario,
     terms::Accel,
     units::Size,
 };
@@ -28,13 +34,14 @@ use crate::{
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
-    let select::Selection { scenarios, by_name } = select::for_run(
+    let selection = select::for_run(
         &arguments.scenarios,
         arguments.all,
         &arguments.tags,
         &arguments.charts.allowed,
     )
     .map_err(bad_input)?;
+    let (scenarios, by_name) = (&selection.scenarios, &selection.by_name);
     if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
             "--keep holds one lab: name one scenario or one cell, and do not repeat it"
@@ -60,7 +67,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     let setup = Setup::prepare(cache.clone(), wishes, progress.clone());
     let setup = interrupt.guard(setup).await?;
     let setups = interrupt
-        .guard(Setups::prepare(setup, &scenarios, arguments))
+        .guard(Setups::prepare(setup, scenarios, arguments))
         .await?;
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
 
@@ -78,7 +85,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         canary: Canary::calibrate(),
         interrupt: &interrupt,
     };
-    let report = run_all(&runner, &setups, &scenarios, arguments, &out).await?;
+    let report = run_all(&runner, &setups, &selection, arguments, &out).await?;
     progress.pause(|| {
         print(format!(
             "{}report and evidence: {}\n",
@@ -86,6 +93,10 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
             out.folder.display()
         ))
     })?;
+    // The verdict stands without it.
+    if let Err(error) = progress.pause(|| actions::tell(&report)) {
+        progress.say(format!("{error:#}"));
+    }
     drop(hold);
     if let Err(error) = trim(&cache, cache_limit, began, &progress) {
         progress.say(format!("cannot trim the cache: {error:#}"));
@@ -110,7 +121,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
 async fn run_all(
     runner: &Runner<'_>,
     setups: &Setups,
-    scenarios: &[Scenario],
+    selection: &Selection,
     arguments: &RunArgs,
     out: &Out,
 ) -> Result<Report> {
@@ -120,7 +131,8 @@ async fn run_all(
     report.talos_version = guest.talos().map(|it| it.configurer.version.to_string());
     // Now, so that a folder that cannot be written costs no lab.
     out.write(&report)?;
-    let runs = scenarios
+    let runs = selection
+        .scenarios
         .iter()
         .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
     for (scenario, run) in runs {
@@ -141,10 +153,13 @@ async fn run_all(
             1 => format!("\n{}", scenario.name),
             repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
         });
-        let (result, lab) = runner
-            .run(scenario, run, &out.new_folder(&scenario.name)?)
-            .await;
-        let text = render_scenario(&result);
+        let evidence = out.new_folder(&scenario.name)?;
+        let (mut result, lab) = runner.run(scenario, run, &evidence).await;
+        let file = selection.files.get(&scenario.name).map(PathBuf::as_path);
+        let target = rerun::target(scenario, file, &evidence);
+        result.file = file.map(|file| file.display().to_string());
+        result.reproduce = Some(rerun::command(&target, arguments, &report));
+        let text = render_scenario(&result) + &render_leads(&result, &out.folder);
         report.push(result);
         let told = out
             .write(&report)

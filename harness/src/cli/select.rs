@@ -1,7 +1,7 @@
 //! Finds the scenarios that a command line means.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -48,7 +48,11 @@ pub struct Selection {
     pub scenarios: Vec<Scenario>,
     /// The names of those that were given one by one, and not by a folder or a tag.
     pub by_name: BTreeSet<String>,
+    pub files: Files,
 }
+
+/// The file of each scenario that is not built in, by name.
+type Files = BTreeMap<String, PathBuf>;
 
 /// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
 pub fn for_run(
@@ -62,9 +66,10 @@ pub fn for_run(
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
+    let mut files = Files::new();
     let (mut candidates, mut pool) = (
-        named(&singles, chart_folders)?,
-        named(&folders, chart_folders)?,
+        load_all(&singles, chart_folders, &mut files)?,
+        load_all(&folders, chart_folders, &mut files)?,
     );
     let by_name = candidates.iter().map(|it| it.name.clone()).collect();
     if all || (folders.is_empty() && !tags.is_empty()) {
@@ -96,6 +101,7 @@ pub fn for_run(
     Ok(Selection {
         scenarios: chosen,
         by_name,
+        files,
     })
 }
 
@@ -105,8 +111,19 @@ fn is_folder(name: &Path) -> bool {
 
 /// Reports every bad one, and not only the first.
 pub fn named(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Scenario>> {
+    load_all(names, chart_folders, &mut Files::new())
+}
+
+fn load_all(
+    names: &[PathBuf],
+    chart_folders: &[PathBuf],
+    files: &mut Files,
+) -> Result<Vec<Scenario>> {
     let (mut scenarios, mut problems) = (Vec::new(), Vec::new());
-    for loaded in names.iter().flat_map(|name| load(name, chart_folders)) {
+    for loaded in names
+        .iter()
+        .flat_map(|name| load(name, chart_folders, files))
+    {
         match loaded {
             Ok(cells) => scenarios.extend(cells),
             Err(problem) => problems.push(format!("{problem:#}")),
@@ -117,8 +134,12 @@ pub fn named(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Scenari
 }
 
 /// A built-in name wins over a path, which can be written `./NAME`.
-fn load(name: &Path, chart_folders: &[PathBuf]) -> Vec<Result<Vec<Scenario>>> {
-    let file = |path: &Path| Ok(Scenario::load_allowing(path, chart_folders)?);
+fn load(name: &Path, chart_folders: &[PathBuf], files: &mut Files) -> Vec<Result<Vec<Scenario>>> {
+    let mut file = |path: &Path| {
+        let cells = Scenario::load_allowing(path, chart_folders)?;
+        files.extend(cells.iter().map(|it| (it.name.clone(), path.to_owned())));
+        Ok(cells)
+    };
     if let Some(found) = built_in(name) {
         return vec![found];
     }
@@ -202,6 +223,8 @@ mod tests {
         assert!(core.contains(&"healthy-join".to_owned()) && core.len() < CATALOGUE.len());
         assert_eq!(chosen(&[folder, &file], &[]), ["b", "a"]);
         assert_eq!(chosen(&[folder], &["mine"]), ["a"]);
+        let files = for_run(&[folder.into()], true, &[], &[]).unwrap().files;
+        assert_eq!((files.len(), &files["b"]), (2, &file));
         assert_eq!(
             chosen(&[&file], &["core"]),
             [vec!["b".to_owned()], core].concat()

@@ -43,13 +43,13 @@ pub struct Source {
 pub struct PatchFiles {
     /// Patch every node's machine configuration
     #[arg(long, value_name = "FILE")]
-    talos_patch: Vec<PathBuf>,
+    pub talos_patch: Vec<PathBuf>,
     /// Patch the control planes' only
     #[arg(long, value_name = "FILE")]
-    talos_patch_control_plane: Vec<PathBuf>,
+    pub talos_patch_control_plane: Vec<PathBuf>,
     /// Patch the workers' only
     #[arg(long, value_name = "FILE")]
-    talos_patch_worker: Vec<PathBuf>,
+    pub talos_patch_worker: Vec<PathBuf>,
 }
 
 impl PatchFiles {

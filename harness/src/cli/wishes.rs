@@ -35,7 +35,7 @@ pub fn read(arguments: &RunArgs) -> Result<Wishes> {
             patches,
         },
         layouts: layouts.concat(),
-        registries: arguments.registries.clone(),
+        registries: Vec::from_iter(arguments.registries.iter().map(|it| it.upstream.clone())),
         clock_ahead: arguments.clock_ahead.unwrap_or_default(),
     })
 }

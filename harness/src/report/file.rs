@@ -1,7 +1,7 @@
-//! `report.json` on disk.
+//! `report.json` on disk, and the files beside it.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -9,8 +9,37 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FORMAT, Report};
+use super::{FORMAT, Report, junit};
 use crate::terms::printable;
+
+/// A file that is made from a report, and lies beside it.
+pub struct View {
+    pub name: &'static str,
+    /// What tells muster's own from a stranger's file of that name.
+    opening: &'static str,
+    render: fn(&Report) -> String,
+}
+
+pub const VIEWS: [View; 1] = [View {
+    name: "junit.xml",
+    opening: junit::OPENING,
+    render: junit::render,
+}];
+
+impl View {
+    pub fn write(&self, report: &Report, folder: &Path) -> Result<()> {
+        let path = folder.join(self.name);
+        replace(&path, (self.render)(report).as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Whether muster wrote this file.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let mut start = vec![0; self.opening.len()];
+        let mut read = || fs::File::open(path)?.read_exact(&mut start);
+        path.is_file() && read().is_ok() && start == self.opening.as_bytes()
+    }
+}
 
 impl Report {
     /// Replaces the file in one step, so that a reader or a crash never meets half a report.

@@ -3,21 +3,32 @@
 mod compare;
 mod distribution;
 mod file;
+mod github;
+mod junit;
+mod markup;
+mod merge;
 mod noise;
 mod render;
+mod run;
+mod step;
 mod table;
+mod wording;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
 
 pub use compare::compare;
 pub use distribution::{Distribution, median};
-pub use render::{render_findings, render_scenario, render_summary};
+pub use file::VIEWS;
+pub use github::{annotations, job_summary};
+pub use render::{render_findings, render_leads, render_scenario, render_summary};
+pub use run::{ImageSource, NodeReport, Phase, ScenarioReport, Start, Usage, Verdict};
+pub use step::{StepKind, StepReport};
 pub use table::table;
 
-use crate::terms::{Accel, Cell, Finding, Guest, NodeId, Role, Stage, words};
+use crate::terms::{Accel, Guest};
 
 /// Raised only when a field changes its meaning or goes away.
 const FORMAT: u32 = 1;
@@ -83,150 +94,6 @@ impl Report {
     }
 }
 
-/// One run of one scenario.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ScenarioReport {
-    /// The scenario's name.
-    pub name: String,
-    /// Which repeat this is, from 1.
-    #[serde(default = "first_run")]
-    pub run: u32,
-    /// Its place in a matrix.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cell: Option<Cell>,
-    /// The Talos release that it chose for itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub talos_version: Option<String>,
-    /// How it ended.
-    pub verdict: Verdict,
-    /// Why it did not pass.
-    pub reason: Option<String>,
-    /// Whether the lab was booted or restored.
-    pub start: Start,
-    /// Whether the timed workers had their images already.
-    #[serde(default)]
-    pub images: ImageSource,
-    /// Until the first step could begin; absent if the lab never came up.
-    pub lab_ready_s: Option<f64>,
-    /// The whole run, the lab included.
-    pub duration_s: f64,
-    /// From the start of the fix for a stuck node, until the next stage that was waited for.
-    pub recovery_s: Option<f64>,
-    /// From a fault, until an endpoint answered again.
-    pub outage_s: Option<f64>,
-    /// Where `lab_ready_s` went.
-    #[serde(default)]
-    pub lab_phases: Vec<Phase>,
-    /// The lab's nodes.
-    #[serde(default)]
-    pub nodes: Vec<NodeReport>,
-    /// What diagnosis concluded.
-    #[serde(default)]
-    pub findings: Vec<Finding>,
-    /// What the run cost the host.
-    #[serde(default)]
-    pub usage: Usage,
-    /// How many of the guests' packets were for addresses outside the lab, and ended in its switch.
-    #[serde(default)]
-    pub packets_sealed_off: u64,
-    /// The evidence folder, relative to the report.
-    pub evidence: Option<String>,
-}
-
-impl ScenarioReport {
-    /// A run that has shown nothing yet.
-    pub fn unfinished(name: &str, run: u32) -> Self {
-        Self {
-            name: name.to_owned(),
-            run,
-            cell: None,
-            talos_version: None,
-            recovery_s: None,
-            outage_s: None,
-            verdict: Verdict::Inconclusive,
-            reason: None,
-            start: Start::Cold,
-            images: ImageSource::default(),
-            lab_ready_s: None,
-            duration_s: 0.0,
-            lab_phases: Vec::new(),
-            nodes: Vec::new(),
-            findings: Vec::new(),
-            usage: Usage::default(),
-            packets_sealed_off: 0,
-            evidence: None,
-        }
-    }
-}
-
-words! {
-    /// How a run ended.
-    Verdict, "verdict" {
-        Passed = "passed",
-        Failed = "failed",
-        Inconclusive = "inconclusive",
-        Skipped = "skipped",
-    }
-}
-
-words! {
-    /// Whether a lab was booted or restored from a snapshot.
-    Start, "start" {
-        Cold = "cold",
-        Warm = "warm",
-    }
-}
-
-words! {
-    /// Whether the timed workers had their images already, or pulled them on the clock.
-    #[derive(Default)]
-    ImageSource, "image source" {
-        #[default]
-        Preloaded = "preloaded",
-        Registry = "registry",
-    }
-}
-
-/// One part of bringing a lab up.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Phase {
-    /// What was being done.
-    pub name: String,
-    /// How long it took.
-    pub seconds: f64,
-}
-
-/// What a run cost the host.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    /// CPU time of muster itself.
-    pub harness_cpu_s: f64,
-    /// CPU time of all the VMs.
-    pub qemu_cpu_s: f64,
-    /// muster's peak resident memory.
-    pub harness_peak_mib: f64,
-}
-
-/// One node's times, in seconds from its power-on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct NodeReport {
-    /// The node's name.
-    pub name: NodeId,
-    /// What it is for.
-    pub role: Role,
-    /// The latest power-on by the wall clock, to line the stages up with other logs.
-    pub powered_on_unix_s: Option<f64>,
-    /// The latest boot; empty for a restored node.
-    #[serde(default)]
-    pub stages: BTreeMap<Stage, f64>,
-    /// The boots before it, oldest first.
-    #[serde(default)]
-    pub earlier_boots: Vec<BTreeMap<Stage, f64>>,
-    /// The CPU time that its VM used up to `registered`.
-    pub cpu_to_registered_s: Option<f64>,
-}
-
 /// Seconds, rounded to the millisecond.
 pub fn seconds(duration: Duration) -> f64 {
     to_millisecond(duration.as_secs_f64())
@@ -234,10 +101,6 @@ pub fn seconds(duration: Duration) -> f64 {
 
 fn to_millisecond(seconds: f64) -> f64 {
     (seconds * 1000.0).round() / 1000.0
-}
-
-fn first_run() -> u32 {
-    1
 }
 
 fn without_needless_fraction<S: Serializer>(number: &f64, out: S) -> Result<S::Ok, S::Error> {

@@ -3,12 +3,13 @@
 //! Text from outside goes through `printable` and never begins a line, where a CI runner would
 //! look for commands.
 
-use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::distribution::Spread;
 use super::table::{table, time};
+use super::wording::findings;
 use super::{Distribution, NodeReport, Report, ScenarioReport, Verdict};
-use crate::terms::{Finding, NodeId, Stage, printable};
+use crate::terms::{Finding, Stage, printable};
 
 /// More nodes than this go into further tables, so that lines fit 80 columns.
 const NODES_PER_TABLE: usize = 5;
@@ -32,40 +33,29 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
     paragraphs(&blocks)
 }
 
+/// What follows a run that went wrong: where its files are under `out`, and how to run it again.
+pub fn render_leads(run: &ScenarioReport, out: &Path) -> String {
+    let leads = run.leads(out).into_iter().filter(|_| run.went_wrong());
+    leads.map(|line| line + "\n").collect()
+}
+
 pub fn render_findings(found: &[Finding]) -> String {
     paragraphs(&findings(found))
 }
 
-/// The whole run: distributions, matrices, skips, then one closing line. Ends with a newline.
+/// The whole run: distributions, matrices, what did not pass, then one closing line. Ends with a
+/// newline.
 pub fn render_summary(report: &Report) -> String {
     let mut blocks: Vec<Vec<String>> = report.distributions.iter().map(distribution).collect();
-    let family = |run: &ScenarioReport| run.cell.as_ref().map(|cell| cell.of.clone());
-    let families = report.scenarios.chunk_by(|a, b| family(a) == family(b));
-    blocks.extend(families.filter_map(matrix));
-    let with = |verdict| {
-        report
-            .scenarios
-            .iter()
-            .filter(move |run| run.verdict == verdict)
+    blocks.extend(report.matrices().filter_map(matrix));
+    // In a long run, the failures have scrolled away.
+    let is_recalled = |run: &&ScenarioReport| {
+        run.verdict == Verdict::Skipped || (run.went_wrong() && report.scenarios.len() > 1)
     };
-    let mut closing: Vec<String> = with(Verdict::Skipped).map(verdict).collect();
+    let recalled = report.scenarios.iter().filter(is_recalled);
+    let mut closing: Vec<String> = recalled.map(verdict).collect();
     closing.dedup();
-    let counts: Vec<String> = (Verdict::ALL.into_iter())
-        .map(|verdict| (verdict, with(verdict).count()))
-        .filter(|(verdict, count)| {
-            *count > 0 || matches!(verdict, Verdict::Passed | Verdict::Failed)
-        })
-        .map(|(verdict, count)| format!("{count} {verdict}"))
-        .collect();
-    let version = report.talos_version.as_ref().map(|it| format!(" {it}"));
-    closing.push(format!(
-        "{} (guest {}{}, accelerator {}, time scale {})",
-        counts.join(", "),
-        report.guest,
-        version.unwrap_or_default(),
-        report.accel,
-        report.time_scale
-    ));
+    closing.push(format!("{} ({})", report.tally(), report.setting()));
     blocks.push(closing);
     paragraphs(&blocks)
 }
@@ -96,38 +86,6 @@ fn stage_table(nodes: &[&NodeReport]) -> Vec<String> {
         }));
     }
     table(&rows)
-}
-
-/// Nodes of one role that are stuck alike share a block, with the evidence of the first.
-fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
-    let block = |alike: &[Finding]| {
-        let (first, others) = alike.split_first()?;
-        let mut lines = vec![
-            format!("  {} stuck at {}", printable(&first.node), first.stage),
-            format!("    cause:    {}", first.cause),
-        ];
-        lines.extend(
-            first
-                .evidence
-                .iter()
-                .map(|line| format!("    evidence: {}", printable(line))),
-        );
-        lines.push(format!("    remedy:   {}", printable(&first.remedy)));
-        if !others.is_empty() {
-            let names: Vec<String> = others.iter().map(|other| printable(&other.node)).collect();
-            lines.push(format!("    likewise: {}", names.join(", ")));
-        }
-        Some(lines)
-    };
-    let gist = |it: &Finding| {
-        (
-            it.node.parse::<NodeId>().map(|it| it.role),
-            it.stage,
-            it.cause,
-        )
-    };
-    let alike = |a: &Finding, b: &Finding| gist(a) == gist(b) && a.remedy == b.remedy;
-    findings.chunk_by(alike).filter_map(block).collect()
 }
 
 fn verdict(run: &ScenarioReport) -> String {
@@ -164,13 +122,7 @@ fn matrix(runs: &[ScenarioReport]) -> Option<Vec<String>> {
     )];
     for run in runs {
         let values = run.cell.iter().flat_map(|cell| &cell.values);
-        let causes = BTreeSet::from_iter(run.findings.iter().map(|it| it.cause.to_string()));
-        let causes = Some(Vec::from_iter(causes).join(", ")).filter(|it| !it.is_empty());
-        let results = [
-            run.verdict.to_string(),
-            causes.unwrap_or("-".into()),
-            time(run.recovery_s),
-        ];
+        let results = [run.verdict.to_string(), run.causes(), time(run.recovery_s)];
         rows.push(
             values
                 .map(|it| printable(&it.value))

@@ -6,12 +6,39 @@ use crate::{
     diagnose::{Since, findings_in, is_conclusive},
     lab::Lab,
     observe::{BootRecord, Timeline},
-    report::{NodeReport, ScenarioReport, Verdict, seconds},
+    report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict, seconds},
+    scenario::{Action, Step},
     terms::{NodeId, Stage},
 };
 
 /// A node's cost is measured a moment after the event that may have ended the scenario.
 const COST_LIMIT: Duration = Duration::from_secs(1);
+
+/// Now, so that a step which is interrupted is in the report too.
+pub fn step_begins(step: &Step, now: Duration, time_scale: f64, report: &mut ScenarioReport) {
+    let (kind, within) = match &step.action {
+        Action::Inject(_) => (StepKind::Inject, None),
+        Action::Heal(_) => (StepKind::Heal, None),
+        Action::Expect(expect) => (StepKind::Expect, Some(expect.within)),
+        _ => (StepKind::Other, None),
+    };
+    report.steps.push(StepReport {
+        line: step.line,
+        kind,
+        text: step.action.to_string(),
+        began_s: seconds(now),
+        ended_s: seconds(now),
+        budget_s: within.map(|within| seconds(within.mul_f64(time_scale))),
+        done: false,
+    });
+}
+
+/// Ends the step that is under way, if there is one.
+pub fn step_ends(now: Duration, done: bool, report: &mut ScenarioReport) {
+    if let Some(step) = report.steps.last_mut().filter(|step| !step.done) {
+        (step.ended_s, step.done) = (seconds(now), done);
+    }
+}
 
 /// The report must have its verdict.
 pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
@@ -22,6 +49,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         let matters = |node: &NodeId| !has_passed || is_conclusive(now, *node, Since::default());
         journal.mark_end(now, now.known_nodes().into_iter().filter(matters));
     });
+    step_ends(journal.now(), false, report);
     match findings_in(&lab.site.evidence) {
         Ok(findings) => report.findings = findings,
         Err(error) => {

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use kube::api::TypeMeta;
 use tokio::time::timeout;
 
-use super::{Stop, expect::Waiter, stopwatch::Stopwatch};
+use super::{Stop, expect::Waiter, record, stopwatch::Stopwatch};
 use crate::{
     fault::Faults,
     host::load::Canary,
@@ -35,6 +35,7 @@ impl Player<'_> {
         for step in scenario.steps_on(site.setup.guest.kind()) {
             site.setup.progress.doing(step.action.to_string());
             let began = site.journal.now();
+            record::step_begins(step, began, site.time_scale, self.report);
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
             let mut excused = faults.undersized();
             match &step.action {
@@ -54,7 +55,9 @@ impl Player<'_> {
                 outcome = self.take(&step.action, &mut faults, change) => outcome,
             };
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
-            stopwatch.note(&step.action, began..site.journal.now(), self.report);
+            let ended = site.journal.now();
+            record::step_ends(ended, true, self.report);
+            stopwatch.note(&step.action, began..ended, self.report);
         }
         Ok(faults.check_took_hold(self.lab, Heal::All)?)
     }

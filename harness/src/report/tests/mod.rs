@@ -5,7 +5,7 @@ mod comparisons;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::terms::Cause;
+use crate::terms::{Cause, NodeId, Stage};
 
 /// Made-up times in the first format. Never edit it: it stands for the reports that users keep.
 const FORMAT_1: &str = include_str!("../../../tests/data/report-format-1.json");
@@ -121,6 +121,27 @@ FAILED example (run 2) in 33.0s (warm lab ready in 3.0s, images: preloaded): wor
 }
 
 #[test]
+fn a_failure_ends_with_its_files_and_the_command_to_rerun_it() {
+    let mut run = read(FORMAT_1).unwrap().scenarios.remove(1);
+    (run.evidence, run.reproduce) = (Some("a-2".into()), Some("muster run a".into()));
+    let out = std::path::Path::new("/out");
+    assert_eq!(
+        render_leads(&run, out),
+        "    files:    /out/a-2\n    rerun:    muster run a\n"
+    );
+    run.verdict = Verdict::Passed;
+    assert_eq!(render_leads(&run, out), "");
+}
+
+#[test]
+fn no_name_begins_a_line_as_a_workflow_command_does() {
+    let mut findings = read(FORMAT_1).unwrap().scenarios.remove(1).findings;
+    findings[0].node = " ::error::x".into();
+    let text = render_findings(&findings);
+    assert!(!text.trim_start().starts_with("::"), "{text}");
+}
+
+#[test]
 fn many_workers_fit_a_terminal() {
     let mut run = registering_at(&[20.0]).scenarios.remove(0);
     let worker = |number| NodeReport {
@@ -144,7 +165,8 @@ fn the_summary_counts_a_skip_apart_and_names_the_setting() {
     });
     let text = render_summary(&report);
     assert!(text.starts_with("2 runs of example: 1 failed\n"), "{text}");
-    let ending = "SKIPPED example: needs Talos
+    let ending = "worker-1 did not reach registered
+SKIPPED example: needs Talos
 1 passed, 1 failed, 1 skipped (guest debian, accelerator tcg, time scale 2)
 ";
     assert!(text.ends_with(ending), "{text}");

@@ -1,0 +1,30 @@
+//! The steps of a run, as they were played.
+
+use serde::{Deserialize, Serialize};
+
+/// One step that began. Its moments are on the lab's clock.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepReport {
+    /// Where it stands in the scenario's file.
+    pub line: u64,
+    pub kind: StepKind,
+    /// As progress output words it.
+    pub text: String,
+    pub began_s: f64,
+    pub ended_s: f64,
+    /// An expectation's `within`, times the time scale.
+    pub budget_s: Option<f64>,
+    /// False for the step at which the run stopped.
+    pub done: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepKind {
+    Inject,
+    Heal,
+    Expect,
+    /// Also a kind that this build lacks.
+    #[serde(other)]
+    Other,
+}

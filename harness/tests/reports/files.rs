@@ -1,0 +1,132 @@
+//! `junit.xml`, what GitHub Actions is told, and merging.
+
+use std::fs;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::{
+    common::{assert_ends, workspace},
+    sample::{UNRULY, failure, pass, report_in, save, unplayed},
+};
+
+fn each_verdict() -> [Value; 4] {
+    let (undecided, skipped) = (unplayed("b", "inconclusive"), unplayed(UNRULY, "skipped"));
+    [failure(), pass("a", 2, 9.0), undecided, skipped]
+}
+
+#[test]
+fn junit_has_a_case_per_run_and_only_a_pass_is_green() -> Result<()> {
+    let folder = workspace("junit")?;
+    save(&folder, &each_verdict())?;
+    assert_ends(&report_in(&folder, ". --out .").output()?, 0, &["1 failed"]);
+    let text = fs::read_to_string(folder.join("junit.xml"))?;
+    let xml = roxmltree::Document::parse(&text)?;
+    let elements = Vec::from_iter(xml.descendants().filter(|it| it.is_element()));
+    assert_eq!(
+        Vec::from_iter(elements.iter().map(|it| it.tag_name().name())).join(" "),
+        "testsuites testsuite testcase failure testcase system-out testcase error testcase skipped"
+    );
+    assert_eq!(
+        ["tests", "failures", "errors", "skipped", "time"].map(|it| elements[1].attribute(it)),
+        ["4", "1", "1", "1", "82.500"].map(Some)
+    );
+    assert_eq!(elements[3].attribute("type"), Some("wrong-ca"));
+    assert_eq!(elements[4].attribute("name"), Some("a (run 2)"));
+    let account = elements[3].text().unwrap();
+    assert!(
+        account.contains("remedy:   </pre><img src=x>]]>\"&amp;"),
+        "{account}"
+    );
+    assert!(account.ends_with("muster run ./my,own.yaml"), "{account}");
+    Ok(())
+}
+
+#[test]
+fn github_gets_one_annotation_per_mishap_and_a_summary_without_markdown() -> Result<()> {
+    let folder = workspace("github")?;
+    save(&folder, &each_verdict())?;
+    let summary = folder.join("summary.md");
+    fs::write(&summary, "earlier")?;
+    let mut command = report_in(&folder, ". --out .");
+    command.env("GITHUB_STEP_SUMMARY", &summary);
+    assert_eq!(
+        String::from_utf8(command.output()?.stdout)?.lines().count(),
+        1
+    );
+
+    let printed = String::from_utf8(command.env("GITHUB_ACTIONS", "true").output()?.stdout)?;
+    let [_, error, warning] = Vec::from_iter(printed.lines())[..] else {
+        panic!("{printed}");
+    };
+    let opening = "::error title=broken failed (guest debian%2C accelerator tcg%2C time scale 2),\
+        file=./my%2Cown.yaml,line=7::";
+    assert!(error.starts_with(opening), "{error}");
+    assert!(
+        error.contains("%250A, ## [x]%0A  worker-1 stuck"),
+        "{error}"
+    );
+    assert!(
+        warning.starts_with("::warning title=b inconclusive"),
+        "{warning}"
+    );
+
+    let summary = fs::read_to_string(summary)?;
+    let block = summary.strip_prefix("earlier\n").unwrap().trim_end();
+    assert!(block.lines().all(|line| !line.trim().is_empty()), "{block}");
+    let html = roxmltree::Document::parse(block)?;
+    let count = |tag| html.descendants().filter(|it| it.has_tag_name(tag)).count();
+    assert_eq!(["pre", "tr", "img"].map(count), [2, 5, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_summary_stays_within_the_size_that_github_takes() -> Result<()> {
+    let folder = workspace("github-large")?;
+    let mut run = failure();
+    run["reason"] = "<".repeat(30_000).into();
+    save(&folder, &vec![run; 10])?;
+    let mut command = report_in(&folder, ". --out .");
+    command.envs([
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ]);
+    assert_ends(&command.output()?, 0, &[]);
+    assert!((100_000..1 << 20).contains(&fs::metadata(folder.join("summary"))?.len()));
+    Ok(())
+}
+
+#[test]
+fn reports_merge_if_their_setting_is_the_same() -> Result<()> {
+    let folder = workspace("merge")?;
+    save(&folder.join("all/one"), &[failure()])?;
+    save(&folder.join("far"), &[failure()])?;
+    let merge = || report_in(&folder, "all/one far/report.json --out all").output();
+    assert_ends(&merge()?, 0, &["2 failed"]);
+    let merged: Value = serde_json::from_slice(&fs::read(folder.join("all/report.json"))?)?;
+    let runs = &merged["scenarios"];
+    assert_eq!(runs[0]["evidence"], "one/broken");
+    assert_eq!(
+        (&runs[1]["evidence"], &runs[1]["run"]),
+        (&Value::Null, &2.into())
+    );
+    assert_eq!(merged["distributions"][0]["failures"], 2);
+
+    let far = folder.join("far/report.json");
+    fs::write(&far, fs::read_to_string(&far)?.replace("tcg", "kvm"))?;
+    assert_ends(&merge()?, 2, &["cannot merge far", "accelerator kvm"]);
+    Ok(())
+}
+
+#[test]
+fn a_strangers_file_is_never_replaced() -> Result<()> {
+    for name in ["junit.xml", "report.json"] {
+        let folder = workspace("strangers")?;
+        save(&folder.join("saved"), &[])?;
+        fs::write(folder.join(name), "mine ".repeat(100))?;
+        let output = report_in(&folder, "saved --out .").output()?;
+        assert_ends(&output, 2, &["did not make", name]);
+        assert!(fs::read_to_string(folder.join(name))?.starts_with("mine"));
+    }
+    Ok(())
+}
