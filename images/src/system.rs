@@ -4,6 +4,7 @@ use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -15,6 +16,9 @@ const PROGRAMS: [(&str, &str); 2] = [
     ("qemu-system-x86_64", "qemu-system-x86"),
     ("qemu-img", "qemu-utils"),
 ];
+
+/// Chrome comes first: on Ubuntu, Chromium is a snap or lacks the right to its sandbox.
+const BROWSERS: [&str; 3] = ["google-chrome", "chromium", "chromium-browser"];
 
 const INSTALL: [&str; 3] = ["install", "-y", "--no-install-recommends"];
 
@@ -47,21 +51,36 @@ pub fn install_command(packages: &[&str]) -> String {
 ///
 /// An error gives the command to run by hand.
 pub fn install_missing() -> Result<()> {
+    provide("muster needs QEMU", missing)
+}
+
+/// The browser in which muster's own tests open a report, if `PATH` has one.
+pub fn browser() -> Option<PathBuf> {
+    BROWSERS.into_iter().find_map(command::find)
+}
+
+/// As [`install_missing`], for a [`browser`].
+pub fn install_browser() -> Result<()> {
+    let missing = || Vec::from_iter(browser().is_none().then_some("chromium"));
+    provide("muster's tests need a browser", missing)
+}
+
+fn provide(need: &str, missing: fn() -> Vec<&'static str>) -> Result<()> {
     let packages = missing();
     if packages.is_empty() {
         return Ok(());
     }
-    install(&packages).with_context(|| {
-        let (names, command) = (packages.join(" and "), install_command(&packages));
-        format!("muster needs {names}; run `{command}`")
-    })
+    let advice = || format!("{need}; run `{}`", install_command(&packages));
+    install(need, &packages).with_context(advice)?;
+    ensure!(missing().is_empty(), "{need}, and it is still not on PATH");
+    Ok(())
 }
 
-fn install(packages: &[&str]) -> Result<()> {
+fn install(need: &str, packages: &[&str]) -> Result<()> {
     ensure!(command::find("apt-get").is_some(), "this host has no apt");
     let interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
     if interactive {
-        ensure!(agrees_to(&install_command(packages))?, "you declined");
+        ensure!(agrees_to(need, &install_command(packages))?, "you declined");
     } else {
         eprintln!("installing {}", packages.join(" and "));
     }
@@ -73,12 +92,11 @@ fn install(packages: &[&str]) -> Result<()> {
         .status()
         .context("cannot run apt-get as root")?;
     ensure!(status.success(), "apt-get failed ({status})");
-    ensure!(missing().is_empty(), "QEMU is still not on PATH");
     Ok(())
 }
 
-fn agrees_to(command: &str) -> Result<bool> {
-    eprint!("muster needs QEMU. Run `{command}`? [Y/n] ");
+fn agrees_to(need: &str, command: &str) -> Result<bool> {
+    eprint!("{need}. Run `{command}`? [Y/n] ");
     let mut answer = String::new();
     let answered = io::stdin().read_line(&mut answer)? > 0;
     Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))

@@ -12,7 +12,7 @@ use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
 const USAGE: &str = "\
 usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
        cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
-       cargo xtask setup          only set up: QEMU, the tools, the guest and the images";
+       cargo xtask setup          only set up: QEMU, a browser, the tools, the guest and the images";
 
 /// Has muster word the command that reruns a failure as `cargo xtask e2e`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -81,6 +81,7 @@ fn prepare_host() -> Result<()> {
 
 fn set_up() -> Result<Cache> {
     prepare_host()?;
+    system::install_browser()?;
     let cache = Cache::from_env()?;
     DebianGuest::ensure(&cache, &report)?;
     ContainerImages::ensure(&cache, &report)?;

@@ -34,6 +34,7 @@ fn read(path: &Path, to: &Path) -> Result<Report> {
     if !folder.is_dir() {
         folder.pop();
     }
+    (report.scenarios.iter_mut()).for_each(|run| run.look_up_quotes(&folder));
     report.relocate(&folder, &real(to));
     Ok(report)
 }

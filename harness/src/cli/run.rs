@@ -159,6 +159,7 @@ async fn run_all(
         let target = rerun::target(scenario, file, &evidence);
         result.file = file.map(|file| file.display().to_string());
         result.reproduce = Some(rerun::command(&target, arguments, &report));
+        result.look_up_quotes(&out.folder);
         let text = render_scenario(&result) + &render_leads(&result, &out.folder);
         report.push(result);
         let told = out

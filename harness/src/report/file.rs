@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FORMAT, Report, junit};
+use super::{FORMAT, Report, html, junit};
 use crate::terms::printable;
 
 /// A file that is made from a report, and lies beside it.
@@ -20,11 +20,18 @@ pub struct View {
     render: fn(&Report) -> String,
 }
 
-pub const VIEWS: [View; 1] = [View {
-    name: "junit.xml",
-    opening: junit::OPENING,
-    render: junit::render,
-}];
+pub const VIEWS: [View; 2] = [
+    View {
+        name: "report.html",
+        opening: html::OPENING,
+        render: html::render,
+    },
+    View {
+        name: "junit.xml",
+        opening: junit::OPENING,
+        render: junit::render,
+    },
+];
 
 impl View {
     pub fn write(&self, report: &Report, folder: &Path) -> Result<()> {

@@ -2,8 +2,10 @@
 
 mod compare;
 mod distribution;
+mod excerpt;
 mod file;
 mod github;
+mod html;
 mod junit;
 mod markup;
 mod merge;
@@ -21,6 +23,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use compare::compare;
 pub use distribution::{Distribution, median};
+pub use excerpt::Excerpt;
 pub use file::VIEWS;
 pub use github::{annotations, job_summary};
 pub use render::{render_findings, render_leads, render_scenario, render_summary};

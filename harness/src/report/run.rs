@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::StepReport;
+use super::{Excerpt, StepReport};
 use crate::terms::{Cell, Finding, NodeId, Role, Stage, words};
 
 /// One run of one scenario.
@@ -53,6 +53,9 @@ pub struct ScenarioReport {
     /// What diagnosis concluded.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// The log lines that the findings quote.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excerpts: Vec<Excerpt>,
     /// What the run cost the host.
     #[serde(default)]
     pub usage: Usage,
@@ -87,6 +90,7 @@ impl ScenarioReport {
             steps: Vec::new(),
             nodes: Vec::new(),
             findings: Vec::new(),
+            excerpts: Vec::new(),
             usage: Usage::default(),
             packets_sealed_off: 0,
             evidence: None,
@@ -153,6 +157,9 @@ pub struct NodeReport {
     pub role: Role,
     /// The latest power-on by the wall clock, to line the stages up with other logs.
     pub powered_on_unix_s: Option<f64>,
+    /// When each boot began on the lab's clock, oldest first.
+    #[serde(default)]
+    pub power_ons_s: Vec<f64>,
     /// The latest boot; empty for a restored node.
     #[serde(default)]
     pub stages: BTreeMap<Stage, f64>,

@@ -28,3 +28,9 @@ pub enum StepKind {
     #[serde(other)]
     Other,
 }
+
+impl StepReport {
+    pub fn took_s(&self) -> f64 {
+        self.ended_s - self.began_s
+    }
+}

@@ -88,6 +88,7 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
             name: *node,
             role: node.role,
             powered_on_unix_s: latest.map(|boot| boot.powered_on_unix_s),
+            power_ons_s: boots.iter().map(|boot| seconds(boot.powered_on)).collect(),
             stages: latest.map(stages).unwrap_or_default(),
             earlier_boots: earlier.unwrap_or_default().iter().map(stages).collect(),
             cpu_to_registered_s: latest.and_then(|boot| boot.registration_cost).map(seconds),

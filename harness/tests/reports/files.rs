@@ -120,7 +120,7 @@ fn reports_merge_if_their_setting_is_the_same() -> Result<()> {
 
 #[test]
 fn a_strangers_file_is_never_replaced() -> Result<()> {
-    for name in ["junit.xml", "report.json"] {
+    for name in ["junit.xml", "report.html", "report.json"] {
         let folder = workspace("strangers")?;
         save(&folder.join("saved"), &[])?;
         fs::write(folder.join(name), "mine ".repeat(100))?;

@@ -1,6 +1,9 @@
 //! A report's files, as `muster report` writes them, and the scripts that CI makes them with.
 
+mod browser;
 #[path = "../common/mod.rs"]
 mod common;
 mod files;
+mod page;
+mod quotes;
 mod sample;

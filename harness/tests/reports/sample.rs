@@ -27,9 +27,10 @@ pub fn failure() -> Value {
             step(6, "heal", "heal all", (32, 42), None),
             step(7, "expect", "expect ready", (42, 52), Some(10)),
         ],
-        "nodes": [{"name": "worker-1", "role": "worker", "power_ons_s": [12],
-            "stages": {"booted": 5, "configured": 6, "storage-ready": 8, "time-synced": 7,
-                "kubelet-started": 15}}],
+        "nodes": [{"name": "worker-1", "role": "worker", "power_ons_s": [12, 47],
+            "earlier_boots": [{"booted": 5, "configured": 6, "storage-ready": 8, "time-synced": 7,
+                "kubelet-started": 15}],
+            "stages": {"booted": 4}}],
         "findings": [{"node": "worker-1", "stage": "api-reached", "cause": "wrong-ca",
             "evidence": ["kubelet: x509: <b>unknown</b> authority", UNRULY], "remedy": UNRULY}],
     })

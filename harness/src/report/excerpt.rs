@@ -1,0 +1,119 @@
+//! Finds the log lines that findings quote.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ScenarioReport, wording::alike};
+use crate::{
+    guest::talos::logs::{SERVICES, service_event},
+    observe::Event,
+    terms::{Finding, NodeId, Role, printable},
+};
+
+const CONTEXT_LINES: usize = 3;
+const LINE_CHARS: usize = 2000;
+/// Where a run ends each log.
+const LOG_LIMIT: u64 = 64 << 20;
+
+/// A quoted line of a log, among its neighbours.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    /// The entry of a finding's `evidence` that quotes it.
+    pub quote: String,
+    /// Relative to the run's evidence folder.
+    pub file: String,
+    /// The number of the quoted line, from 1.
+    pub line: usize,
+    /// The number of the first of `lines`.
+    pub first_line: usize,
+    pub lines: Vec<String>,
+}
+
+impl ScenarioReport {
+    /// Adds the excerpts that it lacks, for a report in the folder `out`. A log that cannot be read
+    /// only leaves its quotes without one.
+    pub fn look_up_quotes(&mut self, out: &Path) {
+        let (Ok(out), Some(folder)) = (out.canonicalize(), &self.evidence) else {
+            return;
+        };
+        let logs = Logs {
+            evidence: out.join(folder),
+            out,
+        };
+        for (finding, _) in alike(&self.findings) {
+            for quote in &finding.evidence {
+                if self.excerpts.iter().all(|it| it.quote != *quote) {
+                    self.excerpts.extend(logs.find(finding, quote));
+                }
+            }
+        }
+    }
+}
+
+struct Logs {
+    out: PathBuf,
+    evidence: PathBuf,
+}
+
+impl Logs {
+    /// A quote is `SOURCE: TEXT`, and a long text has lost its middle.
+    fn find(&self, finding: &Finding, quote: &str) -> Option<Excerpt> {
+        let (source, text) = quote.split_once(": ")?;
+        let (head, tail) = text.split_once(" … ").unwrap_or((text, ""));
+        let is_quoted = |line: &str| line.contains(head) && line.contains(tail);
+        let node = finding.node.parse().ok()?;
+        let is_quoted_entry = |line: &str| {
+            line.contains(source)
+                && matches!(service_event(node, line),
+                    Some(Event::Complained { log, text, .. }) if log == source && is_quoted(&text))
+        };
+        self.machines(node).iter().find_map(|machine| {
+            let file = |log| format!("{machine}/{log}.log");
+            (self.search(file(source), quote, is_quoted))
+                .or_else(|| self.search(file(SERVICES), quote, is_quoted_entry))
+        })
+    }
+
+    /// The node's folder, those of the machines that it replaced, then the control planes', whose
+    /// trouble can be a worker's cause.
+    fn machines(&self, node: NodeId) -> Vec<String> {
+        let listing = fs::read_dir(&self.evidence).into_iter().flatten().flatten();
+        let names = listing.filter_map(|entry| entry.file_name().into_string().ok());
+        let ranked = names.filter_map(|name| {
+            let owner: NodeId = name.split('.').next()?.parse().ok()?;
+            (owner == node || owner.role == Role::ControlPlane).then_some((owner != node, name))
+        });
+        let ranked = BTreeSet::from_iter(ranked);
+        ranked.into_iter().map(|(_, name)| name).collect()
+    }
+
+    fn search(&self, file: String, quote: &str, fits: impl Fn(&str) -> bool) -> Option<Excerpt> {
+        let log = self.read(&file)?;
+        let log = String::from_utf8_lossy(&log);
+        let index = log.lines().position(fits)?;
+        let first = index.saturating_sub(CONTEXT_LINES);
+        let lines = log.lines().take(index + CONTEXT_LINES + 1).skip(first);
+        let cut = |line| printable(line).chars().take(LINE_CHARS).collect();
+        Some(Excerpt {
+            quote: quote.to_owned(),
+            file,
+            line: index + 1,
+            first_line: first + 1,
+            lines: lines.map(cut).collect(),
+        })
+    }
+
+    /// A stranger's report must not pull the host's other files into a page that is then shared.
+    fn read(&self, file: &str) -> Option<Vec<u8>> {
+        let path = self.evidence.join(file).canonicalize().ok()?;
+        (path.starts_with(&self.out) && path.is_file()).then_some(())?;
+        let (mut file, mut log) = (File::open(path).ok()?.take(LOG_LIMIT), Vec::new());
+        file.read_to_end(&mut log).ok().map(|_| log)
+    }
+}
