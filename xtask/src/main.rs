@@ -1,18 +1,25 @@
 //! Sets up what muster needs, then runs it.
 
+mod night;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
+use night::Night;
 
 const USAGE: &str = "\
 usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
        cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
-       cargo xtask setup          only set up: QEMU, a browser, the tools, the guest and the images";
+       cargo xtask setup          only set up: QEMU, a browser, the tools, the guest and the images
+       cargo xtask actionlint     check the GitHub workflows
+       cargo xtask nightly TALOS-VERSION M/N DIR [ARGS]
+                                  run shard M of N of the catalogue on Talos under KVM";
 
 /// Has muster word the command that reruns a failure as `cargo xtask e2e`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -27,6 +34,14 @@ fn main() -> ExitCode {
     let outcome = match task.to_str() {
         Some("e2e") => e2e(&arguments),
         Some("test") => test(&arguments),
+        Some("nightly") => match Night::parse(&arguments) {
+            Ok(night) => nightly(&night),
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                Ok(ExitCode::from(BAD_INPUT))
+            }
+        },
+        Some("actionlint") if arguments.is_empty() => actionlint(),
         Some("setup") if arguments.is_empty() => set_up().map(|_| ExitCode::SUCCESS),
         Some("help" | "-h" | "--help") => {
             println!("{USAGE}");
@@ -61,17 +76,41 @@ fn test(arguments: &[OsString]) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     }
-    become_process(
-        Command::new(Tool::Nextest.ensure(&cache, &report)?)
-            .args(["nextest", "run", "--workspace", "--config-file"])
-            .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../ci/nextest.toml"))
-            .args(arguments)
-            // Each test starts in its own package's folder, where a relative path means another.
-            .env("MUSTER_CACHE", cache.root())
-            .env(VIA_XTASK, "1")
-            // Some tests fail a run on purpose, which must not show in the job's summary.
-            .env_remove("GITHUB_ACTIONS"),
-    )
+    become_process(nextest(&cache)?.args(arguments))
+}
+
+fn nightly(night: &Night) -> Result<ExitCode> {
+    prepare_host()?;
+    let mut nextest = nextest(&Cache::from_env()?)?;
+    night.select(&mut nextest);
+    become_process(&mut nextest)
+}
+
+fn nextest(cache: &Cache) -> Result<Command> {
+    let mut nextest = Command::new(Tool::Nextest.ensure(cache, &report)?);
+    nextest
+        .args(["nextest", "run", "--workspace", "--config-file"])
+        .arg(root().join("ci/nextest.toml"))
+        // Each test starts in its own package's folder, where a relative path means another.
+        .env("MUSTER_CACHE", cache.root())
+        .env(VIA_XTASK, "1")
+        // Some tests fail a run on purpose, and a night gets one summary for all its runs.
+        .env_remove("GITHUB_ACTIONS");
+    Ok(nextest)
+}
+
+fn actionlint() -> Result<ExitCode> {
+    let program = Tool::Actionlint.ensure(&Cache::from_env()?, &report)?;
+    // Named one by one, as actionlint finds them itself only in a git checkout.
+    let mut workflows = Vec::new();
+    for entry in fs::read_dir(root().join(".github/workflows"))? {
+        workflows.push(entry?.path());
+    }
+    become_process(Command::new(program).args(workflows))
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 fn prepare_host() -> Result<()> {

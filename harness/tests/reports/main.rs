@@ -7,3 +7,4 @@ mod files;
 mod page;
 mod quotes;
 mod sample;
+mod scripts;

@@ -33,11 +33,13 @@ pub enum Tool {
     Talosctl,
     /// Runs muster's own tests.
     Nextest,
+    /// Checks muster's own workflows.
+    Actionlint,
 }
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Kubelet,
         Self::KubeApiserver,
         Self::KubeControllerManager,
@@ -47,6 +49,7 @@ impl Tool {
         Self::Helm,
         Self::Talosctl,
         Self::Nextest,
+        Self::Actionlint,
     ];
 
     /// The program's file name.
@@ -61,6 +64,7 @@ impl Tool {
             Self::Helm => "helm",
             Self::Talosctl => "talosctl",
             Self::Nextest => "cargo-nextest",
+            Self::Actionlint => "actionlint",
         }
     }
 

@@ -26,6 +26,7 @@ impl Package {
             Tool::Helm => ("kubernetes-helm", "4.2.0"),
             Tool::Talosctl => ("talosctl", "1.12.6"),
             Tool::Nextest => ("cargo-nextest", "0.9.132"),
+            Tool::Actionlint => ("actionlint", "1.7.12"),
         };
         Self { name, version }
     }

@@ -55,6 +55,11 @@ impl Release {
                 format!("{name}-{version}-x86_64-unknown-linux-gnu.tar.gz"),
                 format!("{name}-{version}-x86_64-unknown-linux-gnu.sha256"),
             ),
+            Tool::Actionlint => (
+                format!("https://github.com/rhysd/actionlint/releases/download/v{version}"),
+                format!("actionlint_{version}_linux_amd64.tar.gz"),
+                format!("actionlint_{version}_checksums.txt"),
+            ),
         };
         Self {
             tool,

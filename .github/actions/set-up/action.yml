@@ -1,0 +1,28 @@
+name: Set up
+description: Readies a hosted Ubuntu runner for muster, and restores the build and the downloads
+inputs:
+  downloads:
+    description: Tells apart jobs that download different things
+    required: true
+runs:
+  using: composite
+  steps:
+    - run: ci/prepare-runner
+      shell: bash
+    - uses: actions/cache@v5
+      with:
+        path: |
+          ~/.cargo/registry
+          target/debug/.fingerprint
+          target/debug/build
+          target/debug/deps
+        key: build-${{ github.job }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
+    # Snapshots stay out: they hold a lab's credentials, and Talos's last only hours.
+    - uses: actions/cache@v5
+      with:
+        path: |
+          ~/.cache/muster/downloads
+          ~/.cache/muster/guests
+          ~/.cache/muster/registry
+          ~/.cache/muster/tools
+        key: downloads-${{ inputs.downloads }}-${{ hashFiles('images/debian-packages.json', 'images/src/tool/package.rs', 'images/src/talos/version.rs') }}
