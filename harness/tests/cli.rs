@@ -197,3 +197,47 @@ fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
     assert_eq!(left_after("clean", 0, "freed")?, [false, false, true]);
     Ok(())
 }
+
+#[test]
+fn a_new_scenario_plays_as_a_core_one_does_and_replaces_nothing() -> Result<()> {
+    let folder = workspace("new")?;
+    let lab_and_steps = |name: &str| {
+        let yaml = String::from_utf8(run_in(&folder, &format!("check {name}"))?.stdout)?;
+        anyhow::Ok(yaml.split_once("\nfrom:").map(|(_, rest)| rest.to_owned()))
+    };
+    let core = lab_and_steps("missing-bootstrap-token")?;
+    assert!(core.is_some());
+    for (name, file) in [
+        ("mine", "mine.yaml"),
+        ("null", "null.yaml"),
+        ("1.10.yaml", "1.10.yaml"),
+    ] {
+        assert_ends(&run_in(&folder, &format!("new {name}"))?, 0, &[file]);
+        assert_eq!(lab_and_steps(file)?, core, "{name}");
+    }
+    fs::write(folder.join("mine.yaml"), "edited")?;
+    assert_ends(&run_in(&folder, "new mine")?, 2, &["exists"]);
+    assert_eq!(fs::read_to_string(folder.join("mine.yaml"))?, "edited");
+    for name in ["a/b", "a\n", "'a'", ".yaml"] {
+        assert_ends(
+            &run_in(&folder, &format!("new {name}"))?,
+            2,
+            &["cannot name"],
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn bash_completes_commands_and_values() -> Result<()> {
+    let script = r#"source <("$0" completions bash)
+        COMP_WORDS=(muster diag) COMP_CWORD=1; _muster muster diag muster; echo "${COMPREPLY[@]}"
+        COMP_WORDS=(muster run --guest t) COMP_CWORD=3; _muster muster t --guest; echo "${COMPREPLY[@]}""#;
+    let mut bash = std::process::Command::new("bash");
+    let output = bash
+        .args(["-c", script])
+        .arg(muster().get_program())
+        .output()?;
+    assert_ends(&output, 0, &["diagnose\ntalos\n"]);
+    Ok(())
+}

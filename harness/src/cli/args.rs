@@ -1,26 +1,28 @@
 //! The command line.
 
-use std::{path::PathBuf, str::FromStr, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, ValueEnum, value_parser};
-use muster_images::registry::Upstream;
+use clap_complete::Shell;
 
-use super::talos::{PatchFiles, Release, Source};
+use super::{
+    help,
+    talos::{PatchFiles, Registry, Release, Source},
+};
 use crate::{
     outside::Sources,
     terms::{Accel, Guest},
     units::parse_duration,
 };
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
-
 /// Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
 #[derive(Parser)]
-#[command(name = "muster", version, after_help = EXIT_CODES)]
+#[command(name = "muster", version, after_help = help::MUSTER)]
 pub enum Command {
     /// Run scenarios on real VMs
     Run(Box<RunArgs>),
+    /// Write a commented scenario to start from, as NAME.yaml
+    New { name: String },
     /// Validate scenarios and print them with their defaults; boots nothing
     Check {
         #[arg(required = true, value_name = "NAME|FILE|DIR")]
@@ -39,6 +41,7 @@ pub enum Command {
         source: Source,
     },
     /// Name the causes in a run's evidence, a live cluster or a node's logs; exit 1 on a finding
+    #[command(after_help = help::DIAGNOSE)]
     Diagnose {
         /// A scenario's evidence folder, or the --out folder of a run
         #[arg(
@@ -58,6 +61,7 @@ pub enum Command {
     /// Say whether this host can run a lab
     Doctor,
     /// Show the change per stage between two reports; exit 1 on a regression
+    #[command(after_help = help::COMPARE)]
     Compare {
         /// A report.json, or the folder that holds it
         old: PathBuf,
@@ -68,6 +72,7 @@ pub enum Command {
         allow_different: bool,
     },
     /// Write a saved report's files again, or merge several reports into one
+    #[command(after_help = help::REPORT)]
     Report {
         /// A report.json, or the folder that holds it
         #[arg(required = true, value_name = "REPORT")]
@@ -87,10 +92,13 @@ pub enum Command {
     },
     /// Measure muster against its speed and memory targets; exit 1 on a miss
     Bench(BenchArgs),
+    /// Print a shell's completion script
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
-#[command(after_help = EXIT_CODES)]
+#[command(after_help = help::RUN)]
 pub struct RunArgs {
     /// Built-in names, files, or folders of files [default: the scenarios tagged `core`]
     #[arg(value_name = "NAME|FILE|DIR")]
@@ -145,23 +153,6 @@ pub struct RunArgs {
     pub registries: Vec<Registry>,
     #[command(flatten)]
     pub patches: PatchFiles,
-}
-
-#[derive(Clone)]
-pub struct Registry {
-    pub upstream: Upstream,
-    pub as_typed: String,
-}
-
-impl FromStr for Registry {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> anyhow::Result<Self> {
-        Ok(Registry {
-            upstream: text.parse()?,
-            as_typed: text.to_owned(),
-        })
-    }
 }
 
 #[derive(Args)]

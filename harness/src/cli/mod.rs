@@ -5,6 +5,8 @@ mod args;
 mod clean;
 mod diagnose;
 mod doctor;
+mod help;
+mod new;
 mod out;
 mod render;
 mod report;
@@ -85,6 +87,8 @@ fn in_runtime(command: Command) -> Outcome {
 async fn execute(command: Command) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(&arguments).await,
+        Command::New { name } => new::new(&name),
+        Command::Completions { shell } => help::completions(shell),
         Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),
         Command::Render(arguments) => render::render(arguments).await,
         Command::Fetch {

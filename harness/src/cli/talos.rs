@@ -3,12 +3,13 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    str::FromStr,
     sync::Arc,
 };
 
 use anyhow::{Context, Result};
 use clap::Args;
-use muster_images::{Cache, TalosFiles, TalosVersion, Tool};
+use muster_images::{Cache, TalosFiles, TalosVersion, Tool, registry::Upstream};
 
 use super::{Exit, Outcome, Trouble, bad_input, print};
 use crate::{
@@ -50,6 +51,23 @@ pub struct PatchFiles {
     /// Patch the workers' only
     #[arg(long, value_name = "FILE")]
     pub talos_patch_worker: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct Registry {
+    pub upstream: Upstream,
+    pub as_typed: String,
+}
+
+impl FromStr for Registry {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(Registry {
+            upstream: text.parse()?,
+            as_typed: text.to_owned(),
+        })
+    }
 }
 
 impl PatchFiles {

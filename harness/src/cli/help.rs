@@ -1,0 +1,79 @@
+//! What `--help` ends with, and the shell completions.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Exit, Outcome, args::Command, print};
+
+pub const MUSTER: &str = "\
+Examples:
+  muster run                          # the core scenarios
+  muster new my-case                  # writes my-case.yaml, to edit
+  muster run my-case.yaml --out out   # then open out/report.html
+  muster diagnose --kubeconfig admin.conf
+
+Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
+
+pub const RUN: &str = "\
+Examples:
+  muster run missing-bootstrap-token --out out
+  muster run hook-backport-matrix.ordinary.legacy   # one cell of a matrix
+  muster run healthy-join --repeat 10               # how much the times vary
+  muster run my-case.yaml --keep                    # hold the lab, to look around in it
+  muster run --all --guest talos --accel kvm --talos-version 1.11
+
+Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
+
+pub const DIAGNOSE: &str = "\
+Examples:
+  muster diagnose out                       # the evidence of a run
+  muster diagnose --kubeconfig admin.conf   # a live cluster
+  muster diagnose --log kubelet.log";
+
+pub const COMPARE: &str = "\
+Example:
+  muster run healthy-join --repeat 10 --out before
+  muster run healthy-join --repeat 10 --out after
+  muster compare before after";
+
+pub const REPORT: &str = "\
+Examples:
+  muster report out --out out           # adds report.html and junit.xml to a report.json
+  muster report all/a all/b --out all   # merges two";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  muster completions bash > ~/.local/share/bash-completion/completions/muster
+  muster completions fish > ~/.config/fish/completions/muster.fish
+  muster completions zsh > ~/.zfunc/_muster   # a folder in $fpath";
+
+pub fn completions(shell: Shell) -> Outcome {
+    // Into memory, as the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "muster", &mut script);
+    print(String::from_utf8_lossy(&script))?;
+    Ok(Exit::Passed)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn every_example_is_a_valid_command_line() {
+        let muster = Command::command();
+        let helps = muster.get_subcommands().chain([&muster]);
+        let helps = Vec::from_iter(helps.filter_map(|it| Some(it.get_after_help()?.to_string())));
+        assert_eq!(helps.len(), 6);
+        let lines = helps.iter().flat_map(|help| help.lines());
+        for example in lines.filter(|line| line.starts_with(' ')) {
+            let words = example.split_whitespace();
+            let words = words.take_while(|word| !["#", ">"].contains(word));
+            if let Err(error) = Command::try_parse_from(words) {
+                panic!("{example}: {error}");
+            }
+        }
+    }
+}
