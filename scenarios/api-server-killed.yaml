@@ -1,6 +1,6 @@
 name: api-server-killed
 about: The tenant's API server is killed while a worker waits for its certificate.
-tags: [survival]
+tags: [survival, slow]
 steps:
   - start: workers
   # It holds the worker in mid-join for the moment that the kill takes.

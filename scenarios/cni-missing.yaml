@@ -1,7 +1,7 @@
 name: cni-missing
 about: No CNI is installed, so the Node never becomes Ready.
 source: https://github.com/siderolabs/talos/issues/9563
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: cni-missing}
   - start: workers

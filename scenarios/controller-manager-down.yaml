@@ -1,7 +1,7 @@
 name: controller-manager-down
 about: The controller manager keeps crashing, so CSRs stay Pending.
 source: https://github.com/cozystack/cozystack/issues/2863
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: controller-manager-down}
   - start: workers

@@ -1,6 +1,6 @@
 name: disk-errors
 about: Every read and write of the worker's disk fails.
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: disk-errors}
   - start: workers

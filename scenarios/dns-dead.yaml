@@ -1,7 +1,7 @@
 name: dns-dead
 about: The resolver does not answer, so no image can be pulled.
 source: https://github.com/siderolabs/talos/issues/10396
-tags: [field]
+tags: [field, slow]
 steps:
   # The report lacked the kubelet's image. Here it is the CNI's, which both guests pull.
   - inject: {fault: cni-missing}

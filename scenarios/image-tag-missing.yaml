@@ -1,7 +1,7 @@
 name: image-tag-missing
 about: An image is asked for by a tag that does not exist.
 source: https://github.com/siderolabs/talos/issues/10181
-tags: [field]
+tags: [field, slow]
 steps:
   # The report had the tag of the kubelet's image wrong. Here it is the CNI's, which both guests pull.
   - inject: {fault: cni-missing}

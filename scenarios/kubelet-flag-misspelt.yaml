@@ -1,7 +1,7 @@
 name: kubelet-flag-misspelt
 about: The kubelet is given a flag that it does not have, and keeps exiting.
 source: https://github.com/siderolabs/talos/issues/7977
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: bad-kubelet-flag, flag: rotate-server-certificate, value: "true"}
   - start: workers

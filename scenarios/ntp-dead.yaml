@@ -1,7 +1,7 @@
 name: ntp-dead
 about: The time server that DHCP names does not answer, and the kubelet waits for it.
 source: https://github.com/siderolabs/talos/issues/13458
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: ntp-dead}
   - start: workers

@@ -1,6 +1,6 @@
 name: power-cut-mid-join
 about: A worker loses power after its certificate is issued and before it registers.
-tags: [survival]
+tags: [survival, slow]
 steps:
   # It keeps the certificate on its way until the cut has come.
   - inject: {fault: delay, by: 200ms}

@@ -1,6 +1,6 @@
 name: registry-down
 about: The registry refuses connections, so the pod that brings the CNI cannot start.
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: cni-missing}
   - start: workers

@@ -1,7 +1,7 @@
 name: registry-rate-limited
 about: The registry answers 429, so the pod that brings the CNI cannot start.
 source: https://github.com/kubernetes-sigs/cluster-api-provider-openstack/pull/1049
-tags: [field]
+tags: [field, slow]
 steps:
   - inject: {fault: cni-missing}
   - start: workers

@@ -1,6 +1,6 @@
 name: rough-hardware
 about: A worker with a slow disk and a slow link is paused and then reset on its way in.
-tags: [survival]
+tags: [survival, slow]
 steps:
   - inject: {fault: disk-slow, perSecond: 4MiB}
   - inject: {fault: bandwidth, perSecond: 1MiB}

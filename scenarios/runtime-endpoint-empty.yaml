@@ -1,7 +1,7 @@
 name: runtime-endpoint-empty
 about: The kubelet is not told where its container runtime is.
 source: https://github.com/siderolabs/talos/issues/7648
-tags: [field]
+tags: [field, slow]
 steps:
   # In the report an older kubelet had no default for it. Today's has, so the flag empties it.
   - inject: {fault: bad-kubelet-flag, flag: container-runtime-endpoint, value: ""}
