@@ -44,6 +44,18 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/endpoint-wrong-address", &["worker-1 api-reached endpoint-wrong-address"], &["10.5.0.9", "gives 10.5.0.2"]),
     ("debian/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
     ("debian/mtu-black-hole", &["worker-1 api-reached handshake-stalls"], &["handshake timeout", "answered muster"]),
+    ("debian/disk-errors", &["worker-1 storage-ready disk-io-errors"], &["boot failed", "I/O error, dev vda"]),
+    ("debian/ntp-dead", &["worker-1 time-synced time-server-unreachable"], &["waiting for the time server"]),
+    ("debian/kubelet-flag-misspelt", &["worker-1 kubelet-started kubelet-flag-unknown"], &["--rotate-server-certificate"]),
+    ("debian/runtime-endpoint-empty", &["worker-1 kubelet-started kubelet-config-invalid"], &["not specified or empty"]),
+    ("debian/clock-behind", &["worker-1 api-reached clock-skew"], &["is before", "365 days behind"]),
+    ("debian/controller-manager-down", &["worker-1 csr-approved controller-manager-down"], &["is Pending", "exited with code 1"]),
+    ("debian/cni-missing", &["worker-1 ready cni-missing"], &["cni plugin not initialized", "no pod"]),
+    ("debian/dns-dead", &["worker-1 ready dns-unreachable"], &["kube-system/cni", "lookup registry.lab"]),
+    ("debian/image-tag-missing", &["worker-1 ready image-not-found"], &["kube-system/cni", "v1.37: not found"]),
+    ("debian/registry-rate-limited", &["worker-1 ready registry-rate-limited"], &["kube-system/cni", "429"]),
+    ("debian/registry-down", &["worker-1 ready registry-unreachable"], &["kube-system/cni", "connection refused"]),
+    ("debian/etcd-not-bootstrapped", &["control-plane-1 api-reached etcd-not-bootstrapped"], &["there is no etcd"]),
     ("talos/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
     ("talos/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),
     ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
@@ -96,7 +108,17 @@ fn at_no_moment_is_another_cause_conclusive() {
         let is_expected =
             |cause: &Cause| expected.iter().any(|it| it.ends_with(&format!(" {cause}")));
         assert!(causes.iter().all(is_expected), "{case}: {causes:?}");
-        let can_be_certain = expected.iter().any(|it| !it.ends_with(" handshake-stalls"));
+        let may_pass = |it: &str| {
+            [
+                "handshake-stalls",
+                "cni-missing",
+                "ready dns-",
+                "ready registry-",
+            ]
+            .iter()
+            .any(|words| it.contains(words))
+        };
+        let can_be_certain = expected.iter().any(|it| !may_pass(it));
         assert_eq!(!causes.is_empty(), can_be_certain, "{case}");
     }
 }
