@@ -180,7 +180,7 @@ fn a_fault_takes_its_own_keys_and_no_second_one_on_the_same_thing() {
         (&with(&["mtu-black-hole, size: 9000B"]), "3:", "to 8999B"),
         (&with(&["partition, port: 1"]), "3:", "`port` does not go"),
         (&with(&["join-rbac-missing, nodes: workers"]), "3:", "acts on a cluster"),
-        (&with(&["wrong-ca, nodes: controlPlanes"]), "3:19:", "workers that join the tenant"),
+        (&with(&["wrong-ca, nodes: controlPlanes"]), "3:19:", "workers as its `nodes`"),
         (&with(&["bootstrap-token-wrong", "bootstrap-token-missing"]), "4:3:", "bootstrap-token-wrong is already"),
         (&with(&["wrong-ca", "endpoint-name-unknown", "endpoint-wrong-address"]), "5:3:", "endpoint-name-unknown is already"),
         (&with(&["port-dropped, port: 1", "port-dropped, port: 2", "port-dropped, port: 2"]), "5:3:", "in force on worker-1"),
