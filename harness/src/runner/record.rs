@@ -96,3 +96,26 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
     });
     report.collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn the_verdict_ends_only_a_step_that_is_under_way() {
+        let text = "name: a\nsteps:\n- start: workers\n- expect: {reach: ready, within: 30s}";
+        let steps = Scenario::parse(text, "a").unwrap().steps;
+        let (mut report, at) = (ScenarioReport::unfinished("a", 1), Duration::from_secs);
+        step_begins(&steps[0], at(1), 2.0, &mut report);
+        step_ends(at(2), true, &mut report);
+        step_ends(at(3), false, &mut report);
+        step_begins(&steps[1], at(4), 2.0, &mut report);
+        step_ends(at(9), false, &mut report);
+        let gist = |it: &StepReport| (it.line, it.took_s(), it.budget_s, it.done);
+        assert_eq!(
+            Vec::from_iter(report.steps.iter().map(gist)),
+            [(3, 1.0, None, true), (4, 5.0, Some(60.0), false)]
+        );
+    }
+}
