@@ -1,28 +1,46 @@
-//! Live progress on standard error: a spinner at a terminal, plain lines when piped.
+//! Live progress on standard error. A terminal gets a spinner and a line per joining node, redrawn
+//! in place; a pipe gets a plain line per event.
 
 use std::{
+    collections::BTreeMap,
+    env,
     io::{self, IsTerminal, Write},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{
+    lock,
+    terms::{NodeId, Stage},
+};
+
+const REDRAW: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Default)]
 pub struct Progress {
-    spinner: Option<ProgressBar>,
+    screen: Option<Arc<Screen>>,
+}
+
+struct Screen {
+    lines: MultiProgress,
+    spinner: ProgressBar,
+    nodes: Mutex<BTreeMap<NodeId, ProgressBar>>,
 }
 
 impl Progress {
     pub fn new() -> Progress {
-        let spinner = io::stderr().is_terminal().then(|| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
-            let spinner = ProgressBar::new_spinner()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
-                .with_finish(ProgressFinish::AndClear);
-            spinner.enable_steady_tick(Duration::from_millis(200));
-            spinner
-        });
-        Progress { spinner }
+        let lines = MultiProgress::new();
+        if lines.is_hidden() {
+            return Progress::default();
+        }
+        let spinner = lines.add(line("{spinner} {elapsed:>3} {wide_msg}"));
+        spinner.enable_steady_tick(REDRAW);
+        let nodes = Mutex::default();
+        Progress {
+            screen: Some(Arc::new(Screen { lines, spinner, nodes })),
+        }
     }
 
     /// A line that stays.
@@ -34,17 +52,80 @@ impl Progress {
     /// What muster is waiting for now.
     pub fn doing(&self, activity: impl AsRef<str>) {
         self.say(format!("- {}", activity.as_ref()));
-        if let Some(spinner) = &self.spinner {
-            spinner.set_message(activity.as_ref().to_owned());
-            spinner.reset_elapsed();
+        if let Some(screen) = &self.screen {
+            screen.spinner.set_message(activity.as_ref().to_owned());
+            screen.spinner.reset_elapsed();
         }
     }
 
-    /// Takes the spinner off the screen while `print` runs.
+    /// A node has begun a boot, or `reached` a stage so long into it, and now `needs` another.
+    pub fn node(&self, node: NodeId, reached: Option<(Stage, Duration)>, needs: Option<Stage>) {
+        if let Some(screen) = &self.screen {
+            screen.show(node, reached.is_none(), needs);
+        }
+        if let Some((stage, at)) = reached.filter(|_| self.screen.is_none() || needs.is_none()) {
+            self.say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
+        }
+    }
+
+    /// Takes the lines of the nodes that never got ready off the screen.
+    pub fn forget_nodes(&self) {
+        if let Some(screen) = &self.screen {
+            lock(&screen.nodes).clear();
+        }
+    }
+
+    /// Takes the redrawn lines off the screen while `print` runs.
     pub fn pause<T>(&self, print: impl FnOnce() -> T) -> T {
-        match &self.spinner {
-            Some(spinner) => spinner.suspend(print),
+        match &self.screen {
+            Some(screen) => screen.lines.suspend(print),
             None => print(),
         }
     }
+}
+
+impl Screen {
+    fn show(&self, node: NodeId, is_new_boot: bool, needs: Option<Stage>) {
+        let mut nodes = lock(&self.nodes);
+        let Some(stage) = needs else {
+            nodes.remove(&node);
+            return;
+        };
+        let bar = nodes.entry(node).or_insert_with(|| {
+            let template = "  {elapsed:>3} {prefix} [{bar:12.green}] waiting for {wide_msg}";
+            let bar = self.lines.add(line(template).with_prefix(node.to_string()));
+            bar.set_length(Stage::ALL.len() as u64);
+            bar.enable_steady_tick(REDRAW);
+            bar
+        });
+        if is_new_boot {
+            bar.reset_elapsed();
+        }
+        bar.set_position(stage as u64);
+        bar.set_message(stage.to_string());
+    }
+}
+
+/// It leaves the screen when it is dropped.
+fn line(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+    (ProgressBar::hidden().with_style(style.progress_chars("##."))).with_finish(ProgressFinish::AndClear)
+}
+
+/// Colours the verdicts that begin lines of `text`, if standard output is a terminal that wants it.
+pub fn with_colour(text: String) -> String {
+    let is_refused = env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty())
+        || env::var_os("TERM").is_none_or(|it| it == "dumb");
+    if is_refused || !io::stdout().is_terminal() {
+        return text;
+    }
+    let paint = |line: &str| {
+        let colours = [("PASSED", 32), ("FAILED", 31), ("INCONCLUSIVE", 33)];
+        let painted = colours.into_iter().find_map(|(word, colour)| {
+            Some(format!("\x1b[1;{colour}m{word}\x1b[0m{}", line.strip_prefix(word)?))
+        });
+        painted.unwrap_or_else(|| line.to_owned())
+    };
+    text.split_inclusive('\n').map(paint).collect()
 }

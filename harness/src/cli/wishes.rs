@@ -37,5 +37,6 @@ pub fn read(arguments: &RunArgs) -> Result<Wishes> {
         layouts: layouts.concat(),
         registries: Vec::from_iter(arguments.registries.iter().map(|it| it.upstream.clone())),
         clock_ahead: arguments.clock_ahead.unwrap_or_default(),
+        captures: arguments.pcap,
     })
 }

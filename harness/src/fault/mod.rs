@@ -28,8 +28,8 @@ use crate::{
 pub struct Missed(String);
 
 /// The faults that are in force.
-pub struct Faults<'a> {
-    scenario: &'a Scenario,
+pub struct Faults {
+    scenario: Scenario,
     active: Vec<Fault>,
     /// As they were before a fault.
     tokens: Vec<Secret>,
@@ -39,10 +39,10 @@ pub struct Faults<'a> {
     controller_manager: Option<hosted::ControllerManager>,
 }
 
-impl<'a> Faults<'a> {
-    pub fn new(scenario: &'a Scenario) -> Self {
+impl Faults {
+    pub fn new(scenario: &Scenario) -> Self {
         Faults {
-            scenario,
+            scenario: scenario.clone(),
             active: Vec::new(),
             tokens: Vec::new(),
             grants: BTreeMap::new(),
@@ -50,6 +50,10 @@ impl<'a> Faults<'a> {
             machines: machines::Machines::default(),
             controller_manager: None,
         }
+    }
+
+    pub fn in_force(&self) -> &[Fault] {
+        &self.active
     }
 
     /// The nodes whose hardware is short or failing, on purpose.
@@ -160,7 +164,6 @@ impl<'a> Faults<'a> {
     }
 
     pub async fn heal(&mut self, lab: &mut Lab, which: Heal) -> Result<()> {
-        self.check_took_hold(lab, which)?;
         let (mut rebooted, mut replaced) = (BTreeSet::<NodeId>::new(), BTreeSet::new());
         for fault in Vec::from_iter(self.active.extract_if(.., |it| is_meant(which, it))) {
             self.undo(lab, &fault).await?;

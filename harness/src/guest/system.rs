@@ -1,6 +1,6 @@
 //! The one door to both guests, for all that each node needs of its system.
 
-use std::{path::Path, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::Result;
 use muster_images::DebianGuest;
@@ -61,6 +61,14 @@ impl System {
         match self {
             System::Debian(guest) => debian::prepare(guest, node, folder),
             System::Talos(talos) => talos.prepare(accel, node, size, folder).await,
+        }
+    }
+
+    /// The configuration that [`Self::prepare`] wrote into `folder`, with its secrets.
+    pub fn prepared_config(&self, folder: &Path) -> Result<String> {
+        match self {
+            System::Debian(_) => debian::prepared_config(folder),
+            System::Talos(_) => Ok(fs::read_to_string(folder.join(talos::CONFIG))?),
         }
     }
 

@@ -5,6 +5,7 @@
 
 use std::{
     fs,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -19,7 +20,7 @@ use super::{
 use crate::progress::Progress;
 
 const CLAIM: &str = "claim.json";
-const PREFIX: &str = "lab-";
+pub const PREFIX: &str = "lab-";
 
 /// A lab's share of the host and its private scratch folder. Dropping it frees both.
 pub struct Admission {
@@ -36,7 +37,7 @@ impl Admission {
                 return Ok(admission);
             }
             if !std::mem::replace(&mut announced, true) {
-                progress.say("waiting for another lab: this host has no room for one more");
+                progress.say("waiting for another lab: this host has no room for one more; `muster status` lists those that are held");
             }
             tokio::time::sleep(Duration::from_millis(250)).await;
         }
@@ -64,7 +65,9 @@ async fn try_admit(
     if !fits(needed, &running, free(labs)?)? {
         return Ok(None);
     }
-    let scratch = tempfile::Builder::new().prefix(PREFIX).tempdir_in(labs)?;
+    let scratch = (tempfile::Builder::new().prefix(PREFIX))
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir_in(labs)?;
     let claim = scratch.path().join(CLAIM);
     fs::write(&claim, serde_json::to_vec(&needed)?)?;
     let lock = Lock::take(&claim, Access::Exclusive, || ()).await?;

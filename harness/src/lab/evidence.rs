@@ -1,87 +1,111 @@
-//! The evidence that does not stream out by itself, and has to be fetched.
+//! The evidence that does not stream out by itself, and is fetched after the verdict.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use anyhow::Result;
-use futures::future::join_all;
-
-use super::{Handle, Lab, Nodes};
-use crate::{
-    observe::{Event, Journal, Timeline},
-    terms::{Cluster, NodeId, Role, Stage},
+use anyhow::{Result, anyhow};
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, join_all},
 };
 
-/// A node in trouble may never answer, and an interrupted run must end promptly.
-const SAVE_LIMIT: Duration = Duration::from_secs(5);
+use super::Lab;
+use crate::{evidence::objects, terms::printable};
 
-/// A look costs a guest time, so only a node that has lingered for this long gets one.
-const INTERVAL: Duration = Duration::from_secs(10);
-/// For the stages at which healthy nodes linger too.
-const PATIENCE: Duration = Duration::from_secs(45);
+/// A node or a cluster in trouble may never answer.
+const LIMIT: Duration = Duration::from_secs(20);
+const GAPS: &str = "not-collected.txt";
+
+/// Each by its name.
+type Files = Vec<(String, String)>;
+
+struct Collector<'a> {
+    folder: String,
+    what: &'static str,
+    fetch: LocalBoxFuture<'a, Result<Files>>,
+}
 
 impl Lab {
-    pub async fn fetch_evidence(&self) {
-        let save = self.nodes.running().into_iter().map(async |it| {
-            it.save_evidence(&self.site.evidence.join(it.node.to_string()))
-                .await
-        });
-        drop(tokio::time::timeout(SAVE_LIMIT, join_all(save)).await);
-    }
-}
-
-/// Looks into the nodes that linger, and into the control planes that they wait for. Never ends.
-pub async fn inspect(nodes: Arc<Nodes>, journal: Journal) -> Result<()> {
-    loop {
-        tokio::time::sleep(INTERVAL).await;
-        let running = nodes.running();
-        let lingers = |node| journal.read(|seen| lingering(seen, node, journal.now()));
-        let awaits_vip = running.iter().any(|it| {
-            it.node.role == Role::Worker
-                && matches!(
-                    lingers(it.node),
-                    Some((Cluster::Management, Stage::ApiReached, _))
-                )
-        });
-        let looks = running
-            .iter()
-            .map(|it| look_into(it, lingers(it.node), awaits_vip, &journal));
-        join_all(looks).await;
-    }
-}
-
-/// The cluster that it joins, where it is stuck, and for how long.
-type Lingering = Option<(Cluster, Stage, Duration)>;
-
-fn lingering(seen: &Timeline, node: NodeId, now: Duration) -> Lingering {
-    let boot = seen.boot(node).filter(|_| !seen.has_panicked(node))?;
-    let quiet = now.saturating_sub(boot.last_advance());
-    (quiet >= INTERVAL).then_some((boot.cluster, seen.stuck_at(node)?, quiet))
-}
-
-async fn look_into(handle: &Handle, lingering: Lingering, awaits_vip: bool, journal: &Journal) {
-    let (node, is_control_plane) = (handle.node, handle.node.role == Role::ControlPlane);
-    if let Some(api) = &handle.talos {
-        if let Some((_, stage, quiet)) = lingering
-            && (stage == Stage::StorageReady || (stage > Stage::Configured && quiet >= PATIENCE))
-        {
-            (api.troubles().await.into_iter()).for_each(|event| journal.record(event));
-        }
-        if is_control_plane
-            && awaits_vip
-            && let Some(vip) = api.vip().await
-        {
-            journal.record(Event::Vip { node, vip });
+    /// Gives up on what is still missing when `hurry` ends. What could not be had is listed in the
+    /// folder, and only a folder that cannot be written is an error.
+    pub async fn collect_evidence(&self, hurry: impl Future<Output = ()>) -> Result<()> {
+        let patience = tokio::time::timeout(LIMIT, hurry).map(drop);
+        let (files, gaps) = gather(self.collectors(), patience).await;
+        // Only now, as one collector learns the secrets that another's file holds.
+        let evidence = &self.site.evidence;
+        (files.iter()).try_for_each(|(name, text)| evidence.save(name, text))?;
+        match gaps.is_empty() {
+            true => Ok(()),
+            false => evidence.save(GAPS, &gaps),
         }
     }
-    let has_pods = |seen: &Timeline| {
-        (seen.static_pods.get(&node))
-            .is_some_and(|it| !it.state.started.is_empty() && !it.state.lacks_etcd)
-    };
-    if is_control_plane
-        && matches!(lingering, Some((_, Stage::ApiReached, _)))
-        && !journal.read(has_pods)
-        && let Ok(pods) = handle.static_pods().await
-    {
-        journal.record(Event::StaticPods { node, pods });
+
+    fn collectors(&self) -> Vec<Collector<'_>> {
+        let mut all = Vec::new();
+        for (cluster, api) in self.clusters() {
+            all.extend(objects::KINDS.map(|kind| Collector {
+                folder: cluster.to_string(),
+                what: kind,
+                fetch: objects::fetch(&api.client, kind, &self.site.evidence.redactor).boxed_local(),
+            }));
+        }
+        for handle in self.nodes.running() {
+            let mut add = |what: &'static str, fetch: LocalBoxFuture<'static, Result<String>>| {
+                let named = move |text: String| Vec::from_iter((!text.is_empty()).then(|| (what.to_owned(), text)));
+                let (folder, fetch) = (handle.node.to_string(), fetch.map(move |it| it.map(named)));
+                all.push(Collector { folder, what, fetch: fetch.boxed_local() });
+            };
+            let (own, nodes, node) = (handle.clone(), self.nodes.clone(), handle.node);
+            add("pods.log", async move { own.pod_logs().await }.boxed_local());
+            if let Some(api) = handle.talos.clone() {
+                add("resources.json", async move { api.resources().await }.boxed_local());
+                add("config.yaml", async move { nodes.restored_config(node).await }.boxed_local());
+            }
+        }
+        all
+    }
+}
+
+/// Returns the files by their paths, and a line for each collector that failed.
+async fn gather(collectors: Vec<Collector<'_>>, patience: impl Future<Output = ()>) -> (Files, String) {
+    let patience = patience.shared();
+    let outcomes = collectors.into_iter().map(async |it| {
+        let outcome = tokio::select! {
+            biased;
+            files = it.fetch => files,
+            () = patience.clone() => Err(anyhow!("no answer in time")),
+        };
+        (it.folder, it.what, outcome)
+    });
+    let (mut all, mut gaps) = (Files::new(), String::new());
+    for (folder, what, outcome) in join_all(outcomes).await {
+        match outcome {
+            Ok(files) => all.extend(files.into_iter().map(|(name, it)| (format!("{folder}/{name}"), it))),
+            Err(why) => gaps += &format!("{folder}, {what}: {}\n", printable(&format!("{why:#}"))),
+        }
+    }
+    (all, gaps)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::{pending, ready};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_collector_that_fails_or_hangs_costs_only_its_own_files() {
+        let collector = |what, fetch| Collector { folder: "a".into(), what, fetch };
+        let slow = async {
+            tokio::time::sleep(LIMIT / 2).await;
+            Ok(vec![("b".to_owned(), "text".to_owned())])
+        };
+        let collectors = vec![
+            collector("fails", ready(Err(anyhow!("refused"))).boxed_local()),
+            collector("hangs", pending().boxed_local()),
+            collector("works", slow.boxed_local()),
+        ];
+        let (files, gaps) = gather(collectors, tokio::time::sleep(LIMIT)).await;
+        assert_eq!(files, [("a/b".to_owned(), "text".to_owned())]);
+        assert_eq!(gaps, "a, fails: refused\na, hangs: no answer in time\n");
     }
 }

@@ -1,6 +1,6 @@
 //! What can be asked of one running node, whichever guest it runs.
 
-use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::Result;
 
@@ -67,14 +67,11 @@ impl Handle {
         })
     }
 
-    /// Saves the containers' logs, and Talos's resources. The verdict stands without them.
-    pub async fn save_evidence(&self, folder: &Path) {
-        if let Some(api) = &self.talos {
-            api.save_evidence(folder).await;
-        } else if let Ok(logs) = self.vm.run(debian::POD_LOGS).await
-            && !logs.is_empty()
-        {
-            drop(fs::write(folder.join("pods.log"), logs));
+    /// The end of each container's log.
+    pub async fn pod_logs(&self) -> Result<String> {
+        match &self.talos {
+            Some(api) => api.pod_logs().await,
+            None => Ok(String::from_utf8_lossy(&self.vm.run(debian::POD_LOGS).await?).into_owned()),
         }
     }
 }

@@ -181,6 +181,7 @@ steps: [start: workers]"
             registries: Vec::new(),
             helm: PathBuf::new(),
             clock_ahead: Duration::ZERO,
+            captures: false,
             progress: Progress::default(),
         };
         let mut scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();

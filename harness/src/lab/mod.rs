@@ -4,6 +4,7 @@ mod evidence;
 mod examiner;
 mod freeze;
 mod handle;
+mod inspector;
 mod key;
 mod management;
 mod nodes;
@@ -13,7 +14,7 @@ mod site;
 mod turns;
 mod warm;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
@@ -27,6 +28,7 @@ pub use warm::Reuse;
 
 use crate::{
     cluster::{ClusterApi, watch::RETRY},
+    evidence::Evidence,
     guest::{Join, ManagementSecrets},
     host::{admission::Admission, resources::Resources},
     scenario::{Group, Origin, Scenario},
@@ -58,7 +60,7 @@ impl Lab {
     pub async fn admit(
         setup: Arc<Setup>,
         scenario: &Scenario,
-        evidence: &Path,
+        evidence: Evidence,
         time_scale: f64,
     ) -> Result<Lab> {
         let labs = setup.cache.root().join(SHELF);
@@ -70,7 +72,7 @@ impl Lab {
             time_scale,
         )?);
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
-        site.spawn(evidence::inspect(nodes.clone(), site.journal.clone()));
+        site.spawn(inspector::inspect(nodes.clone(), site.journal.clone()));
         site.spawn(examiner::examine(site.clone(), nodes.clone()));
         Ok(Lab {
             site,

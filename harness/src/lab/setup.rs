@@ -32,6 +32,8 @@ pub struct Setup {
     pub helm: PathBuf,
     /// How far the lab's time server is ahead of the host.
     pub clock_ahead: Duration,
+    /// Whether each node's packets are recorded.
+    pub captures: bool,
     pub progress: Progress,
 }
 
@@ -43,6 +45,7 @@ pub struct Wishes {
     pub layouts: Vec<PathBuf>,
     pub registries: Vec<Upstream>,
     pub clock_ahead: Duration,
+    pub captures: bool,
 }
 
 pub struct TalosWishes {
@@ -86,6 +89,7 @@ impl Setup {
             layouts: [vec![images.layout], wishes.layouts].concat(),
             registries: wishes.registries,
             clock_ahead: wishes.clock_ahead,
+            captures: wishes.captures,
             progress,
         })
     }

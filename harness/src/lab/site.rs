@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     net::SocketAddrV4,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Setup;
 use crate::{
     cluster::ClusterApi,
+    evidence::Evidence,
     guest::{node_at, talos},
     lock,
     net::{
@@ -44,7 +45,7 @@ pub struct Site {
     pub journal: Journal,
     /// Private, and gone with the lab.
     pub scratch: PathBuf,
-    pub evidence: PathBuf,
+    pub evidence: Evidence,
     phases: Mutex<Vec<Phase>>,
     clients: Mutex<BTreeMap<Cluster, Client>>,
     closing: CancellationToken,
@@ -55,11 +56,11 @@ impl Site {
     pub fn open(
         setup: Arc<Setup>,
         scratch: PathBuf,
-        evidence: &Path,
+        evidence: Evidence,
         time_scale: f64,
     ) -> Result<Site> {
         let network = Network::start(setup.clock_ahead);
-        let journal = Journal::create(evidence, setup.progress.clone())?;
+        let journal = Journal::create(&evidence, setup.progress.clone())?;
         // The debian guest knows no other registry than the lab's.
         let upstream = setup
             .guest
@@ -67,14 +68,14 @@ impl Site {
             .map(|_| pull_through(&setup, journal.clone()));
         let registry = network.serve_registry(&setup.layouts, upstream)?;
         let audit = receive_audit_events(&network, journal.clone());
-        let logs = receive_talos_logs(&network, journal.clone(), evidence.to_owned());
+        let logs = receive_talos_logs(&network, journal.clone(), evidence.clone());
         Ok(Site {
             setup,
             network,
             time_scale,
             journal,
             scratch,
-            evidence: evidence.to_owned(),
+            evidence,
             phases: Mutex::default(),
             clients: Mutex::default(),
             closing: CancellationToken::new(),
@@ -168,17 +169,17 @@ fn receive_audit_events(network: &Network, journal: Journal) -> Service {
     })
 }
 
-fn receive_talos_logs(network: &Network, journal: Journal, evidence: PathBuf) -> Service {
+fn receive_talos_logs(network: &Network, journal: Journal, evidence: Evidence) -> Service {
     let at = SocketAddrV4::new(GATEWAY, talos::logs::PORT);
     network.serve(at, async move |stream| {
         let node = node_at(*stream.peer().ip())?;
-        let path = evidence.join(format!("{node}/{}.log", talos::logs::SERVICES));
+        let path = evidence.folder.join(format!("{node}/{}.log", talos::logs::SERVICES));
         let record = |line: &str| {
             if let Some(event) = talos::logs::service_event(node, line) {
                 journal.record(event);
             }
         };
         // A broken connection is no error: Talos makes a new one.
-        vm::log::copy(stream, &path, record).await.ok()
+        vm::log::copy(stream, &path, &evidence.redactor, record).await.ok()
     })
 }

@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::Write,
-    path::Path,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
@@ -13,7 +12,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{Event, Timeline, recording};
-use crate::{progress::Progress, terms::NodeId};
+use crate::{evidence::{Evidence, Redactor}, progress::Progress, terms::NodeId};
 
 /// The sizes of the file beyond which these are left out: a guest can cause them without end.
 const COMPLAINTS_LIMIT: u64 = 32 << 20;
@@ -25,6 +24,7 @@ pub struct Journal(Arc<Shared>);
 struct Shared {
     began: Instant,
     file: File,
+    redactor: Redactor,
     timeline: watch::Sender<Timeline>,
     progress: Progress,
     breakdown: OnceLock<String>,
@@ -32,12 +32,13 @@ struct Shared {
 }
 
 impl Journal {
-    pub fn create(evidence: &Path, progress: Progress) -> Result<Journal> {
-        let path = evidence.join(recording::FILE);
+    pub fn create(evidence: &Evidence, progress: Progress) -> Result<Journal> {
+        let path = evidence.folder.join(recording::FILE);
         Ok(Journal(Arc::new(Shared {
             began: Instant::now(),
             file: File::create(&path)
                 .with_context(|| format!("cannot write {}", path.display()))?,
+            redactor: evidence.redactor.clone(),
             timeline: watch::Sender::default(),
             progress,
             breakdown: OnceLock::new(),
@@ -110,7 +111,8 @@ impl Journal {
                 _ => u64::MAX,
             };
             if self.0.file.metadata()?.len() <= limit {
-                (&self.0.file).write_all(recording::line(at, event)?.as_bytes())?;
+                let line = self.0.redactor.text(&recording::line(at, event)?);
+                (&self.0.file).write_all(line.as_bytes())?;
             }
             anyhow::Ok(())
         };
@@ -120,12 +122,16 @@ impl Journal {
     }
 
     fn announce(&self, timeline: &Timeline, event: &Event) {
-        if let Event::Reached { node, stage, .. } = event
-            && let Some(at) = timeline.boot(*node).and_then(|boot| boot.stages.get(stage))
-        {
-            self.0
-                .progress
-                .say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
-        }
+        let (Event::Reached { node, .. } | Event::PoweredOn { node, .. } | Event::Rebooted { node, .. }) = event else {
+            return;
+        };
+        let Some(boot) = timeline.boot(*node) else {
+            return;
+        };
+        let reached = match event {
+            Event::Reached { stage, .. } => boot.stages.get(stage).map(|at| (*stage, *at)),
+            _ => None,
+        };
+        (self.0.progress).node(*node, reached, timeline.stuck_at(*node));
     }
 }

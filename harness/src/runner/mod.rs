@@ -1,25 +1,32 @@
 //! Runs one scenario, from an empty lab to a verdict.
 
 mod expect;
+mod held;
 mod interrupt;
 mod judge;
 mod record;
 mod steps;
 mod stopwatch;
 
-use std::{fs, path::Path, sync::Arc, time::Instant};
+use std::{path::Path, sync::Arc, time::{Duration, Instant}};
 
 use anyhow::{Context, Result, anyhow};
+pub use held::Held;
 pub use interrupt::Interrupt;
 
 use crate::{
     cluster::Refusal,
+    evidence::{Evidence, Versions},
+    fault::Faults,
     host::{load::Canary, usage},
     lab::{Lab, Reuse, Setup, StaleSnapshot},
     report::{ImageSource, ScenarioReport, Start, Usage, Verdict, seconds},
     scenario::Scenario,
     terms::Guest,
 };
+
+/// What the collectors get after Ctrl-C, which must end a run within ten seconds.
+const LAST_CALL: Duration = Duration::from_secs(5);
 
 pub struct Runner<'a> {
     pub setup: Arc<Setup>,
@@ -30,7 +37,7 @@ pub struct Runner<'a> {
 }
 
 /// Why a scenario did not pass.
-enum Stop {
+pub enum Stop {
     /// The lab worked, and did not do what the scenario says.
     Failed(anyhow::Error),
     /// The lab or the host gave out.
@@ -44,7 +51,7 @@ impl Runner<'_> {
         scenario: &Scenario,
         run: u32,
         evidence: &Path,
-    ) -> (ScenarioReport, Option<Lab>) {
+    ) -> (ScenarioReport, Option<Held>) {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
         report.cell.clone_from(&scenario.cell);
@@ -54,11 +61,14 @@ impl Runner<'_> {
         if self.setup.guest.kind() == Guest::Talos {
             report.images = ImageSource::Registry;
         }
-        let mut lab = None;
-        let outcome = self
-            .interrupt
-            .guard(self.attempt(scenario, evidence, &mut lab, &mut report))
-            .await;
+        let (mut lab, mut faults) = (None, Faults::new(scenario));
+        let attempt = async {
+            let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
+            let lab = opened.map_err(Stop::Undecided)?;
+            let (faults, canary) = (&mut faults, self.canary);
+            (steps::Player { lab, faults, canary }.play(scenario, &mut report)).await
+        };
+        let outcome = self.interrupt.guard(attempt).await;
         (report.verdict, report.reason) = match outcome {
             Ok(()) => (Verdict::Passed, None),
             Err(Stop::Failed(why)) => (Verdict::Failed, Some(format!("{why:#}"))),
@@ -66,6 +76,7 @@ impl Runner<'_> {
         };
         if let Some(lab) = &lab {
             record::lab(lab, &mut report).await;
+            self.collect(lab, &mut report).await;
             report.usage = Usage {
                 harness_cpu_s: seconds(usage::own_cpu() - cpu_before),
                 qemu_cpu_s: seconds(lab.nodes.cpu()),
@@ -73,50 +84,59 @@ impl Runner<'_> {
             };
         }
         report.duration_s = seconds(began.elapsed());
-        (report, lab)
+        self.setup.progress.forget_nodes();
+        let begun = report.steps.len();
+        (report, lab.map(|lab| Held::new(lab, faults, self.canary, scenario, begun)))
+    }
+
+    async fn collect(&self, lab: &Lab, report: &mut ScenarioReport) {
+        self.setup.progress.doing("collecting evidence");
+        let hurry = async {
+            self.interrupt.wait().await;
+            tokio::time::sleep(LAST_CALL).await
+        };
+        if let Err(error) = lab.collect_evidence(hurry).await {
+            (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));
+        }
+        let redactor = &lab.site.evidence.redactor;
+        report.reason = report.reason.as_deref().map(|it| redactor.text(it));
     }
 
     /// Leaves the lab in `slot`, so that its evidence survives an interruption.
-    async fn attempt(
+    async fn open<'a>(
         &self,
         scenario: &Scenario,
         evidence: &Path,
-        slot: &mut Option<Lab>,
+        slot: &'a mut Option<Lab>,
         report: &mut ScenarioReport,
-    ) -> Result<(), Stop> {
-        let copy = evidence.join("scenario.yaml");
-        fs::write(&copy, scenario.to_yaml())
-            .with_context(|| format!("cannot write {}", copy.display()))?;
+    ) -> Result<&'a mut Lab> {
+        let evidence = Evidence::new(evidence)?;
+        evidence.save_scenario(scenario)?;
+        Versions::of(&self.setup, self.time_scale).save(&evidence)?;
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
-        let lab = loop {
-            let lab = slot
-                .insert(Lab::admit(self.setup.clone(), scenario, evidence, self.time_scale).await?);
+        loop {
+            let admitted = Lab::admit(self.setup.clone(), scenario, evidence.clone(), self.time_scale);
+            let lab = slot.insert(admitted.await?);
             let began = Instant::now();
             match self.bring_up(lab).await {
                 Ok(start) => {
                     report.start = start;
                     report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
-                    break lab;
+                    report.lab_phases = lab.site.phases();
+                    break;
                 }
                 Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {
                     self.setup.progress.say(format!("{error:#}"));
                     snapshots_left -= 1;
                 }
-                Err(error) => return Err(Stop::Undecided(error)),
+                Err(error) => return Err(error),
             }
             if let Some(spoilt) = slot.take() {
                 spoilt.close().await;
             }
-        };
-        report.lab_phases = lab.site.phases();
-        steps::Player {
-            lab,
-            canary: self.canary,
-            report,
         }
-        .play(scenario)
-        .await
+        slot.as_mut().context("there is no lab")
     }
 
     async fn bring_up(&self, lab: &mut Lab) -> Result<Start> {

@@ -50,7 +50,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         journal.mark_end(now, now.known_nodes().into_iter().filter(matters));
     });
     step_ends(journal.now(), false, report);
-    match findings_in(&lab.site.evidence) {
+    match findings_in(&lab.site.evidence.folder) {
         Ok(findings) => report.findings = findings,
         Err(error) => {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")))
@@ -61,9 +61,6 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     report.packets_sealed_off = lab.site.network.sealed_off();
     if report.lab_ready_s.is_none() {
         report.lab_phases = lab.site.phases();
-    }
-    if !has_passed {
-        lab.fetch_evidence().await;
     }
 }
 

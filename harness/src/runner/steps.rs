@@ -23,21 +23,21 @@ const STEP_LIMIT: Duration = Duration::from_secs(20 * 60);
 
 pub struct Player<'a> {
     pub lab: &'a mut Lab,
+    pub faults: &'a mut Faults,
     pub canary: Canary,
-    pub report: &'a mut ScenarioReport,
 }
 
 impl Player<'_> {
-    pub async fn play(mut self, scenario: &Scenario) -> Result<(), Stop> {
+    pub async fn play(mut self, scenario: &Scenario, report: &mut ScenarioReport) -> Result<(), Stop> {
         let site = self.lab.site.clone();
-        let (mut faults, mut stopwatch) = (Faults::new(scenario), Stopwatch::default());
+        let mut stopwatch = Stopwatch::default();
         let mut change = Duration::ZERO;
         for step in scenario.steps_on(site.setup.guest.kind()) {
             site.setup.progress.doing(step.action.to_string());
             let began = site.journal.now();
-            record::step_begins(step, began, site.time_scale, self.report);
+            record::step_begins(step, began, site.time_scale, report);
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
-            let mut excused = faults.undersized();
+            let mut excused = self.faults.undersized();
             match &step.action {
                 Action::Expect(Expect {
                     outcome: Outcome::Stuck(stuck),
@@ -52,23 +52,27 @@ impl Player<'_> {
                 node = kernel_panic(&site.journal, |node| !excused.contains(&node)) => {
                     Err(Stop::Failed(anyhow!("the kernel of {node} panicked")))
                 }
-                outcome = self.take(&step.action, &mut faults, change) => outcome,
+                outcome = self.prove_and_take(&step.action, change) => outcome,
             };
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             let ended = site.journal.now();
-            record::step_ends(ended, true, self.report);
-            stopwatch.note(&step.action, began..ended, self.report);
+            record::step_ends(ended, true, report);
+            stopwatch.note(&step.action, began..ended, report);
         }
-        Ok(faults.check_took_hold(self.lab, Heal::All)?)
+        Ok(self.faults.check_took_hold(self.lab, Heal::All)?)
     }
 
-    async fn take(
-        &mut self,
-        action: &Action,
-        faults: &mut Faults<'_>,
-        change: Duration,
-    ) -> Result<(), Stop> {
-        let lab = &mut *self.lab;
+    /// A scenario shows nothing of a fault that is healed before it has had any effect.
+    async fn prove_and_take(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
+        if let Action::Heal(which) = action {
+            self.faults.check_took_hold(self.lab, *which)?;
+        }
+        self.take(action, change).await
+    }
+
+    /// `change` is when the latest step that was no expectation began.
+    pub async fn take(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
+        let (lab, faults) = (&mut *self.lab, &mut *self.faults);
         let limit = match action {
             Action::Expect(expect) => {
                 return Waiter {
@@ -94,7 +98,7 @@ impl Player<'_> {
     }
 }
 
-async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults<'_>) -> Result<(), Stop> {
+async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), Stop> {
     // A start changes nothing that is there already, and the join that it times should not wait.
     if !matches!(action, Action::Start(_)) {
         lab.until_observed().await;

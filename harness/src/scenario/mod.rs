@@ -5,6 +5,7 @@
 
 mod action;
 mod chart;
+mod copy;
 mod error;
 mod expect;
 mod fault;
@@ -13,6 +14,7 @@ mod helm;
 mod inject;
 mod injection;
 mod layout;
+mod live;
 mod machines;
 mod matrix;
 mod objects;
@@ -40,6 +42,7 @@ pub use fault_kind::FaultKind;
 pub use helm::{Helm, HelmOutcome, OtherRelease, Target, WaitStrategy};
 pub use injection::Injection;
 pub use layout::{Layout, ReleaseId, SecretKey, TokenKeys, TokenSecret};
+pub use live::LiveSteps;
 use matrix::Matrix;
 pub use tenant::OwnTenant;
 pub use values::{LabFact, with_facts};

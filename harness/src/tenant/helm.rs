@@ -1,8 +1,7 @@
 //! Installs and upgrades a release with the real Helm.
 
 use std::{
-    fs::{self, File},
-    io::Write,
+    fs, io,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -13,10 +12,12 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, api::ListParams};
 use muster_images::Tool;
 use serde_json::{Value, json};
+use tokio::{io::AsyncReadExt, net::unix::pipe};
 
 use super::datastore_url;
 use crate::{
     cluster::ClusterApi,
+    evidence::Evidence,
     host::process,
     lab::Site,
     net::address::TENANT,
@@ -26,9 +27,13 @@ use crate::{
     },
     scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts},
     terms::{Cluster, printable},
+    vm::log,
 };
 
 pub static CHART: Dir = include_dir!("$CARGO_MANIFEST_DIR/chart");
+
+const LOG: &str = "helm.log";
+const SAID_LIMIT: usize = 1 << 20;
 
 /// Helm ran to its end, and did not deploy the release.
 #[derive(Debug, thiserror::Error)]
@@ -60,7 +65,7 @@ fn fact(fact: LabFact) -> String {
 pub struct Installer {
     pub program: PathBuf,
     pub scratch: PathBuf,
-    pub log: PathBuf,
+    pub evidence: Evidence,
 }
 
 /// One run of Helm.
@@ -78,7 +83,7 @@ impl Installer {
         Installer {
             program: site.setup.helm.clone(),
             scratch: site.scratch.clone(),
-            log: site.evidence.join("helm.log"),
+            evidence: site.evidence.clone(),
         }
     }
 
@@ -87,13 +92,11 @@ impl Installer {
         // A new one each time, so that no file of another chart is left in this one.
         let home = tempfile::tempdir_in(&self.scratch)?;
         let arguments = request.lay_out(home.path())?;
-        let log = File::options().append(true).create(true).open(&self.log);
-        let mut log = log.with_context(|| format!("cannot write {}", self.log.display()))?;
         let chart = printable(&request.chart.to_string());
-        writeln!(log, "$ helm {arguments}  # the chart is {chart}")?;
-        let start = log.metadata()?.len() as usize;
+        let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
+        let (reader, writer) = io::pipe()?;
 
-        let status = process::command(&self.program)
+        let mut helm = process::command(&self.program)
             .args(arguments.split(' '))
             // An emulated API server takes long to build the schema, and checks each object anyway.
             .arg("--disable-openapi-validation")
@@ -101,22 +104,31 @@ impl Installer {
             .arg("--skip-schema-validation")
             // Steps and the scaler write to the release's objects too.
             .arg("--force-conflicts")
+            // They often print a password.
+            .arg("--hide-notes")
             // None of the user's own Helm settings, plugins or clusters.
             .env_clear()
             .env("HOME", home.path())
             .arg("--kubeconfig")
             .arg(kubeconfig)
             .current_dir(&home)
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .status()
-            .await
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()
             .context("cannot start Helm")?;
-        let said = fs::read(&self.log).unwrap_or_default();
-        let said = String::from_utf8_lossy(said.get(start..).unwrap_or_default());
+        let output = heading.as_bytes().chain(pipe::Receiver::from_owned_fd(reader.into())?);
+        let (path, mut said) = (self.evidence.folder.join(LOG), String::new());
+        let hear = |line: &str| {
+            if said.len() < SAID_LIMIT {
+                said.extend([line, "\n"]);
+            }
+        };
+        log::copy(output, &path, &self.evidence.redactor, hear).await?;
+        let status = helm.wait().await?;
+        let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
         let error = said
             .split_once("Error: ")
-            .map_or(&*said, |(_, error)| error);
+            .map_or(said, |(_, error)| error);
         // A chart can put any text there.
         let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
         match status.code() {

@@ -13,10 +13,11 @@ use command_fds::{CommandFdExt, FdMapping};
 use tokio::net::{UnixStream, unix::pipe};
 
 use super::{
-    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, disk, link, log, memory, qemu,
-    qemu::fd, qmp::Qmp, supervisor::Supervisor,
+    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, capture, disk, link, log, memory, qemu,
+    qemu::fd, qmp::Qmp, supervisor::Supervisor, terminal::Terminal,
 };
 use crate::{
+    evidence::Redactor,
     host::{priority::Niceness, process},
     terms::{Accel, MachineSize},
 };
@@ -34,6 +35,9 @@ pub struct Launch {
     /// Scratch files; they last across power cycles.
     pub folder: PathBuf,
     pub evidence: PathBuf,
+    pub redactor: Redactor,
+    /// Whether its packets are recorded.
+    pub captures: bool,
     pub listener: Arc<dyn Listener>,
 }
 
@@ -45,18 +49,24 @@ impl Launch {
         if self.frozen.is_some() {
             arguments.extend(["-incoming", "defer"].map(str::to_owned));
         }
+        let mut inherited = Vec::new();
+        if self.captures {
+            arguments.extend(capture::arguments(fd::CAPTURE));
+            inherited.push(FdMapping {
+                parent_fd: capture::start(&self.evidence).context("cannot record packets")?,
+                child_fd: fd::CAPTURE,
+            });
+        }
         fs::write(
             self.evidence.join("qemu-arguments.txt"),
             arguments.join("\n") + "\n",
         )?;
 
-        let mut inherited = Vec::new();
         let qmp = socket(fd::QMP, &mut inherited)?;
-        let agent = self
-            .boot
-            .has_agent
-            .then(|| socket(fd::AGENT, &mut inherited))
-            .transpose()?;
+        let agent = match self.boot.has_agent {
+            true => Some((socket(fd::AGENT, &mut inherited)?, socket(fd::TERMINAL, &mut inherited)?)),
+            false => None,
+        };
         let ports = self
             .boot
             .log_ports
@@ -104,7 +114,7 @@ impl Launch {
         self.niceness.apply(process.pid)?;
         Ok(Vm {
             qmp,
-            agent: agent.map(Agent::open),
+            agent: agent.map(|(agent, port)| (Agent::open(agent), Terminal::new(port))),
             ram,
             folder: self.folder,
             process,
@@ -152,8 +162,10 @@ impl Launch {
             self.evidence.join(format!("{name}.log")),
             self.listener.clone(),
         );
+        let redactor = self.redactor.clone();
         tokio::spawn(async move {
-            if let Err(error) = log::copy(reader, &path, |line| listener.line(name, line)).await {
+            let hear = |line: &str| listener.line(name, line);
+            if let Err(error) = log::copy(reader, &path, &redactor, hear).await {
                 listener.broke(error);
             }
         });

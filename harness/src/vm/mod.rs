@@ -1,6 +1,7 @@
 //! One QEMU virtual machine. It knows nothing of Kubernetes or of the system that it runs.
 
 mod agent;
+mod capture;
 mod disk;
 mod drive;
 mod launch;
@@ -9,6 +10,7 @@ mod memory;
 pub mod qemu;
 mod qmp;
 mod supervisor;
+mod terminal;
 
 use std::{
     fs::{self, File},
@@ -17,12 +19,17 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+pub use agent::{Agent, Ran};
 pub use drive::DiskHealth;
 pub use launch::Launch;
 pub use qemu::{Boot, Memory, Qemu};
+pub use terminal::Window;
+use tokio::io::{AsyncRead, AsyncWrite};
 
 /// The name of the serial console's log.
 pub const CONSOLE: &str = "console";
+
+const NO_AGENT: &str = "this guest has no agent";
 
 /// Hears what a VM does of its own accord.
 pub trait Listener: Send + Sync {
@@ -35,7 +42,7 @@ pub trait Listener: Send + Sync {
 /// Dropping it kills QEMU.
 pub struct Vm {
     qmp: qmp::Qmp,
-    agent: Option<agent::Agent>,
+    agent: Option<(Agent, terminal::Terminal)>,
     ram: Option<File>,
     folder: PathBuf,
     process: supervisor::Supervisor,
@@ -82,11 +89,21 @@ impl Vm {
 
     /// Runs a shell script in a guest that has an agent, and returns what it printed.
     pub async fn run(&self, script: &'static str) -> Result<Vec<u8>> {
-        self.agent
-            .as_ref()
-            .context("this guest has no agent")?
-            .run(script)
-            .await
+        self.agent()?.run(script).await
+    }
+
+    pub fn agent(&self) -> Result<&Agent> {
+        Ok(&self.agent.as_ref().context(NO_AGENT)?.0)
+    }
+
+    /// Gives `user` a shell in a guest that has an agent, and returns its exit code.
+    pub async fn shell(
+        &self,
+        window: Window,
+        user: &mut (impl AsyncRead + AsyncWrite + Unpin),
+    ) -> Result<u8> {
+        let (agent, terminal) = self.agent.as_ref().context(NO_AGENT)?;
+        terminal.attach(agent, window, user).await
     }
 
     /// The host's processor time that this VM has used.

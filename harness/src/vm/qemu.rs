@@ -23,6 +23,8 @@ pub mod fd {
     pub const CONSOLE: i32 = 12;
     pub const AGENT: i32 = 13;
     pub const RAM: i32 = 14;
+    pub const TERMINAL: i32 = 15;
+    pub const CAPTURE: i32 = 16;
     pub const FIRST_LOG_PORT: i32 = 20;
 }
 
@@ -155,6 +157,8 @@ pub fn arguments(
     if boot.has_agent {
         options.push(format!("-chardev socket,id=agent,fd={}", fd::AGENT));
         options.push("-device virtserialport,chardev=agent,name=agent".to_owned());
+        options.push(format!("-chardev socket,id=terminal,fd={}", fd::TERMINAL));
+        options.push("-device virtconsole,chardev=terminal".to_owned());
     }
     let kernel_args = vec!["-append".to_owned(), boot.kernel_args.clone()];
     [

@@ -2,7 +2,7 @@
 
 mod control_plane;
 
-use std::{collections::BTreeMap, fs::File, path::Path};
+use std::{collections::BTreeMap, fs::File, io, path::Path};
 
 use anyhow::Result;
 pub use control_plane::AUDIT_POLICY;
@@ -58,6 +58,8 @@ pub const START_ETCD: &str = "cp /etc/kubernetes/etcd.yaml /etc/kubernetes/manif
 
 pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; true";
 
+const CONFIG_DISK: &str = "config.tar";
+
 /// A restored VM must find disks of the size it was frozen with.
 const CONFIG_DISK_BLOCK: u64 = 1 << 20;
 
@@ -66,7 +68,7 @@ pub type Files = BTreeMap<String, String>;
 
 /// Writes the node's configuration disk, a tar archive, into `folder`.
 pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Boot> {
-    let config = folder.join("config.tar");
+    let config = folder.join(CONFIG_DISK);
     let mut archive = tar::Builder::new(File::create(&config)?);
     for (path, text) in files(node)? {
         let mut header = tar::Header::new_ustar();
@@ -80,6 +82,20 @@ pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Bo
         read_only_disks: vec![guest.rootfs.clone(), config],
         ..boot(guest)
     })
+}
+
+/// What [`prepare`] wrote, as YAML by the paths in the guest.
+pub fn prepared_config(folder: &Path) -> Result<String> {
+    let mut files = Files::new();
+    for entry in tar::Archive::new(File::open(folder.join(CONFIG_DISK))?).entries()? {
+        let entry = entry?;
+        files.insert(entry.path()?.display().to_string(), io::read_to_string(entry)?);
+    }
+    // By hand, since a library may fold a secret across lines, where it would not be found.
+    let block = |(path, text): (&String, &String)| {
+        format!("{path}: |\n") + &String::from_iter(text.lines().map(|line| format!("  {line}\n")))
+    };
+    Ok(files.iter().map(block).collect())
 }
 
 /// All that is the same for every node.

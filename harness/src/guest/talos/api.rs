@@ -2,14 +2,14 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
+    fs::File,
     net::{Ipv4Addr, SocketAddrV4},
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use tokio::{
@@ -17,7 +17,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{CONFIG, Talosctl, resources};
+use super::{CONFIG, Talosctl, pod_logs, resources};
 use crate::{
     cluster::kubeconfig::Credentials,
     guest::{NodeSpec, address_of},
@@ -170,29 +170,29 @@ impl NodeApi {
         Ok(held.iter().any(|id| id.contains(&format!("/{address}/"))))
     }
 
-    /// Saves the pods' logs, and the resources that say how far the boot has got.
-    pub async fn save_evidence(&self, evidence: &Path) {
-        let resources = async {
-            let mut found = String::new();
-            for kind in resources::KINDS {
-                found += &self.get(kind).await?;
-                fs::write(evidence.join("resources.json"), &found)?;
+    /// Those that say how far the boot has got.
+    pub async fn resources(&self) -> Result<String> {
+        let mut found = String::new();
+        for kind in resources::KINDS {
+            match self.get(kind).await {
+                Ok(listing) => found += &listing,
+                Err(error) if found.is_empty() => return Err(error),
+                // Not every version has every kind.
+                Err(_) => {}
             }
-            anyhow::Ok(())
-        };
-        let pod_logs = async {
-            let archive = self.folder.join("pods.tar.gz");
-            let mut copy = self.talosctl.command(&self.folder);
-            copy.args(["--talosconfig", TALOSCONFIG, "copy", "/var/log/pods", "-"])
-                .stdout(File::create(&archive)?)
-                .stderr(Stdio::null());
-            if copy.status().await?.success() {
-                fs::copy(archive, evidence.join("pods.tar.gz"))?;
-            }
-            anyhow::Ok(())
-        };
-        // A node in trouble often has no API, and its streamed logs then have to do.
-        drop(tokio::join!(resources, pod_logs));
+        }
+        Ok(found)
+    }
+
+    pub async fn pod_logs(&self) -> Result<String> {
+        let archive = self.folder.join("pods.tar.gz");
+        let mut copy = self.talosctl.command(&self.folder);
+        copy.args(["--talosconfig", TALOSCONFIG, "copy", "/var/log/pods", "-"])
+            .stdout(File::create(&archive)?)
+            .stderr(Stdio::null());
+        let status = copy.status().await?;
+        ensure!(status.success(), "talosctl copy failed ({status})");
+        pod_logs::tails(File::open(archive)?)
     }
 
     /// Tries until Talos accepts, or calls the request itself wrong. Other refusals become evidence.

@@ -5,6 +5,7 @@ pub mod clock;
 mod config;
 mod disk;
 pub mod logs;
+mod pod_logs;
 #[cfg(test)]
 mod replay;
 pub mod resources;
@@ -32,7 +33,7 @@ use crate::{
 pub const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
 
 /// A node's machine configuration, in its folder.
-const CONFIG: &str = "machine-config.yaml";
+pub const CONFIG: &str = "machine-config.yaml";
 
 /// Talos refuses to boot without the first two. The dashboard would take over the console.
 const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \

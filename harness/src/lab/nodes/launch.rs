@@ -31,7 +31,7 @@ impl Nodes {
     ) -> Result<Arc<Vm>> {
         let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
         let launch = async {
-            let (folder, evidence) = (site.scratch.join(&name), site.evidence.join(&name));
+            let (folder, evidence) = (site.scratch.join(&name), site.evidence.folder.join(&name));
             if !folder.exists() && evidence.exists() {
                 set_aside(&evidence)?;
             }
@@ -39,10 +39,16 @@ impl Nodes {
             fs::create_dir_all(&evidence)?;
             let (accel, guest) = (site.setup.accel, &site.setup.guest);
             let size = self.size(node)?;
+            site.evidence.redactor.learn(spec.join.token.secret());
             let boot = match (guest.talos(), &frozen) {
                 // It has its configuration on its disk.
                 (Some(talos), Some(_)) => talos.boot(accel),
-                _ => guest.prepare(accel, spec, size, &folder).await?,
+                _ => {
+                    let boot = guest.prepare(accel, spec, size, &folder).await?;
+                    let config = self.learn_from(guest.prepared_config(&folder)?);
+                    site.evidence.save(&format!("{name}/config.yaml"), &config)?;
+                    boot
+                }
             };
             let launch = Launch {
                 accel,
@@ -58,6 +64,8 @@ impl Nodes {
                 frozen,
                 folder,
                 evidence,
+                redactor: site.evidence.redactor.clone(),
+                captures: site.setup.captures,
                 listener: Arc::new(site.observer(node)),
             };
             launch.start().await
@@ -66,6 +74,29 @@ impl Nodes {
             .await
             .map(Arc::new)
             .with_context(|| format!("cannot start {node}"))
+    }
+
+    /// The configuration of a Talos node that came out of a snapshot with it, made anew. Empty for
+    /// any other node, whose own was saved as it started.
+    pub async fn restored_config(&self, node: NodeId) -> Result<String> {
+        let (site, guest) = (&self.site, &self.site.setup.guest);
+        let folder = site.scratch.join(node.to_string());
+        let spec = self.state().running.get(&node).map(|it| it.spec.clone());
+        let is_restored = site.journal.read(|seen| seen.boot_count(node) == 0);
+        let Some((talos, spec)) = guest.talos().zip(spec).filter(|_| is_restored) else {
+            return Ok(String::new());
+        };
+        (talos.write_config(site.setup.accel, &spec, self.size(node)?, &folder)).await?;
+        Ok(self.learn_from(guest.prepared_config(&folder)?))
+    }
+
+    /// Talos's fields hold secrets that have no telling form, and a patch may add more.
+    fn learn_from(&self, config: String) -> String {
+        if self.site.setup.guest.talos().is_some() {
+            let documents = serde_saphyr::from_multiple(&config).unwrap_or_default();
+            (self.site.evidence.redactor).learn_fields(&serde_json::Value::Array(documents));
+        }
+        config
     }
 
     pub(super) async fn open_talos_api(&self, spec: &NodeSpec) -> Result<Option<Arc<NodeApi>>> {

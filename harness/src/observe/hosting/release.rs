@@ -65,7 +65,7 @@ pub fn revision_of(record: &impl ResourceExt) -> Option<u32> {
 }
 
 /// JSON, gzipped, in base64 once more than a Secret's data always is.
-fn unpack(record: &Secret) -> Option<Value> {
+pub fn unpack(record: &Secret) -> Option<Value> {
     let packed = BASE64_STANDARD
         .decode(&record.data.as_ref()?.get("release")?.0)
         .ok()?;

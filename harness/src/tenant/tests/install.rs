@@ -102,7 +102,7 @@ impl Loopback {
         let installer = Installer {
             program: program(Tool::Helm),
             scratch: folder.to_owned(),
-            log: folder.join("helm.log"),
+            evidence: crate::evidence::Evidence::new(folder).unwrap(),
         };
         let request = Request {
             release: &ReleaseId {

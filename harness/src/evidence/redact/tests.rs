@@ -1,0 +1,106 @@
+use serde_json::json;
+
+use super::*;
+use crate::pki::{self, Identity};
+
+const TOKEN: &str = "abcdef.0123456789uvwxyz";
+const PRIVATE_HALF: &str = "0123456789uvwxyz";
+
+fn encode(text: &str) -> String {
+    BASE64_STANDARD.encode(text)
+}
+
+#[test]
+fn a_token_keeps_its_id_and_has_one_fingerprint_in_every_form() {
+    let redactor = Redactor::new().unwrap();
+    let print = redactor.hide(PRIVATE_HALF.as_bytes());
+    assert_ne!(print, Redactor::new().unwrap().hide(PRIVATE_HALF.as_bytes()));
+    for form in ["--token=*.", "\"a\\n*\"", "https://a/*/b", "é *"] {
+        for token in [TOKEN.to_owned(), encode(TOKEN)] {
+            // Base64 that runs on into a path has no edges to be found by.
+            if token == TOKEN || !form.contains('/') {
+                let expected = form.replace('*', &format!("abcdef.{print}"));
+                assert_eq!(redactor.text(&form.replace('*', &token)), expected);
+            }
+        }
+    }
+    assert_eq!(redactor.text(PRIVATE_HALF), PRIVATE_HALF);
+    redactor.learn(TOKEN);
+    let halves = format!("x{PRIVATE_HALF} {}", encode(PRIVATE_HALF));
+    assert_eq!(redactor.text(&halves), format!("x{print} {print}"));
+}
+
+#[test]
+fn a_private_key_goes_however_it_is_written_and_its_certificate_stays() {
+    let Identity { certificate, key } = Identity::new_authority().unwrap();
+    let redactor = Redactor::new().unwrap();
+    let kubeconfig = format!("client-key-data: {}\n", encode(&key));
+    let logged: String = key.lines().map(|it| format!("stdout F {it}\n")).collect();
+    let cut_short = json!({"text": key[..key.len() - 40], "next": 1}).to_string();
+    let line_by_line = {
+        let mut lines = redactor.lines();
+        let streamed = String::from_iter(logged.lines().map(|it| lines.next(it) + "\n"));
+        assert_eq!(lines.next("afterwardsitstays"), "afterwardsitstays");
+        streamed
+    };
+    let whole = [&key, &kubeconfig, &encode(&kubeconfig), &logged, &cut_short];
+    let clean = whole.map(|text| redactor.text(text));
+    for text in clean.iter().chain([&line_by_line]) {
+        assert!(text.contains("<secret:") && text.len() < 250, "{text}");
+        assert!(key.lines().filter(|it| !it.starts_with('-')).all(|it| !text.contains(it)));
+    }
+    assert_eq!(serde_json::from_str::<Value>(&clean[4]).unwrap()["next"], 1);
+    let public = format!("{certificate} {}", encode(&certificate));
+    assert_eq!(redactor.text(&public), public);
+}
+
+#[test]
+fn fields_give_away_their_secrets_and_names_paths_and_digests_stay() {
+    let redactor = Redactor::new().unwrap();
+    let config = json!({
+        "cluster": {"secretboxEncryptionSecret": "box/secret+1=", "id": "public-cluster-id"},
+        "env": [{"name": "DB_PASSWORD", "value": "correct horse"}, {"name": "A", "value": "plain-value"}],
+        "tolerations": [{"key": "node-role.kubernetes.io/control-plane"}],
+        "token": "/var/run/secrets/token",
+        "header": "Bearer eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2lnbmVk",
+        "event": "kube-apiserver.18a3f0c2b1d4e5f6",
+        "digest": "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    });
+    redactor.learn_fields(&config);
+    let mut expected = config.clone();
+    for place in ["/cluster/secretboxEncryptionSecret", "/env/0/value"] {
+        let secret = expected.pointer_mut(place).unwrap();
+        *secret = redactor.hide(secret.as_str().unwrap().as_bytes()).into();
+    }
+    let web_token = &config["header"].as_str().unwrap()["Bearer ".len()..];
+    expected["header"] = format!("Bearer {}", redactor.hide(web_token.as_bytes())).into();
+    assert_eq!(redactor.text(&config.to_string()), expected.to_string());
+}
+
+#[test]
+fn a_scenario_gets_other_tokens_that_still_match_each_other() {
+    let redactor = Redactor::new().unwrap();
+    let text = |token: &BootstrapToken| {
+        let (whole, half) = (token.reveal(), token.secret());
+        format!("{whole} {half} {} {}", encode(&whole), encode(half))
+    };
+    let old = pki::new_token().unwrap();
+    let copy = redactor.with_other_tokens(&text(&old));
+    let new: BootstrapToken = copy.split(' ').next().unwrap().parse().unwrap();
+    assert!(new.id() == old.id() && new != old);
+    assert_eq!(copy, text(&new));
+}
+
+#[test]
+fn no_text_panics_it_or_keeps_a_secret() {
+    let (redactor, mut random) = (Redactor::new().unwrap(), fastrand::Rng::with_seed(7));
+    redactor.learn(TOKEN);
+    let pieces = [
+        TOKEN, KEY_BEGINS, KEY_ENDS, "PRIVATE KEY-----", "\\", "é", "=", ".", "eyJ", " ", "\n", "abcdef",
+    ];
+    for _ in 0..2000 {
+        let text: String = (0..12).filter_map(|_| random.choice(pieces)).collect();
+        assert!(!redactor.text(&text).contains(PRIVATE_HALF), "{text}");
+        assert!(!redactor.lines().next(&text).contains(PRIVATE_HALF), "{text}");
+    }
+}
