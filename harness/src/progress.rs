@@ -39,7 +39,11 @@ impl Progress {
         spinner.enable_steady_tick(REDRAW);
         let nodes = Mutex::default();
         Progress {
-            screen: Some(Arc::new(Screen { lines, spinner, nodes })),
+            screen: Some(Arc::new(Screen {
+                lines,
+                spinner,
+                nodes,
+            })),
         }
     }
 
@@ -110,7 +114,8 @@ impl Screen {
 fn line(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template);
     let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
-    (ProgressBar::hidden().with_style(style.progress_chars("##."))).with_finish(ProgressFinish::AndClear)
+    (ProgressBar::hidden().with_style(style.progress_chars("##.")))
+        .with_finish(ProgressFinish::AndClear)
 }
 
 /// Colours the verdicts that begin lines of `text`, if standard output is a terminal that wants it.
@@ -123,7 +128,10 @@ pub fn with_colour(text: String) -> String {
     let paint = |line: &str| {
         let colours = [("PASSED", 32), ("FAILED", 31), ("INCONCLUSIVE", 33)];
         let painted = colours.into_iter().find_map(|(word, colour)| {
-            Some(format!("\x1b[1;{colour}m{word}\x1b[0m{}", line.strip_prefix(word)?))
+            Some(format!(
+                "\x1b[1;{colour}m{word}\x1b[0m{}",
+                line.strip_prefix(word)?
+            ))
         });
         painted.unwrap_or_else(|| line.to_owned())
     };

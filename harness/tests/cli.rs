@@ -17,6 +17,20 @@ fn run_in(folder: &Path, line: &str) -> Result<Output> {
 }
 
 #[test]
+fn with_no_lab_only_down_succeeds() -> Result<()> {
+    let folder = workspace("no-lab")?;
+    for (line, code) in [
+        ("status", 3),
+        ("heal", 3),
+        ("logs worker-1", 3),
+        ("down", 0),
+    ] {
+        assert_ends(&run_in(&folder, line)?, code, &["no lab is held"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
     let folder = workspace("bad-input")?;
     fs::write(
@@ -43,6 +57,11 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
         ("run --time-scale -1", &["a time scale is"]),
         ("run --repeat 0", &["--repeat"]),
         ("run --keep", &["one lab"]),
+        ("up small.yaml", &["minimum of 1GiB"]),
+        ("up hook-backport-matrix", &["one lab"]),
+        ("inject packet-loss 5", &["KEY=VALUE"]),
+        ("inject pause fault=reset", &["`fault` is repeated"]),
+        ("shell worker", &["not a node name"]),
         ("run --out .", &["did not make"]),
         (
             "run hook-backport-matrix.ordinary.legazy",

@@ -2,11 +2,12 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::{Args, Parser, ValueEnum, value_parser};
+use clap::{Arg, Args, Parser, ValueEnum, value_parser};
 use clap_complete::Shell;
 
 use super::{
     help,
+    live_args::LiveCommand,
     talos::{PatchFiles, Registry, Release, Source},
 };
 use crate::{
@@ -20,7 +21,13 @@ use crate::{
 #[command(name = "muster", version, after_help = help::MUSTER)]
 pub enum Command {
     /// Run scenarios on real VMs
+    #[command(after_help = help::RUN)]
     Run(Box<RunArgs>),
+    /// Run a scenario, healthy-join by default, and hold its lab in the background
+    #[command(after_help = help::UP, mut_args = for_up)]
+    Up(Box<RunArgs>),
+    #[command(flatten)]
+    Live(LiveCommand),
     /// Write a commented scenario to start from, as NAME.yaml
     New { name: String },
     /// Validate scenarios and print them with their defaults; boots nothing
@@ -30,8 +37,12 @@ pub enum Command {
         #[command(flatten)]
         charts: ChartFolders,
     },
+    /// Print the JSON Schema of scenario files, for an editor
+    Schema,
     /// Write each node's configuration; boots nothing
     Render(RenderArgs),
+    /// Install QEMU with apt if it is missing, and fill the cache for the debian guest
+    Setup,
     /// Download a guest's files ahead of a run
     Fetch {
         guest: Fetchable,
@@ -98,9 +109,8 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(after_help = help::RUN)]
 pub struct RunArgs {
-    /// Built-in names, files, or folders of files [default: the scenarios tagged `core`]
+    /// Built-in names, files, folders of files, or evidence to replay [default: the scenarios tagged `core`]
     #[arg(value_name = "NAME|FILE|DIR")]
     pub scenarios: Vec<PathBuf>,
     /// Run every built-in scenario
@@ -121,9 +131,21 @@ pub struct RunArgs {
     /// Boot the lab, and neither use nor make snapshots
     #[arg(long)]
     pub cold: bool,
-    /// Hold the lab after the verdict, until Ctrl-C
+    /// Hold the lab after the verdict, until Ctrl-C or `muster down`
     #[arg(long)]
     pub keep: bool,
+    /// Likewise, for each run that does not pass; after `muster down` the next one starts
+    #[arg(long)]
+    pub keep_on_failure: bool,
+    /// Take none of the scenario's steps, and hold the lab at its starting point
+    #[arg(long)]
+    pub idle: bool,
+    /// Be the process that holds a lab for `muster up`.
+    #[arg(long, hide = true)]
+    pub detached: bool,
+    /// Record each node's packets in the evidence; secrets are not removed from those
+    #[arg(long)]
+    pub pcap: bool,
     /// Run each scenario N times, and report distributions
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeat: u32,
@@ -216,6 +238,22 @@ pub enum AccelChoice {
     Auto,
     Kvm,
     Tcg,
+}
+
+impl RunArgs {
+    /// Whatever the verdict is.
+    pub fn holds_lab(&self) -> bool {
+        self.keep || self.idle || self.detached
+    }
+}
+
+/// `up` takes the flags of `run`, of which those for many runs mean nothing to it.
+fn for_up(argument: Arg) -> Arg {
+    match argument.get_id().as_str() {
+        "all" | "tags" | "repeat" | "keep" | "keep_on_failure" => argument.hide(true),
+        "scenarios" => argument.help("A built-in name, a file, or evidence to replay"),
+        _ => argument,
+    }
 }
 
 impl GuestChoice {

@@ -1,11 +1,8 @@
 //! `muster diagnose`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
@@ -79,17 +76,8 @@ pub fn evidence(folder: &Path, as_json: bool) -> Outcome {
     })
 }
 
-/// The folder itself, or else those in it.
 fn evidence_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_evidence = |folder: &Path| folder.join(recording::FILE).is_file();
-    if is_evidence(folder) {
-        return Ok(vec![folder.to_owned()]);
-    }
-    let listing = fs::read_dir(folder)
-        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
-    let mut folders = Vec::from_iter(listing.flatten().map(|entry| entry.path()));
-    folders.retain(|folder| is_evidence(folder));
-    folders.sort();
+    let folders = crate::evidence::folders_at(folder)?;
     ensure!(
         !folders.is_empty(),
         "{} holds no evidence: neither it nor a folder in it has {}",

@@ -10,6 +10,7 @@ Examples:
   muster run                          # the core scenarios
   muster new my-case                  # writes my-case.yaml, to edit
   muster run my-case.yaml --out out   # then open out/report.html
+  muster up                           # a lab to look around in, until `muster down`
   muster diagnose --kubeconfig admin.conf
 
 Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
@@ -19,10 +20,39 @@ Examples:
   muster run missing-bootstrap-token --out out
   muster run hook-backport-matrix.ordinary.legacy   # one cell of a matrix
   muster run healthy-join --repeat 10               # how much the times vary
-  muster run my-case.yaml --keep                    # hold the lab, to look around in it
+  muster run my-case.yaml --keep-on-failure         # hold the lab, to look around in it
+  muster run out/my-case                            # replay a folder of evidence
   muster run --all --guest talos --accel kvm --talos-version 1.11
 
 Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
+
+pub const UP: &str = "\
+Examples:
+  muster up                  # a management cluster, a tenant and a worker that has joined
+  muster up --idle           # the same before the worker starts
+  muster up out/my-case      # the lab of a recorded run
+
+Standard output gets only the export lines, so that `eval \"$(muster up)\"` sets them.";
+
+pub const LOGS: &str = "\
+Examples:
+  muster logs -f worker-1
+  muster logs control-plane-1 containerd";
+
+pub const SHELL: &str = "\
+Examples:
+  muster shell worker-1
+  muster shell worker-1 -- df -h /var";
+
+pub const INJECT: &str = "\
+Examples:
+  muster inject bootstrap-token-missing
+  muster inject packet-loss percent=20 nodes=worker-1,worker-2";
+
+pub const STEP: &str = "\
+Examples:
+  muster step 'start: workers'
+  muster step 'expect: {reach: ready, within: 2m}'";
 
 pub const DIAGNOSE: &str = "\
 Examples:
@@ -66,10 +96,14 @@ mod tests {
         let muster = Command::command();
         let helps = muster.get_subcommands().chain([&muster]);
         let helps = Vec::from_iter(helps.filter_map(|it| Some(it.get_after_help()?.to_string())));
-        assert_eq!(helps.len(), 6);
+        assert_eq!(helps.len(), 11);
         let lines = helps.iter().flat_map(|help| help.lines());
         for example in lines.filter(|line| line.starts_with(' ')) {
-            let words = example.split_whitespace();
+            // What is in quotes is one word.
+            let words = (example.split('\'').enumerate()).flat_map(|(n, part)| match n % 2 {
+                0 => Vec::from_iter(part.split_whitespace()),
+                _ => vec![part],
+            });
             let words = words.take_while(|word| !["#", ">"].contains(word));
             if let Err(error) = Command::try_parse_from(words) {
                 panic!("{example}: {error}");

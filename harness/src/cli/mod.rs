@@ -6,15 +6,20 @@ mod clean;
 mod diagnose;
 mod doctor;
 mod help;
+mod live;
+mod live_args;
 mod new;
 mod out;
 mod render;
+mod replay;
 mod report;
 mod rerun;
 mod run;
 mod select;
+mod setup;
 mod setups;
 mod talos;
+mod up;
 mod wishes;
 
 use std::{
@@ -34,10 +39,12 @@ use crate::{bench, report::Report};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
-    Passed = 0,
-    Failed = 1,
-    BadInput = 2,
-    Undecided = 3,
+    Passed,
+    Failed,
+    BadInput,
+    Undecided,
+    /// That of a command in a guest.
+    OfGuest(u8),
 }
 
 /// Why a command could not do its work. Unless it is marked as the input's fault, it is the host's.
@@ -49,16 +56,18 @@ type Outcome = Result<Exit, Trouble>;
 /// input, 3 this host could not decide.
 ///
 /// It blocks, so it must not be called from async code. `run` and `bench` take over SIGINT and
-/// SIGTERM for the rest of the process's life.
+/// SIGTERM for the rest of the process's life. `up` starts the running program again with `run`,
+/// so it works only in one that hands its arguments to this function.
 pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let words = ["muster".into()]
-        .into_iter()
-        .chain(arguments.into_iter().map(Into::into));
-    let exit = match Command::try_parse_from(words) {
-        Ok(command) => in_runtime(command).unwrap_or_else(|Trouble(exit, error)| {
-            drop(writeln!(io::stderr(), "error: {error:#}"));
-            exit
-        }),
+    let words = ["muster".into()].into_iter();
+    let words = Vec::from_iter(words.chain(arguments.into_iter().map(Into::into)));
+    let exit = match Command::try_parse_from(&words) {
+        Ok(command) => in_runtime(command, words.get(2..).unwrap_or_default()).unwrap_or_else(
+            |Trouble(exit, error)| {
+                drop(writeln!(io::stderr(), "error: {error:#}"));
+                exit
+            },
+        ),
         Err(usage) => {
             drop(usage.print());
             if usage.use_stderr() {
@@ -68,25 +77,36 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
             }
         }
     };
-    ExitCode::from(exit as u8)
+    ExitCode::from(match exit {
+        Exit::Passed => 0,
+        Exit::Failed => 1,
+        Exit::BadInput => 2,
+        Exit::Undecided => 3,
+        Exit::OfGuest(code) => code,
+    })
 }
 
-fn in_runtime(command: Command) -> Outcome {
+/// `words` are those after the command's name.
+fn in_runtime(command: Command, words: &[OsString]) -> Outcome {
     // The cores are for the guests.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
         .build();
     let runtime = runtime.context("cannot start threads")?;
-    let outcome = runtime.block_on(execute(command));
+    let outcome = runtime.block_on(execute(command, words));
     // An interrupted download must not hold up the exit.
     runtime.shutdown_background();
     outcome
 }
 
-async fn execute(command: Command) -> Outcome {
+async fn execute(command: Command, words: &[OsString]) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(&arguments).await,
+        Command::Up(arguments) => up::up(&arguments, words).await,
+        Command::Live(command) => live::execute(command).await,
+        Command::Setup => setup::set_up().await,
+        Command::Schema => Ok(print("").map(|()| Exit::Passed)?),
         Command::New { name } => new::new(&name),
         Command::Completions { shell } => help::completions(shell),
         Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),

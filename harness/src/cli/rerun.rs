@@ -8,7 +8,7 @@ use std::{
 use muster_images::TalosFiles;
 
 use super::args::RunArgs;
-use crate::{report::Report, scenario::Scenario, terms::Guest};
+use crate::{evidence::SCENARIO, report::Report, scenario::Scenario, terms::Guest};
 
 /// xtask sets it, as its user may have no `muster` on `PATH`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -18,9 +18,9 @@ pub fn target(scenario: &Scenario, file: Option<&Path>, evidence: &Path) -> Path
     let Some(file) = file else {
         return scenario.name.clone().into();
     };
-    // The copy is of this cell alone, and outlasts a pipe. But charts are found beside the original.
-    if (scenario.cell.is_some() || !file.is_file()) && scenario.charts().next().is_none() {
-        return evidence.join("scenario.yaml");
+    // The copy is of this cell alone, and outlasts a pipe.
+    if scenario.cell.is_some() || !file.is_file() {
+        return evidence.join(SCENARIO);
     }
     // So that it is taken for neither a built-in name nor a flag.
     Path::new(".").join(file).components().collect()
@@ -45,6 +45,10 @@ fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
         guest: _,
         accel: _,
         keep: _,
+        keep_on_failure: _,
+        idle: _,
+        detached: _,
+        pcap: _,
         repeat: _,
         out: _,
         deadline: _,

@@ -1,12 +1,11 @@
 //! `muster run`.
 
 use std::{
-    fmt::Display,
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::{Duration, SystemTime},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use muster_images::Cache;
 
 use super::{
@@ -14,16 +13,18 @@ use super::{
     args::RunArgs,
     bad_input,
     out::Out,
-    print, rerun,
+    print,
+    replay::Recorded,
+    rerun,
     select::{self, Selection},
     setups::Setups,
-    wishes,
+    up, wishes,
 };
 use crate::{
     cache::{self, inventory},
     host::load::Canary,
-    lab::{Lab, Reuse, Setup},
-    progress::Progress,
+    lab::{Reuse, Setup},
+    progress::{Progress, with_colour},
     report::{Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary},
     runner::{Interrupt, Runner},
     terms::Accel,
@@ -34,6 +35,9 @@ use crate::{
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
+    if arguments.detached {
+        rustix::process::setsid().context("cannot leave the terminal")?;
+    }
     let selection = select::for_run(
         &arguments.scenarios,
         arguments.all,
@@ -42,9 +46,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     )
     .map_err(bad_input)?;
     let (scenarios, by_name) = (&selection.scenarios, &selection.by_name);
-    if arguments.keep && (scenarios.len() > 1 || arguments.repeat > 1) {
+    if arguments.holds_lab() && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
-            "--keep holds one lab: name one scenario or one cell, and do not repeat it"
+            "one lab can be held: name one scenario or one cell, and do not repeat it"
         )));
     }
     arguments
@@ -54,7 +58,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         .transpose()
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
-    let wishes = wishes::read(arguments).map_err(bad_input)?;
+    let recorded = Recorded::in_folders(&arguments.scenarios);
+    let mut wishes = wishes::read(arguments).map_err(bad_input)?;
+    wishes.guest = wishes.guest.or(recorded.guest());
 
     let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
     let progress = Progress::new();
@@ -84,12 +90,14 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         setup: setups.usual.clone(),
         canary: Canary::calibrate(),
         interrupt: &interrupt,
+        is_idle: arguments.idle,
     };
+    recorded.tell_changes(&runner.setup, runner.time_scale);
     let report = run_all(&runner, &setups, &selection, arguments, &out).await?;
     progress.pause(|| {
         print(format!(
             "{}report and evidence: {}\n",
-            render_summary(&report),
+            with_colour(render_summary(&report)),
             out.folder.display()
         ))
     })?;
@@ -154,46 +162,36 @@ async fn run_all(
             repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
         });
         let evidence = out.new_folder(&scenario.name)?;
-        let (mut result, lab) = runner.run(scenario, run, &evidence).await;
+        let (mut result, held) = runner.run(scenario, run, &evidence).await;
         let file = selection.files.get(&scenario.name).map(PathBuf::as_path);
         let target = rerun::target(scenario, file, &evidence);
         result.file = file.map(|file| file.display().to_string());
         result.reproduce = Some(rerun::command(&target, arguments, &report));
         result.look_up_quotes(&out.folder);
         let text = render_scenario(&result) + &render_leads(&result, &out.folder);
+        let (verdict, came_up) = (result.verdict, result.lab_ready_s.is_some());
         report.push(result);
-        let told = out
+        let mut told = out
             .write(&report)
-            .and_then(|()| progress.pause(|| print(format!("\n{text}\n"))));
-        if let Some(lab) = lab {
-            if arguments.keep && told.is_ok() {
-                keep(&lab, runner.interrupt).await?;
+            .and_then(|()| progress.pause(|| print(with_colour(format!("\n{text}\n")))));
+        if let Some(mut held) = held {
+            let is_wanted = match arguments.detached {
+                // Nobody is watching, and might never learn that it is there.
+                true => came_up,
+                false => {
+                    arguments.holds_lab()
+                        || (arguments.keep_on_failure && verdict != Verdict::Passed)
+                }
+            };
+            if is_wanted && told.is_ok() && runner.interrupt.reason().is_none() {
+                told = up::hold(&mut held, scenario, verdict, arguments, runner.interrupt).await;
             }
-            lab.close().await;
+            held.lab.close().await;
         }
         told?;
     }
     out.write(&report)?;
     Ok(report)
-}
-
-async fn keep(lab: &Lab, interrupt: &Interrupt) -> Result<()> {
-    let progress = &lab.site.setup.progress;
-    let export = |variable, file: &Path, owner: &dyn Display| {
-        let quoted = file.display().to_string().replace('\'', r"'\''");
-        progress.pause(|| print(format!("export {variable}='{quoted}'  # {owner}\n")))
-    };
-    for (cluster, api) in lab.clusters() {
-        export("KUBECONFIG", &api.kubeconfig, &cluster)?;
-    }
-    for handle in lab.nodes.running() {
-        if let Some(api) = &handle.talos {
-            export("TALOSCONFIG", &api.talosconfig(), &handle.node)?;
-        }
-    }
-    progress.doing("holding the lab until Ctrl-C");
-    interrupt.wait().await;
-    Ok(())
 }
 
 /// The last run to leave the cache trims it.

@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use muster_scenarios::CATALOGUE;
 
+use super::replay;
 use crate::{scenario::Scenario, terms::unknown_word};
 
 const DEFAULT_TAG: &str = "core";
@@ -106,7 +107,7 @@ pub fn for_run(
 }
 
 fn is_folder(name: &Path) -> bool {
-    name.is_dir() && built_in(name).is_none()
+    name.is_dir() && built_in(name).is_none() && replay::files_in(name).len() != 1
 }
 
 /// Reports every bad one, and not only the first.
@@ -142,6 +143,18 @@ fn load(name: &Path, chart_folders: &[PathBuf], files: &mut Files) -> Vec<Result
     };
     if let Some(found) = built_in(name) {
         return vec![found];
+    }
+    let recorded = replay::files_in(name);
+    if !recorded.is_empty() {
+        // Repeats of a scenario each have a copy.
+        let (mut all, mut seen) = (
+            Vec::from_iter(recorded.iter().map(|it| file(it))),
+            BTreeSet::new(),
+        );
+        for cells in all.iter_mut().flatten() {
+            cells.retain(|cell: &Scenario| seen.insert(cell.name.clone()));
+        }
+        return all;
     }
     if name.is_dir() {
         return match files_in(name) {
@@ -229,5 +242,34 @@ mod tests {
             chosen(&[&file], &["core"]),
             [vec!["b".to_owned()], core].concat()
         );
+    }
+
+    #[test]
+    fn evidence_gives_its_scenario_once_and_none_of_its_other_files() {
+        let out = tempfile::tempdir().unwrap();
+        let chosen = |folder: &Path| {
+            let all = for_run(&[folder.into()], false, &[], &[])
+                .unwrap()
+                .scenarios;
+            Vec::from_iter(all.into_iter().map(|it| it.name))
+        };
+        for (folder, name, workers) in [("a", "a", 1), ("a-2", "a", 2), ("b", "b", 1)] {
+            let folder = out.path().join(folder);
+            fs::create_dir(&folder).unwrap();
+            let text =
+                format!("name: {name}\nworkers: {{count: {workers}}}\nsteps: [start: workers]");
+            fs::write(folder.join("scenario.yaml"), text).unwrap();
+            fs::write(folder.join("observations.jsonl"), "").unwrap();
+            fs::write(folder.join("versions.json"), "{}").unwrap();
+        }
+        fs::write(
+            out.path().join("c.yaml"),
+            "name: c\nsteps: [start: workers]",
+        )
+        .unwrap();
+        assert_eq!(chosen(&out.path().join("b")), ["b"]);
+        assert_eq!(chosen(out.path()), ["c"]);
+        fs::write(out.path().join("report.json"), "{}").unwrap();
+        assert_eq!(chosen(out.path()), ["a", "b"]);
     }
 }

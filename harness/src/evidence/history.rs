@@ -14,7 +14,13 @@ pub fn of(secrets: &[Value]) -> Option<String> {
     let read = |secret: &Value| serde_json::from_value::<Secret>(secret.clone()).ok();
     let mut records = Vec::from_iter(secrets.iter().filter_map(read));
     records.retain(|secret| secret.type_.as_deref() == Some("helm.sh/release.v1"));
-    records.sort_by_key(|it| (it.namespace(), it.labels().get("name").cloned(), revision_of(it)));
+    records.sort_by_key(|it| {
+        (
+            it.namespace(),
+            it.labels().get("name").cloned(),
+            revision_of(it),
+        )
+    });
     let lines: String = records.iter().filter_map(line).collect();
     (!lines.is_empty()).then_some(lines)
 }

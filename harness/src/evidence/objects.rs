@@ -36,7 +36,11 @@ const PUBLIC_TOKEN_KEYS: [&str; 5] = [
 ];
 
 /// The files for one of [`KINDS`], by name. A kind that the cluster lacks has none.
-pub async fn fetch(client: &Client, kind: &str, redactor: &Redactor) -> Result<Vec<(String, String)>> {
+pub async fn fetch(
+    client: &Client,
+    kind: &str,
+    redactor: &Redactor,
+) -> Result<Vec<(String, String)>> {
     let request = hyper::Request::get(format!("/{kind}?limit={MOST_OBJECTS}")).body(Vec::new())?;
     match client.request::<Value>(request).await {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(Vec::new()),
@@ -92,7 +96,8 @@ mod tests {
     #[test]
     fn a_secret_keeps_its_keys_and_what_is_public_of_a_token() {
         let (redactor, encode) = (Redactor::new().unwrap(), |it| BASE64_STANDARD.encode(it));
-        let data = json!({"token-id": encode("abcdef"), "token-secret": encode("0123456789uvwxyz")});
+        let data =
+            json!({"token-id": encode("abcdef"), "token-secret": encode("0123456789uvwxyz")});
         let applied = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"});
         let listing = json!({"items": [
             {"type": "bootstrap.kubernetes.io/token", "data": data},
@@ -104,8 +109,14 @@ mod tests {
         let saved: Value = serde_json::from_str(text).unwrap();
         let print = redactor.text("0123456789uvwxyz");
         assert!(name == "secrets.json" && print.starts_with("<secret:"));
-        assert_eq!(saved["items"][0]["data"], json!({"token-id": "abcdef", "token-secret": print}));
-        assert_eq!(saved["items"][1]["data"]["token-id"], redactor.hide(b"abcdef"));
+        assert_eq!(
+            saved["items"][0]["data"],
+            json!({"token-id": "abcdef", "token-secret": print})
+        );
+        assert_eq!(
+            saved["items"][1]["data"]["token-id"],
+            redactor.hide(b"abcdef")
+        );
         assert!(!text.contains("hunter2"));
     }
 }

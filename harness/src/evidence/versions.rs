@@ -32,7 +32,10 @@ impl Versions {
             ("host_kernel", host.release().to_string_lossy().into_owned()),
             ("qemu", setup.qemu.version.clone()),
             ("helm", Tool::Helm.version().to_owned()),
-            ("tenant_kubernetes", Tool::KubeApiserver.version().to_owned()),
+            (
+                "tenant_kubernetes",
+                Tool::KubeApiserver.version().to_owned(),
+            ),
         ];
         match &*setup.guest {
             System::Debian(_) => parts.extend([
@@ -41,7 +44,10 @@ impl Versions {
             ]),
             System::Talos(talos) => parts.extend([
                 ("talos", talos.configurer.version.to_string()),
-                ("kubernetes", talos.configurer.version.kubernetes().to_owned()),
+                (
+                    "kubernetes",
+                    talos.configurer.version.kubernetes().to_owned(),
+                ),
                 ("talosctl", Tool::Talosctl.version().to_owned()),
             ]),
         }

@@ -45,20 +45,36 @@ impl Lab {
             all.extend(objects::KINDS.map(|kind| Collector {
                 folder: cluster.to_string(),
                 what: kind,
-                fetch: objects::fetch(&api.client, kind, &self.site.evidence.redactor).boxed_local(),
+                fetch:
+                    objects::fetch(&api.client, kind, &self.site.evidence.redactor).boxed_local(),
             }));
         }
         for handle in self.nodes.running() {
             let mut add = |what: &'static str, fetch: LocalBoxFuture<'static, Result<String>>| {
-                let named = move |text: String| Vec::from_iter((!text.is_empty()).then(|| (what.to_owned(), text)));
+                let named = move |text: String| {
+                    Vec::from_iter((!text.is_empty()).then(|| (what.to_owned(), text)))
+                };
                 let (folder, fetch) = (handle.node.to_string(), fetch.map(move |it| it.map(named)));
-                all.push(Collector { folder, what, fetch: fetch.boxed_local() });
+                all.push(Collector {
+                    folder,
+                    what,
+                    fetch: fetch.boxed_local(),
+                });
             };
             let (own, nodes, node) = (handle.clone(), self.nodes.clone(), handle.node);
-            add("pods.log", async move { own.pod_logs().await }.boxed_local());
+            add(
+                "pods.log",
+                async move { own.pod_logs().await }.boxed_local(),
+            );
             if let Some(api) = handle.talos.clone() {
-                add("resources.json", async move { api.resources().await }.boxed_local());
-                add("config.yaml", async move { nodes.restored_config(node).await }.boxed_local());
+                add(
+                    "resources.json",
+                    async move { api.resources().await }.boxed_local(),
+                );
+                add(
+                    "config.yaml",
+                    async move { nodes.restored_config(node).await }.boxed_local(),
+                );
             }
         }
         all
@@ -66,7 +82,10 @@ impl Lab {
 }
 
 /// Returns the files by their paths, and a line for each collector that failed.
-async fn gather(collectors: Vec<Collector<'_>>, patience: impl Future<Output = ()>) -> (Files, String) {
+async fn gather(
+    collectors: Vec<Collector<'_>>,
+    patience: impl Future<Output = ()>,
+) -> (Files, String) {
     let patience = patience.shared();
     let outcomes = collectors.into_iter().map(async |it| {
         let outcome = tokio::select! {
@@ -79,7 +98,11 @@ async fn gather(collectors: Vec<Collector<'_>>, patience: impl Future<Output = (
     let (mut all, mut gaps) = (Files::new(), String::new());
     for (folder, what, outcome) in join_all(outcomes).await {
         match outcome {
-            Ok(files) => all.extend(files.into_iter().map(|(name, it)| (format!("{folder}/{name}"), it))),
+            Ok(files) => all.extend(
+                files
+                    .into_iter()
+                    .map(|(name, it)| (format!("{folder}/{name}"), it)),
+            ),
             Err(why) => gaps += &format!("{folder}, {what}: {}\n", printable(&format!("{why:#}"))),
         }
     }
@@ -94,7 +117,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_collector_that_fails_or_hangs_costs_only_its_own_files() {
-        let collector = |what, fetch| Collector { folder: "a".into(), what, fetch };
+        let collector = |what, fetch| Collector {
+            folder: "a".into(),
+            what,
+            fetch,
+        };
         let slow = async {
             tokio::time::sleep(LIMIT / 2).await;
             Ok(vec![("b".to_owned(), "text".to_owned())])

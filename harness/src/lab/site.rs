@@ -173,13 +173,17 @@ fn receive_talos_logs(network: &Network, journal: Journal, evidence: Evidence) -
     let at = SocketAddrV4::new(GATEWAY, talos::logs::PORT);
     network.serve(at, async move |stream| {
         let node = node_at(*stream.peer().ip())?;
-        let path = evidence.folder.join(format!("{node}/{}.log", talos::logs::SERVICES));
+        let path = evidence
+            .folder
+            .join(format!("{node}/{}.log", talos::logs::SERVICES));
         let record = |line: &str| {
             if let Some(event) = talos::logs::service_event(node, line) {
                 journal.record(event);
             }
         };
         // A broken connection is no error: Talos makes a new one.
-        vm::log::copy(stream, &path, &evidence.redactor, record).await.ok()
+        vm::log::copy(stream, &path, &evidence.redactor, record)
+            .await
+            .ok()
     })
 }

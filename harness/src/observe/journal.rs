@@ -12,7 +12,11 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{Event, Timeline, recording};
-use crate::{evidence::{Evidence, Redactor}, progress::Progress, terms::NodeId};
+use crate::{
+    evidence::{Evidence, Redactor},
+    progress::Progress,
+    terms::NodeId,
+};
 
 /// The sizes of the file beyond which these are left out: a guest can cause them without end.
 const COMPLAINTS_LIMIT: u64 = 32 << 20;
@@ -122,7 +126,10 @@ impl Journal {
     }
 
     fn announce(&self, timeline: &Timeline, event: &Event) {
-        let (Event::Reached { node, .. } | Event::PoweredOn { node, .. } | Event::Rebooted { node, .. }) = event else {
+        let (Event::Reached { node, .. }
+        | Event::PoweredOn { node, .. }
+        | Event::Rebooted { node, .. }) = event
+        else {
             return;
         };
         let Some(boot) = timeline.boot(*node) else {

@@ -7,6 +7,7 @@ use crate::{
     fault::Faults,
     host::load::Canary,
     lab::Lab,
+    report::{StepKind, StepReport},
     scenario::{Action, LiveSteps, Scenario},
 };
 
@@ -16,15 +17,21 @@ pub struct Held {
     pub steps: LiveSteps,
     canary: Canary,
     /// When the latest step that was no expectation began.
-    change: Duration,
+    pub change: Duration,
 }
 
 impl Held {
-    /// `begun` counts the scenario's steps.
-    pub(super) fn new(lab: Lab, faults: Faults, canary: Canary, scenario: &Scenario, begun: usize) -> Held {
+    pub(super) fn new(
+        lab: Lab,
+        faults: Faults,
+        canary: Canary,
+        scenario: &Scenario,
+        begun: &[StepReport],
+    ) -> Held {
+        let change = begun.iter().rfind(|step| step.kind != StepKind::Expect);
         Held {
-            steps: LiveSteps::after(scenario, lab.site.setup.guest.kind(), begun),
-            change: lab.site.journal.now(),
+            steps: LiveSteps::after(scenario, lab.site.setup.guest.kind(), begun.len()),
+            change: Duration::from_secs_f64(change.map_or(0.0, |step| step.began_s)),
             lab,
             faults,
             canary,

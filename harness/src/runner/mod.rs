@@ -8,7 +8,11 @@ mod record;
 mod steps;
 mod stopwatch;
 
-use std::{path::Path, sync::Arc, time::{Duration, Instant}};
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, anyhow};
 pub use held::Held;
@@ -34,6 +38,8 @@ pub struct Runner<'a> {
     pub reuse: Reuse,
     pub canary: Canary,
     pub interrupt: &'a Interrupt,
+    /// Whether it only brings the lab up, and takes no step.
+    pub is_idle: bool,
 }
 
 /// Why a scenario did not pass.
@@ -65,11 +71,21 @@ impl Runner<'_> {
         let attempt = async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
             let lab = opened.map_err(Stop::Undecided)?;
+            if self.is_idle {
+                return Ok(());
+            }
             let (faults, canary) = (&mut faults, self.canary);
-            (steps::Player { lab, faults, canary }.play(scenario, &mut report)).await
+            (steps::Player {
+                lab,
+                faults,
+                canary,
+            }
+            .play(scenario, &mut report))
+            .await
         };
         let outcome = self.interrupt.guard(attempt).await;
         (report.verdict, report.reason) = match outcome {
+            Ok(()) if self.is_idle => (Verdict::Skipped, Some("--idle takes no step".to_owned())),
             Ok(()) => (Verdict::Passed, None),
             Err(Stop::Failed(why)) => (Verdict::Failed, Some(format!("{why:#}"))),
             Err(Stop::Undecided(why)) => (Verdict::Inconclusive, Some(format!("{why:#}"))),
@@ -85,8 +101,8 @@ impl Runner<'_> {
         }
         report.duration_s = seconds(began.elapsed());
         self.setup.progress.forget_nodes();
-        let begun = report.steps.len();
-        (report, lab.map(|lab| Held::new(lab, faults, self.canary, scenario, begun)))
+        let held = lab.map(|lab| Held::new(lab, faults, self.canary, scenario, &report.steps));
+        (report, held)
     }
 
     async fn collect(&self, lab: &Lab, report: &mut ScenarioReport) {
@@ -116,7 +132,12 @@ impl Runner<'_> {
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
         loop {
-            let admitted = Lab::admit(self.setup.clone(), scenario, evidence.clone(), self.time_scale);
+            let admitted = Lab::admit(
+                self.setup.clone(),
+                scenario,
+                evidence.clone(),
+                self.time_scale,
+            );
             let lab = slot.insert(admitted.await?);
             let began = Instant::now();
             match self.bring_up(lab).await {

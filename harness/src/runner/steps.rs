@@ -28,7 +28,11 @@ pub struct Player<'a> {
 }
 
 impl Player<'_> {
-    pub async fn play(mut self, scenario: &Scenario, report: &mut ScenarioReport) -> Result<(), Stop> {
+    pub async fn play(
+        mut self,
+        scenario: &Scenario,
+        report: &mut ScenarioReport,
+    ) -> Result<(), Stop> {
         let site = self.lab.site.clone();
         let mut stopwatch = Stopwatch::default();
         let mut change = Duration::ZERO;

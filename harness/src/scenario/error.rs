@@ -14,7 +14,7 @@ const MAX_MESSAGE_CHARS: usize = 500;
 #[error("{place}: {message}")]
 pub struct ScenarioError {
     place: String,
-    message: String,
+    pub(super) message: String,
 }
 
 /// An error that does not know its file yet.

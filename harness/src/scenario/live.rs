@@ -2,9 +2,7 @@
 
 use serde_saphyr::Spanned;
 
-use super::{
-    Action, Scenario, ScenarioError, Shelf, error::Problem, order::Progress, source, steps, written,
-};
+use super::{Action, Scenario, Shelf, error::Problem, order::Progress, source, steps, written};
 use crate::terms::Guest;
 
 /// Holds each step to the rules of a file's: it must be possible after those before it.
@@ -28,7 +26,7 @@ impl LiveSteps {
     }
 
     /// `text` is one entry of `steps`, without its dash. It then counts as taken.
-    pub fn take(&mut self, text: &str) -> Result<Action, ScenarioError> {
+    pub fn take(&mut self, text: &str) -> Result<Action, String> {
         let mut read = || {
             let step: Spanned<written::Step> = source::parse(text, 1)?;
             let at = step.referenced;
@@ -39,7 +37,7 @@ impl LiveSteps {
             (self.progress.take(&action)).map_err(|message| Problem::at(at, message))?;
             Ok(action)
         };
-        read().map_err(|problem| problem.in_file("the step"))
+        read().map_err(|problem| problem.in_file("").message)
     }
 }
 
@@ -62,7 +60,7 @@ mod tests {
         ] {
             let said = match steps.take(step) {
                 Ok(action) => action.to_string(),
-                Err(error) => error.to_string(),
+                Err(error) => error,
             };
             assert!(said.contains(expected), "{step}: {said}");
         }

@@ -116,7 +116,9 @@ impl Installer {
             .stderr(writer)
             .spawn()
             .context("cannot start Helm")?;
-        let output = heading.as_bytes().chain(pipe::Receiver::from_owned_fd(reader.into())?);
+        let output = heading
+            .as_bytes()
+            .chain(pipe::Receiver::from_owned_fd(reader.into())?);
         let (path, mut said) = (self.evidence.folder.join(LOG), String::new());
         let hear = |line: &str| {
             if said.len() < SAID_LIMIT {
@@ -126,9 +128,7 @@ impl Installer {
         log::copy(output, &path, &self.evidence.redactor, hear).await?;
         let status = helm.wait().await?;
         let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
-        let error = said
-            .split_once("Error: ")
-            .map_or(said, |(_, error)| error);
+        let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
         // A chart can put any text there.
         let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
         match status.code() {

@@ -72,7 +72,9 @@ impl Agent {
             rest = LAST_POLL.min(rest + rest / 8);
             let status = self.ask(qga::guest_exec_status { pid }).await?;
             if status.exited {
-                let code = status.exitcode.or(status.signal.map(|it| it.saturating_add(128)));
+                let code = status
+                    .exitcode
+                    .or(status.signal.map(|it| it.saturating_add(128)));
                 return Ok(Ran {
                     code: code.and_then(|it| it.try_into().ok()).unwrap_or(u8::MAX),
                     output: status.out_data.unwrap_or_default(),

@@ -24,7 +24,8 @@ pub fn start(evidence: &Path) -> io::Result<OwnedFd> {
     // Private, as packets keep their secrets.
     let mut options = File::options();
     let options = options.write(true).create_new(true).mode(0o600);
-    let mut file = tokio::fs::File::from_std(options.open(evidence.join(name.unwrap_or_default()))?);
+    let mut file =
+        tokio::fs::File::from_std(options.open(evidence.join(name.unwrap_or_default()))?);
     let (reader, writer) = io::pipe()?;
     let mut frames = pipe::Receiver::from_owned_fd(reader.into())?;
     tokio::spawn(async move {

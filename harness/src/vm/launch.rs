@@ -13,8 +13,8 @@ use command_fds::{CommandFdExt, FdMapping};
 use tokio::net::{UnixStream, unix::pipe};
 
 use super::{
-    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, capture, disk, link, log, memory, qemu,
-    qemu::fd, qmp::Qmp, supervisor::Supervisor, terminal::Terminal,
+    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, capture, disk, link, log, memory,
+    qemu, qemu::fd, qmp::Qmp, supervisor::Supervisor, terminal::Terminal,
 };
 use crate::{
     evidence::Redactor,
@@ -64,7 +64,10 @@ impl Launch {
 
         let qmp = socket(fd::QMP, &mut inherited)?;
         let agent = match self.boot.has_agent {
-            true => Some((socket(fd::AGENT, &mut inherited)?, socket(fd::TERMINAL, &mut inherited)?)),
+            true => Some((
+                socket(fd::AGENT, &mut inherited)?,
+                socket(fd::TERMINAL, &mut inherited)?,
+            )),
             false => None,
         };
         let ports = self

@@ -18,8 +18,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
 pub use agent::{Agent, Ran};
+use anyhow::{Context, Result};
 pub use drive::DiskHealth;
 pub use launch::Launch;
 pub use qemu::{Boot, Memory, Qemu};

@@ -21,7 +21,9 @@ pub fn secrets_in(value: &Value, found: &mut impl FnMut(&str)) {
         Value::Array(items) => items.iter().for_each(|item| secrets_in(item, found)),
         Value::Object(fields) => {
             // A container's environment.
-            let variable = value["name"].as_str().zip(fields.get("value").filter(|it| it.is_string()));
+            let variable = value["name"]
+                .as_str()
+                .zip(fields.get("value").filter(|it| it.is_string()));
             let named = fields.iter().map(|(name, value)| (name.as_str(), value));
             for (name, value) in named.chain(variable) {
                 match value.as_str() {

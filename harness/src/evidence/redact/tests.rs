@@ -14,7 +14,10 @@ fn encode(text: &str) -> String {
 fn a_token_keeps_its_id_and_has_one_fingerprint_in_every_form() {
     let redactor = Redactor::new().unwrap();
     let print = redactor.hide(PRIVATE_HALF.as_bytes());
-    assert_ne!(print, Redactor::new().unwrap().hide(PRIVATE_HALF.as_bytes()));
+    assert_ne!(
+        print,
+        Redactor::new().unwrap().hide(PRIVATE_HALF.as_bytes())
+    );
     for form in ["--token=*.", "\"a\\n*\"", "https://a/*/b", "é *"] {
         for token in [TOKEN.to_owned(), encode(TOKEN)] {
             // Base64 that runs on into a path has no edges to be found by.
@@ -47,7 +50,11 @@ fn a_private_key_goes_however_it_is_written_and_its_certificate_stays() {
     let clean = whole.map(|text| redactor.text(text));
     for text in clean.iter().chain([&line_by_line]) {
         assert!(text.contains("<secret:") && text.len() < 250, "{text}");
-        assert!(key.lines().filter(|it| !it.starts_with('-')).all(|it| !text.contains(it)));
+        assert!(
+            key.lines()
+                .filter(|it| !it.starts_with('-'))
+                .all(|it| !text.contains(it))
+        );
     }
     assert_eq!(serde_json::from_str::<Value>(&clean[4]).unwrap()["next"], 1);
     let public = format!("{certificate} {}", encode(&certificate));
@@ -96,11 +103,25 @@ fn no_text_panics_it_or_keeps_a_secret() {
     let (redactor, mut random) = (Redactor::new().unwrap(), fastrand::Rng::with_seed(7));
     redactor.learn(TOKEN);
     let pieces = [
-        TOKEN, KEY_BEGINS, KEY_ENDS, "PRIVATE KEY-----", "\\", "é", "=", ".", "eyJ", " ", "\n", "abcdef",
+        TOKEN,
+        KEY_BEGINS,
+        KEY_ENDS,
+        "PRIVATE KEY-----",
+        "\\",
+        "é",
+        "=",
+        ".",
+        "eyJ",
+        " ",
+        "\n",
+        "abcdef",
     ];
     for _ in 0..2000 {
         let text: String = (0..12).filter_map(|_| random.choice(pieces)).collect();
         assert!(!redactor.text(&text).contains(PRIVATE_HALF), "{text}");
-        assert!(!redactor.lines().next(&text).contains(PRIVATE_HALF), "{text}");
+        assert!(
+            !redactor.lines().next(&text).contains(PRIVATE_HALF),
+            "{text}"
+        );
     }
 }

@@ -89,7 +89,10 @@ pub fn prepared_config(folder: &Path) -> Result<String> {
     let mut files = Files::new();
     for entry in tar::Archive::new(File::open(folder.join(CONFIG_DISK))?).entries()? {
         let entry = entry?;
-        files.insert(entry.path()?.display().to_string(), io::read_to_string(entry)?);
+        files.insert(
+            entry.path()?.display().to_string(),
+            io::read_to_string(entry)?,
+        );
     }
     // By hand, since a library may fold a secret across lines, where it would not be found.
     let block = |(path, text): (&String, &String)| {

@@ -46,7 +46,8 @@ impl Nodes {
                 _ => {
                     let boot = guest.prepare(accel, spec, size, &folder).await?;
                     let config = self.learn_from(guest.prepared_config(&folder)?);
-                    site.evidence.save(&format!("{name}/config.yaml"), &config)?;
+                    site.evidence
+                        .save(&format!("{name}/config.yaml"), &config)?;
                     boot
                 }
             };

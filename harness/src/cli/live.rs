@@ -1,0 +1,217 @@
+//! The commands that work on a held lab.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use muster_images::Cache;
+use serde_json::{Map, Value, json};
+
+use super::{
+    Exit, Outcome, Trouble, bad_input,
+    live_args::{LiveCommand, Which},
+    print,
+};
+use crate::{
+    live::{Blame, HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
+    runner::Interrupt,
+    terms::{NodeId, printable, unknown_word},
+};
+
+const LOG_POLL: Duration = Duration::from_millis(200);
+
+pub async fn execute(command: LiveCommand) -> Outcome {
+    match command {
+        LiveCommand::Status(which) => status(&which).await,
+        LiveCommand::Logs {
+            node,
+            logs,
+            follow,
+            which,
+        } => show_logs(&which.find().await?, node, &logs, follow).await,
+        LiveCommand::Shell {
+            node,
+            command,
+            which,
+        } => shell(&which.find().await?, node, &command).await,
+        LiveCommand::Inject {
+            fault,
+            settings,
+            which,
+        } => {
+            step(
+                &which,
+                injection(fault, settings).map_err(bad_input)?.to_string(),
+            )
+            .await
+        }
+        LiveCommand::Heal { fault, which } => {
+            step(&which, json!({"heal": fault}).to_string()).await
+        }
+        LiveCommand::Step { step: text, which } => step(&which, text).await,
+        LiveCommand::Down(which) => down(&which).await,
+    }
+}
+
+impl Which {
+    async fn look(&self) -> Result<Result<HeldLab, NoSuchLab>> {
+        Ok(HeldLab::find(Cache::from_env()?.root(), self.lab.as_deref()).await)
+    }
+
+    async fn find(&self) -> Result<HeldLab, Trouble> {
+        Ok(self.look().await??)
+    }
+}
+
+impl From<NoSuchLab> for Trouble {
+    fn from(error: NoSuchLab) -> Trouble {
+        match error {
+            NoSuchLab::None => Trouble(Exit::Undecided, error.into()),
+            _ => bad_input(error.into()),
+        }
+    }
+}
+
+async fn status(which: &Which) -> Outcome {
+    let labs = match which.look().await? {
+        Err(NoSuchLab::Several(_)) => HeldLab::all(Cache::from_env()?.root()).await,
+        only => vec![only?],
+    };
+    let mut blocks = Vec::new();
+    for lab in labs {
+        blocks.push(lab.status().await?.to_string());
+    }
+    print(blocks.join("\n"))?;
+    Ok(Exit::Passed)
+}
+
+async fn down(which: &Which) -> Outcome {
+    match which.look().await? {
+        // So that a script's clean-up need not know.
+        Err(NoSuchLab::None) => print("no lab is held\n")?,
+        lab => {
+            let lab = lab?;
+            lab.shut_down().await?;
+            print(format!("lab {} is down\n", lab.id))?
+        }
+    }
+    Ok(Exit::Passed)
+}
+
+async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) -> Outcome {
+    let status = status_with(lab, node).await?;
+    let known = logs::names(status.guest);
+    if let Some(name) = asked.iter().find(|it| !known.contains(&it.as_str())) {
+        return Err(bad_input(anyhow!(unknown_word("log", name, known))));
+    }
+    let names = match asked {
+        [] => Vec::from_iter(known.iter().copied().take(2)),
+        _ => Vec::from_iter(asked.iter().map(String::as_str)),
+    };
+    let folder = status.evidence.join(node.to_string());
+    if !follow && !folder.exists() {
+        return Err(bad_input(anyhow!(
+            "{node} has not started; -f waits for it"
+        )));
+    }
+    let tail = |name| logs::Tail::of(folder.join(format!("{name}.log")));
+    let mut tails = Vec::from_iter(names.iter().map(|name| (name, tail(name))));
+    loop {
+        let goes_on = follow && lab.is_held().await;
+        for (name, tail) in &mut tails {
+            tail.catch_up(|line| match names.len() {
+                1 => print(format_args!("{line}\n")),
+                _ => print(format_args!("{name}: {line}\n")),
+            })?;
+        }
+        if !goes_on {
+            return Ok(Exit::Passed);
+        }
+        tokio::time::sleep(LOG_POLL).await;
+    }
+}
+
+async fn status_with(lab: &HeldLab, node: NodeId) -> Result<Status, Trouble> {
+    let status = lab.status().await?;
+    let nodes = Vec::from_iter(status.nodes.iter().map(|(node, _)| node.to_string()));
+    match nodes.contains(&node.to_string()) {
+        true => Ok(status),
+        false => Err(bad_input(anyhow!(unknown_word(
+            "node",
+            &node.to_string(),
+            &nodes
+        )))),
+    }
+}
+
+async fn shell(lab: &HeldLab, node: NodeId, command: &[String]) -> Outcome {
+    status_with(lab, node).await?;
+    if !command.is_empty() {
+        return relay(lab, Request::Script(node, command.join(" "))).await;
+    }
+    if !io::stdin().is_terminal() {
+        let script =
+            io::read_to_string(io::stdin()).context("cannot read the script from standard input");
+        return relay(lab, Request::Script(node, script.map_err(bad_input)?)).await;
+    }
+    // So that SIGTERM, too, leaves the terminal as it was.
+    let interrupt = Interrupt::listen(None)?;
+    let _raw = tty::Raw::enter()?;
+    interrupt
+        .guard(relay(lab, Request::Shell(node, tty::window())))
+        .await
+}
+
+async fn step(which: &Which, text: String) -> Outcome {
+    relay(&which.find().await?, Request::Step(text)).await
+}
+
+/// Passes on what the lab says, and ends as it does.
+async fn relay(lab: &HeldLab, request: Request) -> Outcome {
+    let takes_keys = matches!(request, Request::Shell(..));
+    let (mut replies, mut line) = lab.call(request).await?;
+    let _typing = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
+        if takes_keys {
+            drop(tokio::io::copy(&mut tokio::io::stdin(), &mut line).await);
+        } else {
+            std::future::pending().await
+        }
+    }));
+    let pass = |out: &mut dyn Write, bytes: &[u8]| {
+        (out.write_all(bytes).and_then(|()| out.flush())).context("cannot write the lab's answer")
+    };
+    loop {
+        match replies.next().await? {
+            Reply::Output(bytes) => pass(&mut io::stdout(), &bytes)?,
+            Reply::Complaint(bytes) => pass(&mut io::stderr(), &bytes)?,
+            Reply::Status(_) => {}
+            Reply::Exit(code) => return Ok(Exit::OfGuest(code)),
+            Reply::Error(blame, why) => {
+                let exit = match blame {
+                    Blame::Step => Exit::Failed,
+                    Blame::Request => Exit::BadInput,
+                    Blame::Lab => Exit::Undecided,
+                };
+                return Err(Trouble(exit, anyhow!(printable(&why))));
+            }
+        }
+    }
+}
+
+/// As JSON, so that a value stays a value whatever is in it.
+fn injection(fault: String, settings: Vec<(String, String)>) -> Result<Value> {
+    let mut keys = Map::from_iter([("fault".to_owned(), fault.into())]);
+    for (key, value) in settings {
+        let value = match key.as_str() {
+            "nodes" if value.contains(',') => value.split(',').collect(),
+            _ => Value::from(value),
+        };
+        anyhow::ensure!(
+            keys.insert(key.clone(), value).is_none(),
+            "the key `{key}` is repeated"
+        );
+    }
+    Ok(json!({"inject": keys}))
+}

@@ -1,0 +1,103 @@
+//! Holding a lab: in the foreground for `--keep`, and in a process of its own for `muster up`.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs::File,
+    io::{self, BufRead, BufReader},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result};
+use muster_images::Cache;
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{Exit, Outcome, args::RunArgs, print};
+use crate::{
+    live::{HeldLab, Server},
+    progress::Progress,
+    report::Verdict,
+    runner::{Held, Interrupt},
+    scenario::Scenario,
+};
+
+const DEFAULT_SCENARIO: &str = "healthy-join";
+
+/// Until `muster down`, or the interrupt.
+pub async fn hold(
+    held: &mut Held,
+    scenario: &Scenario,
+    verdict: Verdict,
+    arguments: &RunArgs,
+    interrupt: &Interrupt,
+) -> Result<()> {
+    let progress = held.lab.site.setup.progress.clone();
+    let server = Server::listen(held, scenario, verdict)?;
+    let status = server.status();
+    if arguments.detached {
+        let_go_of_output()?;
+    } else {
+        progress.pause(|| print(&status.access))?;
+        progress.doing(format!(
+            "holding the lab until Ctrl-C or `muster down`; its id is {}",
+            status.id
+        ));
+    }
+    tokio::select! {
+        _ = interrupt.wait() => Ok(()),
+        served = server.serve() => served,
+    }
+}
+
+/// Which tells `muster up` that the lab is ready.
+fn let_go_of_output() -> Result<()> {
+    let nowhere = File::options().write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdout(&nowhere)?;
+    Ok(rustix::stdio::dup2_stderr(&nowhere)?)
+}
+
+/// `words` are those after `up`, which `arguments` were read from.
+pub async fn up(arguments: &RunArgs, words: &[OsString]) -> Outcome {
+    let (interrupt, progress) = (Interrupt::listen(None)?, Progress::default());
+    let (said, output) = io::pipe().context("cannot make a pipe")?;
+    let mut holder = Command::new(env::current_exe().context("cannot find muster itself")?)
+        .args(["run", "--detached"])
+        .args(arguments.scenarios.is_empty().then_some(DEFAULT_SCENARIO))
+        .args(words)
+        .stdin(Stdio::null())
+        .stderr(output.try_clone().context("cannot make a pipe")?)
+        .stdout(output)
+        .spawn()
+        .context("cannot start the process that holds the lab")?;
+    let mut relay = tokio::task::spawn_blocking(move || {
+        let lines = BufReader::new(said).lines().map_while(Result::ok);
+        lines.for_each(|line| Progress::default().say(line))
+    });
+    tokio::select! {
+        _ = &mut relay => {}
+        _ = interrupt.wait() => {
+            // It has a session of its own, which Ctrl-C does not reach.
+            kill_process(Pid::from_child(&holder), Signal::TERM).context("cannot stop the lab")?;
+            drop(relay.await);
+        }
+    }
+    for lab in HeldLab::all(Cache::from_env()?.root()).await {
+        if let Ok(status) = lab.status().await
+            && status.pid == holder.id()
+            && interrupt.reason().is_none()
+        {
+            print(&status.access)?;
+            progress.say(format!("lab {} is up until `muster down`", lab.id));
+            return Ok(match status.verdict {
+                Verdict::Passed | Verdict::Skipped => Exit::Passed,
+                Verdict::Failed => Exit::Failed,
+                Verdict::Inconclusive => Exit::Undecided,
+            });
+        }
+    }
+    let ended = holder.wait().context("cannot wait for the lab")?;
+    Ok(match ended.code() {
+        Some(2) => Exit::BadInput,
+        _ => Exit::Undecided,
+    })
+}
