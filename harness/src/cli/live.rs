@@ -8,6 +8,8 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use muster_images::Cache;
 use serde_json::{Map, Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     Exit, Outcome, Trouble, bad_input,
@@ -172,12 +174,14 @@ async fn step(which: &Which, text: String) -> Outcome {
 async fn relay(lab: &HeldLab, request: Request) -> Outcome {
     let takes_keys = matches!(request, Request::Shell(..));
     let (mut replies, mut line) = lab.call(request).await?;
-    let _typing = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
-        if takes_keys {
-            drop(tokio::io::copy(&mut tokio::io::stdin(), &mut line).await);
-        } else {
-            std::future::pending().await
-        }
+    let mut keys = takes_keys.then(tty::keys);
+    let _typing = AbortOnDropHandle::new(tokio::spawn(async move {
+        let Some(keys) = &mut keys else {
+            return std::future::pending().await;
+        };
+        while let Some(typed) = keys.recv().await
+            && line.write_all(&typed).await.is_ok()
+        {}
     }));
     let pass = |out: &mut dyn Write, bytes: &[u8]| {
         (out.write_all(bytes).and_then(|()| out.flush())).context("cannot write the lab's answer")

@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use redact::{Lines, Redactor};
+pub use redact::Redactor;
 pub use versions::Versions;
 
 use crate::{observe::recording, scenario::Scenario};

@@ -1,9 +1,13 @@
 //! The user's terminal, while a guest's shell has it.
 
-use std::io;
+use std::{
+    io::{self, Read},
+    thread,
+};
 
 use anyhow::{Context, Result};
 use rustix::termios::{self, OptionalActions, Termios};
+use tokio::sync::mpsc;
 
 use crate::vm::Window;
 
@@ -26,6 +30,18 @@ impl Drop for Raw {
         // It fails only for a terminal that is gone.
         let _ = termios::tcsetattr(io::stdin(), OptionalActions::Drain, &self.0);
     }
+}
+
+/// What is typed. A read of the terminal cannot be given up, so it has a thread of its own.
+pub fn keys() -> mpsc::Receiver<Vec<u8>> {
+    let (sender, keys) = mpsc::channel(1);
+    thread::spawn(move || {
+        let mut typed = [0; 4096];
+        while let Ok(count @ 1..) = io::stdin().read(&mut typed)
+            && sender.blocking_send(typed[..count].to_vec()).is_ok()
+        {}
+    });
+    keys
 }
 
 pub fn window() -> Window {

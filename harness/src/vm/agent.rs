@@ -7,7 +7,6 @@ use qapi::{
     futures::{QapiService, QgaStreamTokio},
     qga::{self, QgaCommand},
 };
-use serde::{Deserialize, Serialize};
 use tokio::{
     io::WriteHalf,
     net::UnixStream,
@@ -29,7 +28,6 @@ pub struct Agent {
 pub struct Process(i64);
 
 /// How a script ended. The agent keeps the first 16MiB of each output.
-#[derive(Default, Serialize, Deserialize)]
 pub struct Ran {
     /// As a shell gives it: above 128 for a signal.
     pub code: u8,

@@ -18,7 +18,7 @@ use std::{
     time::Duration,
 };
 
-pub use agent::{Agent, Ran};
+pub use agent::Agent;
 use anyhow::{Context, Result};
 pub use drive::DiskHealth;
 pub use launch::Launch;

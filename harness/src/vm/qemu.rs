@@ -40,7 +40,7 @@ impl Qemu {
         let missing = muster_images::system::missing();
         ensure!(
             missing.is_empty(),
-            "system packages are missing; install them with: {}",
+            "system packages are missing; `muster setup` installs them with: {}",
             muster_images::system::install_command(&missing)
         );
         let banner = process::output(process::command(Qemu::PROGRAM).arg("--version")).await?;
