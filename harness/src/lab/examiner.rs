@@ -23,7 +23,9 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// Likewise, for the wait for its pod network.
 const NETWORK_PATIENCE: Duration = Duration::from_secs(10);
 /// An API server that takes longer is no proof that the node could have reached it.
-const ANSWER_LIMIT: Duration = Duration::from_secs(3);
+const REACH_LIMIT: Duration = Duration::from_secs(3);
+/// At the later stages there are more questions, and a slow answer is as good as a quick one.
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
 /// Never ends.
 pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
@@ -35,7 +37,11 @@ pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
                 && let Some(join) = nodes.join_of(node)
                 && let Some(client) = site.client(join.cluster)
             {
-                let answer = timeout(ANSWER_LIMIT, ask(&site, &client, &join, node, stage)).await;
+                let limit = match stage {
+                    Stage::ApiReached => REACH_LIMIT,
+                    _ => ANSWER_LIMIT,
+                };
+                let answer = timeout(limit, ask(&site, &client, &join, node, stage)).await;
                 let standing = answer.ok().and_then(Result::ok).unwrap_or_default();
                 // It may have been replaced meanwhile.
                 if journal.read(|seen| seen.boot_count(node) == boots) {

@@ -16,7 +16,7 @@ pub struct Crash {
     /// As `NAMESPACE/NAME`.
     pub pod: String,
     pub exit_code: i32,
-    /// The kubelet now waits between its tries.
+    /// The kubelet now waits between its tries, and will try the same again.
     pub is_looping: bool,
 }
 
@@ -44,10 +44,14 @@ pub fn crash_of(pod: &Pod, container: &str) -> Option<Crash> {
     let status = statuses(pod).find(|it| it.name == container)?;
     let (now, before) = (status.state.as_ref()?, status.last_state.as_ref());
     let end = (now.terminated.as_ref()).or(before.and_then(|it| it.terminated.as_ref()))?;
+    // A status stays as it was until the kubelet has acted on a new image.
+    let mut wanted = pod.spec.iter().flat_map(|spec| &spec.containers);
+    let is_outdated =
+        wanted.any(|it| it.name == container && it.image.as_ref() != Some(&status.image));
     (now.running.is_none() && end.exit_code != 0).then(|| Crash {
         pod: full_name(pod),
         exit_code: end.exit_code,
-        is_looping: status.restart_count >= 2,
+        is_looping: status.restart_count >= 2 && !is_outdated,
     })
 }
 
@@ -94,5 +98,19 @@ mod tests {
         assert_eq!(exit_code(&[&waiting, &other]), Some(2));
         assert_eq!(exit_code(&[&waiting, &running]), None);
         assert_eq!(exit_code(&[&other]), None);
+    }
+
+    #[test]
+    fn a_crash_loop_ends_when_the_image_is_changed() {
+        let is_looping = |image: &str| {
+            let state = json!({"terminated": {"exitCode": 1}});
+            let status = json!({"name": "a", "image": "bad", "state": state, "restartCount": 3});
+            let spec = json!({"containers": [{"name": "a", "image": image}]});
+            let pod = json!({"spec": spec, "status": {"containerStatuses": [status]}});
+            crash_of(&serde_json::from_value(pod).unwrap(), "a")
+                .unwrap()
+                .is_looping
+        };
+        assert!(is_looping("bad") && !is_looping("good"));
     }
 }
