@@ -133,6 +133,10 @@ fn a_lab_is_broken_looked_into_and_healed_by_hand() -> Result<()> {
         &["/dev/hvc0", "42th"],
     );
 
+    // A heal that cannot reach the cluster loses nothing.
+    lab.check("inject", &["api-server-killed"], 0, &[])?;
+    lab.check("heal", &[], 3, &["cannot put a token back"])?;
+    lab.check("step", &["expect: {answers: tenant, within: 3m}"], 0, &[])?;
     lab.check("heal", &[], 0, &[])?;
     lab.check(
         "step",

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use muster_images::Cache;
 
 use super::{
@@ -35,9 +35,6 @@ use crate::{
 const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
-    if arguments.detached {
-        rustix::process::setsid().context("cannot leave the terminal")?;
-    }
     let selection = select::for_run(
         &arguments.scenarios,
         arguments.all,

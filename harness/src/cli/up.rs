@@ -5,6 +5,7 @@ use std::{
     ffi::OsString,
     fs::File,
     io::{self, BufRead, BufReader},
+    os::unix::process::CommandExt,
     process::{Command, Stdio},
 };
 
@@ -22,6 +23,8 @@ use crate::{
 };
 
 const DEFAULT_SCENARIO: &str = "healthy-join";
+/// With the lab's id, the last line that its process sends to `muster up`.
+const HELD_AS: &str = "held as ";
 
 /// Until `muster down`, or the interrupt.
 pub async fn hold(
@@ -35,6 +38,7 @@ pub async fn hold(
     let server = Server::listen(held, scenario, verdict)?;
     let status = server.status();
     if arguments.detached {
+        print(format!("{HELD_AS}{}\n", status.id))?;
         let_go_of_output()?;
     } else {
         progress.pause(|| print(&status.access))?;
@@ -49,7 +53,7 @@ pub async fn hold(
     }
 }
 
-/// Which tells `muster up` that the lab is ready.
+/// `muster up` is about to end, and nobody will read it.
 fn let_go_of_output() -> Result<()> {
     let nowhere = File::options().write(true).open("/dev/null")?;
     rustix::stdio::dup2_stdout(&nowhere)?;
@@ -58,42 +62,47 @@ fn let_go_of_output() -> Result<()> {
 
 /// `words` are those after `up`, which `arguments` were read from.
 pub async fn up(arguments: &RunArgs, words: &[OsString]) -> Outcome {
-    let (interrupt, progress) = (Interrupt::listen(None)?, Progress::default());
+    let interrupt = Interrupt::listen(None)?;
     let (said, output) = io::pipe().context("cannot make a pipe")?;
     let mut holder = Command::new(env::current_exe().context("cannot find muster itself")?)
         .args(["run", "--detached"])
         .args(arguments.scenarios.is_empty().then_some(DEFAULT_SCENARIO))
         .args(words)
+        .process_group(0)
         .stdin(Stdio::null())
         .stderr(output.try_clone().context("cannot make a pipe")?)
         .stdout(output)
         .spawn()
         .context("cannot start the process that holds the lab")?;
     let mut relay = tokio::task::spawn_blocking(move || {
-        let lines = BufReader::new(said).lines().map_while(Result::ok);
-        lines.for_each(|line| Progress::default().say(line))
+        let mut lines = BufReader::new(said).lines().map_while(Result::ok);
+        lines.find_map(|line| {
+            let id = line.strip_prefix(HELD_AS).map(str::to_owned);
+            if id.is_none() {
+                Progress::default().say(line);
+            }
+            id
+        })
     });
-    tokio::select! {
-        _ = &mut relay => {}
+    let id = tokio::select! {
+        id = &mut relay => id.ok().flatten(),
         _ = interrupt.wait() => {
-            // It has a session of its own, which Ctrl-C does not reach.
+            // It has a process group of its own, which Ctrl-C does not reach.
             kill_process(Pid::from_child(&holder), Signal::TERM).context("cannot stop the lab")?;
             drop(relay.await);
+            None
         }
-    }
-    for lab in HeldLab::all(Cache::from_env()?.root()).await {
-        if let Ok(status) = lab.status().await
-            && status.pid == holder.id()
-            && interrupt.reason().is_none()
-        {
-            print(&status.access)?;
-            progress.say(format!("lab {} is up until `muster down`", lab.id));
-            return Ok(match status.verdict {
-                Verdict::Passed | Verdict::Skipped => Exit::Passed,
-                Verdict::Failed => Exit::Failed,
-                Verdict::Inconclusive => Exit::Undecided,
-            });
-        }
+    };
+    if let Some(id) = id {
+        let lab = HeldLab::find(Cache::from_env()?.root(), Some(&id)).await?;
+        let status = lab.status().await?;
+        print(&status.access)?;
+        Progress::default().say(format!("lab {id} is up until `muster down`"));
+        return Ok(match status.verdict {
+            Verdict::Passed | Verdict::Skipped => Exit::Passed,
+            Verdict::Failed => Exit::Failed,
+            Verdict::Inconclusive => Exit::Undecided,
+        });
     }
     let ended = holder.wait().context("cannot wait for the lab")?;
     Ok(match ended.code() {

@@ -163,9 +163,11 @@ impl Faults {
         Ok(())
     }
 
+    /// If it fails, the faults stay in force with all that their undoing needs, for another try.
     pub async fn heal(&mut self, lab: &mut Lab, which: Heal) -> Result<()> {
         let (mut rebooted, mut replaced) = (BTreeSet::<NodeId>::new(), BTreeSet::new());
-        for fault in Vec::from_iter(self.active.extract_if(.., |it| is_meant(which, it))) {
+        let meant = self.active.iter().filter(|it| is_meant(which, it));
+        for fault in Vec::from_iter(meant.cloned()) {
             self.undo(lab, &fault).await?;
             match &fault {
                 Fault::Misconfigured { nodes, .. } => replaced.extend(nodes),
@@ -185,29 +187,29 @@ impl Faults {
         for node in replaced {
             lab.nodes.replace(node).await?;
         }
+        self.active.retain(|it| !is_meant(which, it));
         Ok(())
     }
 
     async fn undo(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
         let cluster = self.scenario.workers.join;
         match fault {
-            Fault::BootstrapTokenMissing => {
-                tokens::restore(lab, cluster, std::mem::take(&mut self.tokens)).await
-            }
+            Fault::BootstrapTokenMissing => tokens::restore(lab, cluster, &self.tokens).await,
             Fault::Token(_) => {
                 // Or a key that the fault added would stay.
                 tokens::delete(lab, cluster, &self.tokens).await?;
-                tokens::restore(lab, cluster, std::mem::take(&mut self.tokens)).await
+                tokens::restore(lab, cluster, &self.tokens).await
             }
-            Fault::Forbidden(permission) => match self.grants.remove(permission) {
-                Some(grant) => {
+            Fault::Forbidden(permission) => {
+                if let Some(grant) = self.grants.get(permission) {
                     grant
                         .restore(&lab.api(cluster).await?.client, *permission)
-                        .await
+                        .await?;
                 }
-                None => Ok(()),
-            },
-            Fault::ControllerManagerDown => match self.controller_manager.take() {
+                self.grants.remove(permission);
+                Ok(())
+            }
+            Fault::ControllerManagerDown => match &self.controller_manager {
                 Some(crashing) => crashing.restore().await,
                 None => Ok(()),
             },

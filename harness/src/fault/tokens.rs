@@ -81,7 +81,7 @@ pub async fn spoil(lab: &Lab, cluster: Cluster, tokens: &[Secret], flaw: TokenFl
     Ok(())
 }
 
-pub async fn restore(lab: &Lab, cluster: Cluster, tokens: Vec<Secret>) -> Result<()> {
+pub async fn restore(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
     let secrets = system_secrets(lab, cluster).await?;
     for token in tokens {
         let name = token.name_any();
@@ -90,7 +90,7 @@ pub async fn restore(lab: &Lab, cluster: Cluster, tokens: Vec<Secret>) -> Result
                 name: Some(name.clone()),
                 ..ObjectMeta::default()
             },
-            ..token
+            ..token.clone()
         };
         let restored = secrets
             .patch(

@@ -54,7 +54,6 @@ impl<'a> Server<'a> {
         let (site, nodes) = (held.lab.site.clone(), held.lab.nodes.clone());
         let status = Status {
             id: id_of(&site.scratch).unwrap_or_default(),
-            pid: std::process::id(),
             scenario: scenario.name.clone(),
             verdict,
             guest: site.setup.guest.kind(),

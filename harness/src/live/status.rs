@@ -18,8 +18,6 @@ const PATIENCE: Duration = Duration::from_secs(20);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Status {
     pub id: String,
-    /// Of the process that holds it.
-    pub pid: u32,
     pub scenario: String,
     pub verdict: Verdict,
     pub guest: Guest,

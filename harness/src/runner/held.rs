@@ -48,10 +48,14 @@ impl Held {
             faults: &mut self.faults,
             canary: self.canary,
         };
-        tokio::select! {
+        let outcome = tokio::select! {
             biased;
             breakdown = journal.breakdown() => Err(Stop::Undecided(breakdown)),
             outcome = player.take(action, self.change) => outcome,
+        };
+        if outcome.is_err() && matches!(action, Action::Heal(_)) {
+            self.steps.take_back();
         }
+        outcome
     }
 }

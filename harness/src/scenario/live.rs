@@ -9,6 +9,7 @@ use crate::terms::Guest;
 pub struct LiveSteps {
     scenario: Scenario,
     progress: Progress,
+    before_latest: Progress,
 }
 
 impl LiveSteps {
@@ -21,12 +22,19 @@ impl LiveSteps {
         }
         LiveSteps {
             scenario: scenario.clone(),
+            before_latest: progress.clone(),
             progress,
         }
     }
 
+    /// So that the latest step can be taken again.
+    pub fn take_back(&mut self) {
+        self.progress = self.before_latest.clone();
+    }
+
     /// `text` is one entry of `steps`, without its dash. It then counts as taken.
     pub fn take(&mut self, text: &str) -> Result<Action, String> {
+        self.before_latest = self.progress.clone();
         let mut read = || {
             let step: Spanned<written::Step> = source::parse(text, 1)?;
             let at = step.referenced;
@@ -64,5 +72,8 @@ mod tests {
             };
             assert!(said.contains(expected), "{step}: {said}");
         }
+        assert!(steps.take("inject: {fault: pause}").is_ok() && steps.take("heal: all").is_ok());
+        steps.take_back();
+        assert!(steps.take("heal: all").is_ok());
     }
 }

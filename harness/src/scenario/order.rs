@@ -11,6 +11,7 @@ use crate::terms::{Cluster, NodeId, Role};
 const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
 
 /// What is running, and what is broken, between two steps.
+#[derive(Clone)]
 pub(super) struct Progress {
     started: BTreeSet<Group>,
     faults: Vec<Fault>,
