@@ -32,8 +32,7 @@ pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<R
         "failed" => ReleaseStatus::Failed,
         _ => ReleaseStatus::Pending,
     };
-    let resources: Vec<Value> =
-        serde_saphyr::from_multiple(release["manifest"].as_str()?).unwrap_or_default();
+    let resources = documents(release["manifest"].as_str()?);
     let of_kind = |kind| resources.iter().filter(move |it| it["kind"] == kind);
     let name = |resource: &Value| Some(resource["metadata"]["name"].as_str()?.to_owned());
     let jobs = of_kind("Job").filter_map(|job| serde_json::from_value::<Job>(job.clone()).ok());
@@ -76,7 +75,7 @@ pub fn unpack(record: &Secret) -> Option<Value> {
 }
 
 fn token_hook(hook: &Value) -> Option<Hook> {
-    let manifest: Value = serde_saphyr::from_str(hook["manifest"].as_str()?).ok()?;
+    let manifest = documents(hook["manifest"].as_str()?).pop()?;
     let job = serde_json::from_value(manifest).ok().filter(writes_token)?;
     let phase = hook["last_run"]["phase"].as_str();
     Some(Hook {
@@ -85,4 +84,22 @@ fn token_hook(hook: &Value) -> Option<Hook> {
         started: phase.is_some_and(|phase| !phase.is_empty()),
         needs: needed_secrets(&job),
     })
+}
+
+/// As Helm reads them: `0644` is octal, and of a repeated key the last counts.
+fn documents(manifest: &str) -> Vec<Value> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        legacy_octal_numbers: true,
+    };
+    serde_saphyr::from_multiple_with_options(manifest, options).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_manifest_may_have_file_modes_and_repeated_labels() {
+        let read = super::documents("defaultMode: 0644\n---\napp: a\napp: b\n");
+        assert_eq!(serde_json::json!(read), serde_json::json!([{"defaultMode": 420}, {"app": "b"}]));
+    }
 }
