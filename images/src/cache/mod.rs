@@ -7,6 +7,7 @@ mod workshop;
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
@@ -17,6 +18,8 @@ use crate::Progress;
 use manifest::Manifest;
 pub(crate) use partial::Partial;
 use workshop::Workshop;
+
+const BUILDING: &str = "building";
 
 /// The folder that holds everything muster has downloaded or built.
 ///
@@ -55,7 +58,9 @@ impl Cache {
         Self::at(root.context("no folder for the cache: set MUSTER_CACHE or HOME")?)
     }
 
-    /// Opens the cache in this folder. If it has to be created, it is private to the user.
+    /// Opens the cache in this folder, and clears what killed builds left there.
+    ///
+    /// If the folder has to be created, it is private to the user.
     pub fn at(root: PathBuf) -> Result<Self> {
         let root = path::absolute(root).context("cannot resolve the cache's path")?;
         DirBuilder::new()
@@ -63,6 +68,7 @@ impl Cache {
             .mode(0o700)
             .create(&root)
             .with_context(|| format!("cannot create the cache at {}", root.display()))?;
+        Workshop::clear_abandoned(&root.join(BUILDING));
         Ok(Self { root })
     }
 
@@ -73,8 +79,7 @@ impl Cache {
 
     pub(crate) fn find(&self, slot: &Slot) -> Option<Entry> {
         let path = self.path(slot);
-        let manifest = Manifest::read(&path).filter(|manifest| manifest.matches(&path))?;
-        let digest = manifest.digest();
+        let digest = Manifest::check(&path)?.digest();
         Some(Entry { path, digest })
     }
 
@@ -110,30 +115,40 @@ impl Cache {
         progress: Progress,
         build: impl FnOnce(&Build) -> Result<()>,
     ) -> Result<Entry> {
-        let workshop = Workshop::enter(&self.root.join("building"), slot, progress)?;
+        let building = self.root.join(BUILDING);
+        let workshop = Workshop::enter(&building, slot, workshop::PATIENCE, progress)?;
         if let Some(built_meanwhile) = self.find(slot) {
             return Ok(built_meanwhile);
         }
-        let folders = Build {
-            output: workshop.path().join("output"),
-            scratch: workshop.path().join("scratch"),
-        };
-        fs::create_dir(&folders.output)?;
-        fs::create_dir(&folders.scratch)?;
+        let unwritable = |folder: &Path| format!("cannot write to {}", folder.display());
+        let folders = Build::within(&workshop).with_context(|| unwritable(&building))?;
         build(&folders)?;
         let digest = Manifest::write(&folders.output)?.digest();
 
-        let path = self.path(slot);
-        fs::create_dir_all(self.root.join(slot.shelf))?;
-        if path.exists() {
-            fs::rename(&path, workshop.path().join("damaged"))?;
-        }
-        fs::rename(&folders.output, &path)?;
+        let (shelf, path) = (self.root.join(slot.shelf), self.path(slot));
+        let publish = || {
+            fs::create_dir_all(&shelf)?;
+            if path.symlink_metadata().is_ok() {
+                fs::rename(&path, folders.output.with_file_name("damaged"))?;
+            }
+            fs::rename(&folders.output, &path)
+        };
+        publish().with_context(|| unwritable(&shelf))?;
         Ok(Entry { path, digest })
     }
 
     fn path(&self, slot: &Slot) -> PathBuf {
         self.root.join(slot.shelf).join(&slot.name)
+    }
+}
+
+impl Build {
+    fn within(workshop: &Workshop) -> io::Result<Self> {
+        let folder = workshop.folder()?;
+        let (output, scratch) = (folder.join("output"), folder.join("scratch"));
+        fs::create_dir(&output)?;
+        fs::create_dir(&scratch)?;
+        Ok(Self { output, scratch })
     }
 }
 

@@ -1,4 +1,4 @@
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -29,13 +29,16 @@ impl Fixture {
         }
     }
 
-    /// Returns the entry's one file.
+    /// Returns the entry's one file, which is a program with a link to it.
     fn ensure(&self) -> PathBuf {
         let entry = self.cache.ensure(&self.slot, &|_| (), |build| {
             self.builds.fetch_add(1, Ordering::Relaxed);
             // Long enough for a second build to overlap, were there no lock.
             thread::sleep(Duration::from_millis(30));
-            Ok(fs::write(build.output.join("file"), "contents")?)
+            let file = build.output.join("file");
+            fs::write(&file, "contents")?;
+            set_mode(&file, 0o755);
+            Ok(symlink("file", build.output.join("link"))?)
         });
         entry.unwrap().path.join("file")
     }
@@ -43,6 +46,30 @@ impl Fixture {
     fn builds(&self) -> usize {
         self.builds.load(Ordering::Relaxed)
     }
+}
+
+fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+/// Keeps its size and its modification time.
+fn alter(path: &Path) {
+    let modified = path.metadata().unwrap().modified().unwrap();
+    // File times move only with the kernel's tick.
+    thread::sleep(Duration::from_millis(30));
+    fs::write(path, "CONTENTS").unwrap();
+    File::open(path).unwrap().set_modified(modified).unwrap();
+}
+
+fn bytes_read_by(work: impl FnOnce()) -> u64 {
+    let so_far = || {
+        let counts = fs::read_to_string("/proc/thread-self/io").unwrap();
+        let count = counts.lines().find_map(|it| it.strip_prefix("rchar: "));
+        count.unwrap().parse::<u64>().unwrap()
+    };
+    let before = so_far();
+    work();
+    so_far() - before
 }
 
 fn backdate(path: &Path) {
@@ -63,19 +90,37 @@ fn concurrent_callers_share_one_build() {
 
 #[test]
 fn a_missing_truncated_or_altered_file_is_rebuilt() {
-    for damage in [None, Some("cont"), Some("CONTENTS")] {
+    let damages: [fn(&Path); _] = [
+        |file| fs::remove_file(file).unwrap(),
+        |file| fs::write(file, "cont").unwrap(),
+        alter,
+        |file| set_mode(file, 0o644),
+        |file| fs::remove_file(file.with_file_name("link")).unwrap(),
+        |file| fs::write(file.with_file_name("muster-entry.json"), "{").unwrap(),
+    ];
+    let noticed = damages.map(|damage| {
         let fixture = Fixture::new();
-        let file = fixture.ensure();
-        match damage {
-            None => fs::remove_file(&file).unwrap(),
-            Some(text) => {
-                fs::write(&file, text).unwrap();
-                backdate(&file);
-            }
-        }
-        assert!(fixture.cache.find(&fixture.slot).is_none(), "{damage:?}");
+        damage(&fixture.ensure());
         assert_eq!(fs::read(fixture.ensure()).unwrap(), b"contents");
-    }
+        fixture.builds() == 2
+    });
+    assert_eq!(noticed, [true; _]);
+}
+
+#[test]
+fn contents_are_read_only_once_after_their_times_change() {
+    const SIZE: u64 = 1 << 20;
+    let Fixture { cache, slot, .. } = &Fixture::new();
+    let build = |build: &Build| Ok(File::create(build.output.join("file"))?.set_len(SIZE)?);
+    let file = cache
+        .ensure(slot, &|_| (), build)
+        .unwrap()
+        .path
+        .join("file");
+    let is_read = || bytes_read_by(|| assert!(cache.find(slot).is_some())) >= SIZE;
+    assert!(!is_read());
+    backdate(&file);
+    assert_eq!([is_read(), is_read()], [true, false]);
 }
 
 #[test]
@@ -102,18 +147,50 @@ fn a_failed_build_leaves_no_entry() {
 }
 
 #[test]
-fn a_build_clears_abandoned_work_and_nothing_else() {
-    let fixture = Fixture::new();
-    let building = fixture.cache.root().join("building");
-    let folders = ["killed.abc", "running.abc", "foreign"].map(|name| building.join(name));
-    for folder in &folders {
-        fs::create_dir_all(folder).unwrap();
-    }
-    File::create(building.join("killed.lock")).unwrap();
-    let running = File::create(building.join("running.lock")).unwrap();
-    running.lock().unwrap();
-    fixture.ensure();
-    assert_eq!(folders.map(|folder| folder.exists()), [false, true, true]);
+fn opening_the_cache_spares_a_running_build_and_a_stranger() {
+    let Fixture { cache, slot, .. } = &Fixture::new();
+    let stranger = cache.root().join("building/Cargo.lock");
+    let outcome = cache.ensure(slot, &|_| (), |build| {
+        fs::write(&stranger, "mine")?;
+        Cache::at(cache.root().into())?;
+        Ok(fs::write(build.output.join("file"), "")?)
+    });
+    assert!(outcome.is_ok());
+    assert_eq!(fs::read(stranger).unwrap(), b"mine");
+}
+
+#[test]
+fn the_wait_for_another_build_is_announced_and_bounded() {
+    let Fixture { cache, slot, .. } = &Fixture::new();
+    let announcements = AtomicUsize::new(0);
+    let announce = |_: &str| _ = announcements.fetch_add(1, Ordering::Relaxed);
+    let enter = || Workshop::enter(cache.root(), slot, Duration::from_millis(100), &announce);
+    let _suspended = enter().unwrap();
+    let error = enter().err().unwrap().to_string();
+    assert!(error.starts_with("another run has held"), "{error}");
+    assert_eq!(announcements.load(Ordering::Relaxed), 1);
+}
+
+#[test]
+fn no_two_builds_overlap_as_the_lock_changes_hands() {
+    let Fixture { cache, slot, .. } = &Fixture::new();
+    let building = AtomicUsize::new(0);
+    let build = |_: &Build| {
+        assert_eq!(building.fetch_add(1, Ordering::SeqCst), 0);
+        thread::yield_now();
+        building.fetch_sub(1, Ordering::SeqCst);
+        bail!("failed")
+    };
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                for _ in 0..200 {
+                    let error = cache.find_or_build(slot, &|_| (), build).err().unwrap();
+                    assert_eq!(error.to_string(), "failed");
+                }
+            });
+        }
+    });
 }
 
 #[test]

@@ -1,57 +1,107 @@
 //! The lock on one cache entry, and the temporary folder in which it is built.
 
 use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::Slot;
 use crate::Progress;
 
-/// The folder `<id>.<random>`, which is in use for as long as `<id>.lock` is locked.
+/// The extensions show that a file is muster's own, and so may be removed.
+const LOCK: &str = "muster-lock";
+const WORK: &str = "muster-work";
+
+const POLL: Duration = Duration::from_millis(20);
+/// A build's own steps time out, but not while its process is suspended.
+pub const PATIENCE: Duration = Duration::from_secs(60 * 60);
+
+/// The right to build an entry. The kernel withdraws it if its holder dies.
 pub struct Workshop {
-    // Fields drop in order: the folder goes while the lock is still held.
-    folder: TempDir,
+    lock_path: PathBuf,
     _lock: File,
 }
 
 impl Workshop {
     /// Waits for any other build of this entry to end.
-    pub fn enter(parent: &Path, slot: &Slot, progress: Progress) -> Result<Self> {
-        fs::create_dir_all(parent)?;
-        remove_abandoned(parent);
-
+    pub fn enter(
+        parent: &Path,
+        slot: &Slot,
+        patience: Duration,
+        progress: Progress,
+    ) -> Result<Self> {
         let id = format!("{}-{}", slot.shelf, slot.name);
-        let lock = File::create(parent.join(format!("{id}.lock")))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                progress(&format!("waiting for another run to prepare {id}"));
-                lock.lock()
-            }
-            other => other.map_err(Into::into),
+        let lock_path = parent.join(format!("{id}.{LOCK}"));
+        let attempt = || {
+            fs::create_dir_all(parent)
+                .and_then(|()| Self::try_enter(&lock_path))
+                .with_context(|| format!("cannot write to {}", parent.display()))
+        };
+        if let Some(workshop) = attempt()? {
+            return Ok(workshop);
         }
-        .context("cannot lock it")?;
-        Ok(Self {
-            folder: TempDir::with_prefix_in(format!("{id}."), parent)?,
-            _lock: lock,
-        })
+        progress(&format!("waiting for another run to prepare {id}"));
+        let began = Instant::now();
+        loop {
+            thread::sleep(POLL);
+            if let Some(workshop) = attempt()? {
+                return Ok(workshop);
+            }
+            ensure!(
+                began.elapsed() < patience,
+                "another run has held {} for {patience:?}, and may be suspended",
+                lock_path.display()
+            );
+        }
     }
 
-    pub fn path(&self) -> &Path {
-        self.folder.path()
+    /// Clears up after killed builds. What cannot be removed only wastes space, so is no error.
+    pub fn clear_abandoned(parent: &Path) {
+        for child in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let path = child.path();
+            if path.extension().is_some_and(|it| it == LOCK) {
+                drop(Self::try_enter(&path));
+            }
+        }
+    }
+
+    /// A new, empty folder, which goes when this does.
+    pub fn folder(&self) -> io::Result<PathBuf> {
+        let work = self.lock_path.with_extension(WORK);
+        fs::create_dir_all(&work)?;
+        Ok(TempDir::new_in(work)?.keep())
+    }
+
+    fn try_enter(lock_path: &Path) -> io::Result<Option<Self>> {
+        let lock = File::create(lock_path)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            other => other?,
+        }
+        // The last holder may have removed the file since it was opened, and then it guards nothing.
+        let inode = lock.metadata()?.ino();
+        let is_current = lock_path.metadata().is_ok_and(|file| file.ino() == inode);
+        Ok(is_current.then(|| Self {
+            lock_path: lock_path.to_owned(),
+            _lock: lock,
+        }))
     }
 }
 
-/// Clears up after killed builds. What cannot be removed only wastes space, so is no error.
-fn remove_abandoned(parent: &Path) {
-    for child in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let folder = child.path();
-        if folder.is_dir()
-            && let Ok(lock) = File::open(folder.with_extension("lock"))
-            && lock.try_lock().is_ok()
+impl Drop for Workshop {
+    /// The lock's file goes last, as it is by that file that leftovers are found.
+    fn drop(&mut self) {
+        let removed = fs::remove_dir_all(self.lock_path.with_extension(WORK));
+        if removed
+            .err()
+            .is_none_or(|it| it.kind() == ErrorKind::NotFound)
         {
-            let _ = fs::remove_dir_all(folder);
+            let _ = fs::remove_file(&self.lock_path);
         }
     }
 }
