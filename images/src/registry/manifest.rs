@@ -41,9 +41,8 @@ pub fn fetch(remote: &Remote, reference: &Reference) -> Result<Vec<u8>> {
         Reference::Digest(digest) => (format!("manifests/{digest}"), Some(digest.clone())),
     };
     let headers = HeaderMap::from_iter([(ACCEPT, ACCEPTED.join(", ").try_into()?)]);
-    let client = remote.client()?;
     let (stated, bytes) = download::retrying(|| {
-        let response = client.request(Method::GET, &path, headers.clone())?;
+        let response = remote.request(Method::GET, &path, headers.clone())?;
         let stated = download::header(&response, CONTENT_DIGEST).and_then(|it| it.parse().ok());
         Ok((stated, download::body(response, MAX_MANIFEST_BYTES)?))
     })?;

@@ -57,9 +57,9 @@ impl Repository {
         self.content(digest, |build| {
             let partial = Partial::open(&self.cache, &slot(digest))?;
             let file = partial.path().join(FILE);
-            let (client, path) = (self.remote.client()?, format!("blobs/{digest}"));
+            let path = format!("blobs/{digest}");
             let download = Resumable {
-                request: &|headers| client.request(Method::GET, &path, headers),
+                request: &|headers| self.remote.request(Method::GET, &path, headers),
                 sha256: digest.hex(),
                 destination: &file,
                 max_bytes: MAX_BLOB_BYTES,
@@ -86,9 +86,9 @@ impl Repository {
         if let Some(entry) = self.cache.find(&slot(digest)) {
             return Ok(entry.path.join(FILE).metadata()?.len());
         }
-        let (client, path) = (self.remote.client()?, format!("blobs/{digest}"));
+        let path = format!("blobs/{digest}");
         download::retrying(|| {
-            let response = client.request(Method::HEAD, &path, HeaderMap::new())?;
+            let response = self.remote.request(Method::HEAD, &path, HeaderMap::new())?;
             download::header(&response, CONTENT_LENGTH)
                 .and_then(|length| length.parse().ok())
                 .context("the registry gives no length")
