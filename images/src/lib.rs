@@ -15,7 +15,11 @@ pub mod registry;
 pub mod system;
 mod talos;
 #[cfg(test)]
+mod test_process;
+#[cfg(test)]
 mod test_server;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod tree;
 

@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -82,7 +82,7 @@ fn install(need: &str, packages: &[&str]) -> Result<()> {
     if interactive {
         ensure!(agrees_to(need, &install_command(packages))?, "you declined");
     } else {
-        eprintln!("installing {}", packages.join(" and "));
+        let _ = writeln!(io::stderr(), "installing {}", packages.join(" and "));
     }
     // One unreachable third-party source fails the update, yet need not fail the installation.
     let _ = apt_get(interactive).arg("update").status();
@@ -96,12 +96,13 @@ fn install(need: &str, packages: &[&str]) -> Result<()> {
 }
 
 fn agrees_to(need: &str, command: &str) -> Result<bool> {
-    eprint!("{need}. Run `{command}`? [Y/n] ");
+    write!(io::stderr(), "{need}. Run `{command}`? [Y/n] ")?;
     let mut answer = String::new();
     let answered = io::stdin().read_line(&mut answer)? > 0;
     Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
 }
 
+/// Unlike muster's other programs it is never killed, as that would leave dpkg half done.
 fn apt_get(interactive: bool) -> Command {
     let mut command = Command::new(if is_root() { "apt-get" } else { "sudo" });
     if !is_root() {

@@ -24,15 +24,25 @@ pub struct Request {
 impl Server {
     /// Sends whatever bytes `answer` returns, and hangs up.
     pub fn start(answer: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Self {
+        Self::stalling(answer, |_| false)
+    }
+
+    /// Falls silent instead of hanging up, after answering a request that `stalls` picks.
+    pub fn stalling(
+        answer: impl Fn(&Request) -> Vec<u8> + Send + 'static,
+        stalls: fn(&Request) -> bool,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::new(Mutex::new(Vec::<Request>::new()));
         let log = requests.clone();
         thread::spawn(move || {
+            let mut stalled = Vec::new();
             for mut stream in listener.incoming().flatten() {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let mut lines = lines.take_while(|line| !line.is_empty());
-                let first = lines.next().unwrap();
+                // A client may be killed before it asks.
+                let Some(first) = lines.next() else { continue };
                 let words: Vec<_> = first.split(' ').collect();
                 let mut log = log.lock().unwrap();
                 let request = Request {
@@ -44,6 +54,9 @@ impl Server {
                 log.push(request.clone());
                 drop(log);
                 let _ = stream.write_all(&answer(&request));
+                if stalls(&request) {
+                    stalled.push(stream);
+                }
             }
         });
         Self { url, requests }

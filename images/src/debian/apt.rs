@@ -36,7 +36,7 @@ impl Apt {
         fs::write(state.join("apt.conf"), CONFIGURATION)?;
         fs::write(state.join("status"), "")?;
         let apt = Self { state };
-        command::output(apt.command().arg("update"))?;
+        command::output(apt.command().arg("update"), command::LENGTHY)?;
         Ok(apt)
     }
 
@@ -47,6 +47,7 @@ impl Apt {
                 .arg("download")
                 .arg(format!("{}={}", pin.name, pin.version))
                 .current_dir(&folder),
+            command::LENGTHY,
         )?;
         let file = fs::read_dir(&folder)?.next();
         let file = file.context("apt-get downloaded nothing")??;
@@ -87,6 +88,7 @@ fn host_mirror(archive: Archive) -> Option<String> {
         Command::new("apt-get")
             .args(["indextargets", "--format", "$(REPO_URI)", "Origin: Debian"])
             .arg(format!("Label: {}", archive.label())),
+        command::BRIEF,
     );
     mirrors.ok()?.lines().next().map(str::to_owned)
 }

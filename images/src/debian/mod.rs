@@ -54,7 +54,8 @@ impl Debian {
 
     /// Adds busybox to a folder of the tree, with a link for each of its applets.
     pub fn add_busybox(&self, tree: &mut Tree, folder: &str) -> Result<()> {
-        for applet in command::output(Command::new(self.path(BUSYBOX)).arg("--list"))?.lines() {
+        let mut busybox = Command::new(self.path(BUSYBOX));
+        for applet in command::output(busybox.arg("--list"), command::BRIEF)?.lines() {
             tree.symlink(&format!("{folder}/{applet}"), "busybox");
         }
         tree.program(&format!("{folder}/busybox"), self.read(BUSYBOX)?);

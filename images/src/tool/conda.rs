@@ -18,22 +18,23 @@ pub fn find_client() -> Option<PathBuf> {
 }
 
 pub fn install(client: &Path, package: Package, build: &Build) -> Result<()> {
-    let prefix = build.scratch.join("env");
     command::output(
         Command::new(client)
-            .args(["create", "-y", "-q", "-p"])
-            .arg(&prefix)
+            // Paths are relative, as the client splits a variable at commas and reads it as YAML.
+            .current_dir(&build.scratch)
+            .args(["create", "-y", "-q", "-p", "./env"])
             .args(["--override-channels", "-c", "conda-forge", "--no-deps"])
             .arg(format!("{}=={}", package.name, package.version))
             // The client's own folders may belong to root, and should not grow on our account.
-            .env("CONDA_PKGS_DIRS", build.scratch.join("packages"))
-            .env("MAMBA_ROOT_PREFIX", build.scratch.join("root"))
+            .env("CONDA_PKGS_DIRS", "./packages")
+            .env("MAMBA_ROOT_PREFIX", "./root")
             .env("CONDA_REGISTER_ENVS", "false"),
+        command::LENGTHY,
     )?;
     for tool in package.tools() {
         let program = build.output.join(tool.name());
         // A copy, as the client may have linked to its package cache.
-        fs::copy(prefix.join("bin").join(tool.name()), &program)
+        fs::copy(build.scratch.join("env/bin").join(tool.name()), &program)
             .with_context(|| format!("cannot copy {} out of {package}", tool.name()))?;
         fs::set_permissions(program, Permissions::from_mode(0o755))?;
     }
