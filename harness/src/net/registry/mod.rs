@@ -92,11 +92,19 @@ impl Sources {
         if ![Method::GET, Method::HEAD].contains(request.method()) {
             return Err(Refusal::ReadOnly);
         }
-        match Route::of(request.uri())? {
+        let route = Route::of(request.uri())?;
+        let host = route.host().map(ToString::to_string);
+        let mut reply = match route {
             Route::VersionCheck => response::version_check(),
             Route::Manifest(place, reference) => self.manifest(place, reference).await,
             Route::Blob(place, digest) => self.blob(place, digest, &request).await,
+        }?;
+        if let Some(host) = host {
+            reply
+                .headers_mut()
+                .insert("oci-namespace", host.try_into()?);
         }
+        Ok(reply)
     }
 
     async fn manifest(&self, place: Place, reference: Reference) -> Result<Reply, Refusal> {
@@ -121,13 +129,15 @@ impl Sources {
         digest: Digest,
         request: &Request<Incoming>,
     ) -> Result<Reply, Refusal> {
-        let range = request.headers().get(header::RANGE);
+        let is_head = request.method() == Method::HEAD;
+        // HEAD must give the whole blob's length.
+        let range = request.headers().get(header::RANGE).filter(|_| !is_head);
         let range = range.and_then(|range| range.to_str().ok());
         if let Some(file) = self.layouts.blob(&digest).await {
             return response::blob(&digest, file, range).await;
         }
         let upstream = self.upstream.as_ref().ok_or(Refusal::UnknownBlob)?;
-        if request.method() == Method::HEAD {
+        if is_head {
             upstream.blob_size(place, digest).await
         } else {
             upstream.blob(place, digest, range).await

@@ -63,10 +63,13 @@ pub fn refusal(refusal: Refusal) -> http::Result<Reply> {
         Refusal::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "UNKNOWN"),
     };
     let document = json!({"errors": [{"code": code, "message": status.canonical_reason()}]});
-    whole(
-        head("application/json").status(status),
-        document.to_string(),
-    )
+    let head = head("application/json").status(status);
+    let head = match refusal {
+        Refusal::ReadOnly => head.header(header::ALLOW, "GET, HEAD"),
+        Refusal::Busy => head.header(header::RETRY_AFTER, 1),
+        _ => head,
+    };
+    whole(head, document.to_string())
 }
 
 /// The answer to `/v2/`.

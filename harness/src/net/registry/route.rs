@@ -35,10 +35,21 @@ impl Route {
                 Ok(Self::Manifest(place, reference))
             }
             "blobs" => {
+                // The specification's other algorithm is no mistake, but names nothing here.
+                if last.starts_with("sha512:") {
+                    return Err(Refusal::UnknownBlob);
+                }
                 let digest = last.parse().map_err(|_| Refusal::BadDigest)?;
                 Ok(Self::Blob(place, digest))
             }
             _ => Err(Refusal::UnknownName),
+        }
+    }
+
+    pub fn host(&self) -> Option<&Host> {
+        match self {
+            Self::VersionCheck => None,
+            Self::Manifest(place, _) | Self::Blob(place, _) => place.host.as_ref(),
         }
     }
 }

@@ -61,3 +61,20 @@ async fn an_index_is_served_if_it_has_a_name_and_searched_if_not() {
         ask(&registry, &child, "").await.with("200 OK");
     }
 }
+
+#[tokio::test]
+async fn statuses_and_headers_are_as_the_specification_has_them() {
+    let layout = layout(json!([]), &[MANIFEST]);
+    let blob = format!("/v2/a/blobs/{}", digest(MANIFEST));
+    let mirrored = format!("GET {blob}?ns=own.example%3A5000");
+    let sha512 = format!("GET /v2/a/blobs/sha512:{}", "0".repeat(128));
+    for (line, status, header) in [
+        (format!("HEAD {blob}"), "200 OK", "content-length: 13"),
+        (format!("PUT {blob}"), "405 Method", "allow: GET, HEAD"),
+        (mirrored, "206 Partial", "oci-namespace: own.example:5000"),
+        (sha512, "404 Not", "content-type: application/json"),
+    ] {
+        let answer = ask(&registry(&layout), &line, "range: bytes=1-2\r\n").await;
+        answer.with(status).with(header);
+    }
+}

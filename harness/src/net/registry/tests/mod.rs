@@ -181,5 +181,6 @@ async fn an_impaired_node_is_served_late_and_told_to_slow_down() {
     assert!(status().await.starts_with("HTTP/1.1 200"));
     assert!(began.elapsed() >= delay);
     shaper.add(Impairment::RegistryRateLimited, [0; 4].into());
-    assert!(status().await.starts_with("HTTP/1.1 429"));
+    let refusal = status().await;
+    assert!(refusal.starts_with("HTTP/1.1 429") && refusal.contains("retry-after: 1\r\n"));
 }
