@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: api-port-blocked
 about: A firewall rejects the worker's connections to port 6443.
 source: https://github.com/kubernetes/kubeadm/issues/725

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: api-server-killed
 about: The tenant's API server is killed while a worker waits for its certificate.
 tags: [survival, slow]

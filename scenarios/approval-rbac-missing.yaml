@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: approval-rbac-missing
 about: No binding has a token's CSR approved, so it stays Pending.
 source: https://github.com/kubernetes/kubernetes/issues/73952

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: broken-neighbour
 about: A worker joins a healthy tenant beside a second one whose API server has no datastore.
 tags: [survival, slow]

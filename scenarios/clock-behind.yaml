@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: clock-behind
 about: The worker's clock is behind, so the API server's certificate is not valid yet.
 source: https://github.com/kubernetes-retired/cluster-api-bootstrap-provider-kubeadm/issues/158

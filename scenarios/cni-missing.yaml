@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: cni-missing
 about: No CNI is installed, so the Node never becomes Ready.
 source: https://github.com/siderolabs/talos/issues/9563

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: controller-manager-down
 about: The controller manager keeps crashing, so CSRs stay Pending.
 source: https://github.com/cozystack/cozystack/issues/2863

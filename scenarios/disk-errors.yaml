@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: disk-errors
 about: Every read and write of the worker's disk fails.
 tags: [field, slow]

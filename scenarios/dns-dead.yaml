@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: dns-dead
 about: The resolver does not answer, so no image can be pulled.
 source: https://github.com/siderolabs/talos/issues/10396

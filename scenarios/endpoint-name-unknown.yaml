@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: endpoint-name-unknown
 about: The worker's endpoint is a short name that its resolver does not know.
 source: https://github.com/cozystack/cozystack/issues/2372

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: endpoint-not-in-certificate
 about: The worker joins by a name that the API server's certificate lacks.
 source: https://github.com/kubernetes/kubernetes/issues/58921

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: endpoint-wrong-address
 about: The worker's endpoint is an address at which there is nothing.
 source: https://github.com/k0sproject/k0smotron/issues/84

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: etcd-not-bootstrapped
 about: Nobody bootstraps etcd, so the control plane never has an API.
 source: https://github.com/siderolabs/talos/issues/7604

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: health-check-remediation
 about: The pool replaces one late worker of two, and leaves two of two alone.
 source: https://github.com/cozystack/cozystack/issues/4539

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: healthy-join
 about: A worker joins a healthy tenant by bootstrap token and becomes Ready.
 tags: [core]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: hook-backport-matrix
 about: An upgrade to a chart with or without the fix, under each of Helm's waits.
 source: https://github.com/cozystack/cozystack/issues/4539

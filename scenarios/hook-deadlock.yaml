@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: hook-deadlock
 about: Helm waits for workers, whose token comes from a hook that runs after the wait.
 source: https://github.com/cozystack/cozystack/issues/3875

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: hook-never-reached
 about: An upgrade keeps failing for another reason, so its token hook never runs.
 source: https://github.com/cozystack/cozystack/issues/3875

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: image-tag-missing
 about: An image is asked for by a tag that does not exist.
 source: https://github.com/siderolabs/talos/issues/10181

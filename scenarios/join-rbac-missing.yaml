@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: join-rbac-missing
 about: No binding lets a token ask for a certificate.
 source: https://github.com/kubernetes-sigs/kubespray/issues/4117

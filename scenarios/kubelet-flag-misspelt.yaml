@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: kubelet-flag-misspelt
 about: The kubelet is given a flag that it does not have, and keeps exiting.
 source: https://github.com/siderolabs/talos/issues/7977

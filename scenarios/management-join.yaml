@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: management-join
 about: A worker joins the management cluster directly, with no tenant.
 from: management

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: missing-bootstrap-token
 about: The tenant has its join RBAC but no token Secret.
 source: https://github.com/cozystack/cozystack/issues/3875

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: mtu-black-hole
 about: Port 6443 takes connections, and packets above 1000 bytes vanish.
 source: https://github.com/kubernetes/kubeadm/issues/240

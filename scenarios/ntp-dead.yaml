@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: ntp-dead
 about: The time server that DHCP names does not answer, and the kubelet waits for it.
 source: https://github.com/siderolabs/talos/issues/13458

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: own-chart
 about: A worker joins a tenant that another chart makes, once its token and its RBAC are back.
 tags: [charts, slow]

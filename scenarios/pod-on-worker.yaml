@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: pod-on-worker
 about: A joined worker pulls an image, gives a pod its network and runs it.
 steps:

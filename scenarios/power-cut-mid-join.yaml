@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: power-cut-mid-join
 about: A worker loses power after its certificate is issued and before it registers.
 tags: [survival, slow]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: pre-install-hook-deadlock
 about: As a pre-install hook, the token Job waits for a tenant that comes after it.
 source: https://github.com/cozystack/cozystack/issues/3875

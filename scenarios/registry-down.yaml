@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: registry-down
 about: The registry refuses connections, so the pod that brings the CNI cannot start.
 tags: [field, slow]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: registry-rate-limited
 about: The registry answers 429, so the pod that brings the CNI cannot start.
 source: https://github.com/kubernetes-sigs/cluster-api-provider-openstack/pull/1049

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: rough-hardware
 about: A worker with a slow disk and a slow link is paused and then reset on its way in.
 tags: [survival, slow]

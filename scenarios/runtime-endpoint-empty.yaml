@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: runtime-endpoint-empty
 about: The kubelet is not told where its container runtime is.
 source: https://github.com/siderolabs/talos/issues/7648

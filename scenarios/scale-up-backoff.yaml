@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: scale-up-backoff
 about: After a scale-up has timed out, the pool stays at zero although the token is back.
 source: https://github.com/cozystack/cozystack/issues/4539

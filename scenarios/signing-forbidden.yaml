@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: signing-forbidden
 about: The controller manager approves the CSR, and cannot sign it.
 source: https://github.com/kubernetes/kubeadm/issues/1034

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: static-pods-not-started
 about: The static pods are defined, yet none runs until the kubelet restarts.
 source: https://github.com/siderolabs/talos/issues/5488

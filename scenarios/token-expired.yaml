@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: token-expired
 about: The bootstrap token runs out before the worker has booted.
 source: https://github.com/kubernetes-sigs/cluster-api/issues/2770

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: token-job-oom
 about: The token Job is killed at its memory limit, under a release that is green.
 source: https://github.com/cozystack/cozystack/issues/3519

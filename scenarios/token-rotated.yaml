@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: token-rotated
 about: The token is changed at its source, and the Job that delivers it is not run again.
 source: https://github.com/cozystack/cozystack/issues/3875

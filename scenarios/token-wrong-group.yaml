@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: token-wrong-group
 about: The token is not in the group that the join RBAC is bound to.
 source: https://github.com/kubernetes/kubeadm/issues/483

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: token-wrong
 about: The cluster's token has the worker's id, and another secret.
 tags: [field, slow]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: undersized-disk-both
 about: With both disks small, bootstrap is refused and the worker's Talos API stays closed.
 source: https://github.com/siderolabs/talos/issues/10184

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: undersized-disk
 about: A worker's disk has no room for its data, so its container runtime never starts.
 source: https://github.com/siderolabs/talos/issues/10184

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: undersized-memory-stock
 about: With 1GiB and stock settings, Talos has no room for its API server; Debian just fits.
 source: https://github.com/siderolabs/talos/issues/6875

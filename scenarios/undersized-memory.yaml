@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: undersized-memory
 about: With 1GiB and the reservation of Talos 1.3, the controller manager finds no room.
 source: https://github.com/siderolabs/talos/issues/6875

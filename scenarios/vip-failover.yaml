@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: vip-failover
 about: The holder of the VIP loses power, and another of three takes it over.
 source: https://github.com/siderolabs/talos/issues/5488

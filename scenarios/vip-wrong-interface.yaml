@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: vip-wrong-interface
 about: The endpoint is a VIP on a link that does not exist, so only the control plane joins.
 source: https://github.com/siderolabs/talos/issues/5488

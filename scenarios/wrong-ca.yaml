@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 name: wrong-ca
 about: The worker's configuration was made with another authority.
 source: https://github.com/devantler-tech/ksail/issues/4584

@@ -212,7 +212,11 @@ fn a_new_scenario_plays_as_a_core_one_does_and_replaces_nothing() -> Result<()> 
         ("null", "null.yaml"),
         ("1.10.yaml", "1.10.yaml"),
     ] {
-        assert_ends(&run_in(&folder, &format!("new {name}"))?, 0, &[file]);
+        assert_ends(
+            &run_in(&folder, &format!("new {name}"))?,
+            0,
+            &[file, "muster schema"],
+        );
         assert_eq!(lab_and_steps(file)?, core, "{name}");
     }
     fs::write(folder.join("mine.yaml"), "edited")?;

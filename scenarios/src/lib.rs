@@ -5,3 +5,6 @@ pub const CATALOGUE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/catal
 
 /// Each file of the charts that the scenarios install: its path from their folder, and its bytes.
 pub const CHART_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/charts.rs"));
+
+/// The JSON Schema of a scenario file, for editors.
+pub const SCHEMA: &str = include_str!("../schema.json");

@@ -22,7 +22,10 @@ pub fn new(name: &str) -> Outcome {
     let file = File::create_new(&path).with_context(|| format!("cannot create {path}"));
     (file.map_err(bad_input)?.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {path}"))?;
-    print(format!("wrote {path}; try it with `muster run {path}`\n"))?;
+    print(format!(
+        "wrote {path}; try it with `muster run {path}`\n\
+         for completion in an editor, run `muster schema > schema.json`\n"
+    ))?;
     Ok(Exit::Passed)
 }
 

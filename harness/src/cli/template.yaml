@@ -1,3 +1,6 @@
+# yaml-language-server: $schema=schema.json
+# For completion in an editor, run `muster schema > schema.json` beside this file.
+#
 # What a lab looks like, what happens to it, and what should follow.
 # `muster check FILE` prints it with every default, and `muster list` names more to learn from.
 name: NAME

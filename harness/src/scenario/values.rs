@@ -7,12 +7,12 @@ use super::Workers;
 use super::error::{Checked, Problem};
 use crate::terms::{unknown_word, words};
 
-const DEFAULTS: &str = include_str!("../../chart/values.yaml");
+pub(super) const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 
 pub(super) const REPLICAS: &str = "/workers/replicas";
 pub(super) const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
 const TOKEN_JOB: &str = "/token/job";
-const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
+pub(super) const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
 
 const FACT_OPENING: &str = "${lab.";
 

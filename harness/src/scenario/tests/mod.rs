@@ -4,6 +4,7 @@ mod charts;
 mod matrix;
 mod properties;
 mod refusals;
+mod schema;
 
 use std::time::Duration;
 
@@ -19,6 +20,22 @@ fn documented_examples() -> Vec<&'static str> {
     blocks
         .map(|block| block.split_once("```").unwrap().0)
         .collect()
+}
+
+/// What follows `inject:` in each row of the tables of faults.
+fn documented_faults() -> impl Iterator<Item = &'static str> {
+    let rows = FAULTS.lines().filter(|row| row.starts_with("| `{"));
+    rows.filter_map(|row| row.split('`').nth(1))
+}
+
+/// A scenario that ends with this fault, at a moment when that is possible.
+fn injecting(fault: &str) -> Result<Scenario, ScenarioError> {
+    let parse = |from, before| {
+        let lab = format!("name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}");
+        Scenario::parse(&format!("{lab}\nsteps: [{before}inject: {fault}]"), "f")
+    };
+    (parse("tenant", "").or_else(|_| parse("nothing", "")))
+        .or_else(|_| parse("tenant", "start: workers, "))
 }
 
 fn without_lines(mut scenario: Scenario) -> Scenario {
@@ -38,11 +55,7 @@ fn load(bytes: &[u8]) -> Result<Scenario, ScenarioError> {
 }
 
 #[test]
-fn the_reference_is_true_and_complete() {
-    assert_eq!(documented_examples().len(), 4);
-    for example in documented_examples() {
-        assert_eq!(meaning(&meaning(example).to_yaml()), meaning(example));
-    }
+fn the_reference_has_every_stage() {
     for word in Stage::ALL {
         assert!(
             REFERENCE.contains(&format!("`{word}`")),
@@ -53,21 +66,9 @@ fn the_reference_is_true_and_complete() {
 
 #[test]
 fn every_fault_has_a_documented_example_that_reads_back() {
-    let rows = FAULTS
-        .lines()
-        .filter_map(|row| row.strip_prefix("| `{")?.split_once('`'));
     let mut kinds = Vec::new();
-    for (example, _) in rows {
-        let parse = |from, before| {
-            let steps = format!("steps: [{before}inject: {{{example}]");
-            Scenario::parse(
-                &format!("name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\n{steps}"),
-                "f",
-            )
-        };
-        let parsed =
-            (parse("tenant", "").or(parse("nothing", ""))).or(parse("tenant", "start: workers, "));
-        let scenario = without_lines(parsed.unwrap());
+    for example in documented_faults() {
+        let scenario = without_lines(injecting(example).unwrap());
         assert_eq!(meaning(&scenario.to_yaml()), scenario);
         if let Action::Inject(Injection { fault, .. }) = &scenario.steps.last().unwrap().action {
             kinds.push(fault.kind());

@@ -54,9 +54,11 @@ fn a_damaged_file_round_trips_or_is_refused_in_one_clean_line() {
 
 #[test]
 fn any_text_survives_printing() {
+    let mut examples = documented_examples().into_iter();
+    let with_manifest = meaning(examples.find(|it| it.contains("manifest:")).unwrap());
     for seed in 0..500 {
         let mut random = Rng::with_seed(seed);
-        let mut scenario = meaning(documented_examples()[1]);
+        let mut scenario = with_manifest.clone();
         scenario.about = Some(noise(&mut random));
         let value = noise(&mut random).replace(char::is_control, "");
         scenario.workers.kubelet_args.insert("x".into(), value);
