@@ -1,6 +1,7 @@
 //! Files that are accepted, and what they mean.
 
 mod charts;
+mod documented;
 mod matrix;
 mod properties;
 mod refusals;
