@@ -1,5 +1,7 @@
 //! Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
 //!
+//! A [`Scenario`] is built in Rust or read from YAML, and a [`Harness`] runs it for an [`Outcome`].
+//!
 //! [`run_command`] is the `muster` program as a function:
 //!
 //! ```
@@ -17,6 +19,7 @@ mod fault;
 mod guest;
 mod host;
 mod lab;
+mod library;
 mod net;
 mod observe;
 mod outside;
@@ -32,6 +35,10 @@ mod units;
 mod vm;
 
 pub use cli::{BuiltIn, built_in_scenarios, run_command};
+pub use library::{Error, Harness, Outcome, Scenario, ScenarioBuilder, Step};
+pub use report::Verdict;
+pub use scenario::{FaultKind, Group};
+pub use terms::{Accel, Cause, Finding, Guest, Stage};
 
 /// Ignores poisoning: some locks are taken in destructors, where a second panic would abort.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -21,16 +21,32 @@ impl Interrupt {
             listen(SignalKind::interrupt())?,
             listen(SignalKind::terminate())?,
         );
+        Ok(Interrupt::by(deadline, async move {
+            tokio::select! {
+                _ = ctrl_c.recv() => "interrupted",
+                _ = terminate.recv() => "terminated",
+            }
+        }))
+    }
+
+    /// Leaves the signals to the program that muster is a part of.
+    pub fn only_at(deadline: Option<Duration>) -> Interrupt {
+        Interrupt::by(deadline, future::pending())
+    }
+
+    fn by(
+        deadline: Option<Duration>,
+        signal: impl Future<Output = &'static str> + Send + 'static,
+    ) -> Interrupt {
         let (sender, reason) = watch::channel(None);
         tokio::spawn(async move {
             let limit = deadline.unwrap_or(Duration::MAX);
             sender.send_replace(Some(tokio::select! {
-                _ = ctrl_c.recv() => "interrupted".to_owned(),
-                _ = terminate.recv() => "terminated".to_owned(),
+                reason = signal => reason.to_owned(),
                 () = tokio::time::sleep(limit) => format!("the deadline of {} passed", format_duration(limit)),
             }));
         });
-        Ok(Interrupt { reason })
+        Interrupt { reason }
     }
 
     /// `None` until it has come.

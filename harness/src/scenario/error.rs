@@ -43,6 +43,15 @@ impl Problem {
         }
     }
 
+    /// For a text that nobody sees, whose lines have these names.
+    pub fn in_part(mut self, whole: &str, parts: &[String]) -> ScenarioError {
+        let line = self.line_and_column.take().map(|(line, _)| line as usize);
+        match line.and_then(|line| parts.get(line - 1)) {
+            Some(part) => self.in_file(&format!("{whole}, {part}")),
+            None => self.in_file(whole),
+        }
+    }
+
     pub fn in_file(self, label: &str) -> ScenarioError {
         let place = match self.line_and_column {
             Some((line, column)) => format!("{label}:{line}:{column}"),

@@ -5,6 +5,7 @@
 
 mod action;
 mod chart;
+mod composed;
 mod error;
 mod expect;
 mod fault;
@@ -147,17 +148,18 @@ impl Scenario {
         Self::read(text, file_label, Shelf::default())
     }
 
-    fn read(text: &str, file_label: &str, mut shelf: Shelf) -> Result<Vec<Self>, ScenarioError> {
-        let mut read = || {
-            let matrix = Matrix::read(source::parse(text, 1)?)?;
-            let cells = matrix.cells();
-            let resolve = |cell: &Vec<_>| {
-                let written = source::parse(&matrix::fill(text, cell), cells.len())?;
-                resolve::scenario(written, &matrix, cell, &mut shelf)
-            };
-            cells.iter().map(resolve).collect::<error::Checked<_>>()
+    fn read(text: &str, file_label: &str, shelf: Shelf) -> Result<Vec<Self>, ScenarioError> {
+        Self::cells(text, shelf).map_err(|problem| problem.in_file(file_label))
+    }
+
+    fn cells(text: &str, mut shelf: Shelf) -> error::Checked<Vec<Self>> {
+        let matrix = Matrix::read(source::parse(text, 1)?)?;
+        let cells = matrix.cells();
+        let resolve = |cell: &Vec<_>| {
+            let written = source::parse(&matrix::fill(text, cell), cells.len())?;
+            resolve::scenario(written, &matrix, cell, &mut shelf)
         };
-        read().map_err(|problem| problem.in_file(file_label))
+        cells.iter().map(resolve).collect()
     }
 
     /// The only scenario of a text, or its first cell.

@@ -11,6 +11,9 @@ use super::{Action, EndpointForm, Expect, Injection, Outcome, Scenario, Step};
 use crate::terms::{MachineSize, NodeId};
 use crate::units::format_duration;
 
+/// What the first line of a step begins with, and no other line.
+pub(super) const STEP: &str = "  - ";
+
 pub(super) fn yaml(scenario: &Scenario) -> String {
     let Scenario {
         name,
@@ -71,7 +74,7 @@ pub(super) fn yaml(scenario: &Scenario) -> String {
 fn step(step: &Step) -> String {
     let only_on = (step.only_on).map(|guest| format!("\n    when: {{guest: {guest}}}"));
     format!(
-        "  - {}{}",
+        "{STEP}{}{}",
         action(&step.action),
         only_on.unwrap_or_default()
     )
@@ -175,7 +178,7 @@ fn nodes(nodes: &[NodeId]) -> String {
     format!("nodes: [{}]", list(nodes, NodeId::to_string))
 }
 
-fn flow(value: &Value) -> String {
+pub(super) fn flow(value: &Value) -> String {
     match value {
         Value::String(string) => text(string),
         Value::Array(items) => format!("[{}]", list(items, flow)),

@@ -131,6 +131,16 @@ words! {
     }
 }
 
+impl Accel {
+    /// Budgets are written for KVM, with much room. Emulation needs some of that room and more.
+    pub(crate) fn time_scale(self) -> f64 {
+        match self {
+            Accel::Kvm => 1.0,
+            Accel::Tcg => 2.0,
+        }
+    }
+}
+
 /// A node's name, such as `worker-1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId {

@@ -1,0 +1,194 @@
+//! Runs one scenario for a program, as `muster run` does for a command line.
+
+use std::{
+    fs, panic,
+    path::{self, Path, PathBuf},
+    sync::Arc,
+    thread,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use muster_images::{Cache, TalosFiles, TalosVersion};
+
+use super::{Error, Outcome, Scenario};
+use crate::{
+    cache::{self, RUNS, inventory},
+    guest::talos::Patches,
+    host::load::Canary,
+    lab::{
+        Reuse, Setup,
+        setup::{TalosWishes, Wishes},
+    },
+    progress::Progress,
+    report::{Report, VIEWS},
+    runner::{Interrupt, Runner},
+    terms::{Accel, Guest},
+};
+
+/// Runs scenarios on real VMs. What is not set has the default of `muster run`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Harness {
+    guest: Guest,
+    accel: Option<Accel>,
+    time_scale: Option<f64>,
+    deadline: Option<Duration>,
+    out: Option<PathBuf>,
+}
+
+impl Harness {
+    /// The guest is always named, so that a test means the same on every host.
+    pub fn new(guest: Guest) -> Harness {
+        Harness {
+            guest,
+            accel: None,
+            time_scale: None,
+            deadline: None,
+            out: None,
+        }
+    }
+
+    /// Insists on this accelerator, in place of the best that works.
+    pub fn accel(self, accel: Accel) -> Harness {
+        Harness {
+            accel: Some(accel),
+            ..self
+        }
+    }
+
+    /// Multiplies every `within` by this, from 0.001 to 1000.
+    pub fn time_scale(self, scale: f64) -> Harness {
+        Harness {
+            time_scale: Some(scale),
+            ..self
+        }
+    }
+
+    /// Stops a run after this long, and saves its evidence.
+    pub fn deadline(self, limit: Duration) -> Harness {
+        Harness {
+            deadline: Some(limit),
+            ..self
+        }
+    }
+
+    /// Each run makes a new folder in this one, and not in the cache.
+    pub fn out(self, folder: impl Into<PathBuf>) -> Harness {
+        Harness {
+            out: Some(folder.into()),
+            ..self
+        }
+    }
+
+    /// Fetches what the cache lacks, runs the scenario and stops its VMs. It blocks until then,
+    /// tells its progress on standard error, and leaves the process's signals alone.
+    pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
+        self.check(scenario).map_err(Error::Invalid)?;
+        // The caller's thread may be driving a runtime already, and then could not start another.
+        let outcome = thread::scope(|scope| {
+            let thread = thread::Builder::new().spawn_scoped(scope, || self.in_runtime(scenario));
+            let ended = thread.context("cannot start threads")?.join();
+            ended.unwrap_or_else(|bug| panic::resume_unwind(bug))
+        });
+        outcome.map_err(|error| Error::Host(format!("{error:#}")))
+    }
+
+    fn check(&self, Scenario(scenario): &Scenario) -> Result<(), String> {
+        if (self.time_scale).is_some_and(|scale| !(0.001..=1000.0).contains(&scale)) {
+            return Err("a time scale is a number from 0.001 to 1000".into());
+        }
+        let (name, guest) = (&scenario.name, self.guest);
+        match scenario.talos_feature().filter(|_| guest != Guest::Talos) {
+            Some(feature) => Err(format!(
+                "{name} needs {feature}, which the {guest} guest lacks"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn in_runtime(&self, scenario: &Scenario) -> Result<Outcome> {
+        let (cache, limit) = (Cache::from_env()?, inventory::limit()?);
+        // File times come from a coarser clock, which lags.
+        let began = SystemTime::now() - Duration::from_millis(50);
+        // The cores are for the guests.
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build();
+        let runtime = runtime.context("cannot start threads")?;
+        let outcome = runtime.block_on(self.play(scenario, &cache));
+        // A download that the deadline cut short must not hold up the caller.
+        runtime.shutdown_background();
+        // The last run to leave the cache trims it. The verdict stands without that.
+        if let Ok(Some(_alone)) = cache::take_over(cache.root()) {
+            drop(inventory::trim(cache.root(), limit, began));
+        }
+        outcome
+    }
+
+    async fn play(&self, Scenario(scenario): &Scenario, cache: &Cache) -> Result<Outcome> {
+        let interrupt = Interrupt::only_at(self.deadline);
+        let _hold = interrupt.guard(cache::hold(cache.root())).await?;
+        let folder = self.new_folder(&scenario.name, cache.root())?;
+        let wishes = self.wishes(scenario.talos_version);
+        // Plain lines, since tests share their terminal.
+        let setup = Setup::prepare(cache.clone(), wishes, Progress::default());
+        let setup = interrupt.guard(setup).await?;
+        let time_scale = self.time_scale.unwrap_or(setup.accel.time_scale());
+        let mut report = Report::new(self.guest, setup.accel, time_scale);
+        report.talos_version = (setup.guest.talos()).map(|it| it.configurer.version.to_string());
+
+        let evidence = folder.join("evidence");
+        fs::create_dir(&evidence)
+            .with_context(|| format!("cannot create {}", evidence.display()))?;
+        let runner = Runner {
+            setup: Arc::new(setup),
+            time_scale,
+            reuse: Reuse::Snapshots,
+            canary: Canary::calibrate(),
+            interrupt: &interrupt,
+        };
+        let (mut run, lab) = runner.run(scenario, 1, &evidence).await;
+        if let Some(lab) = lab {
+            lab.close().await;
+        }
+        run.look_up_quotes(&folder);
+        report.push(run.clone());
+        report.write(folder.join("report.json"))?;
+        VIEWS
+            .iter()
+            .try_for_each(|view| view.write(&report, &folder))?;
+        Ok(Outcome { run, folder })
+    }
+
+    fn wishes(&self, talos_version: Option<TalosVersion>) -> Wishes {
+        Wishes {
+            guest: Some(self.guest),
+            accel: self.accel,
+            talos: TalosWishes {
+                version: talos_version.unwrap_or(TalosVersion::DEFAULT),
+                files: None,
+                releases: TalosFiles::RELEASES.into(),
+                patches: Patches::default(),
+            },
+            layouts: Vec::new(),
+            registries: Vec::new(),
+            clock_ahead: Duration::ZERO,
+        }
+    }
+
+    /// Always a new one, so that runs in parallel share nothing and nothing is overwritten.
+    fn new_folder(&self, name: &str, cache: &Path) -> Result<PathBuf> {
+        let parent = self.out.clone().unwrap_or_else(|| cache.join(RUNS));
+        let make = || {
+            fs::create_dir_all(&parent)?;
+            let folder = tempfile::TempDir::with_prefix_in(format!("{name}-"), &parent)?.keep();
+            if self.out.is_none() {
+                fs::write(folder.join(inventory::RUN_MARK), "")?;
+            }
+            path::absolute(folder)
+        };
+        make().with_context(|| format!("cannot write in {}", parent.display()))
+    }
+}
