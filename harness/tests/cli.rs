@@ -17,6 +17,13 @@ fn run_in(folder: &Path, line: &str) -> Result<Output> {
 }
 
 #[test]
+fn the_schema_is_the_one_that_the_catalogue_names() -> Result<()> {
+    let printed = muster().arg("schema").output()?.stdout;
+    assert_eq!(printed, fs::read("../scenarios/schema.json")?);
+    Ok(())
+}
+
+#[test]
 fn with_no_lab_only_down_succeeds() -> Result<()> {
     let folder = workspace("no-lab")?;
     for (line, code) in [
@@ -231,7 +238,11 @@ fn a_new_scenario_plays_as_a_core_one_does_and_replaces_nothing() -> Result<()> 
         ("null", "null.yaml"),
         ("1.10.yaml", "1.10.yaml"),
     ] {
-        assert_ends(&run_in(&folder, &format!("new {name}"))?, 0, &[file]);
+        assert_ends(
+            &run_in(&folder, &format!("new {name}"))?,
+            0,
+            &[file, "muster schema"],
+        );
         assert_eq!(lab_and_steps(file)?, core, "{name}");
     }
     fs::write(folder.join("mine.yaml"), "edited")?;

@@ -106,7 +106,7 @@ async fn execute(command: Command, words: &[OsString]) -> Outcome {
         Command::Up(arguments) => up::up(&arguments, words).await,
         Command::Live(command) => live::execute(command).await,
         Command::Setup => setup::set_up().await,
-        Command::Schema => Ok(print("").map(|()| Exit::Passed)?),
+        Command::Schema => Ok(print(muster_scenarios::SCHEMA).map(|()| Exit::Passed)?),
         Command::New { name } => new::new(&name),
         Command::Completions { shell } => help::completions(shell),
         Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),

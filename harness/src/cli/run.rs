@@ -27,12 +27,8 @@ use crate::{
     progress::{Progress, with_colour},
     report::{Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary},
     runner::{Interrupt, Runner},
-    terms::Accel,
     units::Size,
 };
-
-/// Budgets are written for KVM, with much room. Emulation needs some of that room and this.
-const EMULATED_TIME_SCALE: f64 = 2.0;
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
     let selection = select::for_run(
@@ -75,10 +71,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
 
     let runner = Runner {
-        time_scale: arguments.time_scale.unwrap_or(match setups.usual.accel {
-            Accel::Kvm => 1.0,
-            Accel::Tcg => EMULATED_TIME_SCALE,
-        }),
+        time_scale: arguments
+            .time_scale
+            .unwrap_or(setups.usual.accel.time_scale()),
         reuse: if arguments.cold {
             Reuse::Nothing
         } else {

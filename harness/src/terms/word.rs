@@ -27,13 +27,14 @@ macro_rules! words {
     }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
         pub enum $name {
             $(#[doc = concat!("`", $word, "`.")] $(#[$variant_meta])* $variant,)+
         }
 
         impl $name {
             /// Every value, in order.
-            pub const ALL: [Self; [$($word),+].len()] = [$(Self::$variant),+];
+            pub(crate) const ALL: [Self; [$($word),+].len()] = [$(Self::$variant),+];
 
             const fn word(self) -> &'static str {
                 match self {

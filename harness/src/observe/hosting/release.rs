@@ -100,6 +100,9 @@ mod tests {
     #[test]
     fn a_manifest_may_have_file_modes_and_repeated_labels() {
         let read = super::documents("defaultMode: 0644\n---\napp: a\napp: b\n");
-        assert_eq!(serde_json::json!(read), serde_json::json!([{"defaultMode": 420}, {"app": "b"}]));
+        assert_eq!(
+            serde_json::json!(read),
+            serde_json::json!([{"defaultMode": 420}, {"app": "b"}])
+        );
     }
 }
