@@ -10,3 +10,4 @@ pub mod process;
 pub mod resources;
 pub mod text;
 pub mod usage;
+pub mod yaml;

@@ -15,18 +15,39 @@ pub fn start_of(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Where a file stops being text.
+#[derive(Debug, thiserror::Error)]
+#[error("the file is not UTF-8 or UTF-16 text")]
+pub struct NotText {
+    pub line: u64,
+    pub column: u64,
+}
+
 /// As the YAML specification has it: by the byte-order mark, or by the zero half of an ASCII
-/// first character.
-pub fn decode(bytes: &[u8]) -> Option<String> {
-    let unit = match bytes {
-        [0xfe, 0xff, ..] | [0, _, ..] => u16::from_be_bytes,
-        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
-        _ => return String::from_utf8(bytes.to_vec()).ok(),
+/// first character. The mark is left out.
+pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
+    let (start, is_whole) = match bytes {
+        [0xfe, 0xff, ..] | [0, _, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        _ => {
+            let start = bytes.utf8_chunks().next().map_or("", |it| it.valid());
+            (start.to_owned(), start.len() == bytes.len())
+        }
     };
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
+    let start = start.strip_prefix('\u{feff}').unwrap_or(&start);
+    if is_whole {
+        return Ok(start.to_owned());
+    }
+    Err(NotText {
+        line: start.split('\n').count() as u64,
+        column: start.chars().rev().take_while(|c| *c != '\n').count() as u64 + 1,
+    })
+}
+
+/// As far as it is valid, and whether that is all of it.
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    let start = String::from_iter(char::decode_utf16(units).map_while(Result::ok));
+    let is_whole = 2 * start.encode_utf16().count() == bytes.len();
+    (start, is_whole)
 }

@@ -93,7 +93,7 @@ pub fn yaml(path: &Path) -> Result<Vec<Value>> {
 pub fn log(path: &Path) -> Result<String> {
     let bytes = bytes(path, LOG_LIMIT)?;
     let has_mark = matches!(bytes[..], [0xfe, 0xff, ..] | [0xff, 0xfe, ..]);
-    let wide = has_mark.then(|| text::decode(&bytes)).flatten();
+    let wide = has_mark.then(|| text::decode(&bytes).ok()).flatten();
     Ok(wide.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
 }
 

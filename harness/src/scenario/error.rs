@@ -1,8 +1,8 @@
 //! What is wrong with a scenario file, and where.
 
-use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Location, MessageFormatter, UserMessageFormatter};
 
+use crate::host::yaml;
 use crate::terms::{printable, unknown_word};
 
 /// Messages quote the file, whose values can be as long as the file itself.
@@ -29,11 +29,21 @@ pub(super) type Checked<T> = Result<T, Problem>;
 impl Problem {
     pub fn at(location: Location, message: impl Into<String>) -> Self {
         // The parser gives line 0 for a position that it does not know.
-        let line_and_column = Some((location.line().max(1), location.column().max(1)));
+        Self::on_line(location.line().max(1), location.column().max(1), message)
+    }
+
+    pub fn on_line(line: u64, column: u64, message: impl Into<String>) -> Self {
         Self {
-            line_and_column,
+            line_and_column: Some((line, column)),
             message: message.into(),
         }
+    }
+
+    /// With the column that `shift` makes of its line and column.
+    pub fn shifted(mut self, shift: impl FnOnce(u64, u64) -> u64) -> Self {
+        self.line_and_column =
+            (self.line_and_column).map(|(line, column)| (line, shift(line, column)));
+        self
     }
 
     pub fn whole_file(message: impl Into<String>) -> Self {
@@ -94,16 +104,9 @@ impl From<Error> for Problem {
                 ..
             }
             | Error::NullIntoString { .. } => "expected a single value here".into(),
-            Error::Budget {
-                breach: BudgetBreach::Depth { depth },
-                ..
-            } => {
-                format!("the file is nested too deeply: {depth} levels")
-            }
-            Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
-                "the file is too large, counting what its aliases expand to".into()
-            }
-            other => UserMessageFormatter.format_message(other).into_owned(),
+            Error::UnknownAnchor { .. } => "no anchor of this name comes before this alias".into(),
+            other => yaml::broken_limit(other)
+                .unwrap_or_else(|| UserMessageFormatter.format_message(other).into_owned()),
         };
         Self::at(error.location().unwrap_or(Location::UNKNOWN), message)
     }

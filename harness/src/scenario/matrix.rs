@@ -103,17 +103,38 @@ pub(super) fn name_of(family: &str, cell: &[Coordinate]) -> String {
 /// Puts the cell's value in place of each `$axis`. Values are plain words, so they cannot change
 /// the file's structure or its lines.
 pub(super) fn fill(text: &str, cell: &[Coordinate]) -> String {
-    let mut pieces = text.split('$');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let end = piece.find(|c: char| !c.is_ascii_alphanumeric());
-        let (word, rest) = piece.split_at(end.unwrap_or(piece.len()));
-        match cell.iter().find(|it| it.axis == word) {
-            Some(coordinate) => filled.extend([&coordinate.value, rest]),
-            None => filled.extend(["$", piece]),
+    pieces(text, cell).map(|(_, filled)| filled).collect()
+}
+
+/// Where the file has what stands at this place once it is filled in.
+pub(super) fn written_column(text: &str, cell: &[Coordinate], line: u64, column: u64) -> u64 {
+    let line = text.lines().nth(line as usize - 1).unwrap_or_default();
+    let width = |piece: &str| piece.chars().count() as u64;
+    let (mut passed, mut left) = (0, column);
+    for (written, filled) in pieces(line, cell) {
+        if left <= width(filled) {
+            return passed + if written == filled { left } else { 1 };
         }
+        (passed, left) = (passed + width(written), left - width(filled));
     }
-    filled
+    passed + left
+}
+
+/// The whole text, each piece as it is written and as it is filled in.
+fn pieces<'a>(
+    mut rest: &'a str,
+    cell: &'a [Coordinate],
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    std::iter::from_fn(move || {
+        let end = match rest.strip_prefix('$') {
+            Some(word) => (word.find(|c: char| !c.is_ascii_alphanumeric())).map(|end| end + 1),
+            None => rest.find('$'),
+        };
+        let piece;
+        (piece, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        let coordinate = (cell.iter()).find(|it| piece.strip_prefix('$') == Some(it.axis.as_str()));
+        (!piece.is_empty()).then(|| (piece, coordinate.map_or(piece, |it| it.value.as_str())))
+    })
 }
 
 fn axis_name(text: &Text) -> Checked<String> {

@@ -156,8 +156,10 @@ impl Scenario {
         let matrix = Matrix::read(source::parse(text, 1)?)?;
         let cells = matrix.cells();
         let resolve = |cell: &Vec<_>| {
-            let written = source::parse(&matrix::fill(text, cell), cells.len())?;
-            resolve::scenario(written, &matrix, cell, &mut shelf)
+            let shift = |line, column| matrix::written_column(text, cell, line, column);
+            source::parse(&matrix::fill(text, cell), cells.len())
+                .and_then(|written| resolve::scenario(written, &matrix, cell, &mut shelf))
+                .map_err(|problem| problem.shifted(shift))
         };
         cells.iter().map(resolve).collect()
     }

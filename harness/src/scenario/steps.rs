@@ -12,7 +12,7 @@ use super::{Action, FaultKind, Heal, Scenario, Shelf, expect, helm, inject, obje
 use crate::terms::{NodeId, Role, unknown_word};
 use crate::units::{format_duration, parse_duration};
 
-const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+pub(super) const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) fn action(
     step: written::Step,

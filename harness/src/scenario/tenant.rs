@@ -161,7 +161,11 @@ fn dns_label(text: &Text, noun: &str, most: usize) -> Checked<String> {
 }
 
 fn secret_name(text: &Text) -> Checked<String> {
-    made_of(text, "Secret's name", |c| is_label_char(c) || c == '.')
+    // It becomes a part of a URL, where `..` means something else.
+    let starts_well = !text.as_str().starts_with(['.', '-']);
+    made_of(text, "Secret's name", |c| {
+        starts_well && (is_label_char(c) || c == '.')
+    })
 }
 
 fn key(text: &Text) -> Checked<String> {

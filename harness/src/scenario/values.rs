@@ -5,12 +5,19 @@ use serde_saphyr::Spanned;
 
 use super::Workers;
 use super::error::{Checked, Problem};
+use super::steps::MAX_DURATION;
 use crate::terms::{unknown_word, words};
+use crate::units::parse_duration;
 
 pub(super) const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 
 pub(super) const REPLICAS: &str = "/workers/replicas";
 pub(super) const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
+const TIMEOUTS: [&str; 2] = [
+    "/workers/healthCheck/startupTimeout",
+    "/workers/scaler/provisionTimeout",
+];
+const MAX_UNHEALTHY: &str = "/workers/healthCheck/maxUnhealthy";
 const TOKEN_JOB: &str = "/token/job";
 pub(super) const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
 
@@ -66,7 +73,11 @@ pub(super) fn built_in(written: Option<Spanned<Value>>, workers: &Workers) -> Ch
         let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
         check_keys(values, &defaults, "values")?;
         check_token_job(values)?;
-        check_counts(values, workers)
+        check_counts(values, workers)?;
+        check_max_unhealthy(values)?;
+        TIMEOUTS
+            .iter()
+            .try_for_each(|path| respell_timeout(values, path))
     })
 }
 
@@ -94,12 +105,12 @@ pub(super) fn first_built_in(written: Option<Spanned<Value>>, workers: &Workers)
 
 fn checked(
     written: Option<Spanned<Value>>,
-    check: impl Fn(&Value) -> Result<(), String>,
+    check: impl Fn(&mut Value) -> Result<(), String>,
 ) -> Checked<Value> {
-    let Some(written) = written else {
+    let Some(mut written) = written else {
         return Ok(json!({}));
     };
-    check(&written.value)
+    check(&mut written.value)
         .and_then(|()| with_facts(&written.value, &|_| String::new()))
         .map_err(|message| Problem::at(written.referenced, message))?;
     Ok(written.value)
@@ -137,9 +148,57 @@ fn check_counts(values: &Value, workers: &Workers) -> Result<(), String> {
         if (values.pointer(path)).is_some_and(|count| !count.is_null() && !fits(count)) {
             return Err(format!(
                 "`{}` is a whole number up to {most}, the count of workers that join the tenant",
-                path[1..].replace('/', ".")
+                dotted(path)
             ));
         }
     }
     Ok(())
+}
+
+fn check_max_unhealthy(values: &Value) -> Result<(), String> {
+    let fits = |text: &str| {
+        let number = text.strip_suffix('%').unwrap_or(text);
+        (1..=3).contains(&number.len()) && number.bytes().all(|it| it.is_ascii_digit())
+    };
+    match values.pointer(MAX_UNHEALTHY).and_then(as_text) {
+        Some(text) if !fits(&text) => Err(format!(
+            "`{}` is a count or a share, as in 2 or 50%",
+            dotted(MAX_UNHEALTHY)
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The pool's definition takes no fraction, space or day, and would only refuse one in a lab.
+fn respell_timeout(values: &mut Value, path: &str) -> Result<(), String> {
+    let Some(value) = values.pointer_mut(path) else {
+        return Ok(());
+    };
+    let Some(text) = as_text(value) else {
+        return Ok(());
+    };
+    let timeout = parse_duration(&text).map_err(|why| format!("{}: {why}", dotted(path)))?;
+    if timeout > MAX_DURATION {
+        return Err(format!("`{}` is at most a day", dotted(path)));
+    }
+    let (seconds, millis) = (timeout.as_secs(), timeout.subsec_millis());
+    *value = match (seconds, millis) {
+        (..10_000, 0) => format!("{seconds}s"),
+        _ => format!("{}m{}s{millis}ms", seconds / 60, seconds % 60),
+    }
+    .into();
+    Ok(())
+}
+
+/// `None` for a null, which takes a value away.
+fn as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+fn dotted(path: &str) -> String {
+    path[1..].replace('/', ".")
 }

@@ -27,6 +27,9 @@ pub(super) struct Header {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Scenario {
+    /// How a JSON file tells an editor of the schema.
+    #[serde(rename = "$schema")]
+    pub _schema: Option<IgnoredAny>,
     pub name: Text,
     pub about: Option<String>,
     pub source: Option<String>,

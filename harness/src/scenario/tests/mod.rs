@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::terms::{NodeId, Stage};
-use crate::units::Size;
+use crate::units::{Size, parse_duration};
 
 const REFERENCE: &str = include_str!("../../../../docs/scenarios.md");
 const FAULTS: &str = include_str!("../../../../docs/faults.md");
@@ -143,7 +143,7 @@ fn every_file_form_reads_as_the_clean_one() {
         format!("# comment\n---\n{clean}...\n").into(),
         clean.replace("Planes: {", "Planes: &size {").replace("2, memory: 3GiB", "2, <<: *size").into(),
         clean.replace("3GiB", "3072 Mi").replace("90s", "1.5m, nodes: [worker-2, workers]").into(),
-        "{\n\t\"name\":\"a\",\"about\":\"\\u00e9\",\"controlPlanes\":{\"memory\":\"3Gi\"},\n\t\"workers\":{\"count\":2,\"memory\":\"3Gi\"},\n\t\"steps\":[{\"start\":\"workers\"},{\"expect\":{\"reach\":\"ready\",\"within\":\"1m30s\"}}]}".into(),
+        "{\"$schema\":\"schema.json\",\n\t\"name\":\"a\",\"about\":\"\\u00e9\",\"controlPlanes\":{\"memory\":\"3Gi\"},\n\t\"workers\":{\"count\":2,\"memory\":\"3Gi\"},\n\t\"steps\":[{\"start\":\"workers\"},{\"expect\":{\"reach\":\"ready\",\"within\":\"1m30s\"}}]}".into(),
     ];
     for (number, form) in forms.iter().enumerate() {
         assert_eq!(
@@ -176,6 +176,26 @@ steps: [start: workers]",
         workers.kubelet_args,
         args.map(|(k, v)| (k.into(), v.into())).into()
     );
+}
+
+#[test]
+fn the_pools_timeouts_are_spelt_as_its_definition_wants() {
+    let definition = include_str!("../../../manifests/worker-pool-crd.yaml");
+    let line = definition
+        .lines()
+        .find(|it| it.contains("startupTimeout: {"));
+    let pattern = regex::Regex::new(line.unwrap().split('"').nth(1).unwrap()).unwrap();
+    for text in ["90s", "1.5m", "1m 30s", "2m30.5s", "10000s", "1d", "0s"] {
+        let values =
+            format!("{{workers: {{healthCheck: {{startupTimeout: {text}, maxUnhealthy: 2}}}}}}");
+        let scenario = meaning(&format!(
+            "name: a\ntenant: {{values: {values}}}\nsteps: [start: workers]"
+        ));
+        let given = &scenario.tenant_values["workers"]["healthCheck"]["startupTimeout"];
+        let given = given.as_str().unwrap();
+        assert!(pattern.is_match(given), "{text} became {given}");
+        assert_eq!(parse_duration(given), parse_duration(text));
+    }
 }
 
 #[test]

@@ -27,6 +27,9 @@ fn slips_get_a_position_and_the_nearest_word() {
         ("", "1:", "`steps` is missing"),
         ("steps: []", "2:8:", "from 1 to 1000 steps"),
         ("steps: [start: workers]\n---\nname: b", "", "second document"),
+        ("workers: *size", "2:10:", "no anchor of this name"),
+        ("matrix: {n: [a-long-value]}\nsteps:\n- expect: {shows: [$n, é$n], stuck: redy, within: 1s}", "4:37:", "mean `ready`?"),
+        ("matrix: {number: [1]}\nsteps:\n- expect: {shows: a$number, stuck: $number, within: 1s}", "4:36:", "stage `1`"),
         ("steps:\n- strat: workers", "3:3:", "did you mean `start`?"),
         ("steps:\n- heal:", "3:3:", "a step needs one of"),
         ("steps:\n- start: workers\n  heal: all", "3:3:", "does one thing"),
@@ -123,6 +126,9 @@ fn helm_steps_and_control_plane_faults_are_checked() {
         ("steps:\n- helm: {values: {token: {jop: a}}}", "3:18:", "did you mean `job`?"),
         ("steps:\n- helm: {values: {token: a}}", "3:18:", "`values.token` takes keys"),
         ("steps:\n- helm: {values: {workers: {replicas: 2}}}", "3:18:", "up to 1"),
+        ("steps:\n- helm: {values: {workers: {healthCheck: {startupTimeout: 90}}}}", "3:18:", "ambiguous"),
+        ("steps:\n- helm: {values: {workers: {scaler: {provisionTimeout: 2d}}}}", "3:18:", "at most a day"),
+        ("steps:\n- helm: {values: {workers: {healthCheck: {maxUnhealthy: half}}}}", "3:18:", "a count or a share"),
         ("steps:\n- helm: {wait: hooksOnly}", "3:16:", "mean `hookOnly`?"),
         ("tenant: {values: {workers: {replicas: 1}}}\nsteps: []", "2:18:", "begins without workers"),
         ("from: nothing\nsteps:\n- helm: {}", "4:3:", "put `start: controlPlanes`"),
@@ -150,7 +156,7 @@ fn costly_files_are_refused() {
             "4:",
             "nested",
         ),
-        (&manifest("[".repeat(100_000)), "4:", ""),
+        (&manifest("[".repeat(100_000)), "4:", "nested"),
         (
             &manifest(format!("[&a0 x{}]", doubling.collect::<String>())),
             "4:",
@@ -162,8 +168,53 @@ fn costly_files_are_refused() {
             "too large",
         ),
     ]);
-    let error = load(b"name: \xff").unwrap_err().to_string();
-    assert!(error.ends_with("not UTF-8 or UTF-16 text"), "{error}");
+}
+
+#[test]
+fn another_encoding_is_refused_where_it_shows() {
+    for bytes in [
+        &b"name: a\r\nabout: caf\xe9"[..],
+        b"\xff\xfe\n\0a\0b\0o\0u\0t\0:\0 \0c\0a\0f\0\xe9",
+    ] {
+        let error = load(bytes).unwrap_err().to_string();
+        assert!(
+            error.ends_with(":2:11: the file is not UTF-8 or UTF-16 text"),
+            "{error}"
+        );
+    }
+}
+
+/// Each `@` becomes an argument of a program, a part of a URL or a name on the disk.
+#[test]
+#[rustfmt::skip]
+fn no_name_can_be_a_flag_a_shell_word_or_a_path() {
+    let own = "chart: charts/solo, token: {secret: c, key: d}, apiServer: {selector: {e: f}}";
+    let places = [
+        "name: @".to_owned(),
+        "tags: [@]".into(),
+        "matrix: {a: [@]}".into(),
+        format!("tenant: {{{own}, kubeconfig: {{secret: @, key: b}}}}"),
+        format!("tenant: {{{own}, kubeconfig: {{secret: a, key: b}}, release: @}}"),
+        "steps: [helm: {chart: charts/solo, release: @}]".into(),
+        "steps: [helm: {chart: charts/solo, release: a, namespace: @}]".into(),
+        "steps: [expect: {running: {name: @}, within: 1s}]".into(),
+        "steps: [delete: {apiVersion: v1, kind: A, name: a, namespace: @}]".into(),
+        "steps: [apply: {manifest: {apiVersion: @, kind: A, metadata: {name: a}}}]".into(),
+        "steps: [apply: {manifest: {apiVersion: v1, kind: A, metadata: {name: @}}}]".into(),
+    ];
+    let hostile = ["", "-f", "--set=a", "a --b", "a,b=c", "..", "../a", "/a", "a/../b", "$(a)", "a;b", "a'b", "a\nb", "a?b", "a%2fb", "a\0"];
+    for place in places {
+        let read = |name: &str| {
+            let mut keys = vec![place.replace('@', &serde_json::json!(name).to_string())];
+            keys.extend((!place.starts_with("name")).then(|| "name: a".into()));
+            keys.extend((!place.starts_with("steps")).then(|| "steps: [start: workers]".into()));
+            Scenario::parse(&keys.join("\n"), "f")
+        };
+        read("plain").unwrap();
+        for name in hostile {
+            assert!(read(name).is_err(), "{place} takes {name:?}");
+        }
+    }
 }
 
 #[test]

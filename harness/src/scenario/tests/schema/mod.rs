@@ -157,7 +157,7 @@ fn it_takes_what_the_reader_takes_and_refuses_the_usual_mistakes() {
         ("- expect: {within: 1s, @}", &["stuck: ready, cause: unknown, shows: [1, a]", "pool: {ready: 255}"], &["reach: redy", "stuck: ready, cause: dns", "reach: ready, cause: unknown", "reach: ready, stuck: ready", "answers: tenant, nodes: workers", "pool: {}", "pool: {ready: 256}", "running: {}"]),
         ("- expect: {reach: ready@}", &[", within: 1s"], &[""]),
         ("- inject: {fault: @}", &["port-dropped, port: 65535", "packet-loss, percent: 100", "clock-skew, by: -1h"], &["partitoin", "port-dropped, port: 65536", "packet-loss, percent: 101", "packet-loss, percent: 5%", "delay, by: -1s"]),
-        ("- helm: {@}", &["retries: 20", "chart: charts/solo, release: a, values: {any: 1}"], &["retries: 21", "wait: true", "release: a", "namespace: a", "chart: charts/solo, release: A", "values: {token: {jop: a}}"]),
+        ("- helm: {@}", &["retries: 20", "chart: charts/solo, release: a, values: {any: 1}"], &["retries: 21", "wait: true", "release: a", "namespace: a", "chart: charts/solo, release: A", "values: {token: {jop: a}}", "values: {workers: {healthCheck: {startupTimeout: 90}}}"]),
         ("- apply: {manifest: {apiVersion: v1, kind: A@}}", &[", metadata: {name: a}"], &["", ", metadata: {}"]),
     ];
     for (text, right, wrong) in cases {
