@@ -1,19 +1,23 @@
 //! The files that `muster diagnose` is given. No error quotes one, as they hold secrets.
 
-use std::path::Path;
+use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_saphyr::Error;
 
+use super::log::Log;
 use crate::{
-    host::text,
+    host::{text, yaml},
     terms::{BootstrapToken, unknown_word},
     units::Size,
 };
 
 const CONFIG_LIMIT: Size = Size::mib(4);
 const LOG_LIMIT: Size = Size::mib(64);
+const NOT_YAML: &str = "this is not valid YAML";
 
 /// What a worker joins with.
 pub struct WorkerConfig {
@@ -26,7 +30,7 @@ pub struct WorkerConfig {
 impl WorkerConfig {
     /// From a Talos machine configuration, or a bootstrap kubeconfig.
     pub fn read(path: &Path) -> Result<WorkerConfig> {
-        let documents = yaml(path)?;
+        let documents = documents::<Value>(path, &text(path)?, NOT_YAML)?;
         let first = |paths: [&str; 2]| {
             let mut found = documents
                 .iter()
@@ -73,36 +77,65 @@ pub fn context(path: &Path, wanted: Option<&str>, names: &[String], flag: &str) 
     }
 }
 
-/// Each of its documents.
-pub fn yaml(path: &Path) -> Result<Vec<Value>> {
-    let file = path.display();
-    let text = text::decode(&bytes(path, CONFIG_LIMIT)?);
-    let text = text.with_context(|| format!("{file} is not UTF-8 or UTF-16 text"))?;
-    serde_saphyr::from_multiple(text.trim_start_matches('\u{feff}')).map_err(|error| {
-        let place = error
-            .location()
-            .map(|at| format!(":{}:{}", at.line(), at.column()));
-        anyhow!(
-            "{file}{}: this is not valid YAML",
-            place.unwrap_or_default()
-        )
+/// The first document that has contexts, which has to be a `noun`.
+pub fn with_contexts<T: DeserializeOwned>(path: &Path, noun: &str) -> Result<T> {
+    let text = text(path)?;
+    let has_contexts = |document: &Value| match &document["contexts"] {
+        Value::Array(list) => !list.is_empty(),
+        Value::Object(map) => !map.is_empty(),
+        _ => false,
+    };
+    let lacking = || format!("{} is not a {noun} with a context", path.display());
+    let index = (documents(path, &text, NOT_YAML)?.iter()).position(has_contexts);
+    let index = index.with_context(lacking)?;
+    // From the text again, since only that has positions.
+    let misfit =
+        format!("this is not a {noun}: a key is missing here, or a value is of another kind");
+    (documents(path, &text, &misfit)?.into_iter().nth(index)).with_context(lacking)
+}
+
+pub fn text(path: &Path) -> Result<String> {
+    let (file, most) = (path.display(), CONFIG_LIMIT.bytes() as usize);
+    let bytes = text::start_of(path, most + 1).with_context(|| format!("cannot read {file}"))?;
+    check_size(path, bytes.len() as u64, CONFIG_LIMIT)?;
+    text::decode(&bytes).map_err(|it| anyhow!("{file}:{}:{}: {it}", it.line, it.column))
+}
+
+/// It is never in memory as a whole.
+pub fn log(path: &Path) -> Result<Log> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(unreadable)?;
+    check_size(
+        path,
+        file.metadata().with_context(unreadable)?.len(),
+        LOG_LIMIT,
+    )?;
+    // A pipe has no size to ask for.
+    let most = LOG_LIMIT.bytes() + 1;
+    let mut input = file.take(most);
+    let log = Log::read(&mut input).with_context(unreadable)?;
+    check_size(path, most - input.limit(), LOG_LIMIT)?;
+    Ok(log)
+}
+
+/// `otherwise` stands for the parser's own words, which could quote a secret.
+fn documents<T: DeserializeOwned>(path: &Path, text: &str, otherwise: &str) -> Result<Vec<T>> {
+    let limits = yaml::within(yaml::MAX_NODES, CONFIG_LIMIT.bytes() as usize);
+    serde_saphyr::from_multiple_with_options(text, limits).map_err(|error| {
+        let flaw = match error.original_error() {
+            Error::DuplicateMappingKey { .. } => "this key is repeated".to_owned(),
+            other => yaml::broken_limit(other).unwrap_or_else(|| otherwise.to_owned()),
+        };
+        let place = (error.location()).map(|at| format!(":{}:{}", at.line(), at.column()));
+        anyhow!("{}{}: {flaw}", path.display(), place.unwrap_or_default())
     })
 }
 
-/// A console's log can hold any byte.
-pub fn log(path: &Path) -> Result<String> {
-    let bytes = bytes(path, LOG_LIMIT)?;
-    let has_mark = matches!(bytes[..], [0xfe, 0xff, ..] | [0xff, 0xfe, ..]);
-    let wide = has_mark.then(|| text::decode(&bytes).ok()).flatten();
-    Ok(wide.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
-}
-
-fn bytes(path: &Path, limit: Size) -> Result<Vec<u8>> {
-    let (file, most) = (path.display(), limit.bytes() as usize);
-    let bytes = text::start_of(path, most + 1).with_context(|| format!("cannot read {file}"))?;
+fn check_size(path: &Path, bytes: u64, limit: Size) -> Result<()> {
     ensure!(
-        bytes.len() <= most,
-        "{file} is larger than the limit of {limit}"
+        bytes <= limit.bytes(),
+        "{} is larger than the limit of {limit}",
+        path.display()
     );
-    Ok(bytes)
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The way into a cluster that muster did not boot. It leads to the kubeconfig's server, and to no other.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     path::{self, Path},
 };
 
@@ -27,11 +27,7 @@ impl Access {
             Cluster::Management => ("--management-context", "MANAGEMENT_KUBECONFIG"),
         };
         let file = path.display();
-        let mut documents = files::yaml(path)?.into_iter();
-        let parsed = documents.find_map(|it| serde_json::from_value::<Kubeconfig>(it).ok());
-        let mut kubeconfig = parsed
-            .filter(|it| !it.contexts.is_empty())
-            .with_context(|| format!("{file} is not a kubeconfig with a context"))?;
+        let mut kubeconfig: Kubeconfig = files::with_contexts(path, "kubeconfig")?;
         let names = Vec::from_iter(kubeconfig.contexts.iter().map(|it| it.name.clone()));
         let wanted = context.or(kubeconfig.current_context.as_deref());
         let wanted = files::context(path, wanted, &names, flag)?;
@@ -56,8 +52,7 @@ impl Access {
         let user = &mut config.auth_info;
         // `kube` would send the file's line end too.
         if let Some(path) = user.token_file.take().filter(|_| user.token.is_none()) {
-            let token = fs::read_to_string(&path);
-            let token = token.with_context(|| format!("cannot use {file}: cannot read {path}"))?;
+            let token = files::text(path.as_ref()).with_context(|| format!("cannot use {file}"))?;
             user.token = Some(token.trim().into());
         }
         if user.exec.is_none() {

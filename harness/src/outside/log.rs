@@ -1,10 +1,13 @@
 //! Reads how far a node got, and what it complained of, from a saved log.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    io::{self, Read},
+};
 
 use serde_json::Value;
 
-use super::{NODE, Position, redact::without_tokens};
+use super::{NODE, Position, lines, redact::without_tokens};
 use crate::{
     guest::talos,
     observe::{Event, logs},
@@ -13,7 +16,7 @@ use crate::{
 };
 
 const COMPLAINTS_KEPT: usize = 20_000;
-const LINE_CHARS: usize = 4096;
+const COMPLAINT_BYTES_KEPT: usize = 8 << 20;
 /// A kubelet without a pod network says so every 5 s, for as long as that lasts.
 const RECENT_LINES: usize = 20;
 
@@ -60,14 +63,14 @@ pub struct Log {
     /// `None` if no line is a kubelet's or Talos's.
     pub position: Option<Position>,
     pub complaints: VecDeque<Event>,
+    complaint_bytes: usize,
 }
 
 impl Log {
-    pub fn read(text: &str) -> Log {
+    pub fn read(input: impl Read) -> io::Result<Log> {
         let (mut log, mut unready_for, mut has_time) = (Log::default(), 0_usize, false);
-        for line in text.lines() {
-            let line = String::from_iter(line.trim_end().chars().take(LINE_CHARS));
-            let (said, event) = understand(&line);
+        for line in lines::of(input)? {
+            let (said, event) = understand(&line?);
             for (_, stage) in PASSED.iter().filter(|(phrase, _)| said.contains(phrase)) {
                 log.learn(Position::past(*stage));
             }
@@ -85,7 +88,10 @@ impl Log {
                 Some(Event::Complained {
                     log: source, text, ..
                 }) => log.complain(&source, &text),
-                Some(panic @ Event::KernelPanic { .. }) => log.complaints.push_back(panic),
+                Some(Event::KernelPanic { node, text }) => log.keep(Event::KernelPanic {
+                    node,
+                    text: without_tokens(&text),
+                }),
                 _ => {}
             }
         }
@@ -104,7 +110,7 @@ impl Log {
         if let Some(position) = &mut log.position {
             position.is_held |= is_held(position);
         }
-        log
+        Ok(log)
     }
 
     fn complain(&mut self, source: &str, text: &str) {
@@ -114,11 +120,22 @@ impl Log {
         {
             self.learn(Position::held_at(*stage));
         }
-        if self.complaints.len() == COMPLAINTS_KEPT {
-            self.complaints.pop_front();
+        self.keep(Event::complained(NODE, source, without_tokens(text)));
+    }
+
+    fn keep(&mut self, event: Event) {
+        let bytes = |event: &Event| match event {
+            Event::Complained { text, .. } | Event::KernelPanic { text, .. } => text.len(),
+            _ => 0,
+        };
+        self.complaint_bytes += bytes(&event);
+        self.complaints.push_back(event);
+        while (self.complaints.len() > COMPLAINTS_KEPT
+            || self.complaint_bytes > COMPLAINT_BYTES_KEPT)
+            && let Some(oldest) = self.complaints.pop_front()
+        {
+            self.complaint_bytes -= bytes(&oldest);
         }
-        self.complaints
-            .push_back(Event::complained(NODE, source, without_tokens(text)));
     }
 
     fn learn(&mut self, position: Position) {

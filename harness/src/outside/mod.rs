@@ -4,6 +4,7 @@
 mod cluster;
 mod files;
 mod kubeconfig;
+mod lines;
 mod lineup;
 mod log;
 mod management;
@@ -47,7 +48,7 @@ pub struct Diagnosis {
 pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
     let config = sources.worker_config.as_deref().map(WorkerConfig::read);
     let config = config.transpose()?;
-    let logs = (sources.logs.iter()).map(|path| Ok(Log::read(&files::log(path)?)));
+    let logs = (sources.logs.iter()).map(|path| files::log(path));
     let logs = logs.collect::<Result<Vec<_>>>()?;
     let talosconfig = sources.talosconfig.as_deref().map(|path| {
         Talosconfig::read(path, sources.talos_context.as_deref(), &sources.talos_nodes)

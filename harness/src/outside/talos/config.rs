@@ -23,6 +23,7 @@ pub struct Talosconfig {
 #[derive(Deserialize)]
 struct File {
     context: Option<String>,
+    #[serde(default)]
     contexts: BTreeMap<String, Entry>,
 }
 
@@ -38,11 +39,7 @@ impl Talosconfig {
     /// Any `nodes` replace the context's own.
     pub fn read(path: &Path, context: Option<&str>, nodes: &[String]) -> Result<Talosconfig> {
         let file = path.display();
-        let mut documents = files::yaml(path)?.into_iter();
-        let parsed = documents.find_map(|it| serde_json::from_value::<File>(it).ok());
-        let mut parsed = parsed
-            .filter(|it| !it.contexts.is_empty())
-            .with_context(|| format!("{file} is not a talosconfig with a context"))?;
+        let mut parsed: File = files::with_contexts(path, "talosconfig")?;
         let real = fs::canonicalize(path).ok().filter(|it| it.is_file());
         let real = real.with_context(|| format!("{file} is a pipe, and talosctl needs a file"))?;
         let names = Vec::from_iter(parsed.contexts.keys().cloned());

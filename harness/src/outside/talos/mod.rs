@@ -89,8 +89,8 @@ impl<'a> Caller<'a> {
             ),
         ] {
             let what = format!("the {log} log of {node}");
-            if exists && let Some(text) = gaps.check(&what, self.call(node, arguments)).await {
-                let log = Log::read(&text);
+            let read = async { Ok(Log::read(self.call(node, arguments).await?.as_bytes())?) };
+            if exists && let Some(log) = gaps.check(&what, read).await {
                 logged = Position::further(logged, log.position);
                 suspect.complaints.extend(log.complaints);
             }

@@ -1,8 +1,27 @@
 //! Saved logs and configurations, with no cluster.
 
+mod configs;
+mod properties;
+
 use std::{fs, path::Path};
 
 use super::*;
+
+/// The same text as editors and shells save it.
+fn forms(text: &str) -> [Vec<u8>; 7] {
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    [
+        text.into(),
+        text.replace('\n', "\r").into(),
+        utf16(text, u16::to_le_bytes),
+        utf16(text, u16::to_be_bytes),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        marked.into(),
+    ]
+}
 
 async fn diagnosed(text: &[u8]) -> Diagnosis {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -44,7 +63,7 @@ async fn real_talos_logs_give_their_stage() {
 
 #[tokio::test]
 async fn talosctls_dmesg_reads_as_the_console_does() {
-    let console = include_str!("../../tests/data/talos-v1.11.6/small-disk/console.log");
+    let console = include_str!("../../../tests/data/talos-v1.11.6/small-disk/console.log");
     let dmesg = console
         .replace("] [talos]", "]: [talos]")
         .replace("\n[", "\n192.0.2.1: user: warning: [");
@@ -72,6 +91,7 @@ async fn a_kubelets_error_reads_the_same_from_each_tool() {
             .into_bytes(),
         [b"\xff\x00\n", klog.as_bytes()].concat(),
         wide,
+        klog.replace("E0102", "\x1b[31mE0102\x1b[0m").into_bytes(),
     ] {
         assert_eq!(gist(&form).await, "api-reached wrong-ca");
     }
@@ -113,36 +133,4 @@ async fn a_token_in_a_log_is_not_quoted() {
         found.findings[0].evidence,
         ["kubelet: E0102 command failed: bad token abcdef.<hidden>."]
     );
-}
-
-#[test]
-fn a_workers_configuration_is_read_in_both_forms_and_never_quoted() {
-    let read = |text: &str| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, text.replace("TOKEN", "abcdef.0123456789abcdef")).unwrap();
-        let config = WorkerConfig::read(file.path()).map_err(|error| format!("{error:#}"))?;
-        Ok::<_, String>((config.name, config.token.id().to_owned(), config.authority))
-    };
-    let talos =
-        "cluster: {token: TOKEN, ca: {crt: UEVN}}\r\n---\r\nkind: HostnameConfig\r\nhostname: w";
-    assert_eq!(
-        read(talos),
-        Ok((Some("w".into()), "abcdef".into(), Some("PEM".into())))
-    );
-    assert_eq!(
-        read("users: [{user: {token: TOKEN}}]"),
-        Ok((None, "abcdef".into(), None))
-    );
-    for (text, phrase) in [
-        ("a: b\ncluster: {token: TOKEN", ":2:"),
-        ("cluster: {token: TOKENx}", "has the form"),
-        ("cluster: {token: TOKEN, ca: {crt: '!'}}", "base64"),
-        ("secret: TOKEN", "is neither"),
-    ] {
-        let error = read(text).unwrap_err();
-        assert!(
-            error.contains(phrase) && !error.contains("0123456789"),
-            "{error}"
-        );
-    }
 }
