@@ -2,6 +2,8 @@
 
 mod add;
 #[cfg(test)]
+mod properties;
+#[cfg(test)]
 mod tests;
 
 use std::{
