@@ -146,6 +146,7 @@ fn it_takes_what_the_reader_takes_and_refuses_the_usual_mistakes() {
         ("workers: {count: @}", &["1", "100", "'2'"], &["-1", "101", "1.5", "two"]),
         ("controlPlanes: {count: @}", &["1", "5"], &["0", "6"]),
         ("workers: {cpus: @}", &["1", "64"], &["0", "65"]),
+        ("controlPlanes: {cpus: @}", &["1", "64"], &["0", "65"]),
         ("workers: {memory: @}", &["2GiB", "2Gi", "2 GiB", "2048Mi", "1.5gib"], &["2048", "2G", "2GB", "much"]),
         ("workers: {@}", &["token: 012345.0123456789012340", "kubeletArgs: {--v: 4}"], &["token: abc", "kubeletArgs: [--v=4]", "kubeletArgs: {a b: c}", "talosPatches: [a.yaml]", "vip: true"]),
         ("matrix: {@}", &["a: [x, 1.10]"], &["a: x", "a: []", "a-b: [x]", "guest: [talos]"]),
