@@ -14,6 +14,8 @@ use crate::{scenario::Scenario, terms::unknown_word};
 
 const DEFAULT_TAG: &str = "core";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+/// Where `muster new` and the catalogue expect it, beside the scenarios.
+const SCHEMA_FILE: &str = "schema.json";
 
 /// A scenario of the catalogue, or one cell of its matrix.
 #[derive(Clone, Debug)]
@@ -200,6 +202,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         path.extension()
             .is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
     });
+    files.retain(|path| !path.ends_with(SCHEMA_FILE));
     files.sort();
     ensure!(
         !files.is_empty(),
@@ -220,6 +223,7 @@ mod tests {
             let text = format!("name: {name}\ntags: [{tag}]\nsteps: [start: workers]");
             fs::write(folder.path().join(name).with_extension("yml"), text).unwrap();
         }
+        fs::write(folder.path().join(SCHEMA_FILE), muster_scenarios::SCHEMA).unwrap();
         let chosen = |names: &[&Path], tags: &[&str]| {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
