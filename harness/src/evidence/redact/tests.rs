@@ -125,3 +125,35 @@ fn no_text_panics_it_or_keeps_a_secret() {
         );
     }
 }
+
+#[test]
+fn a_real_talos_configuration_loses_every_secret_of_its_bundle() {
+    use muster_images::{Cache, Tool};
+
+    let talosctl = Tool::Talosctl.ensure(&Cache::from_env().unwrap(), &|_| ());
+    let (talosctl, folder) = (talosctl.unwrap(), tempfile::tempdir().unwrap());
+    let config = "gen config a https://127.0.0.1:6443 --with-secrets secrets.yaml";
+    for words in ["gen secrets", config] {
+        let mut command = std::process::Command::new(&talosctl);
+        command.args(words.split(' ')).current_dir(&folder);
+        assert!(
+            command
+                .env("HOME", folder.path())
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    let (config, redactor) = (read("controlplane.yaml"), Redactor::new().unwrap());
+    redactor.learn_fields(&Value::Array(serde_saphyr::from_multiple(&config).unwrap()));
+    let (clean, bundle) = (redactor.text(&config), read("secrets.yaml"));
+    let fields = bundle
+        .lines()
+        .filter_map(|line| line.trim().split_once(": "));
+    let secrets = Vec::from_iter(fields.filter(|(name, _)| !["id", "crt"].contains(name)));
+    assert_eq!(secrets.len(), 9);
+    for (name, secret) in secrets {
+        assert!(config.contains(secret) && !clean.contains(secret), "{name}");
+    }
+}
