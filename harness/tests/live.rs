@@ -215,6 +215,13 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
     let cause = "cause:    bootstrap-token-missing";
     assert_ends(&run.wait_with_output()?, 1, &[cause, "export KUBECONFIG="]);
 
+    for file in files_below(&folder.join("out"))? {
+        let text = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
+        for form in secrets.iter().flat_map(|secret| forms_of(secret)) {
+            assert!(!text.contains(&form), "{} holds {form}", file.display());
+        }
+    }
+
     let evidence = folder.join("out/public");
     for (file, phrase) in [
         ("versions.json", "\"qemu\""),
@@ -235,12 +242,6 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
         );
     }
     assert!(!evidence.join("not-collected.txt").exists());
-    for file in files_below(&folder.join("out"))? {
-        let text = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
-        for form in secrets.iter().flat_map(|secret| forms_of(secret)) {
-            assert!(!text.contains(&form), "{} holds {form}", file.display());
-        }
-    }
 
     fs::remove_file(folder.join("public.yaml"))?;
     assert_ends(
