@@ -21,6 +21,9 @@ pub const SHELF: &str = "snapshots";
 /// Empty while the snapshot is being built.
 pub const RECORD: &str = "muster-snapshot.json";
 
+/// The extension of a file that is there while a snapshot is being built, or if its run was killed.
+const LOCK: &str = "muster-lock";
+
 /// A kubelet's certificate lasts a year, and its renewal timer stands still in a snapshot.
 pub const LONGEST_LIFE: Duration = Duration::from_secs(180 * 24 * 3600);
 
@@ -35,7 +38,7 @@ pub struct Snapshot {
     frozen_at: SystemTime,
 }
 
-/// The sole right to build a snapshot.
+/// The sole right to build a snapshot. Dropping it removes what was not completed.
 pub struct Vacancy {
     folder: PathBuf,
     _lock: Lock,
@@ -66,15 +69,28 @@ pub async fn look_up<State: DeserializeOwned>(
     }
     let failed = || format!("cannot create {}", folder.display());
     fs::create_dir_all(cache.join(SHELF)).with_context(failed)?;
-    let lock = Lock::take(&folder.with_extension("lock"), Access::Exclusive, on_wait).await?;
+    let vacancy = Vacancy {
+        _lock: Lock::take(&folder.with_extension(LOCK), Access::Exclusive, on_wait).await?,
+        folder: folder.clone(),
+    };
     if let Some((built_meanwhile, state)) = open(&folder, life) {
         return Ok(Found::Snapshot(built_meanwhile, state));
     }
     start_afresh(&folder).with_context(failed)?;
-    Ok(Found::Vacancy(Vacancy {
-        folder,
-        _lock: lock,
-    }))
+    Ok(Found::Vacancy(vacancy))
+}
+
+/// Removes the snapshots whose runs were killed before they were complete.
+pub fn clear_abandoned(cache: &Path) {
+    let children = fs::read_dir(cache.join(SHELF)).into_iter().flatten();
+    for path in children.flatten().map(|child| child.path()) {
+        if path.extension().is_some_and(|it| it == LOCK)
+            && let Ok(Some(_lock)) = Lock::try_take(&path, Access::Exclusive)
+        {
+            let folder = path.with_extension("");
+            drop(Vacancy { folder, _lock });
+        }
+    }
 }
 
 impl Vacancy {
@@ -93,6 +109,18 @@ impl Vacancy {
             self.folder.join(RECORD),
             serde_json::to_vec(&record)?,
         )?)
+    }
+}
+
+impl Drop for Vacancy {
+    /// The lock's file goes last, as it is by that file that leftovers are found.
+    fn drop(&mut self) {
+        let is_whole = open::<IgnoredAny>(&self.folder, Duration::MAX).is_some();
+        if !is_whole && self.folder.join(RECORD).is_file() {
+            // What stays only wastes space, until the next build or `muster clean`.
+            drop(fs::remove_dir_all(&self.folder));
+        }
+        drop(fs::remove_file(self.folder.with_extension(LOCK)));
     }
 }
 
@@ -193,6 +221,11 @@ mod tests {
         let cache = tempfile::tempdir().unwrap();
         let damages: [fn(&Path); _] = [
             |folder| fs::write(folder.join("node/ram"), "mem").unwrap(),
+            |folder| {
+                let ram = File::options().write(true).open(folder.join("node/ram"));
+                ram.unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap()
+            },
+            |folder| fs::write(folder.join(RECORD), "{\"frozen_at\":").unwrap(),
             |folder| fs::remove_file(folder.join("node/ram")).unwrap(),
             |folder| open::<()>(folder, LONGEST_LIFE).unwrap().0.discard(),
         ];
@@ -200,6 +233,29 @@ mod tests {
             damage(&ensure(cache.path(), || ()).await.0);
             assert!(ensure(cache.path(), || ()).await.1);
         }
+    }
+
+    #[tokio::test]
+    async fn an_unfinished_one_goes_when_its_build_is_given_up_or_killed() {
+        let cache = tempfile::tempdir().unwrap();
+        let (whole, _) = ensure(cache.path(), || ()).await;
+        let shelf = || {
+            let children = fs::read_dir(cache.path().join(SHELF)).unwrap();
+            Vec::from_iter(children.map(|child| child.unwrap().path()))
+        };
+        let building = look_up::<()>(cache.path(), "tenant-1", LONGEST_LIFE, || ()).await;
+        clear_abandoned(cache.path());
+        assert_eq!(shelf().len(), 3);
+        drop(building);
+        assert_eq!(shelf(), [whole.as_path()]);
+
+        let killed = whole.with_file_name("tenant-2");
+        start_afresh(&killed).unwrap();
+        for folder in [&killed, &whole] {
+            File::create(folder.with_extension(LOCK)).unwrap();
+        }
+        clear_abandoned(cache.path());
+        assert_eq!(shelf(), [whole]);
     }
 
     #[tokio::test]

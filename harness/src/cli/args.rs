@@ -12,6 +12,8 @@ use super::{
 };
 use crate::{
     outside::Sources,
+    report::{ScenarioReport, Verdict},
+    runner::check_time_scale,
     terms::{Accel, Guest},
     units::parse_duration,
 };
@@ -245,6 +247,14 @@ impl RunArgs {
     pub fn holds_lab(&self) -> bool {
         self.keep || self.idle || self.detached
     }
+
+    pub fn holds_lab_after(&self, run: &ScenarioReport) -> bool {
+        match self.detached {
+            // Nobody is watching, and might never learn that it is there.
+            true => run.lab_ready_s.is_some(),
+            false => self.holds_lab() || (self.keep_on_failure && run.verdict != Verdict::Passed),
+        }
+    }
 }
 
 /// `up` takes the flags of `run`, of which those for many runs mean nothing to it.
@@ -277,9 +287,5 @@ impl AccelChoice {
 }
 
 fn time_scale(text: &str) -> Result<f64, String> {
-    let scale = text
-        .parse()
-        .ok()
-        .filter(|scale| (0.001..=1000.0).contains(scale));
-    scale.ok_or_else(|| "a time scale is a number from 0.001 to 1000".to_owned())
+    check_time_scale(text.parse().unwrap_or(f64::NAN))
 }

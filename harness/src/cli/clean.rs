@@ -50,6 +50,7 @@ pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
         cache::take_over(root)?.context("a run is using the cache, so nothing was freed")?;
     admission::clear_abandoned(&root.join(lab::SHELF));
     entries.iter().try_for_each(Entry::remove)?;
+    snapshot::clear_abandoned(root);
     print(format!("freed {}\n", total(&entries)))?;
     Ok(Exit::Passed)
 }

@@ -16,6 +16,7 @@ mod report;
 mod rerun;
 mod run;
 mod select;
+mod series;
 mod setup;
 mod setups;
 mod talos;
@@ -35,7 +36,7 @@ use args::{Command, Fetchable};
 use clap::Parser;
 pub use select::{BuiltIn, built_in_scenarios};
 
-use crate::{bench, report::Report};
+use crate::{bench, host::runtime, report::Report};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -62,12 +63,11 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
     let words = ["muster".into()].into_iter();
     let words = Vec::from_iter(words.chain(arguments.into_iter().map(Into::into)));
     let exit = match Command::try_parse_from(&words) {
-        Ok(command) => in_runtime(command, words.get(2..).unwrap_or_default()).unwrap_or_else(
-            |Trouble(exit, error)| {
+        Ok(command) => runtime::block_on(execute(command, words.get(2..).unwrap_or_default()))
+            .unwrap_or_else(|Trouble(exit, error)| {
                 drop(writeln!(io::stderr(), "error: {error:#}"));
                 exit
-            },
-        ),
+            }),
         Err(usage) => {
             drop(usage.print());
             if usage.use_stderr() {
@@ -87,19 +87,6 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
 }
 
 /// `words` are those after the command's name.
-fn in_runtime(command: Command, words: &[OsString]) -> Outcome {
-    // The cores are for the guests.
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .enable_all()
-        .build();
-    let runtime = runtime.context("cannot start threads")?;
-    let outcome = runtime.block_on(execute(command, words));
-    // An interrupted download must not hold up the exit.
-    runtime.shutdown_background();
-    outcome
-}
-
 async fn execute(command: Command, words: &[OsString]) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(&arguments).await,

@@ -1,11 +1,12 @@
 //! The folder that a run's report and evidence go into. Only an earlier report is replaced.
 
 use std::{
-    fs, io,
+    fs::{self, File, TryLockError},
+    io,
     path::{self, Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
     cache::{RUNS, inventory::RUN_MARK},
@@ -16,6 +17,8 @@ const REPORT: &str = "report.json";
 
 pub struct Out {
     pub folder: PathBuf,
+    /// Keeps a second run out of the folder.
+    _lock: Option<File>,
 }
 
 impl Out {
@@ -46,20 +49,32 @@ impl Out {
     /// fails to start cannot leave a pass behind.
     pub fn replacing(folder: &Path) -> Result<Out> {
         let out = Out::at(folder)?;
+        let failed = || format!("cannot write in {}", folder.display());
+        // Now, and not after minutes of set-up.
+        tempfile::tempfile_in(&out.folder).with_context(failed)?;
+        let lock = File::open(&out.folder).with_context(failed)?;
+        // Some network file systems lock no folders, and are of use all the same.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!("another run is writing to {}", folder.display());
+        }
         for name in VIEWS.map(|view| view.name).into_iter().chain([REPORT]) {
             if let Err(error) = fs::remove_file(out.folder.join(name))
                 && error.kind() != io::ErrorKind::NotFound
             {
-                return Err(error).with_context(|| format!("cannot write in {}", folder.display()));
+                return Err(error).with_context(failed);
             }
         }
-        Ok(out)
+        Ok(Out {
+            _lock: Some(lock),
+            ..out
+        })
     }
 
     pub fn at(folder: &Path) -> Result<Out> {
         let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
         Ok(Out {
             folder: made.with_context(|| format!("cannot create {}", folder.display()))?,
+            _lock: None,
         })
     }
 
@@ -70,7 +85,7 @@ impl Out {
         let folder = Out::at(&cache.join(RUNS))?.new_folder(&moment)?;
         fs::write(folder.join(RUN_MARK), "")
             .with_context(|| format!("cannot write in {}", folder.display()))?;
-        Ok(Out { folder })
+        Out::at(&folder)
     }
 
     /// Makes `name`, or if that is taken `name-2`, and so on.

@@ -1,11 +1,6 @@
 //! `muster run`.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, SystemTime},
-};
-
-use anyhow::{Result, anyhow};
+use anyhow::anyhow;
 use muster_images::Cache;
 
 use super::{
@@ -15,19 +10,19 @@ use super::{
     out::Out,
     print,
     replay::Recorded,
-    rerun,
     select::{self, Selection},
+    series::Series,
     setups::Setups,
-    up, wishes,
+    wishes,
 };
 use crate::{
-    cache::{self, inventory},
+    cache::{Visit, inventory},
     host::load::Canary,
     lab::{Reuse, Setup},
     progress::{Progress, with_colour},
-    report::{Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary},
+    report::{Report, Verdict, render_summary},
     runner::{Interrupt, Runner},
-    units::Size,
+    terms::{Accel, Guest},
 };
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
@@ -38,7 +33,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         &arguments.charts.allowed,
     )
     .map_err(bad_input)?;
-    let (scenarios, by_name) = (&selection.scenarios, &selection.by_name);
+    let scenarios = &selection.scenarios;
     if arguments.holds_lab() && (scenarios.len() > 1 || arguments.repeat > 1) {
         return Err(bad_input(anyhow!(
             "one lab can be held: name one scenario or one cell, and do not repeat it"
@@ -55,20 +50,34 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     let mut wishes = wishes::read(arguments).map_err(bad_input)?;
     wishes.guest = wishes.guest.or(recorded.guest());
 
+    let interrupt = Interrupt::listen(arguments.deadline)?;
     let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
     let progress = Progress::new();
-    let interrupt = Interrupt::listen(arguments.deadline)?;
     let cache = Cache::from_env()?;
-    // File times come from a coarser clock, which lags.
-    let began = SystemTime::now() - Duration::from_millis(50);
-    let hold = interrupt.guard(cache::hold(cache.root())).await?;
-
-    let setup = Setup::prepare(cache.clone(), wishes, progress.clone());
-    let setup = interrupt.guard(setup).await?;
-    let setups = interrupt
-        .guard(Setups::prepare(setup, scenarios, arguments))
-        .await?;
-    let out = out.map_or_else(|| Out::in_cache(cache.root()), Ok)?;
+    let series = |out: Option<Out>| {
+        anyhow::Ok(Series {
+            selection: &selection,
+            arguments,
+            out: out.map_or_else(|| Out::in_cache(cache.root()), Ok)?,
+        })
+    };
+    let asked_for = (wishes.guest, wishes.accel);
+    let prepare = async {
+        let visit = Visit::begin(cache.root()).await?;
+        let setup = Setup::prepare(cache.clone(), wishes, progress.clone()).await?;
+        Ok((visit, Setups::prepare(setup, scenarios, arguments).await?))
+    };
+    let (visit, setups) = match interrupt.guard(prepare).await {
+        Ok(prepared) => prepared,
+        Err(trouble) => {
+            if let Some(reason) = interrupt.reason() {
+                let series = series(out)?;
+                let report = series.skip_all(blank_report(asked_for, arguments), &reason)?;
+                sum_up(&report, &series.out, &progress)?;
+            }
+            return Err(trouble);
+        }
+    };
 
     let runner = Runner {
         time_scale: arguments
@@ -85,23 +94,40 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         is_idle: arguments.idle,
     };
     recorded.tell_changes(&runner.setup, runner.time_scale);
-    let report = run_all(&runner, &setups, &selection, arguments, &out).await?;
+    let series = series(out)?;
+    let report = series.run(&runner, &setups).await?;
+    sum_up(&report, &series.out, &progress)?;
+    visit.end(cache_limit, &progress);
+    Ok(exit(&report, &selection, &setups))
+}
+
+/// For a run that ended before it had chosen a guest and an accelerator.
+fn blank_report((guest, accel): (Option<Guest>, Option<Accel>), arguments: &RunArgs) -> Report {
+    let accel = accel.unwrap_or(Accel::Tcg);
+    let time_scale = arguments.time_scale.unwrap_or(accel.time_scale());
+    let mut report = Report::new(guest.unwrap_or(Guest::Debian), accel, time_scale);
+    let version = arguments.release.talos_version;
+    report.talos_version = (guest == Some(Guest::Talos)).then(|| version.to_string());
+    report
+}
+
+fn sum_up(report: &Report, out: &Out, progress: &Progress) -> anyhow::Result<()> {
     progress.pause(|| {
         print(format!(
             "{}report and evidence: {}\n",
-            with_colour(render_summary(&report)),
+            with_colour(render_summary(report)),
             out.folder.display()
         ))
     })?;
     // The verdict stands without it.
-    if let Err(error) = progress.pause(|| actions::tell(&report)) {
+    if let Err(error) = progress.pause(|| actions::tell(report)) {
         progress.say(format!("{error:#}"));
     }
-    drop(hold);
-    if let Err(error) = trim(&cache, cache_limit, began, &progress) {
-        progress.say(format!("cannot trim the cache: {error:#}"));
-    }
+    Ok(())
+}
 
+fn exit(report: &Report, selection: &Selection, setups: &Setups) -> Exit {
+    let (scenarios, by_name) = (&selection.scenarios, &selection.by_name);
     // A scenario that this guest cannot run is only missed if it was asked for by name.
     let is_excused = |name: &String| {
         let scenario = scenarios.iter().find(|scenario| scenario.name == *name);
@@ -109,94 +135,11 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     };
     let runs = report.scenarios.iter().filter(|run| !is_excused(&run.name));
     let verdicts = Vec::from_iter(runs.map(|run| run.verdict));
-    Ok(if verdicts.contains(&Verdict::Failed) {
+    if verdicts.contains(&Verdict::Failed) {
         Exit::Failed
     } else if !verdicts.is_empty() && verdicts.iter().all(|it| *it == Verdict::Passed) {
         Exit::Passed
     } else {
         Exit::Undecided
-    })
-}
-
-async fn run_all(
-    runner: &Runner<'_>,
-    setups: &Setups,
-    selection: &Selection,
-    arguments: &RunArgs,
-    out: &Out,
-) -> Result<Report> {
-    let progress = &runner.setup.progress;
-    let guest = &runner.setup.guest;
-    let mut report = Report::new(guest.kind(), runner.setup.accel, runner.time_scale);
-    report.talos_version = guest.talos().map(|it| it.configurer.version.to_string());
-    // Now, so that a folder that cannot be written costs no lab.
-    out.write(&report)?;
-    let runs = selection
-        .scenarios
-        .iter()
-        .flat_map(|scenario| (1..=arguments.repeat).map(move |run| (scenario, run)));
-    for (scenario, run) in runs {
-        let unless_stopped = |setup| runner.interrupt.reason().map_or(Ok(setup), Err);
-        let runner = match setups.of(scenario).and_then(unless_stopped) {
-            Ok(setup) => Runner { setup, ..*runner },
-            Err(reason) => {
-                report.push(ScenarioReport {
-                    verdict: Verdict::Skipped,
-                    reason: Some(reason),
-                    cell: scenario.cell.clone(),
-                    ..ScenarioReport::unfinished(&scenario.name, run)
-                });
-                continue;
-            }
-        };
-        progress.say(match arguments.repeat {
-            1 => format!("\n{}", scenario.name),
-            repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
-        });
-        let evidence = out.new_folder(&scenario.name)?;
-        let (mut result, held) = runner.run(scenario, run, &evidence).await;
-        let file = selection.files.get(&scenario.name).map(PathBuf::as_path);
-        let target = rerun::target(scenario, file, &evidence);
-        result.file = file.map(|file| file.display().to_string());
-        result.reproduce = Some(rerun::command(&target, arguments, &report));
-        result.look_up_quotes(&out.folder);
-        let text = render_scenario(&result) + &render_leads(&result, &out.folder);
-        let (verdict, came_up) = (result.verdict, result.lab_ready_s.is_some());
-        report.push(result);
-        let mut told = out
-            .write(&report)
-            .and_then(|()| progress.pause(|| print(with_colour(format!("\n{text}\n")))));
-        if let Some(mut held) = held {
-            let is_wanted = match arguments.detached {
-                // Nobody is watching, and might never learn that it is there.
-                true => came_up,
-                false => {
-                    arguments.holds_lab()
-                        || (arguments.keep_on_failure && verdict != Verdict::Passed)
-                }
-            };
-            if is_wanted && told.is_ok() && runner.interrupt.reason().is_none() {
-                told = up::hold(&mut held, scenario, verdict, arguments, runner.interrupt).await;
-            }
-            held.lab.close().await;
-        }
-        told?;
     }
-    out.write(&report)?;
-    Ok(report)
-}
-
-/// The last run to leave the cache trims it.
-fn trim(cache: &Cache, limit: Size, began: SystemTime, progress: &Progress) -> Result<()> {
-    let Some(_alone) = cache::take_over(cache.root())? else {
-        return Ok(());
-    };
-    let left = inventory::trim(cache.root(), limit, began)?;
-    if left > limit {
-        progress.say(format!(
-            "the cache stays above its limit of {limit}: this run alone used {} MiB of it",
-            left.as_mib()
-        ));
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The host's way into one cluster of a lab: a loopback forward, a kubeconfig and a client.
 
+mod client;
 pub mod kubeconfig;
 mod objects;
 pub mod rbac;
@@ -16,7 +17,6 @@ use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount};
 use kube::{
     Api, Client,
     api::{ObjectMeta, PostParams},
-    config::{KubeConfigOptions, Kubeconfig},
     runtime::watcher,
 };
 use kubeconfig::Credentials;
@@ -51,12 +51,8 @@ impl ClusterApi {
             .context("cannot listen on the loopback address")?;
         let text = admin.kubeconfig(&format!("https://{}", forward.address()));
         private::write(kubeconfig, &text)?;
-        let parsed: Kubeconfig = serde_json::from_str(&text)?;
-        let mut config =
-            kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?;
-        config.proxy_url = None;
         Ok(ClusterApi {
-            client: Client::try_from(config)?,
+            client: client::open(&text).await?,
             kubeconfig: kubeconfig.to_owned(),
             admin: admin.clone(),
             _forward: Arc::new(forward),

@@ -48,6 +48,24 @@ impl Admission {
     }
 }
 
+impl Drop for Admission {
+    fn drop(&mut self) {
+        clear(self.scratch.path());
+    }
+}
+
+/// The claim goes last, so that the next run finishes the work if this one is killed at it.
+fn clear(scratch: &Path) {
+    for child in fs::read_dir(scratch).into_iter().flatten().flatten() {
+        if child.path().is_dir() {
+            drop(fs::remove_dir_all(child.path()));
+        } else if child.file_name() != CLAIM {
+            drop(fs::remove_file(child.path()));
+        }
+    }
+    drop(fs::remove_dir_all(scratch));
+}
+
 /// Removes the scratch folders of runs that were killed. No lab may be starting.
 pub fn clear_abandoned(labs: &Path) {
     // Without the folder, there is nothing to clear.
@@ -88,7 +106,7 @@ fn running_claims(labs: &Path) -> Result<Vec<Resources>> {
         }
         // Errors mean that the lab is removing its own folder at this moment.
         match Lock::try_take(&claim, Access::Exclusive) {
-            Ok(Some(_)) => drop(fs::remove_dir_all(entry.path())),
+            Ok(Some(_)) => clear(&entry.path()),
             Ok(None) => claims.extend(read_claim(&claim)),
             Err(_) => {}
         }

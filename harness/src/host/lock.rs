@@ -2,6 +2,7 @@
 
 use std::{
     fs::{File, TryLockError},
+    os::unix::fs::MetadataExt,
     path::Path,
     time::Duration,
 };
@@ -33,7 +34,7 @@ impl Lock {
             Access::Exclusive => file.try_lock(),
         };
         match attempt {
-            Ok(()) => Ok(Some(Lock { _file: file })),
+            Ok(()) => Ok(is_at(&file, path).then_some(Lock { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).with_context(failed),
         }
@@ -52,4 +53,10 @@ impl Lock {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     }
+}
+
+/// The last holder may have removed the file since it was opened, and then it guards nothing.
+fn is_at(file: &File, path: &Path) -> bool {
+    let both = file.metadata().ok().zip(path.metadata().ok());
+    both.is_some_and(|(open, named)| open.ino() == named.ino())
 }

@@ -1,10 +1,15 @@
 //! Child processes that cannot outlive muster.
 
-use std::{ffi::OsStr, io, process::Stdio};
+use std::{ffi::OsStr, io, process::Stdio, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
-use tokio::process::Command;
+use tokio::{process::Command, time::timeout};
+
+use crate::units::format_duration;
+
+/// For a tool that is done in a moment on any host.
+pub const BRIEF: Duration = Duration::from_secs(60);
 
 const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 
@@ -50,17 +55,18 @@ pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// Runs a command to its end. Returns its output, or an error that quotes its complaint.
-pub async fn output(command: &mut Command) -> Result<String> {
+/// Runs a command to its end, or kills it at `limit`. Returns its output, or an error that quotes
+/// its complaint.
+pub async fn output(command: &mut Command, limit: Duration) -> Result<String> {
     let program = std::path::Path::new(command.as_std().get_program());
     let name = program
         .file_name()
         .unwrap_or_default()
         .display()
         .to_string();
-    let output = command
-        .output()
+    let output = timeout(limit, command.output())
         .await
+        .map_err(|_| anyhow!("{name} did not end within {}", format_duration(limit)))?
         .with_context(|| format!("cannot start {name}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(

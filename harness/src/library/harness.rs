@@ -5,7 +5,7 @@ use std::{
     path::{self, Path, PathBuf},
     sync::Arc,
     thread,
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -13,16 +13,16 @@ use muster_images::{Cache, TalosFiles, TalosVersion};
 
 use super::{Error, Outcome, Scenario};
 use crate::{
-    cache::{self, RUNS, inventory},
+    cache::{RUNS, Visit, inventory},
     guest::talos::Patches,
-    host::load::Canary,
+    host::{load::Canary, runtime},
     lab::{
         Reuse, Setup,
         setup::{TalosWishes, Wishes},
     },
     progress::Progress,
-    report::{Report, VIEWS},
-    runner::{Interrupt, Runner},
+    report::VIEWS,
+    runner::{Interrupt, Runner, check_time_scale},
     terms::{Accel, Guest},
 };
 
@@ -87,7 +87,8 @@ impl Harness {
         self.check(scenario).map_err(Error::Invalid)?;
         // The caller's thread may be driving a runtime already, and then could not start another.
         let outcome = thread::scope(|scope| {
-            let thread = thread::Builder::new().spawn_scoped(scope, || self.in_runtime(scenario));
+            let run = || runtime::block_on(self.visit_cache(scenario));
+            let thread = thread::Builder::new().spawn_scoped(scope, run);
             let ended = thread.context("cannot start threads")?.join();
             ended.unwrap_or_else(|bug| panic::resume_unwind(bug))
         });
@@ -95,9 +96,7 @@ impl Harness {
     }
 
     fn check(&self, Scenario(scenario): &Scenario) -> Result<(), String> {
-        if (self.time_scale).is_some_and(|scale| !(0.001..=1000.0).contains(&scale)) {
-            return Err("a time scale is a number from 0.001 to 1000".into());
-        }
+        self.time_scale.map(check_time_scale).transpose()?;
         let (name, guest) = (&scenario.name, self.guest);
         match scenario.talos_feature().filter(|_| guest != Guest::Talos) {
             Some(feature) => Err(format!(
@@ -107,37 +106,27 @@ impl Harness {
         }
     }
 
-    fn in_runtime(&self, scenario: &Scenario) -> Result<Outcome> {
+    async fn visit_cache(&self, scenario: &Scenario) -> Result<Outcome> {
         let (cache, limit) = (Cache::from_env()?, inventory::limit()?);
-        // File times come from a coarser clock, which lags.
-        let began = SystemTime::now() - Duration::from_millis(50);
-        // The cores are for the guests.
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(2)
-            .enable_all()
-            .build();
-        let runtime = runtime.context("cannot start threads")?;
-        let outcome = runtime.block_on(self.play(scenario, &cache));
-        // A download that the deadline cut short must not hold up the caller.
-        runtime.shutdown_background();
-        // The last run to leave the cache trims it. The verdict stands without that.
-        if let Ok(Some(_alone)) = cache::take_over(cache.root()) {
-            drop(inventory::trim(cache.root(), limit, began));
-        }
+        let interrupt = Interrupt::only_at(self.deadline);
+        let visit = interrupt.guard(Visit::begin(cache.root())).await?;
+        let outcome = self.play(scenario, &cache, &interrupt).await;
+        visit.end(limit, &Progress::default());
         outcome
     }
 
-    async fn play(&self, Scenario(scenario): &Scenario, cache: &Cache) -> Result<Outcome> {
-        let interrupt = Interrupt::only_at(self.deadline);
-        let _hold = interrupt.guard(cache::hold(cache.root())).await?;
+    async fn play(
+        &self,
+        Scenario(scenario): &Scenario,
+        cache: &Cache,
+        interrupt: &Interrupt,
+    ) -> Result<Outcome> {
         let folder = self.new_folder(&scenario.name, cache.root())?;
         let wishes = self.wishes(scenario.talos_version);
         // Plain lines, since tests share their terminal.
         let setup = Setup::prepare(cache.clone(), wishes, Progress::default());
         let setup = interrupt.guard(setup).await?;
         let time_scale = self.time_scale.unwrap_or(setup.accel.time_scale());
-        let mut report = Report::new(self.guest, setup.accel, time_scale);
-        report.talos_version = (setup.guest.talos()).map(|it| it.configurer.version.to_string());
 
         let evidence = folder.join("evidence");
         fs::create_dir(&evidence)
@@ -147,9 +136,10 @@ impl Harness {
             time_scale,
             reuse: Reuse::Snapshots,
             canary: Canary::calibrate(),
-            interrupt: &interrupt,
+            interrupt,
             is_idle: false,
         };
+        let mut report = runner.new_report();
         let (mut run, held) = runner.run(scenario, 1, &evidence).await;
         if let Some(held) = held {
             held.lab.close().await;

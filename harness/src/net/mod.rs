@@ -128,7 +128,16 @@ impl Network {
 
     /// Relays a new loopback port to `to`. Without a backend, its connections are closed.
     pub async fn forward(&self, to: Backend) -> io::Result<Forward> {
-        proxy::forward(self.gateway.tcp.clone(), self.service(), to).await
+        self.forward_for(|_| true, to).await
+    }
+
+    /// As [`Self::forward`], for only the clients that `admits` lets in.
+    pub async fn forward_for(
+        &self,
+        admits: fn(&tokio::net::TcpStream) -> bool,
+        to: Backend,
+    ) -> io::Result<Forward> {
+        proxy::forward(self.gateway.tcp.clone(), self.service(), admits, to).await
     }
 
     /// Relays guests' connections to `front`, and refuses new ones while there is no backend.

@@ -34,14 +34,20 @@ impl Forward {
     }
 }
 
-/// Relays connections to a new loopback port.
-pub async fn forward(tcp: Arc<Tcp>, service: Service, to: Backend) -> io::Result<Forward> {
+/// Relays connections to a new loopback port, and hangs up on those that `admits` does not.
+pub async fn forward(
+    tcp: Arc<Tcp>,
+    service: Service,
+    admits: fn(&TcpStream) -> bool,
+    to: Backend,
+) -> io::Result<Forward> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let address = listener.local_addr()?;
     let scope = service.scope();
     service.scope().spawn(async move {
         loop {
             match listener.accept().await {
+                Ok((client, _)) if !admits(&client) => {}
                 Ok((client, _)) => scope.spawn(relay_host(tcp.clone(), client, to.clone())),
                 Err(_) => tokio::time::sleep(ACCEPT_RETRY).await,
             }

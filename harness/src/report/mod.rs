@@ -79,6 +79,11 @@ impl Report {
     /// Adds a run, and brings the distributions up to date.
     pub fn push(&mut self, scenario: ScenarioReport) {
         self.scenarios.push(scenario);
+        self.recount();
+    }
+
+    /// Brings the distributions up to date with the runs.
+    pub fn recount(&mut self) {
         let distributions = self
             .names()
             .into_iter()

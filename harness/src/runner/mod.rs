@@ -15,6 +15,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use futures::FutureExt;
 pub use held::Held;
 pub use interrupt::Interrupt;
 
@@ -24,7 +25,7 @@ use crate::{
     fault::Faults,
     host::{load::Canary, usage},
     lab::{Lab, Reuse, Setup, StaleSnapshot},
-    report::{ImageSource, ScenarioReport, Start, Usage, Verdict, seconds},
+    report::{ImageSource, Report, ScenarioReport, Start, Usage, Verdict, seconds},
     scenario::Scenario,
     terms::Guest,
 };
@@ -50,7 +51,24 @@ pub enum Stop {
     Undecided(anyhow::Error),
 }
 
+/// Refuses one that would overflow a budget, or leave nothing of it.
+pub fn check_time_scale(scale: f64) -> Result<f64, String> {
+    match (0.001..=1000.0).contains(&scale) {
+        true => Ok(scale),
+        false => Err("a time scale is a number from 0.001 to 1000".to_owned()),
+    }
+}
+
 impl Runner<'_> {
+    /// One with no scenarios yet.
+    pub fn new_report(&self) -> Report {
+        let guest = &self.setup.guest;
+        Report {
+            talos_version: guest.talos().map(|it| it.configurer.version.to_string()),
+            ..Report::new(guest.kind(), self.setup.accel, self.time_scale)
+        }
+    }
+
     /// Also returns the lab, still running, if there was one.
     pub async fn run(
         &self,
@@ -111,7 +129,10 @@ impl Runner<'_> {
             self.interrupt.wait().await;
             tokio::time::sleep(LAST_CALL).await
         };
-        if let Err(error) = lab.collect_evidence(hurry).await {
+        let trouble = lab.collect_evidence(hurry).await.err();
+        // News of a breakdown can arrive just after the last step that it spoilt.
+        let breakdown = lab.site.journal.breakdown().now_or_never();
+        if let Some(error) = trouble.or(breakdown.filter(|_| report.verdict == Verdict::Passed)) {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));
         }
         let redactor = &lab.site.evidence.redactor;

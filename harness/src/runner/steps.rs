@@ -76,6 +76,13 @@ impl Player<'_> {
 
     /// `change` is when the latest step that was no expectation began.
     pub async fn take(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
+        let outcome = self.attempt(action, change).await;
+        // The step may have ended before the VMs' own watch could notice.
+        self.lab.nodes.check().await?;
+        outcome
+    }
+
+    async fn attempt(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
         let (lab, faults) = (&mut *self.lab, &mut *self.faults);
         let limit = match action {
             Action::Expect(expect) => {

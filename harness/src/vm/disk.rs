@@ -1,6 +1,6 @@
 //! A node's own disk: a sparse qcow2 file in its folder.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 
@@ -9,6 +9,8 @@ use crate::{host::process, units::Size};
 pub const FILE: &str = "disk.qcow2";
 const BASE: &str = "base.qcow2";
 const FIRST: &str = "first.raw";
+/// A control plane's disk holds gigabytes.
+const COPY_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 /// Makes a disk, blank or from the raw image `first`, or keeps the one from an earlier boot and
 /// grows it to `size`.
@@ -48,7 +50,7 @@ pub async fn flatten(folder: &Path, copy: &Path) -> Result<()> {
         .current_dir(folder)
         .args(["convert", "--force-share", "-O", "qcow2", FILE])
         .arg(copy);
-    process::output(&mut command).await.map(drop)
+    process::output(&mut command, COPY_LIMIT).await.map(drop)
 }
 
 async fn qemu_img(folder: &Path, arguments: &[&str]) -> Result<()> {
@@ -56,6 +58,7 @@ async fn qemu_img(folder: &Path, arguments: &[&str]) -> Result<()> {
         process::command("qemu-img")
             .current_dir(folder)
             .args(arguments),
+        process::BRIEF,
     )
     .await
     .map(drop)

@@ -114,6 +114,7 @@ impl Launch {
         let qmp = connect
             .await
             .with_context(|| process.explain("QEMU did not start"))?;
+        process.watch_monitor(qmp.clone());
         self.niceness.apply(process.pid)?;
         Ok(Vm {
             qmp,

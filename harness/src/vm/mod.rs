@@ -61,6 +61,11 @@ impl Vm {
         self.qmp.is_running().await
     }
 
+    /// Fails if QEMU hangs, or has halted the guest of its own accord.
+    pub async fn check(&self) -> Result<()> {
+        self.qmp.check().await
+    }
+
     /// Presses the reset button.
     pub async fn reset(&self) -> Result<()> {
         self.qmp.reset().await

@@ -1,6 +1,6 @@
 //! The QEMU of this host, and the command line of one VM.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,6 +12,7 @@ use crate::{
 
 /// The first with `-netdev stream`.
 const OLDEST: (u32, u32) = (7, 2);
+const BANNER_LIMIT: Duration = Duration::from_secs(15);
 
 /// x86-64-v2, which Talos needs. With AVX, guests pick vector code that emulates slowly.
 const EMULATED_CPU: &str = "Westmere";
@@ -43,7 +44,8 @@ impl Qemu {
             "system packages are missing; `muster setup` installs them with: {}",
             muster_images::system::install_command(&missing)
         );
-        let banner = process::output(process::command(Qemu::PROGRAM).arg("--version")).await?;
+        let mut qemu = process::command(Qemu::PROGRAM);
+        let banner = process::output(qemu.arg("--version"), BANNER_LIMIT).await?;
         Qemu::from_banner(&banner)
     }
 

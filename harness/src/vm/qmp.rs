@@ -1,31 +1,78 @@
 //! The QEMU monitor.
 
-use std::{sync::Arc, time::Duration};
+use std::{future::ready, io, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
+use bytes::Bytes;
+use futures::TryStreamExt;
 use qapi::{
     futures::{QapiService, QmpStreamTokio},
     qmp,
 };
 use serde::{Deserialize, Serialize};
-use tokio::{io::WriteHalf, net::UnixStream, time::timeout};
+use serde_json::Value;
+use tokio::{
+    io::AsyncRead,
+    net::{UnixStream, unix::OwnedWriteHalf},
+    time::{sleep, timeout},
+};
+use tokio_util::{
+    codec::{FramedRead, LinesCodec},
+    io::StreamReader,
+};
 
-const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+use crate::units::format_duration;
 
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+/// Without the memory, a migration moves a few hundred KiB.
+const MIGRATION_LIMIT: Duration = Duration::from_secs(60);
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
 pub struct Qmp {
-    service: Arc<QapiService<QmpStreamTokio<WriteHalf<UnixStream>>>>,
+    service: Arc<QapiService<QmpStreamTokio<OwnedWriteHalf>>>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("QEMU's monitor did not answer `{0}` within {limit}", limit = format_duration(ANSWER_LIMIT))]
+struct Silence(&'static str);
 
 impl Qmp {
     pub async fn open(socket: UnixStream) -> Result<Qmp> {
-        let handshake = async { QmpStreamTokio::open(socket).await?.negotiate().await };
-        let stream = timeout(ANSWER_LIMIT, handshake)
-            .await
-            .context("QEMU's monitor is silent")??;
+        let (from, to) = socket.into_split();
+        let handshake = async {
+            let greeted = QmpStreamTokio::open_split(without_events(from), to).await?;
+            greeted.negotiate().await
+        };
+        let stream = timeout(ANSWER_LIMIT, handshake).await;
+        let stream = stream.map_err(|_| Silence("qmp_capabilities"))??;
         let (service, _reader) = stream.spawn_tokio();
         Ok(Qmp {
             service: Arc::new(service),
         })
+    }
+
+    /// Fails if QEMU hangs, or has halted the guest of its own accord. Either would look like a
+    /// node that is stuck.
+    pub async fn check(&self) -> Result<()> {
+        match self.execute(QueryStatus {}).await.map(|it| it.status) {
+            // QEMU halts only for ENOSPC, and hands other errors on to the guest.
+            Ok(RunState::IoError) => bail!("QEMU halted the VM, as the cache's disk is full"),
+            Ok(RunState::InternalError) => bail!("QEMU halted the VM after an error in KVM"),
+            Err(error) if error.is::<Silence>() => Err(error),
+            // A QEMU that has ended is for its supervisor to report.
+            _ => Ok(()),
+        }
+    }
+
+    /// Waits for [`Self::check`] to fail.
+    pub async fn trouble(&self) -> anyhow::Error {
+        loop {
+            sleep(CHECK_INTERVAL).await;
+            if let Err(error) = self.check().await {
+                return error;
+            }
+        }
     }
 
     pub async fn pause(&self) -> Result<()> {
@@ -83,14 +130,20 @@ impl Qmp {
     }
 
     async fn migration_end(&self) -> Result<()> {
-        loop {
-            let migration = self.execute(QueryMigrate {}).await?;
-            match migration.status.as_str() {
-                "completed" => return Ok(()),
-                "failed" | "cancelled" => bail!("{} {}", migration.status, migration.error_desc),
-                _ => tokio::time::sleep(Duration::from_millis(10)).await,
+        let end = async {
+            loop {
+                let migration = self.execute(QueryMigrate {}).await?;
+                match migration.status.as_str() {
+                    "completed" => return Ok(()),
+                    "failed" | "cancelled" => {
+                        bail!("{} {}", migration.status, migration.error_desc)
+                    }
+                    _ => sleep(Duration::from_millis(10)).await,
+                }
             }
-        }
+        };
+        (timeout(MIGRATION_LIMIT, end).await)
+            .unwrap_or_else(|_| bail!("not done after {}", format_duration(MIGRATION_LIMIT)))
     }
 
     pub(super) async fn execute<C>(&self, command: C) -> Result<C::Ok>
@@ -102,9 +155,19 @@ impl Qmp {
         let service = self.service.clone();
         let call = tokio::spawn(async move { service.execute(command).await });
         let answer = timeout(ANSWER_LIMIT, call).await;
-        let answer = answer.with_context(|| format!("QEMU did not answer `{}`", C::NAME))??;
+        let answer = answer.map_err(|_| Silence(C::NAME))??;
         answer.with_context(|| format!("QEMU failed at `{}`", C::NAME))
     }
+}
+
+/// The crate hangs up at an event that its one QEMU release did not have in that form.
+fn without_events(from: impl AsyncRead + Unpin) -> impl AsyncRead + Unpin {
+    let is_event = |line: &str| {
+        serde_json::from_str(line).is_ok_and(|message: Value| message.get("event").is_some())
+    };
+    let lines = FramedRead::new(from, LinesCodec::new()).map_err(io::Error::other);
+    let answers = lines.try_filter(move |line| ready(!is_event(line)));
+    StreamReader::new(answers.map_ok(|line| Bytes::from(line + "\n")))
 }
 
 // The crate's own types for these follow one QEMU release; these fit every supported one.
@@ -130,6 +193,16 @@ struct QueryStatus {}
 #[derive(Deserialize)]
 struct Status {
     running: bool,
+    status: RunState,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum RunState {
+    IoError,
+    InternalError,
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Serialize)]
@@ -160,3 +233,6 @@ command!(QueryStatus, "query-status", Status);
 command!(Migrate, "migrate", qapi::Empty);
 command!(MigrateIncoming, "migrate-incoming", qapi::Empty);
 command!(QueryMigrate, "query-migrate", Migration);
+
+#[cfg(test)]
+mod tests;

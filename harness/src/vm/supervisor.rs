@@ -1,4 +1,4 @@
-//! Owns a QEMU process: reports its death at once, and kills it when dropped.
+//! Owns a QEMU process: reports its death or its silence, and kills it when dropped.
 
 use std::{
     fs,
@@ -14,7 +14,7 @@ use anyhow::{Context, Result, anyhow};
 use tokio::process::Child;
 use tokio_util::sync::CancellationToken;
 
-use super::Listener;
+use super::{Listener, qmp::Qmp};
 use crate::host::usage;
 
 pub struct Supervisor {
@@ -23,6 +23,7 @@ pub struct Supervisor {
     kill: CancellationToken,
     gone: CancellationToken,
     may_end: Arc<AtomicBool>,
+    listener: Arc<dyn Listener>,
 }
 
 impl Supervisor {
@@ -37,6 +38,7 @@ impl Supervisor {
             kill: CancellationToken::new(),
             gone: CancellationToken::new(),
             may_end: Arc::default(),
+            listener: listener.clone(),
         };
         let (kill, gone) = (
             supervisor.kill.clone(),
@@ -60,6 +62,16 @@ impl Supervisor {
             }
         });
         Ok(supervisor)
+    }
+
+    /// Also reports what the monitor shows, for as long as QEMU lives.
+    pub fn watch_monitor(&self, qmp: Qmp) {
+        let (gone, listener) = (self.gone.clone(), self.listener.clone());
+        tokio::spawn(async move {
+            if let Some(trouble) = gone.run_until_cancelled(qmp.trouble()).await {
+                listener.broke(trouble);
+            }
+        });
     }
 
     /// `event`, with QEMU's last words.

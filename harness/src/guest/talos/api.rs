@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use tokio::{
@@ -21,7 +21,7 @@ use super::{CONFIG, Talosctl, pod_logs, resources};
 use crate::{
     cluster::kubeconfig::Credentials,
     guest::{NodeSpec, address_of},
-    host::private,
+    host::{peer, private},
     net::{Forward, Network},
     observe::{Event, Journal, Timeline, state::Vip},
     terms::{NodeId, Stage},
@@ -31,7 +31,6 @@ const PORT: u16 = 50000;
 const TALOSCONFIG: &str = "talosconfig";
 
 const POLL: Duration = Duration::from_millis(200);
-const CALL_LIMIT: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_secs(2);
 
@@ -56,7 +55,8 @@ impl NodeApi {
         folder: &Path,
     ) -> Result<NodeApi> {
         let (_, server) = watch::channel(Some(endpoint(node.id)));
-        let forward = network.forward(server).await?;
+        // In maintenance mode, Talos takes a configuration from anyone.
+        let forward = network.forward_for(peer::is_this_user, server).await?;
         let authority = &node.join.talos_secrets()?.authority;
         let admin = authority.issue("admin", Some("os:admin"), &[])?;
         let encode = |pem: &String| BASE64_STANDARD.encode(pem);
@@ -222,8 +222,7 @@ impl NodeApi {
     async fn call(&self, arguments: &str) -> Result<String> {
         let verb = arguments.split(' ').next().unwrap_or_default();
         let arguments = format!("{arguments} --talosconfig {TALOSCONFIG}");
-        let answer = timeout(CALL_LIMIT, self.talosctl.run(&self.folder, &arguments)).await;
-        let answer = answer.unwrap_or_else(|_| Err(anyhow!("talosctl got no answer")));
+        let answer = self.talosctl.run(&self.folder, &arguments).await;
         answer.with_context(|| verb.to_owned())
     }
 }

@@ -20,6 +20,7 @@ impl Talosctl {
 
     /// Returns what it printed. No argument may hold a space.
     pub async fn run(&self, folder: &Path, arguments: &str) -> Result<String> {
-        process::output(self.command(folder).args(arguments.split_whitespace())).await
+        let mut command = self.command(folder);
+        process::output(command.args(arguments.split_whitespace()), process::BRIEF).await
     }
 }

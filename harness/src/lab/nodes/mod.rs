@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use futures::FutureExt;
+use futures::{FutureExt, future::try_join_all};
 pub use mistakes::Misconfiguration;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -197,6 +197,13 @@ impl Nodes {
         Ok(fs::remove_dir_all(
             self.site.scratch.join(node.to_string()),
         )?)
+    }
+
+    /// Fails if the host has stopped a VM, so that what was seen of its node means nothing.
+    pub async fn check(&self) -> Result<()> {
+        let running = self.running().into_iter();
+        let checks = running.map(async |it| it.vm.check().await.context(it.node));
+        try_join_all(checks).await.map(drop)
     }
 
     pub fn running(&self) -> Vec<Handle> {

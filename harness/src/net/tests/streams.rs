@@ -138,6 +138,16 @@ async fn a_forward_follows_its_backend() {
 }
 
 #[tokio::test]
+async fn a_forward_hangs_up_on_a_client_that_it_does_not_admit() {
+    let network = network();
+    let _guest = Guest::attach(&network, TWO);
+    let (_backend, watched) = watch::channel(Some(at(TWO, 50000)));
+    let forward = network.forward_for(|_| false, watched).await.unwrap();
+    let mut client = TcpStream::connect(forward.address()).await.unwrap();
+    assert_eq!(soon(client.read(&mut [0])).await.unwrap(), 0);
+}
+
+#[tokio::test]
 async fn a_balancer_shows_the_backend_which_node_is_calling() {
     let network = network();
     network.route("10.244.11.0/24".parse().unwrap(), ONE);

@@ -109,7 +109,7 @@ impl<'a> Caller<'a> {
     async fn call(&self, node: &str, arguments: &[&str]) -> Result<String> {
         let mut command = self.talosctl.command(self.home.path());
         command.args(arguments).args(self.config.flags(node));
-        let answer = process::output(&mut command).await;
+        let answer = process::output(&mut command, process::BRIEF).await;
         answer.map_err(|error| {
             let words = format!("{error:#}");
             anyhow!(Vec::from_iter(words.split_whitespace()).join(" "))

@@ -1,90 +1,21 @@
-//! What the harness itself promises, shown on real VMs.
-
-mod common;
+//! Verdicts and times are true, and labs are sealed and kept apart.
 
 use std::{
-    fs,
-    io::{BufRead, BufReader, Read},
-    path::PathBuf,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
     thread,
     time::SystemTime,
 };
 
-use anyhow::{Context, Result, ensure};
-use common::{assert_ends, muster, workspace};
+use anyhow::{Context, Result};
 use muster_images::{Cache, Tool};
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-const JOIN: &str = "{start: workers}, {expect: {reach: ready, within: 2m}}";
-
-/// One `muster run` of scenarios that the test writes.
-struct Run {
-    folder: PathBuf,
-    command: Command,
-}
-
-impl Run {
-    /// Each of `scenarios` is a scenario's text, without its name.
-    fn of(test: &str, scenarios: &[&str]) -> Result<Run> {
-        let (folder, mut command) = (workspace(test)?, muster());
-        command
-            .args(["run", "--guest", "debian", "--deadline", "25m", "--out"])
-            .arg(folder.join("out"));
-        for (n, text) in scenarios.iter().enumerate() {
-            let file = folder.join(format!("{n}.yaml"));
-            fs::write(&file, format!("name: {test}-{n}\n{text}"))?;
-            command.arg(file);
-        }
-        Ok(Run { folder, command })
-    }
-
-    fn report(&self, n: usize) -> Result<Value> {
-        let report: Value =
-            serde_json::from_slice(&fs::read(self.folder.join("out/report.json"))?)?;
-        Ok(report["scenarios"][n].clone())
-    }
-
-    /// Starts it, and returns once its progress shows `phrase`.
-    fn until(&mut self, phrase: &str) -> Result<Child> {
-        let mut child = self
-            .command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        read_until(child.stderr.as_mut().context("no pipe")?, phrase)?;
-        Ok(child)
-    }
-}
-
-fn read_until(pipe: impl Read, phrase: &str) -> Result<()> {
-    let mut lines = BufReader::new(pipe)
-        .lines()
-        .map_while(Result::ok)
-        .inspect(|line| eprintln!("{line}"));
-    ensure!(
-        lines.any(|line| line.contains(phrase)),
-        "it ended without saying {phrase:?}"
-    );
-    Ok(())
-}
-
-/// The QEMU process of a node of this run, and its working folder.
-fn vm_of(run: &Child, node: &str) -> Result<(Pid, PathBuf)> {
-    let vm = |process: fs::DirEntry| {
-        let status = fs::read_to_string(process.path().join("status")).ok()?;
-        let folder = fs::read_link(process.path().join("cwd")).ok()?;
-        let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
-        (status.contains(&format!("PPid:\t{}\n", run.id())) && folder.ends_with(node))
-            .then_some((pid, folder))
-    };
-    fs::read_dir("/proc")?
-        .flatten()
-        .find_map(vm)
-        .context("no such VM")
-}
+use crate::{
+    common::{assert_ends, muster},
+    processes::vm_of,
+    run::{JOIN, Run, read_until},
+};
 
 #[test]
 fn a_missed_budget_fails_and_names_the_stage() -> Result<()> {
@@ -201,27 +132,6 @@ fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
         seen - reported
     );
     assert!((seen - reported).abs() <= 0.5);
-    Ok(())
-}
-
-#[test]
-fn a_dead_qemu_ends_the_wait_and_decides_nothing() -> Result<()> {
-    let mut run = Run::of(
-        "killed",
-        &["steps: [{start: workers}, {expect: {reach: ready, within: 1h}}]"],
-    )?;
-    let child = run.until("- expect")?;
-    let ((worker, _), (_, scratch)) = (
-        vm_of(&child, "worker-1")?,
-        vm_of(&child, "control-plane-1")?,
-    );
-    kill_process(worker, Signal::KILL)?;
-    assert_ends(
-        &child.wait_with_output()?,
-        3,
-        &["INCONCLUSIVE", "worker-1: QEMU died"],
-    );
-    assert!(!scratch.exists());
     Ok(())
 }
 

@@ -1,0 +1,10 @@
+//! What the harness itself promises, shown on real VMs.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod interruptions;
+mod mishaps;
+mod processes;
+mod run;
+mod surroundings;
+mod verdicts;
