@@ -26,7 +26,7 @@ use crate::{
     host::{load::Canary, usage},
     lab::{Lab, Reuse, Setup, StaleSnapshot},
     report::{ImageSource, Report, ScenarioReport, Start, Usage, Verdict, seconds},
-    scenario::Scenario,
+    scenario::{LiveSteps, Scenario},
     terms::Guest,
 };
 
@@ -85,21 +85,20 @@ impl Runner<'_> {
         if self.setup.guest.kind() == Guest::Talos {
             report.images = ImageSource::Registry;
         }
-        let (mut lab, mut faults) = (None, Faults::new(scenario));
+        let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Duration::ZERO);
         let attempt = async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
             let lab = opened.map_err(Stop::Undecided)?;
             if self.is_idle {
                 return Ok(());
             }
-            let (faults, canary) = (&mut faults, self.canary);
-            (steps::Player {
+            let player = steps::Player {
                 lab,
-                faults,
-                canary,
-            }
-            .play(scenario, &mut report))
-            .await
+                faults: &mut faults,
+                canary: self.canary,
+                change: &mut change,
+            };
+            player.play(scenario, &mut report).await
         };
         let outcome = self.interrupt.guard(attempt).await;
         (report.verdict, report.reason) = match outcome {
@@ -119,7 +118,13 @@ impl Runner<'_> {
         }
         report.duration_s = seconds(began.elapsed());
         self.setup.progress.forget_nodes();
-        let held = lab.map(|lab| Held::new(lab, faults, self.canary, scenario, &report.steps));
+        let held = lab.map(|lab| Held {
+            lab,
+            faults,
+            steps: LiveSteps::after(scenario, self.setup.guest.kind(), report.steps.len()),
+            canary: self.canary,
+            change,
+        });
         (report, held)
     }
 

@@ -13,7 +13,7 @@ use crate::{
     lab::Lab,
     observe::Journal,
     report::ScenarioReport,
-    scenario::{Action, Expect, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario},
+    scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario},
     terms::NodeId,
     units::format_duration,
 };
@@ -25,6 +25,8 @@ pub struct Player<'a> {
     pub lab: &'a mut Lab,
     pub faults: &'a mut Faults,
     pub canary: Canary,
+    /// When the latest step that was no expectation began.
+    pub change: &'a mut Duration,
 }
 
 impl Player<'_> {
@@ -35,20 +37,16 @@ impl Player<'_> {
     ) -> Result<(), Stop> {
         let site = self.lab.site.clone();
         let mut stopwatch = Stopwatch::default();
-        let mut change = Duration::ZERO;
         for step in scenario.steps_on(site.setup.guest.kind()) {
             site.setup.progress.doing(step.action.to_string());
             let began = site.journal.now();
             record::step_begins(step, began, site.time_scale, report);
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
             let mut excused = self.faults.undersized();
-            match &step.action {
-                Action::Expect(Expect {
-                    outcome: Outcome::Stuck(stuck),
-                    ..
-                }) => excused.extend(&stuck.nodes),
-                Action::Expect(_) => {}
-                _ => change = began,
+            if let Action::Expect(expect) = &step.action
+                && let Outcome::Stuck(stuck) = &expect.outcome
+            {
+                excused.extend(&stuck.nodes);
             }
             let outcome = tokio::select! {
                 biased;
@@ -56,7 +54,7 @@ impl Player<'_> {
                 node = kernel_panic(&site.journal, |node| !excused.contains(&node)) => {
                     Err(Stop::Failed(anyhow!("the kernel of {node} panicked")))
                 }
-                outcome = self.prove_and_take(&step.action, change) => outcome,
+                outcome = self.prove_and_take(&step.action) => outcome,
             };
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             let ended = site.journal.now();
@@ -67,29 +65,31 @@ impl Player<'_> {
     }
 
     /// A scenario shows nothing of a fault that is healed before it has had any effect.
-    async fn prove_and_take(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
+    async fn prove_and_take(&mut self, action: &Action) -> Result<(), Stop> {
         if let Action::Heal(which) = action {
             self.faults.check_took_hold(self.lab, *which)?;
         }
-        self.take(action, change).await
+        self.take(action).await
     }
 
-    /// `change` is when the latest step that was no expectation began.
-    pub async fn take(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
-        let outcome = self.attempt(action, change).await;
+    pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
+        if !matches!(action, Action::Expect(_)) {
+            *self.change = self.lab.site.journal.now();
+        }
+        let outcome = self.attempt(action).await;
         // The step may have ended before the VMs' own watch could notice.
         self.lab.nodes.check().await?;
         outcome
     }
 
-    async fn attempt(&mut self, action: &Action, change: Duration) -> Result<(), Stop> {
+    async fn attempt(&mut self, action: &Action) -> Result<(), Stop> {
         let (lab, faults) = (&mut *self.lab, &mut *self.faults);
         let limit = match action {
             Action::Expect(expect) => {
                 return Waiter {
                     lab,
                     canary: self.canary,
-                    change,
+                    change: *self.change,
                 }
                 .expect(expect)
                 .await;

@@ -8,12 +8,13 @@ use qapi::{
     qga::{self, QgaCommand},
 };
 use tokio::{
-    io::WriteHalf,
-    net::UnixStream,
+    net::{UnixStream, unix::OwnedWriteHalf},
     time::{sleep, timeout},
 };
 
-type Service = QapiService<QgaStreamTokio<WriteHalf<UnixStream>>>;
+use super::messages;
+
+type Service = QapiService<QgaStreamTokio<OwnedWriteHalf>>;
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 const SILENT: &str = "the guest agent is silent";
@@ -37,7 +38,9 @@ pub struct Ran {
 
 impl Agent {
     pub fn open(socket: UnixStream) -> Agent {
-        let (service, _reader) = QgaStreamTokio::open(socket).spawn_tokio();
+        let (from, to) = socket.into_split();
+        let stream = QgaStreamTokio::open_split(messages::sift(from, |_| true), to);
+        let (service, _reader) = stream.spawn_tokio();
         Agent {
             service: Arc::new(service),
         }

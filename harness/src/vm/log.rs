@@ -73,4 +73,15 @@ mod tests {
         let saved = format!("{first}\n{}\nlast\n", &endless[..SAVED_LINE_LIMIT]);
         assert_eq!(std::fs::read_to_string(path).unwrap(), saved);
     }
+
+    #[tokio::test]
+    async fn a_full_file_grows_no_more_and_its_lines_are_still_heard() {
+        let (file, mut heard) = (tempfile::NamedTempFile::new().unwrap(), 0);
+        file.as_file().set_len(FILE_LIMIT - 10).unwrap();
+        let (flood, redactor) = ("flood\n".repeat(30_000), Redactor::new().unwrap());
+        let copied = copy(flood.as_bytes(), file.path(), &redactor, |_| heard += 1);
+        copied.await.unwrap();
+        let length = file.as_file().metadata().unwrap().len();
+        assert_eq!((length, heard), (FILE_LIMIT, 30_000));
+    }
 }

@@ -7,6 +7,7 @@ mod drive;
 mod launch;
 pub mod log;
 mod memory;
+mod messages;
 pub mod qemu;
 mod qmp;
 mod supervisor;

@@ -1,10 +1,8 @@
 //! The QEMU monitor.
 
-use std::{future::ready, io, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
-use bytes::Bytes;
-use futures::TryStreamExt;
 use qapi::{
     futures::{QapiService, QmpStreamTokio},
     qmp,
@@ -12,15 +10,11 @@ use qapi::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::{
-    io::AsyncRead,
     net::{UnixStream, unix::OwnedWriteHalf},
     time::{sleep, timeout},
 };
-use tokio_util::{
-    codec::{FramedRead, LinesCodec},
-    io::StreamReader,
-};
 
+use super::messages;
 use crate::units::format_duration;
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
@@ -41,7 +35,7 @@ impl Qmp {
     pub async fn open(socket: UnixStream) -> Result<Qmp> {
         let (from, to) = socket.into_split();
         let handshake = async {
-            let greeted = QmpStreamTokio::open_split(without_events(from), to).await?;
+            let greeted = QmpStreamTokio::open_split(messages::sift(from, is_no_event), to).await?;
             greeted.negotiate().await
         };
         let stream = timeout(ANSWER_LIMIT, handshake).await;
@@ -161,13 +155,8 @@ impl Qmp {
 }
 
 /// The crate hangs up at an event that its one QEMU release did not have in that form.
-fn without_events(from: impl AsyncRead + Unpin) -> impl AsyncRead + Unpin {
-    let is_event = |line: &str| {
-        serde_json::from_str(line).is_ok_and(|message: Value| message.get("event").is_some())
-    };
-    let lines = FramedRead::new(from, LinesCodec::new()).map_err(io::Error::other);
-    let answers = lines.try_filter(move |line| ready(!is_event(line)));
-    StreamReader::new(answers.map_ok(|line| Bytes::from(line + "\n")))
+fn is_no_event(line: &str) -> bool {
+    !serde_json::from_str(line).is_ok_and(|message: Value| message.get("event").is_some())
 }
 
 // The crate's own types for these follow one QEMU release; these fit every supported one.

@@ -107,22 +107,33 @@ fn a_signal_during_set_up_leaves_a_report() -> Result<()> {
 
 /// What the cache must lack, the progress line that then shows, and how many seconds after it a
 /// signal may come. Each gets each signal.
-const STRETCHES: [(&[&str], &str, f64); 10] = [
-    (&["tools/kubernetes-helm"], "helm", 1.5),
-    (&["downloads/", "guests/"], "- fetching the guest's", 5.0),
-    (&["guests/"], "- building the debian guest", 5.0),
-    (&["images/"], "- building the container images", 2.0),
-    (&["snapshots/"], "- waiting for the management API", 40.0),
-    (&["snapshots/"], "- freezing the management", 1.5),
-    (&["snapshots/tenant"], "- installing the tenant", 40.0),
-    (&["snapshots/tenant"], "- freezing the lab with", 1.5),
-    (&[], "- restoring the lab", 2.0),
-    (&[], "- start", 20.0),
-];
+type Stretch = (&'static [&'static str], &'static str, f64);
 
 #[test]
-#[ignore = "takes half an hour, and downloads"]
-fn thirty_seeded_moments_leak_nothing_and_spoil_no_later_run() -> Result<()> {
+#[ignore = "takes minutes, and downloads"]
+fn twelve_seeded_moments_of_set_up_leak_nothing_and_spoil_no_later_run() -> Result<()> {
+    interrupt_each(&[
+        (&["tools/kubernetes-helm"], "helm", 1.0),
+        (&["downloads/", "guests/"], "- fetching the guest's", 8.0),
+        (&["guests/"], "- building the debian guest", 0.5),
+        (&["images/"], "- building the container images", 0.5),
+    ])
+}
+
+#[test]
+#[ignore = "takes half an hour"]
+fn eighteen_seeded_moments_of_a_lab_leak_nothing_and_spoil_no_later_run() -> Result<()> {
+    interrupt_each(&[
+        (&["snapshots/"], "- waiting for the management API", 40.0),
+        (&["snapshots/"], "- freezing the management", 1.5),
+        (&["snapshots/tenant"], "- installing the tenant", 40.0),
+        (&["snapshots/tenant"], "- freezing the lab with", 1.5),
+        (&[], "- restoring the lab", 2.0),
+        (&[], "- start workers", 20.0),
+    ])
+}
+
+fn interrupt_each(stretches: &[Stretch]) -> Result<()> {
     let cache = copy_of_cache()?;
     let run = |test, scenarios: &[&str]| {
         let mut run = Run::of(test, scenarios)?;
@@ -131,7 +142,7 @@ fn thirty_seeded_moments_leak_nothing_and_spoil_no_later_run() -> Result<()> {
     };
     let mut chance = fastrand::Rng::with_seed(SEED);
     let join = format!("steps: [{JOIN}]");
-    for (lacking, phrase, seconds) in STRETCHES {
+    for &(lacking, phrase, seconds) in stretches {
         for signal in SIGNALS {
             for prefix in lacking {
                 remove_entries(&cache, prefix)?;

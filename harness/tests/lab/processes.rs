@@ -24,6 +24,10 @@ impl Process {
         (fields[0] != "Z").then_some((Process { id, started, name }, parent))
     }
 
+    pub fn own() -> Result<Process> {
+        Ok(Process::read(std::process::id()).context("no /proc")?.0)
+    }
+
     pub fn is_alive(&self) -> bool {
         Process::read(self.id).is_some_and(|(now, _)| now.started == self.started)
     }

@@ -69,7 +69,9 @@ fn two_labs_at_once_share_only_the_lock_on_their_cache() -> Result<()> {
     }
     assert!(ours.iter().any(|it| it.ends_with("disk.qcow2")), "{ours:?}");
     let is_nameless = |it: &&_| format!("{it:?}").starts_with("\"anon_inode:");
-    let shared = ours.intersection(&theirs).filter(|it| !is_nameless(it));
+    let inherited = Process::own()?.outputs();
+    let shared = ours.intersection(&theirs);
+    let shared = shared.filter(|it| !is_nameless(it) && !inherited.contains(*it));
     let lock = Cache::from_env()?
         .root()
         .canonicalize()?

@@ -202,7 +202,7 @@ impl Nodes {
     /// Fails if the host has stopped a VM, so that what was seen of its node means nothing.
     pub async fn check(&self) -> Result<()> {
         let running = self.running().into_iter();
-        let checks = running.map(async |it| it.vm.check().await.context(it.node));
+        let checks = running.map(|it| async move { it.vm.check().await.context(it.node) });
         try_join_all(checks).await.map(drop)
     }
 

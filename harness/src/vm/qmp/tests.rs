@@ -24,7 +24,7 @@ async fn monitor(answer: impl Fn(&str) -> Option<Value> + Send + 'static) -> Qmp
                 to.write_all(lines.as_bytes()).await?;
             }
         }
-        io::Result::Ok(())
+        std::io::Result::Ok(())
     });
     Qmp::open(ours).await.unwrap()
 }
