@@ -8,8 +8,28 @@ pub fn embedded(folder: &'static Dir, name: &str) -> &'static str {
         .unwrap_or_default()
 }
 
+/// In one pass, so that a value which looks like a placeholder stays as it is.
 pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let replace =
-        |text: String, (name, value): &(&str, &str)| text.replace(&format!("${{{name}}}"), value);
-    values.iter().fold(template.to_owned(), replace)
+    let mut pieces = template.split("${");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = piece.split_once('}').and_then(|(name, rest)| {
+            let (_, value) = values.iter().find(|(known, _)| *known == name)?;
+            Some([*value, rest])
+        });
+        filled.extend(known.unwrap_or(["${", piece]));
+    }
+    filled
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_template_has_placeholders() {
+        let values = [("TOKEN", "'${ID}'"), ("ID", "'a: b'")];
+        assert_eq!(
+            super::fill("${TOKEN} ${ID}} ${OTHER} ${", &values),
+            "'${ID}' 'a: b'} ${OTHER} ${"
+        );
+    }
 }
