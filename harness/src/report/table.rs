@@ -7,9 +7,13 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
     let line = |row: &Vec<String>| {
-        let cells = row.iter().enumerate().map(|(column, cell)| match column {
-            0 => format!("  {cell:<0$}", width(column)),
-            _ => format!("  {cell:>0$}", width(column)),
+        let cells = row.iter().enumerate().map(|(column, cell)| {
+            // `format!` panics on a width above 65535.
+            let padding = " ".repeat(width(column) - cell.chars().count());
+            match column {
+                0 => format!("  {cell}{padding}"),
+                _ => format!("  {padding}{cell}"),
+            }
         });
         cells.collect::<String>().trim_end().to_owned()
     };

@@ -171,3 +171,10 @@ SKIPPED example: needs Talos
 ";
     assert!(text.ends_with(ending), "{text}");
 }
+
+#[test]
+fn a_table_takes_a_cell_of_any_width() {
+    let rows = [vec!["a".repeat(70_000), "b".into()], vec!["c".into(); 2]];
+    let lines = table(&rows);
+    assert_eq!([lines[0].len(), lines[1].len()], [70_005; 2]);
+}
