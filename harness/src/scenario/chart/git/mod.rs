@@ -142,9 +142,11 @@ fn entry(line: &[u8]) -> Option<Entry> {
         "120000" => (Kind::Link, size.parse().ok()?),
         _ => (Kind::File, size.parse().ok()?),
     };
-    // A tree can be made to hold `..`, which would lead out of the chart's copy.
+    // A tree can be made to hold `..`, which would lead out of the chart's copy, or `.git`, which
+    // would make that copy a repository with a stranger's configuration.
     let path = Path::new(OsStr::from_bytes(&path[1..]));
-    let is_plain = (path.components()).all(|part| matches!(part, Component::Normal(_)));
+    let is_plain =
+        (path.components()).all(|part| matches!(part, Component::Normal(name) if name != ".git"));
     is_plain.then(|| Entry {
         kind,
         object: object.to_owned(),

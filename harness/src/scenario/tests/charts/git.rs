@@ -78,6 +78,19 @@ fn neither_a_repository_nor_its_links_lead_outside() {
 }
 
 #[test]
+fn a_commit_cannot_name_a_file_that_git_would_not_check_out() {
+    let desk = history();
+    for name in ["..", ".git"] {
+        let script = format!(
+            r"holding() {{ printf '040000 tree %s\t%s\n' $1 $2 | git mktree; }}
+            git tag -f made $(holding $(holding $(git rev-parse v1:app) {name}) app)"
+        );
+        run(&desk.path("here/repo"), &script);
+        desk.refuses(&at("repo", "made"), "that commit is damaged");
+    }
+}
+
+#[test]
 fn a_repositorys_configuration_is_not_read() {
     let desk = history();
     // Any git that read this would stop, so none can have taken a command from it.
