@@ -214,6 +214,24 @@ steps:
 }
 
 #[test]
+fn values_and_patches_read_numbers_as_helm_does_and_include_no_file() {
+    let written = "{x: [0644, 0o644, -010, 0x1F, 1_000, '0644', !include Cargo.toml]}";
+    let scenario = meaning(&format!(
+        "name: a
+workers: {{talosPatches: [{written}]}}
+steps: [helm: {{chart: charts/solo, release: a, values: {written}}}]"
+    ));
+    let Action::Helm(helm) = &scenario.steps[0].action else {
+        panic!("{scenario:?}")
+    };
+    let meant = serde_json::json!({"x": [420, 420, -8, 31, 1000, "0644", "Cargo.toml"]});
+    assert_eq!(
+        [&helm.values, &scenario.workers.talos_patches[0]],
+        [&meant; 2]
+    );
+}
+
+#[test]
 fn a_declared_shortfall_leaves_the_default_as_the_healthy_size() {
     let scenario = meaning(
         "name: a
