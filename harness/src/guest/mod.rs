@@ -17,6 +17,9 @@ use crate::{
     terms::{BootstrapToken, Cluster, NodeId, Role},
 };
 
+/// A node's configuration, in its folder.
+const CONFIG: &str = "machine-config.yaml";
+
 #[derive(Clone)]
 pub struct NodeSpec {
     pub id: NodeId,

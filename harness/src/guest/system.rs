@@ -5,7 +5,7 @@ use std::{fs, path::Path, time::Duration};
 use anyhow::Result;
 use muster_images::DebianGuest;
 
-use super::{ManagementSecrets, NodeSpec, debian, talos};
+use super::{CONFIG, ManagementSecrets, NodeSpec, debian, talos};
 use crate::{
     cache::snapshot,
     net::Network,
@@ -66,10 +66,7 @@ impl System {
 
     /// The configuration that [`Self::prepare`] wrote into `folder`, with its secrets.
     pub fn prepared_config(&self, folder: &Path) -> Result<String> {
-        match self {
-            System::Debian(_) => debian::prepared_config(folder),
-            System::Talos(_) => Ok(fs::read_to_string(folder.join(talos::CONFIG))?),
-        }
+        Ok(fs::read_to_string(folder.join(CONFIG))?)
     }
 
     /// What a line of the console means on this system.

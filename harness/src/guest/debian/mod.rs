@@ -1,17 +1,20 @@
 //! A plain Linux node, built from Debian's packages and upstream's kubelet.
 
 mod control_plane;
+#[cfg(test)]
+mod tests;
 
-use std::{collections::BTreeMap, fs::File, io, path::Path};
+use std::{collections::BTreeMap, fs::File, path::Path};
 
 use anyhow::Result;
 pub use control_plane::AUDIT_POLICY;
 use include_dir::{Dir, include_dir};
 use muster_images::DebianGuest;
 
-use super::{NodeSpec, address_of};
+use super::{CONFIG, NodeSpec, address_of};
 use crate::{
     cluster::kubeconfig::{Credentials, User},
+    host::private,
     template::embedded,
     terms::Stage,
     vm::Boot,
@@ -66,11 +69,13 @@ const CONFIG_DISK_BLOCK: u64 = 1 << 20;
 /// By path in the guest.
 pub type Files = BTreeMap<String, String>;
 
-/// Writes the node's configuration disk, a tar archive, into `folder`.
+/// Writes the node's configuration disk, a tar archive, into `folder`, and the same as text.
 pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Boot> {
+    let files = files(node)?;
+    private::write(&folder.join(CONFIG), listing(&files))?;
     let config = folder.join(CONFIG_DISK);
     let mut archive = tar::Builder::new(File::create(&config)?);
-    for (path, text) in files(node)? {
+    for (path, text) in files {
         let mut header = tar::Header::new_ustar();
         header.set_size(text.len() as u64);
         header.set_mode(0o600);
@@ -84,21 +89,12 @@ pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Bo
     })
 }
 
-/// What [`prepare`] wrote, as YAML by the paths in the guest.
-pub fn prepared_config(folder: &Path) -> Result<String> {
-    let mut files = Files::new();
-    for entry in tar::Archive::new(File::open(folder.join(CONFIG_DISK))?).entries()? {
-        let entry = entry?;
-        files.insert(
-            entry.path()?.display().to_string(),
-            io::read_to_string(entry)?,
-        );
-    }
-    // By hand, since a library may fold a secret across lines, where it would not be found.
+/// As YAML, written by hand: a library may fold a secret across lines, where it would not be found.
+fn listing(files: &Files) -> String {
     let block = |(path, text): (&String, &String)| {
         format!("{path}: |\n") + &String::from_iter(text.lines().map(|line| format!("  {line}\n")))
     };
-    Ok(files.iter().map(block).collect())
+    files.iter().map(block).collect()
 }
 
 /// All that is the same for every node.

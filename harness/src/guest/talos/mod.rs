@@ -21,7 +21,7 @@ use muster_images::TalosFiles;
 pub use secrets::{Origin, Secrets};
 pub use talosctl::Talosctl;
 
-use super::NodeSpec;
+use super::{CONFIG, NodeSpec};
 use crate::{
     host::private,
     terms::{Accel, MachineSize},
@@ -31,9 +31,6 @@ use crate::{
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
 /// The tenant's snapshot is made from the management cluster's, so the two ages add up.
 pub const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
-
-/// A node's machine configuration, in its folder.
-pub const CONFIG: &str = "machine-config.yaml";
 
 /// Talos refuses to boot without the first two. The dashboard would take over the console.
 const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \
