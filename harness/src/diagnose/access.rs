@@ -135,7 +135,8 @@ fn root_of(
             cause,
             format!("no ClusterRoleBinding gives {role} to a group of tokens"),
             format!(
-                "kubectl create clusterrolebinding {binding} --clusterrole={role} --group={}",
+                "kubectl create clusterrolebinding {binding} --clusterrole={} --group={}",
+                word(role),
                 word(groups.first().map_or(TOKEN_GROUP, String::as_str))
             ),
         ),
@@ -154,15 +155,14 @@ fn is_settled(case: &Case) -> bool {
 }
 
 fn patch(id: &str, key: &str, value: &str) -> String {
+    let id = word(id);
     format!(
         r#"kubectl -n kube-system patch secret bootstrap-token-{id} -p "stringData: {{{key}: '{value}'}}""#
     )
 }
 
 /// A name from a cluster, without what a shell would act on.
-fn word(name: &str) -> String {
-    name.replace(
-        |c: char| !c.is_ascii_alphanumeric() && !":-.,".contains(c),
-        "",
-    )
+pub fn word(name: &str) -> String {
+    let is_foreign = |c: char| !c.is_ascii_alphanumeric() && !":-.,_".contains(c);
+    name.replace(is_foreign, "").trim_start_matches('-').into()
 }

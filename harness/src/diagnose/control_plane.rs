@@ -69,7 +69,7 @@ pub fn etcd(case: &Case) -> Option<Explanation> {
         ],
         remedy: format!(
             "start etcd on one control plane; on Talos: talosctl --nodes {} bootstrap",
-            case.name()
+            super::access::word(&case.name())
         ),
         conclusive,
     })
@@ -84,6 +84,7 @@ pub fn controller_manager(case: &Case) -> Option<Explanation> {
     let seen = case.standing()?;
     let crash = seen.state.controller_manager.as_ref()?;
     let (namespace, pod) = crash.pod.split_once('/')?;
+    let [namespace, pod] = [namespace, pod].map(super::access::word);
     Some(Explanation {
         cause: Cause::ControllerManagerDown,
         evidence: vec![

@@ -107,7 +107,8 @@ pub fn upgrade(timeline: &Timeline) -> String {
     let name = timeline
         .release
         .as_ref()
-        .map_or("\"$RELEASE\"", |seen| &seen.state.name);
+        .map(|seen| super::access::word(&seen.state.name));
+    let name = name.as_deref().unwrap_or("\"$RELEASE\"");
     format!("helm upgrade {name} \"$CHART\" --reuse-values")
 }
 

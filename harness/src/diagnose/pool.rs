@@ -22,7 +22,7 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
         remedy: format!(
             "mend what kept that machine from joining, then restart the scaler: \
              kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
-            pool.name
+            super::access::word(&pool.name)
         ),
         conclusive: scans.twice_after(case.since.wait),
     })

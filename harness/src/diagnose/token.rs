@@ -207,7 +207,7 @@ pub fn create(case: &Case) -> Option<String> {
     let (boot, cluster) = (case.boot?, case.cluster()?);
     let id = match boot.token_id.as_str() {
         "" => "\"${TOKEN%%.*}\"",
-        id => id,
+        id => &super::access::word(id),
     };
     // Any other cluster may be Talos's own, which grants the join to another group.
     let groups = match (boot.cluster, &case.timeline.outsider) {
