@@ -1,19 +1,20 @@
 //! The flags that concern Talos, and the checks that they need before anything boots.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     str::FromStr,
     sync::Arc,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use muster_images::{Cache, TalosFiles, TalosVersion, Tool, registry::Upstream};
+use serde_json::Value;
 
 use super::{Exit, Outcome, Trouble, bad_input, print};
 use crate::{
     guest::talos::{Configurer, Patch, Patches},
+    host::{text, yaml},
     lab::{
         plan,
         setup::{self, TalosWishes},
@@ -21,7 +22,11 @@ use crate::{
     progress::Progress,
     scenario::Scenario,
     terms::NodeId,
+    units::Size,
 };
+
+/// It leaves room for inline manifests.
+const PATCH_LIMIT: Size = Size::mib(4);
 
 #[derive(Args)]
 #[command(next_help_heading = "Talos")]
@@ -85,7 +90,20 @@ impl PatchFiles {
 
 fn read_patch(path: &Path) -> Result<Patch> {
     let label = format!("the patch {}", path.display());
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {label}"))?;
+    let most = PATCH_LIMIT.bytes() as usize;
+    let bytes = text::start_of(path, most + 1).with_context(|| format!("cannot read {label}"))?;
+    ensure!(
+        bytes.len() <= most,
+        "{label} is larger than the limit of {PATCH_LIMIT}"
+    );
+    let text =
+        text::decode(&bytes).map_err(|it| anyhow!("{label}:{}:{}: {it}", it.line, it.column))?;
+    // All else is for talosctl to judge, which gets the text as it is written.
+    let limits = yaml::within(yaml::MAX_NODES, most);
+    let parsed = serde_saphyr::from_multiple_with_options::<Value>(&text, limits);
+    if let Some(limit) = parsed.err().as_ref().and_then(yaml::broken_limit) {
+        bail!("{label}: {limit}");
+    }
     Ok(Patch { label, text })
 }
 
