@@ -2,13 +2,19 @@
 
 use std::{
     env,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
 use muster_images::TalosFiles;
 
 use super::args::RunArgs;
-use crate::{evidence::SCENARIO, report::Report, scenario::Scenario, terms::Guest};
+use crate::{
+    evidence::SCENARIO,
+    report::Report,
+    scenario::Scenario,
+    terms::{Guest, shell},
+};
 
 /// xtask sets it, as its user may have no `muster` on `PATH`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -32,7 +38,7 @@ pub fn command(target: &Path, arguments: &RunArgs, report: &Report) -> String {
         Some(_) => "cargo xtask e2e",
         None => "muster run",
     };
-    let target = quoted(&target.display().to_string());
+    let target = shell::word(target);
     format!("{program} {target} {}", flags(arguments, report).join(" "))
 }
 
@@ -63,8 +69,11 @@ fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
         registries,
         patches,
     } = arguments;
-    let mut flags = vec![flag("guest", report.guest), flag("accel", report.accel)];
-    flags.extend(time_scale.map(|scale| flag("time-scale", scale)));
+    let mut flags = vec![
+        format!("--guest {}", report.guest),
+        format!("--accel {}", report.accel),
+    ];
+    flags.extend(time_scale.map(|scale| format!("--time-scale {scale}")));
     flags.extend(cold.then(|| "--cold".into()));
     let paths = [
         ("images", images.as_slice()),
@@ -78,11 +87,11 @@ fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
         ("talos-patch-worker", &patches.talos_patch_worker),
     ];
     for (name, paths) in paths {
-        flags.extend(paths.iter().map(|path| flag(name, path.display())));
+        flags.extend(paths.iter().map(|path| flag(name, path)));
     }
     flags.extend(registries.iter().map(|it| flag("registry", &it.as_typed)));
     if report.guest == Guest::Talos {
-        flags.push(flag("talos-version", release.talos_version));
+        flags.push(format!("--talos-version {}", release.talos_version));
         // Reports are shared, and such a URL may hold a password or a signature.
         let url = &source.talos_url;
         if url != TalosFiles::RELEASES && !url.contains(['@', '?']) {
@@ -92,19 +101,10 @@ fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
     flags
 }
 
-fn flag(name: &str, value: impl ToString) -> String {
-    let value = value.to_string();
-    let joint = if value.starts_with('-') { '=' } else { ' ' };
-    format!("--{name}{joint}{}", quoted(&value))
-}
-
-/// As one word of a POSIX shell.
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=+,".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
+fn flag(name: &str, value: impl AsRef<OsStr>) -> String {
+    let is_like_a_flag = value.as_ref().as_encoded_bytes().starts_with(b"-");
+    let joint = if is_like_a_flag { '=' } else { ' ' };
+    format!("--{name}{joint}{}", shell::word(value))
 }
 
 #[cfg(test)]

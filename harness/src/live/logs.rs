@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     guest::talos::logs::SERVICES,
-    terms::{Guest, printable},
+    terms::{Guest, printable_lines},
     vm::CONSOLE,
 };
 
@@ -52,7 +52,7 @@ impl Tail {
         file.seek(SeekFrom::Start(self.shown))?;
         while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.shown += line.len() as u64;
-            show(printable(&String::from_utf8_lossy(&line)).trim_end())?;
+            show(printable_lines(&String::from_utf8_lossy(&line)).trim_end())?;
             line.clear();
         }
         Ok(())
@@ -85,7 +85,7 @@ mod tests {
         fs::write(&path, "\x1b[2Jone\ntwo\nthree\n").unwrap();
         assert_eq!(news(), "two|three");
         fs::rename(&path, folder.path().join("replaced")).unwrap();
-        fs::write(&path, "again\n").unwrap();
-        assert_eq!(news(), "again");
+        fs::write(&path, "::again\n").unwrap();
+        assert_eq!(news(), ": :again");
     }
 }

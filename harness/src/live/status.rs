@@ -9,7 +9,7 @@ use crate::{
     lab::Lab,
     observe::Timeline,
     report::{Verdict, render_findings},
-    terms::{Finding, Guest, NodeId, Stage, printable},
+    terms::{Finding, Guest, NodeId, Stage, printable, shell},
 };
 
 /// A healthy node leaves each stage sooner, and a finding for it would only be noise.
@@ -96,8 +96,7 @@ pub fn findings(seen: &Timeline, now: Duration, change: Duration, time_scale: f6
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(variable, file, owner)| {
-            let quoted = file.display().to_string().replace('\'', r"'\''");
-            writeln!(f, "export {variable}='{quoted}'  # {owner}")
+            writeln!(f, "export {variable}={}  # {owner}", shell::quoted(file))
         })
     }
 }

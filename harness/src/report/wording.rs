@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use super::{Report, ScenarioReport, Verdict};
-use crate::terms::{Finding, NodeId, printable};
+use crate::terms::{Finding, NodeId, printable, printable_lines};
 
 impl Report {
     pub(super) fn with(&self, verdict: Verdict) -> impl Iterator<Item = &ScenarioReport> {
@@ -91,10 +91,9 @@ pub(super) fn alike(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &[F
 /// A block of lines for each group, with the evidence of its first node.
 pub(super) fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
     let block = |(first, others): (&Finding, &[Finding])| {
-        // A CI runner would skip the indent, and take `::` for the start of a command.
-        let node = printable(&first.node).replace("::", ": :");
+        let heading = format!("  {} stuck at {}", printable(&first.node), first.stage);
         let mut lines = vec![
-            format!("  {} stuck at {}", node, first.stage),
+            printable_lines(&heading),
             format!("    cause:    {}", first.cause),
         ];
         let evidence = first.evidence.iter();

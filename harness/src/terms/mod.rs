@@ -1,6 +1,7 @@
 //! The vocabulary that scenarios, the lab, diagnosis and reports share.
 
 mod impairment;
+pub mod shell;
 mod text;
 mod token;
 mod word;
@@ -11,7 +12,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use impairment::Impairment;
-pub use text::printable;
+pub use text::{printable, printable_json, printable_lines};
 pub use token::BootstrapToken;
 pub use word::unknown_word;
 pub(crate) use word::{serde_as_text, words};

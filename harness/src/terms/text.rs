@@ -1,6 +1,9 @@
 //! Makes text from outside safe to show.
 
-/// Text from a guest or a file as one line that cannot steer a terminal or a CI runner.
+use serde_json::Value;
+
+/// Text from a guest or a file as one line that cannot steer a terminal or a CI runner, provided
+/// that words of muster's own come before it.
 pub fn printable(text: &str) -> String {
     let mut line = String::new();
     let mut chars = text.chars().peekable();
@@ -11,9 +14,7 @@ pub fn printable(text: &str) -> String {
                 chars.find(|c| !(' '..='?').contains(c));
             }
             '\n' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
-            // These reorder the text around them.
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
-            c if c.is_control() => {}
+            c if steers(c) => {}
             c => line.push(c),
         }
     }
@@ -21,9 +22,34 @@ pub fn printable(text: &str) -> String {
     line.replace("##[", "## [")
 }
 
+/// The same for whole lines, whatever they begin with.
+pub fn printable_lines(text: &str) -> String {
+    // The runner skips the indent, and takes `::` for the start of a command.
+    let defuse = |line: String| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line,
+    };
+    Vec::from_iter(text.split('\n').map(printable).map(defuse)).join("\n")
+}
+
+/// Indented JSON that is printable as it stands, so that a program still gets every character.
+pub fn printable_json(value: &Value) -> String {
+    // Line breaks aside, both can only be inside a string.
+    let escape = |c: char| match steers(c) && c != '\n' {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    String::from_iter(format!("{value:#}").chars().map(escape)).replace("##[", r"##\u005b")
+}
+
+/// A control, a line or paragraph separator, or a mark that reorders the text around it.
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 #[cfg(test)]
 mod tests {
-    use super::printable;
+    use super::*;
 
     #[test]
     fn only_the_words_survive() {
@@ -32,5 +58,21 @@ mod tests {
             "é b"
         );
         assert_eq!(printable("#\0#[error]x"), "## [error]x");
+    }
+
+    #[test]
+    fn no_line_begins_as_a_workflow_command_does() {
+        assert_eq!(
+            printable_lines("::a::\n\t\u{a0}:\x1b[m:b\r::c\n\nat fe80::1\n"),
+            ": :a::\n \u{a0}: :b::c\n\nat fe80::1\n"
+        );
+    }
+
+    #[test]
+    fn json_is_printable_and_loses_nothing() {
+        let value = serde_json::json!({"##[a": ["\n::b\x1b[m\x7f\u{9b}\u{2028}\u{202e}\\##["]});
+        let text = printable_json(&value);
+        assert_eq!(printable_lines(&text), text);
+        assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), value);
     }
 }
