@@ -3,8 +3,7 @@
 
 use std::{
     collections::BTreeMap,
-    env,
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -13,7 +12,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
     lock,
-    terms::{NodeId, Stage},
+    terms::{NodeId, Stage, printable, printable_lines},
 };
 
 const REDRAW: Duration = Duration::from_millis(200);
@@ -47,17 +46,18 @@ impl Progress {
         }
     }
 
-    /// A line that stays.
+    /// A line that stays. It may hold text from anywhere.
     pub fn say(&self, line: impl AsRef<str>) {
+        let line = printable_lines(line.as_ref());
         // Progress is a courtesy: a closed pipe must not end the run.
-        self.pause(|| drop(writeln!(io::stderr(), "{}", line.as_ref())));
+        self.pause(|| drop(writeln!(io::stderr(), "{line}")));
     }
 
     /// What muster is waiting for now.
     pub fn doing(&self, activity: impl AsRef<str>) {
         self.say(format!("- {}", activity.as_ref()));
         if let Some(screen) = &self.screen {
-            screen.spinner.set_message(activity.as_ref().to_owned());
+            screen.spinner.set_message(printable(activity.as_ref()));
             screen.spinner.reset_elapsed();
         }
     }
@@ -116,24 +116,4 @@ fn line(template: &str) -> ProgressBar {
     let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
     (ProgressBar::hidden().with_style(style.progress_chars("##.")))
         .with_finish(ProgressFinish::AndClear)
-}
-
-/// Colours the verdicts that begin lines of `text`, if standard output is a terminal that wants it.
-pub fn with_colour(text: String) -> String {
-    let is_refused = env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty())
-        || env::var_os("TERM").is_none_or(|it| it == "dumb");
-    if is_refused || !io::stdout().is_terminal() {
-        return text;
-    }
-    let paint = |line: &str| {
-        let colours = [("PASSED", 32), ("FAILED", 31), ("INCONCLUSIVE", 33)];
-        let painted = colours.into_iter().find_map(|(word, colour)| {
-            Some(format!(
-                "\x1b[1;{colour}m{word}\x1b[0m{}",
-                line.strip_prefix(word)?
-            ))
-        });
-        painted.unwrap_or_else(|| line.to_owned())
-    };
-    text.split_inclusive('\n').map(paint).collect()
 }

@@ -4,14 +4,14 @@ use std::{env, fs::File, io::Write, path::Path};
 
 use anyhow::{Context, Result};
 
-use super::print;
+use super::output::print_verbatim;
 use crate::report::{Report, annotations, job_summary};
 
 pub fn tell(report: &Report) -> Result<()> {
     if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return Ok(());
     }
-    print(annotations(report))?;
+    print_verbatim(&annotations(report))?;
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY") else {
         return Ok(());
     };

@@ -9,10 +9,11 @@ use serde_json::json;
 use super::{Exit, Outcome, bad_input, print};
 use crate::{
     diagnose::findings_in,
+    host::within,
     observe::recording,
     outside::{self, Diagnosis, Sources},
     report::render_findings,
-    terms::{Finding, printable},
+    terms::{Finding, printable, printable_json},
 };
 
 /// A finding as `report.json` has it, and where it comes from.
@@ -30,7 +31,7 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
         unchecked,
     } = &diagnosis;
     if as_json {
-        print(format!("{:#}\n", json!(diagnosis)))?;
+        print(printable_json(&json!(diagnosis)) + "\n")?;
     } else {
         print(match findings.is_empty() {
             true => "no finding\n".to_owned(),
@@ -52,17 +53,17 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
 }
 
 pub fn evidence(folder: &Path, as_json: bool) -> Outcome {
-    let read = |folder: PathBuf| Ok((folder.display().to_string(), findings_in(&folder)?));
+    let read = |folder: PathBuf| {
+        within::file(&folder, folder.join(recording::FILE))?;
+        Ok((folder.display().to_string(), findings_in(&folder)?))
+    };
     let all = evidence_in(folder).and_then(|folders| folders.into_iter().map(read).collect());
     let all: Vec<(String, Vec<Finding>)> = all.map_err(bad_input)?;
     if as_json {
         let placed = all.iter().flat_map(|(folder, found)| {
             found.iter().map(move |finding| Placed { folder, finding })
         });
-        print(format!(
-            "{:#}\n",
-            json!({"findings": Vec::from_iter(placed)})
-        ))?;
+        print(printable_json(&json!({"findings": Vec::from_iter(placed)})) + "\n")?;
     } else {
         let block = |(folder, found): &(String, Vec<Finding>)| match found.is_empty() {
             true => format!("in {}: no finding\n", printable(folder)),

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Exit, Outcome, args::Command, print};
+use super::{Exit, Outcome, args::Command, output::print_verbatim};
 
 pub const MUSTER: &str = "\
 Examples:
@@ -81,7 +81,7 @@ pub fn completions(shell: Shell) -> Outcome {
     // Into memory, as the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "muster", &mut script);
-    print(String::from_utf8_lossy(&script))?;
+    print_verbatim(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Passed)
 }
 

@@ -8,8 +8,10 @@ mod doctor;
 mod help;
 mod live;
 mod live_args;
+mod load;
 mod new;
 mod out;
+mod output;
 mod render;
 mod replay;
 mod report;
@@ -24,8 +26,6 @@ mod wishes;
 
 use std::{
     ffi::OsString,
-    fmt::Display,
-    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -33,9 +33,10 @@ use std::{
 use anyhow::Context;
 use args::{Command, Fetchable};
 use clap::Parser;
+use output::{print, print_verdicts};
 pub use select::{BuiltIn, built_in_scenarios};
 
-use crate::{bench, report::Report};
+use crate::{bench, progress::Progress, report::Report};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -64,17 +65,18 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
     let exit = match Command::try_parse_from(&words) {
         Ok(command) => in_runtime(command, words.get(2..).unwrap_or_default()).unwrap_or_else(
             |Trouble(exit, error)| {
-                drop(writeln!(io::stderr(), "error: {error:#}"));
+                Progress::default().say(format!("error: {error:#}"));
                 exit
             },
         ),
-        Err(usage) => {
-            drop(usage.print());
-            if usage.use_stderr() {
-                Exit::BadInput
-            } else {
-                Exit::Passed
-            }
+        // It quotes the arguments, among which a glob can put a stranger's file name.
+        Err(misuse) if misuse.use_stderr() => {
+            Progress::default().say(misuse.to_string().trim_end());
+            Exit::BadInput
+        }
+        Err(help) => {
+            drop(help.print());
+            Exit::Passed
         }
     };
     ExitCode::from(match exit {
@@ -193,14 +195,6 @@ fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
     } else {
         Exit::Passed
     })
-}
-
-/// Unlike `print!`, it does not panic on a closed pipe.
-fn print(text: impl Display) -> anyhow::Result<()> {
-    let mut out = io::stdout().lock();
-    write!(out, "{text}")
-        .and_then(|()| out.flush())
-        .context("cannot write to standard output")
 }
 
 fn bad_input(error: anyhow::Error) -> Trouble {

@@ -12,7 +12,7 @@ use crate::{
     report::{Report, VIEWS},
 };
 
-const REPORT: &str = "report.json";
+const REPORT: &str = Report::FILE;
 
 pub struct Out {
     pub folder: PathBuf,

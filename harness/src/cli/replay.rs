@@ -6,29 +6,27 @@ use std::{
 };
 
 use crate::{
-    evidence::{self, SCENARIO, Versions},
+    evidence::{self, Versions},
     lab::Setup,
+    report::Report,
     terms::Guest,
 };
 
-/// The scenario files of an evidence folder, or of those in an `--out` folder. None for any other.
-pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+/// The folder if it is evidence, or the evidence in an `--out` folder. Nothing for any other.
+pub fn evidence_at(folder: &Path) -> Vec<PathBuf> {
     let mut folders = evidence::folders_at(folder).unwrap_or_default();
-    if !folder.join("report.json").is_file() {
+    if !folder.join(Report::FILE).is_file() {
         folders.retain(|it| it == folder);
     }
-    Vec::from_iter(folders.into_iter().map(|it| it.join(SCENARIO)))
+    folders
 }
 
 /// What the replayed runs were made with, as far as their folders say.
 pub struct Recorded(Vec<Versions>);
 
 impl Recorded {
-    pub fn in_folders(names: &[PathBuf]) -> Recorded {
-        let files = names.iter().flat_map(|name| files_in(name));
-        Recorded(Vec::from_iter(
-            files.filter_map(|file| Versions::read(file.parent()?)),
-        ))
+    pub fn in_folders<'a>(evidence: impl Iterator<Item = &'a PathBuf>) -> Recorded {
+        Recorded(evidence.filter_map(|it| Versions::read(it)).collect())
     }
 
     pub fn guest(&self) -> Option<Guest> {

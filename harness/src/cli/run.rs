@@ -13,9 +13,7 @@ use super::{
     args::RunArgs,
     bad_input,
     out::Out,
-    print,
-    replay::Recorded,
-    rerun,
+    print_verdicts, rerun,
     select::{self, Selection},
     setups::Setups,
     up, wishes,
@@ -24,7 +22,7 @@ use crate::{
     cache::{self, inventory},
     host::load::Canary,
     lab::{Reuse, Setup},
-    progress::{Progress, with_colour},
+    progress::Progress,
     report::{Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary},
     runner::{Interrupt, Runner},
     units::Size,
@@ -51,7 +49,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         .transpose()
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
-    let recorded = Recorded::in_folders(&arguments.scenarios);
+    let recorded = &selection.recorded;
     let mut wishes = wishes::read(arguments).map_err(bad_input)?;
     wishes.guest = wishes.guest.or(recorded.guest());
 
@@ -87,9 +85,9 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
     recorded.tell_changes(&runner.setup, runner.time_scale);
     let report = run_all(&runner, &setups, &selection, arguments, &out).await?;
     progress.pause(|| {
-        print(format!(
+        print_verdicts(format!(
             "{}report and evidence: {}\n",
-            with_colour(render_summary(&report)),
+            render_summary(&report),
             out.folder.display()
         ))
     })?;
@@ -165,7 +163,7 @@ async fn run_all(
         report.push(result);
         let mut told = out
             .write(&report)
-            .and_then(|()| progress.pause(|| print(with_colour(format!("\n{text}\n")))));
+            .and_then(|()| progress.pause(|| print_verdicts(format!("\n{text}\n"))));
         if let Some(mut held) = held {
             let is_wanted = match arguments.detached {
                 // Nobody is watching, and might never learn that it is there.

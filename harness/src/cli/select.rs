@@ -2,20 +2,16 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use muster_scenarios::CATALOGUE;
 
-use super::replay;
+use super::{load, replay::Recorded};
 use crate::{scenario::Scenario, terms::unknown_word};
 
 const DEFAULT_TAG: &str = "core";
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-/// Where `muster new` and the catalogue expect it, beside the scenarios.
-const SCHEMA_FILE: &str = "schema.json";
 
 /// A scenario of the catalogue, or one cell of its matrix.
 #[derive(Clone, Debug)]
@@ -51,11 +47,10 @@ pub struct Selection {
     pub scenarios: Vec<Scenario>,
     /// The names of those that were given one by one, and not by a folder or a tag.
     pub by_name: BTreeSet<String>,
-    pub files: Files,
+    /// The file of each that is not built in, by name.
+    pub files: BTreeMap<String, PathBuf>,
+    pub recorded: Recorded,
 }
-
-/// The file of each scenario that is not built in, by name.
-type Files = BTreeMap<String, PathBuf>;
 
 /// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
 pub fn for_run(
@@ -64,18 +59,18 @@ pub fn for_run(
     tags: &[String],
     chart_folders: &[PathBuf],
 ) -> Result<Selection> {
-    let (folders, singles): (Vec<_>, Vec<_>) =
-        names.iter().cloned().partition(|name| is_folder(name));
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
-    let mut files = Files::new();
-    let (mut candidates, mut pool) = (
-        load_all(&singles, chart_folders, &mut files)?,
-        load_all(&folders, chart_folders, &mut files)?,
-    );
+    let loaded = load::all(names, chart_folders)?;
+    let recorded = Recorded::in_folders(loaded.iter().flat_map(|it| &it.evidence));
+    let files = loaded.iter().flat_map(|it| it.files.clone()).collect();
+    let (folders, singles): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| it.is_folder);
+    let has_catalogue = all || (folders.is_empty() && !tags.is_empty());
+    let [mut pool, mut candidates] =
+        [folders, singles].map(|all| Vec::from_iter(all.into_iter().flat_map(|it| it.scenarios)));
     let by_name = candidates.iter().map(|it| it.name.clone()).collect();
-    if all || (folders.is_empty() && !tags.is_empty()) {
+    if has_catalogue {
         pool.extend(catalogue()?);
     }
     let known: BTreeSet<_> = candidates
@@ -105,115 +100,20 @@ pub fn for_run(
         scenarios: chosen,
         by_name,
         files,
+        recorded,
     })
 }
 
-fn is_folder(name: &Path) -> bool {
-    name.is_dir() && built_in(name).is_none() && replay::files_in(name).len() != 1
-}
-
-/// Reports every bad one, and not only the first.
+/// All that these names stand for, in their order.
 pub fn named(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Scenario>> {
-    load_all(names, chart_folders, &mut Files::new())
-}
-
-fn load_all(
-    names: &[PathBuf],
-    chart_folders: &[PathBuf],
-    files: &mut Files,
-) -> Result<Vec<Scenario>> {
-    let (mut scenarios, mut problems) = (Vec::new(), Vec::new());
-    for loaded in names
-        .iter()
-        .flat_map(|name| load(name, chart_folders, files))
-    {
-        match loaded {
-            Ok(cells) => scenarios.extend(cells),
-            Err(problem) => problems.push(format!("{problem:#}")),
-        }
-    }
-    ensure!(problems.is_empty(), problems.join("\nerror: "));
-    Ok(scenarios)
-}
-
-/// A built-in name wins over a path, which can be written `./NAME`.
-fn load(name: &Path, chart_folders: &[PathBuf], files: &mut Files) -> Vec<Result<Vec<Scenario>>> {
-    let mut file = |path: &Path| {
-        let cells = Scenario::load_allowing(path, chart_folders)?;
-        files.extend(cells.iter().map(|it| (it.name.clone(), path.to_owned())));
-        Ok(cells)
-    };
-    if let Some(found) = built_in(name) {
-        return vec![found];
-    }
-    let recorded = replay::files_in(name);
-    if !recorded.is_empty() {
-        // Repeats of a scenario each have a copy.
-        let (mut all, mut seen) = (
-            Vec::from_iter(recorded.iter().map(|it| file(it))),
-            BTreeSet::new(),
-        );
-        for cells in all.iter_mut().flatten() {
-            cells.retain(|cell: &Scenario| seen.insert(cell.name.clone()));
-        }
-        return all;
-    }
-    if name.is_dir() {
-        return match files_in(name) {
-            Ok(files) => files.iter().map(|path| file(path)).collect(),
-            Err(problem) => vec![Err(problem)],
-        };
-    }
-    if name.exists() || name.extension().is_some() || name.components().count() > 1 {
-        return vec![file(name)];
-    }
-    let known: Vec<_> = CATALOGUE.iter().map(|(name, _)| name).collect();
-    vec![Err(anyhow!(unknown_word(
-        "scenario",
-        &name.to_string_lossy(),
-        &known
-    )))]
-}
-
-/// A whole entry of the catalogue, or one of its cells.
-fn built_in(name: &Path) -> Option<Result<Vec<Scenario>>> {
-    let wanted = name.to_str()?;
-    let family = wanted.split('.').next()?;
-    let (_, text) = CATALOGUE.iter().find(|(known, _)| *known == family)?;
-    let mut cells = match Scenario::parse_all(text, family) {
-        Ok(cells) if wanted != family => cells,
-        whole => return Some(whole.map_err(Into::into)),
-    };
-    let names = Vec::from_iter(cells.iter().map(|cell| cell.name.clone()));
-    let has_matrix = cells.iter().any(|it| it.cell.is_some());
-    cells.retain(|cell| cell.name == wanted);
-    if !cells.is_empty() {
-        return Some(Ok(cells));
-    }
-    let is_file = name.exists() || EXTENSIONS.iter().any(|it| wanted.ends_with(it));
-    (has_matrix && !is_file).then(|| Err(anyhow!(unknown_word("cell", wanted, &names))))
-}
-
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files: Vec<_> = listing.flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| {
-        path.extension()
-            .is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
-    });
-    files.retain(|path| !path.ends_with(SCHEMA_FILE));
-    files.sort();
-    ensure!(
-        !files.is_empty(),
-        "{} holds no .yaml, .yml or .json file",
-        folder.display()
-    );
-    Ok(files)
+    let loaded = load::all(names, chart_folders)?.into_iter();
+    Ok(loaded.flat_map(|it| it.scenarios).collect())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::{fs, path::Path};
+
     use super::*;
 
     #[test]
@@ -223,7 +123,7 @@ mod tests {
             let text = format!("name: {name}\ntags: [{tag}]\nsteps: [start: workers]");
             fs::write(folder.path().join(name).with_extension("yml"), text).unwrap();
         }
-        fs::write(folder.path().join(SCHEMA_FILE), muster_scenarios::SCHEMA).unwrap();
+        fs::write(folder.path().join("schema.json"), muster_scenarios::SCHEMA).unwrap();
         let chosen = |names: &[&Path], tags: &[&str]| {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();

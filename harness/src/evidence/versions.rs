@@ -61,7 +61,8 @@ impl Versions {
 
     /// `None` for a folder that does not say.
     pub fn read(evidence: &Path) -> Option<Versions> {
-        serde_json::from_slice(&text::start_of(&evidence.join(FILE), SIZE_LIMIT).ok()?).ok()
+        let file = crate::host::within::file(evidence, evidence.join(FILE)).ok()?;
+        serde_json::from_slice(&text::start_of(&file, SIZE_LIMIT).ok()?).ok()
     }
 
     pub fn guest(&self) -> Option<Guest> {

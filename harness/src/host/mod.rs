@@ -10,4 +10,5 @@ pub mod process;
 pub mod resources;
 pub mod text;
 pub mod usage;
+pub mod within;
 pub mod yaml;

@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
-    io::Read,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{ScenarioReport, wording::alike};
 use crate::{
     guest::talos::logs::{SERVICES, service_event},
+    host::{text, within},
     observe::Event,
     terms::{Finding, NodeId, Role, printable},
 };
@@ -19,7 +19,7 @@ use crate::{
 const CONTEXT_LINES: usize = 3;
 const LINE_CHARS: usize = 2000;
 /// Where a run ends each log.
-const LOG_LIMIT: u64 = 64 << 20;
+const LOG_LIMIT: usize = 64 << 20;
 
 /// A quoted line of a log, among its neighbours.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,12 +39,12 @@ impl ScenarioReport {
     /// Adds the excerpts that it lacks, for a report in the folder `out`. A log that cannot be read
     /// only leaves its quotes without one.
     pub fn look_up_quotes(&mut self, out: &Path) {
-        let (Ok(out), Some(folder)) = (out.canonicalize(), &self.evidence) else {
+        let Some(folder) = &self.evidence else {
             return;
         };
         let logs = Logs {
             evidence: out.join(folder),
-            out,
+            out: out.to_owned(),
         };
         for (finding, _) in alike(&self.findings) {
             for quote in &finding.evidence {
@@ -111,9 +111,7 @@ impl Logs {
 
     /// A stranger's report must not pull the host's other files into a page that is then shared.
     fn read(&self, file: &str) -> Option<Vec<u8>> {
-        let path = self.evidence.join(file).canonicalize().ok()?;
-        (path.starts_with(&self.out) && path.is_file()).then_some(())?;
-        let (mut file, mut log) = (File::open(path).ok()?.take(LOG_LIMIT), Vec::new());
-        file.read_to_end(&mut log).ok().map(|_| log)
+        let path = within::file(&self.out, self.evidence.join(file)).ok()?;
+        text::start_of(&path, LOG_LIMIT).ok()
     }
 }

@@ -10,7 +10,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{FORMAT, Report, html, junit};
+use crate::host::{text, within};
 use crate::terms::printable;
+use crate::units::Size;
+
+const SIZE_LIMIT: Size = Size::mib(256);
 
 /// A file that is made from a report, and lies beside it.
 pub struct View {
@@ -49,6 +53,9 @@ impl View {
 }
 
 impl Report {
+    /// Its name in an `--out` folder.
+    pub const FILE: &str = "report.json";
+
     /// Replaces the file in one step, so that a reader or a crash never meets half a report.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
@@ -65,11 +72,18 @@ impl Report {
 
         let path = path.as_ref();
         let file = if path.is_dir() {
-            path.join("report.json")
+            within::file(path, path.join(Self::FILE))?
         } else {
             path.into()
         };
-        let json = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let most = SIZE_LIMIT.bytes() as usize;
+        let json = text::start_of(&file, most + 1)
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        ensure!(
+            json.len() <= most,
+            "{} is larger than the limit of {SIZE_LIMIT}",
+            file.display()
+        );
         // The format comes first, as a newer one may not parse at all.
         let Header { format } = parse(&json, &file)?;
         ensure!(
