@@ -15,6 +15,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use futures::FutureExt;
 pub use held::Held;
 pub use interrupt::Interrupt;
 
@@ -24,8 +25,8 @@ use crate::{
     fault::Faults,
     host::{load::Canary, usage},
     lab::{Lab, Reuse, Setup, StaleSnapshot},
-    report::{ImageSource, ScenarioReport, Start, Usage, Verdict, seconds},
-    scenario::Scenario,
+    report::{ImageSource, Report, ScenarioReport, Start, Usage, Verdict, seconds},
+    scenario::{LiveSteps, Scenario},
     terms::Guest,
 };
 
@@ -50,7 +51,24 @@ pub enum Stop {
     Undecided(anyhow::Error),
 }
 
+/// Refuses one that would overflow a budget, or leave nothing of it.
+pub fn check_time_scale(scale: f64) -> Result<f64, String> {
+    match (0.001..=1000.0).contains(&scale) {
+        true => Ok(scale),
+        false => Err("a time scale is a number from 0.001 to 1000".to_owned()),
+    }
+}
+
 impl Runner<'_> {
+    /// One with no scenarios yet.
+    pub fn new_report(&self) -> Report {
+        let guest = &self.setup.guest;
+        Report {
+            talos_version: guest.talos().map(|it| it.configurer.version.to_string()),
+            ..Report::new(guest.kind(), self.setup.accel, self.time_scale)
+        }
+    }
+
     /// Also returns the lab, still running, if there was one.
     pub async fn run(
         &self,
@@ -67,21 +85,20 @@ impl Runner<'_> {
         if self.setup.guest.kind() == Guest::Talos {
             report.images = ImageSource::Registry;
         }
-        let (mut lab, mut faults) = (None, Faults::new(scenario));
+        let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Duration::ZERO);
         let attempt = async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
             let lab = opened.map_err(Stop::Undecided)?;
             if self.is_idle {
                 return Ok(());
             }
-            let (faults, canary) = (&mut faults, self.canary);
-            (steps::Player {
+            let player = steps::Player {
                 lab,
-                faults,
-                canary,
-            }
-            .play(scenario, &mut report))
-            .await
+                faults: &mut faults,
+                canary: self.canary,
+                change: &mut change,
+            };
+            player.play(scenario, &mut report).await
         };
         let outcome = self.interrupt.guard(attempt).await;
         (report.verdict, report.reason) = match outcome {
@@ -101,7 +118,13 @@ impl Runner<'_> {
         }
         report.duration_s = seconds(began.elapsed());
         self.setup.progress.forget_nodes();
-        let held = lab.map(|lab| Held::new(lab, faults, self.canary, scenario, &report.steps));
+        let held = lab.map(|lab| Held {
+            lab,
+            faults,
+            steps: LiveSteps::after(scenario, self.setup.guest.kind(), report.steps.len()),
+            canary: self.canary,
+            change,
+        });
         (report, held)
     }
 
@@ -111,7 +134,10 @@ impl Runner<'_> {
             self.interrupt.wait().await;
             tokio::time::sleep(LAST_CALL).await
         };
-        if let Err(error) = lab.collect_evidence(hurry).await {
+        let trouble = lab.collect_evidence(hurry).await.err();
+        // News of a breakdown can arrive just after the last step that it spoilt.
+        let breakdown = lab.site.journal.breakdown().now_or_never();
+        if let Some(error) = trouble.or(breakdown.filter(|_| report.verdict == Verdict::Passed)) {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));
         }
         let redactor = &lab.site.evidence.redactor;

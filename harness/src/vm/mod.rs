@@ -7,6 +7,7 @@ mod drive;
 mod launch;
 pub mod log;
 mod memory;
+mod messages;
 pub mod qemu;
 mod qmp;
 mod supervisor;
@@ -59,6 +60,11 @@ impl Vm {
 
     pub async fn is_running(&self) -> Result<bool> {
         self.qmp.is_running().await
+    }
+
+    /// Fails if QEMU hangs, or has halted the guest of its own accord.
+    pub async fn check(&self) -> Result<()> {
+        self.qmp.check().await
     }
 
     /// Presses the reset button.
