@@ -31,7 +31,6 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::Context;
 use args::{Command, Fetchable};
 use clap::Parser;
 use output::{print, print_verdicts};
