@@ -8,8 +8,7 @@ use super::{
     args::RunArgs,
     bad_input,
     out::Out,
-    print,
-    replay::Recorded,
+    print_verdicts,
     select::{self, Selection},
     series::Series,
     setups::Setups,
@@ -19,7 +18,7 @@ use crate::{
     cache::{Visit, inventory},
     host::load::Canary,
     lab::{Reuse, Setup},
-    progress::{Progress, with_colour},
+    progress::Progress,
     report::{Report, Verdict, render_summary},
     runner::{Interrupt, Runner},
     terms::{Accel, Guest},
@@ -46,7 +45,7 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         .transpose()
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
-    let recorded = Recorded::in_folders(&arguments.scenarios);
+    let recorded = &selection.recorded;
     let mut wishes = wishes::read(arguments).map_err(bad_input)?;
     wishes.guest = wishes.guest.or(recorded.guest());
 
@@ -113,9 +112,9 @@ fn blank_report((guest, accel): (Option<Guest>, Option<Accel>), arguments: &RunA
 
 fn sum_up(report: &Report, out: &Out, progress: &Progress) -> anyhow::Result<()> {
     progress.pause(|| {
-        print(format!(
+        print_verdicts(format!(
             "{}report and evidence: {}\n",
-            with_colour(render_summary(report)),
+            render_summary(report),
             out.folder.display()
         ))
     })?;

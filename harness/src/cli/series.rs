@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{args::RunArgs, out::Out, print, rerun, select::Selection, setups::Setups, up};
+use super::{
+    args::RunArgs, out::Out, print_verdicts, rerun, select::Selection, setups::Setups, up,
+};
 use crate::{
-    progress::with_colour,
     report::{Report, ScenarioReport, Verdict, render_leads, render_scenario},
     runner::Runner,
     scenario::Scenario,
@@ -74,7 +75,7 @@ impl Series<'_> {
         report.recount();
         let mut told = out
             .write(report)
-            .and_then(|()| progress.pause(|| print(with_colour(format!("\n{text}\n")))));
+            .and_then(|()| progress.pause(|| print_verdicts(format!("\n{text}\n"))));
         if let Some(mut held) = held {
             if is_held && told.is_ok() && runner.interrupt.reason().is_none() {
                 told = up::hold(&mut held, scenario, verdict, arguments, runner.interrupt).await;

@@ -12,4 +12,5 @@ pub mod resources;
 pub mod runtime;
 pub mod text;
 pub mod usage;
+pub mod within;
 pub mod yaml;
