@@ -13,8 +13,6 @@ use crate::{
     report::{Report, VIEWS},
 };
 
-const REPORT: &str = Report::FILE;
-
 pub struct Out {
     pub folder: PathBuf,
     /// Keeps a second run out of the folder.
@@ -29,7 +27,7 @@ impl Out {
             "--out: {} is not a folder",
             folder.display()
         );
-        let report = folder.join(REPORT);
+        let report = folder.join(Report::FILE);
         if report.symlink_metadata().is_ok() {
             Report::read(&report)
                 .context("--out would overwrite a file that muster did not make")?;
@@ -57,7 +55,11 @@ impl Out {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another run is writing to {}", folder.display());
         }
-        for name in VIEWS.map(|view| view.name).into_iter().chain([REPORT]) {
+        for name in VIEWS
+            .map(|view| view.name)
+            .into_iter()
+            .chain([Report::FILE])
+        {
             if let Err(error) = fs::remove_file(out.folder.join(name))
                 && error.kind() != io::ErrorKind::NotFound
             {
@@ -107,7 +109,6 @@ impl Out {
     }
 
     pub fn write(&self, report: &Report) -> Result<()> {
-        report.write(self.folder.join(REPORT))?;
-        (VIEWS.iter()).try_for_each(|view| view.write(report, &self.folder))
+        report.write_with_views(&self.folder)
     }
 }

@@ -21,7 +21,6 @@ use crate::{
         setup::{TalosWishes, Wishes},
     },
     progress::Progress,
-    report::VIEWS,
     runner::{Interrupt, Runner, check_time_scale},
     terms::{Accel, Guest},
 };
@@ -146,10 +145,7 @@ impl Harness {
         }
         run.look_up_quotes(&folder);
         report.push(run.clone());
-        report.write(folder.join("report.json"))?;
-        VIEWS
-            .iter()
-            .try_for_each(|view| view.write(&report, &folder))?;
+        report.write_with_views(&folder)?;
         Ok(Outcome { run, folder })
     }
 

@@ -63,6 +63,12 @@ impl Report {
         replace(path, json.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// Writes `report.json` and each of [`VIEWS`] into the folder.
+    pub fn write_with_views(&self, folder: &Path) -> Result<()> {
+        self.write(folder.join(Self::FILE))?;
+        VIEWS.iter().try_for_each(|view| view.write(self, folder))
+    }
+
     /// Reads a report, given its file or the `--out` folder that holds it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]

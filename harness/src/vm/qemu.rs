@@ -178,6 +178,30 @@ fn words(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::units::Size;
+
+    #[test]
+    fn no_path_reaches_the_command_line() {
+        let path = PathBuf::from("/a b,readonly=off/-monitor");
+        let boot = Boot {
+            kernel: path.clone(),
+            initramfs: path.clone(),
+            read_only_disks: vec![path.clone()],
+            first_disk: Some(path),
+            ..Boot::default()
+        };
+        let (memory, disk) = (Size::gib(1), Size::gib(10));
+        let size = MachineSize {
+            cpus: 1,
+            memory,
+            disk,
+        };
+        let line = arguments(Accel::Tcg, size, "", &boot, Memory::CopyOnWrite).join(" ");
+        assert!(
+            line.contains("file=ro0") && !line.contains("-monitor"),
+            "{line}"
+        );
+    }
 
     #[test]
     fn versions_are_compared_as_numbers() {
