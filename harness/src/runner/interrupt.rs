@@ -6,12 +6,14 @@ use anyhow::{Context, Result, anyhow};
 use tokio::{
     signal::unix::{SignalKind, signal},
     sync::watch,
+    time::{Instant, sleep, sleep_until},
 };
 
 use crate::units::format_duration;
 
 pub struct Interrupt {
-    reason: watch::Receiver<Option<String>>,
+    /// Why it came, and when.
+    came: watch::Receiver<Option<(String, Instant)>>,
 }
 
 impl Interrupt {
@@ -38,32 +40,37 @@ impl Interrupt {
         deadline: Option<Duration>,
         signal: impl Future<Output = &'static str> + Send + 'static,
     ) -> Interrupt {
-        let (sender, reason) = watch::channel(None);
+        let (sender, came) = watch::channel(None);
         tokio::spawn(async move {
             let limit = deadline.unwrap_or(Duration::MAX);
-            sender.send_replace(Some(tokio::select! {
+            let reason = tokio::select! {
                 reason = signal => reason.to_owned(),
-                () = tokio::time::sleep(limit) => format!("the deadline of {} passed", format_duration(limit)),
-            }));
+                () = sleep(limit) => format!("the deadline of {} passed", format_duration(limit)),
+            };
+            sender.send_replace(Some((reason, Instant::now())));
         });
-        Interrupt { reason }
+        Interrupt { came }
     }
 
     /// `None` until it has come.
     pub fn reason(&self) -> Option<String> {
-        self.reason.borrow().clone()
+        Some(self.came.borrow().clone()?.0)
     }
 
     pub async fn wait(&self) -> anyhow::Error {
-        let reason = self
-            .reason
-            .clone()
-            .wait_for(Option::is_some)
-            .await
-            .ok()
-            .and_then(|reason| reason.clone());
-        match reason {
-            Some(reason) => anyhow!(reason),
+        anyhow!(self.arrival().await.0)
+    }
+
+    /// Waits until `grace` has passed since it came, however late this is called.
+    pub async fn wait_out(&self, grace: Duration) {
+        sleep_until(self.arrival().await.1 + grace).await;
+    }
+
+    async fn arrival(&self) -> (String, Instant) {
+        let mut came = self.came.clone();
+        let came = came.wait_for(Option::is_some).await.ok();
+        match came.and_then(|it| it.clone()) {
+            Some(came) => came,
             None => future::pending().await,
         }
     }
@@ -78,5 +85,19 @@ impl Interrupt {
             reason = self.wait() => Err(reason.into()),
             outcome = work => outcome,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_grace_counts_from_the_interruption() {
+        let (began, seconds) = (Instant::now(), Duration::from_secs);
+        let interrupt = Interrupt::only_at(Some(seconds(60)));
+        sleep(seconds(64)).await;
+        interrupt.wait_out(seconds(5)).await;
+        assert_eq!(began.elapsed().as_secs(), 65);
     }
 }

@@ -130,10 +130,7 @@ impl Runner<'_> {
 
     async fn collect(&self, lab: &Lab, report: &mut ScenarioReport) {
         self.setup.progress.doing("collecting evidence");
-        let hurry = async {
-            self.interrupt.wait().await;
-            tokio::time::sleep(LAST_CALL).await
-        };
+        let hurry = self.interrupt.wait_out(LAST_CALL);
         let trouble = lab.collect_evidence(hurry).await.err();
         // News of a breakdown can arrive just after the last step that it spoilt.
         let breakdown = lab.site.journal.breakdown().now_or_never();
