@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use redact::Redactor;
+pub use redact::{Redactor, replace_tokens};
 pub use versions::Versions;
 
 use crate::{observe::recording, scenario::Scenario};

@@ -63,7 +63,11 @@ impl Encoding {
                 _ => {}
             }
         }
-        Ok((!bytes.is_empty()).then(|| self.decode(&bytes)))
+        let mut line = (!bytes.is_empty()).then(|| self.decode(&bytes));
+        if let Some(line) = line.as_mut().filter(|_| bytes.len() == LINE_LIMIT * width) {
+            drop_cut_secret(line);
+        }
+        Ok(line)
     }
 
     fn decode(self, bytes: &[u8]) -> String {
@@ -77,5 +81,13 @@ impl Encoding {
         printable(text.trim_start_matches('\u{feff}'))
             .trim_end()
             .to_owned()
+    }
+}
+
+/// What a cut leaves of a token no longer has a token's form, and would be quoted.
+fn drop_cut_secret(line: &mut String) {
+    let start = line.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+    if start.ends_with('.') {
+        line.truncate(start.len());
     }
 }

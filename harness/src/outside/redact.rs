@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::core::v1::Secret;
 
-use crate::terms::BootstrapToken;
+use crate::evidence::replace_tokens;
 
 const HIDDEN: &str = "<hidden>";
 /// Secrets also hold ids and names, which are public and occur in other words.
@@ -11,11 +11,7 @@ const SHORTEST_SECRET: usize = 12;
 
 /// Keeps each token's id.
 pub fn without_tokens(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
-    let tokens = words.filter_map(|word| word.trim_matches('.').parse::<BootstrapToken>().ok());
-    tokens.fold(text.to_owned(), |text, token| {
-        text.replace(token.secret(), HIDDEN)
-    })
+    replace_tokens(text, |_| HIDDEN.to_owned())
 }
 
 /// An API server that refuses an object quotes it, and Helm keeps that as its reason.

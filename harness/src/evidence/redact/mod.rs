@@ -7,6 +7,7 @@ mod fields;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::{
     collections::BTreeSet,
@@ -18,6 +19,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use shapes::{KEY_BEGINS, KEY_ENDS};
+pub use tokens::replace_tokens;
 
 use crate::{lock, terms::BootstrapToken};
 
@@ -78,15 +80,14 @@ impl Redactor {
 
     /// Gives each token its fingerprint as its private half, so that the text still works.
     pub fn with_other_tokens(&self, text: &str) -> String {
-        let tokens = shapes::words(text).flat_map(|(_, word)| shapes::tokens_in(word));
-        tokens.fold(text.to_owned(), |text, token| {
+        let forms = |token: BootstrapToken| {
             let (old, new) = (token.secret(), self.fingerprint(token.secret().as_bytes()));
             let whole = [token.reveal(), format!("{}.{new}", token.id())];
-            let [old_whole, new_whole] = whole.map(|it| BASE64_STANDARD.encode(it));
-            text.replace(old, &new)
-                .replace(&old_whole, &new_whole)
-                .replace(&BASE64_STANDARD.encode(old), &BASE64_STANDARD.encode(&new))
-        })
+            let half = [old.to_owned(), new];
+            let encoded = |pair: [String; 2]| pair.map(|it| BASE64_STANDARD.encode(it));
+            [encoded(whole), encoded(half.clone()), half].map(<(String, String)>::from)
+        };
+        tokens::replace_all(text, &tokens::tokens_in(text).flat_map(forms).collect())
     }
 
     /// For a log that arrives line by line.
@@ -115,15 +116,12 @@ impl Redactor {
             }
         }
         clean += &text[copied..];
-        self.redact_known(clean)
+        self.redact_known(replace_tokens(&clean, |it| self.hide(it.as_bytes())))
     }
 
     fn redact_word(&self, word: &str, depth: u8) -> Option<String> {
-        let tokens = shapes::tokens_in(word).map(|token| token.secret().to_owned());
-        let secrets = Vec::from_iter(tokens.chain(shapes::web_token_in(word).map(str::to_owned)));
-        if !secrets.is_empty() {
-            let hide = |word: String, it: &String| word.replace(it, &self.hide(it.as_bytes()));
-            return Some(secrets.iter().fold(word.to_owned(), hide));
+        if let Some(token) = shapes::web_token_in(word) {
+            return Some(word.replace(token, &self.hide(token.as_bytes())));
         }
         let (depth, decoded) = (depth.checked_sub(1)?, shapes::decode(word)?);
         (self.redact(&decoded, depth) != decoded).then(|| self.hide(decoded.as_bytes()))

@@ -2,8 +2,6 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use crate::terms::BootstrapToken;
-
 pub const KEY_BEGINS: &str = "-----BEGIN ";
 pub const KEY_ENDS: &str = "-----END ";
 const PRIVATE: &str = "PRIVATE KEY-----";
@@ -28,25 +26,18 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
             }
             match at - start {
                 // The `n` of an escaped line break is no part of the next word.
-                0 => at += if bytes[at] == b'\\' { 2 } else { 1 },
+                0 => {
+                    at += match &bytes[at..] {
+                        [b'\\', b'u', b'0', b'0', _, last, ..] if last.is_ascii_hexdigit() => 6,
+                        [b'\\', ..] => 2,
+                        _ => 1,
+                    }
+                }
                 length if length >= SHORTEST_WORD => return Some((start, &text[start..at])),
                 _ => {}
             }
         }
         None
-    })
-}
-
-/// Kubernetes's bootstrap tokens, whose form Talos's machine tokens share.
-pub fn tokens_in(word: &str) -> impl Iterator<Item = BootstrapToken> {
-    let is_edge = |at: Option<usize>| {
-        let byte = at.and_then(|at| word.as_bytes().get(at));
-        byte.is_none_or(|byte| !byte.is_ascii_alphanumeric())
-    };
-    word.match_indices('.').filter_map(move |(dot, _)| {
-        let (start, end) = (dot.checked_sub(6)?, dot + 17);
-        (is_edge(start.checked_sub(1)) && is_edge(Some(end))).then_some(())?;
-        word.get(start..end)?.parse().ok()
     })
 }
 

@@ -157,3 +157,34 @@ fn a_real_talos_configuration_loses_every_secret_of_its_bundle() {
         assert!(config.contains(secret) && !clean.contains(secret), "{name}");
     }
 }
+
+#[test]
+fn an_escape_or_a_colour_is_the_edge_of_a_token() {
+    let redactor = Redactor::new().unwrap();
+    for before in [
+        "\\",
+        "\\n",
+        "\\u003e",
+        "\\x3d",
+        "%3D",
+        "\x1b[1;31m",
+        "\\u001b[m",
+        "\\x1b[31m",
+    ] {
+        let clean = redactor.text(&format!("a{before}{TOKEN}"));
+        assert!(
+            clean.starts_with(&format!("a{before}abcdef.<secret:")),
+            "{clean}"
+        );
+    }
+    for other in ["n", "31m", "u003e"].map(|before| format!("{before}{TOKEN}")) {
+        assert_eq!(redactor.text(&other), other);
+    }
+}
+
+#[test]
+fn an_escape_in_json_stays_whole() {
+    let line = json!("\x1eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2lnbmVk").to_string();
+    let clean = Redactor::new().unwrap().text(&line);
+    assert!(serde_json::from_str::<Value>(&clean).is_ok(), "{clean}");
+}

@@ -134,3 +134,17 @@ async fn a_token_in_a_log_is_not_quoted() {
         ["kubelet: E0102 command failed: bad token abcdef.<hidden>."]
     );
 }
+
+#[tokio::test]
+async fn nor_is_one_after_an_escape_or_at_the_cut_of_a_long_line() {
+    let (start, token) = ("E0102 command failed: ", "abcdef.0123456789abcdef");
+    let filling = " ".repeat(4096 - start.len() - (token.len() - 1));
+    for before in ["token:\\n", "tls.bootstrap.", &filling] {
+        let found = diagnosed(format!("{start}{before}{token}").as_bytes()).await;
+        let quote = &found.findings[0].evidence[0];
+        assert!(
+            quote.contains("abcdef.") && !quote.contains("01234"),
+            "{quote}"
+        );
+    }
+}
