@@ -30,11 +30,12 @@ pub(super) fn line(at: Duration, event: &Event) -> Result<String> {
     Ok(serde_json::to_string(&Line { at_s, event })? + "\n")
 }
 
-/// Hands over the events of an evidence folder, in order.
+/// Hands over the events of an evidence folder, in order. Their times never run backwards.
 pub fn read(evidence: &Path, mut hear: impl FnMut(Duration, Event)) -> Result<()> {
     let path = evidence.join(FILE);
     let failed = || format!("cannot read {}", path.display());
     let mut file = BufReader::new(File::open(&path).with_context(failed)?);
+    let mut now = Duration::ZERO;
     for number in 1_u64.. {
         let mut text = Vec::new();
         let mut rest = file.by_ref().take(LINE_LIMIT);
@@ -46,11 +47,11 @@ pub fn read(evidence: &Path, mut hear: impl FnMut(Duration, Event)) -> Result<()
             place()
         );
         match serde_json::from_slice::<Line<Event>>(&text) {
-            // The cast saturates.
-            Ok(line) => hear(
-                Duration::from_millis((line.at_s * 1e3).round() as u64),
-                line.event,
-            ),
+            Ok(line) => {
+                // The cast saturates.
+                now = now.max(Duration::from_millis((line.at_s * 1e3).round() as u64));
+                hear(now, line.event);
+            }
             // A run that was killed may have left half a line.
             Err(error) if error.is_eof() && !text.ends_with(b"\n") => break,
             Err(_) if text.trim_ascii().is_empty() => {}

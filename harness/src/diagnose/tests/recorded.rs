@@ -187,3 +187,20 @@ fn every_cause_is_documented_and_all_but_a_panic_are_recorded() {
         assert!(is_recorded || cause == Cause::KernelPanic, "{cause}");
     }
 }
+
+#[test]
+fn a_recording_whose_time_runs_backwards_is_still_diagnosed() {
+    let whole = shelf().join("debian/ntp-dead").join(recording::FILE);
+    let whole = fs::read_to_string(whole).unwrap();
+    let backwards = whole.lines().enumerate().map(|(number, line)| {
+        let (_, rest) = line.split_once(',').unwrap();
+        format!("{{\"at_s\":{},{rest}\n", 10_000 - number)
+    });
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join(recording::FILE),
+        String::from_iter(backwards),
+    )
+    .unwrap();
+    assert!(!findings_in(folder.path()).unwrap().is_empty());
+}
