@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +21,8 @@ use crate::{
 /// The sizes of the file beyond which these are left out: a guest can cause them without end.
 const COMPLAINTS_LIMIT: u64 = 32 << 20;
 const REFUSALS_LIMIT: u64 = 48 << 20;
+/// No verdict can do without the others, such as restarts, so beyond this the lab has failed.
+const FILE_LIMIT: u64 = 64 << 20;
 
 #[derive(Clone)]
 pub struct Journal(Arc<Shared>);
@@ -111,10 +113,13 @@ impl Journal {
         let append = || {
             let limit = match event {
                 Event::Complained { .. } => COMPLAINTS_LIMIT,
-                Event::Refused { .. } => REFUSALS_LIMIT,
+                Event::Refused { .. } | Event::PullFailed { .. } => REFUSALS_LIMIT,
                 _ => u64::MAX,
             };
-            if self.0.file.metadata()?.len() <= limit {
+            let size = self.0.file.metadata()?.len();
+            ensure!(size <= FILE_LIMIT, "a guest has flooded them");
+            if size <= limit {
+                // Logs are redacted already, but not what Helm, talosctl or an API server says.
                 let line = self.0.redactor.text(&recording::line(at, event)?);
                 (&self.0.file).write_all(line.as_bytes())?;
             }
@@ -140,5 +145,59 @@ impl Journal {
             _ => None,
         };
         (self.0.progress).node(*node, reached, timeline.stuck_at(*node));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        fs,
+        io::{Seek, SeekFrom},
+    };
+
+    use super::*;
+    use crate::observe::power_on;
+
+    const NODE: NodeId = NodeId::worker(1);
+
+    fn journal() -> (Journal, tempfile::TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let evidence = Evidence::new(folder.path()).unwrap();
+        let journal = Journal::create(&evidence, Progress::default()).unwrap();
+        journal.record(power_on());
+        (journal, folder)
+    }
+
+    #[test]
+    fn no_flood_makes_the_file_grow_without_end() {
+        let (journal, _folder) = journal();
+        let file = &journal.0.file;
+        let grows_from = |size, event| {
+            file.set_len(size).unwrap();
+            (&*file).seek(SeekFrom::End(0)).unwrap();
+            journal.record(event);
+            file.metadata().unwrap().len() > size
+        };
+        let (image, cause) = ("a".into(), "b".into());
+        let restart = Event::Rebooted {
+            node: NODE,
+            unix_s: 0.0,
+        };
+        assert!(!grows_from(
+            33 << 20,
+            Event::complained(NODE, "a", "b".into())
+        ));
+        assert!(!grows_from(49 << 20, Event::PullFailed { image, cause }));
+        assert!(grows_from(49 << 20, restart.clone()) && !journal.0.broken.is_cancelled());
+        assert!(!grows_from(65 << 20, restart) && journal.0.broken.is_cancelled());
+    }
+
+    #[test]
+    fn an_event_that_came_through_no_log_loses_its_secrets_too() {
+        let (journal, folder) = journal();
+        let refusal = "bad token abcdef.0123456789abcdef".into();
+        journal.record(Event::complained(NODE, "talosctl", refusal));
+        let written = fs::read_to_string(folder.path().join(recording::FILE)).unwrap();
+        assert!(written.contains("bad token abcdef.<secret:"), "{written}");
     }
 }

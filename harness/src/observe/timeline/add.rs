@@ -12,6 +12,8 @@ use crate::{
 };
 
 const FAILED_PULLS_KEPT: usize = 128;
+/// One line on a guest's console begins a boot.
+const BOOTS_KEPT: usize = 256;
 
 impl<T: PartialEq> Seen<T> {
     fn after(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Seen<T> {
@@ -52,15 +54,15 @@ impl Timeline {
                 if self.queued.remove(&node) {
                     self.turns.entry(node).or_default().push(at);
                 }
-                self.nodes
-                    .entry(node)
-                    .or_default()
-                    .push(BootRecord::new(at, unix_s, cluster, token_id, setting));
+                self.begin(
+                    node,
+                    BootRecord::new(at, unix_s, cluster, token_id, setting),
+                );
             }
             Event::Rebooted { node, unix_s } => {
                 let last = self.boot(node)?;
                 let next = BootRecord {
-                    restarts: last.restarts + 1,
+                    restarts: last.restarts.saturating_add(1),
                     ..BootRecord::new(
                         at,
                         unix_s,
@@ -69,7 +71,7 @@ impl Timeline {
                         last.setting.clone(),
                     )
                 };
-                self.nodes.get_mut(&node)?.push(next);
+                self.begin(node, next);
             }
             Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
             Event::Reached { node, stage, proof } => {
@@ -85,7 +87,8 @@ impl Timeline {
                 self.complaints.entry(node).or_default().add(at, log, text);
             }
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
-                Some(boot) => boot.kernel_panic = boot.kernel_panic.take().or(Some(text)),
+                Some(boot) if boot.kernel_panic.is_some() => return None,
+                Some(boot) => boot.kernel_panic = Some(text),
                 None => self.restored_panics.insert(node).then_some(())?,
             },
             Event::Destroyed { node } => {
@@ -150,6 +153,17 @@ impl Timeline {
             }
         }
         Some(())
+    }
+
+    /// The first boot stays, and holds the proofs of those that are forgotten.
+    fn begin(&mut self, node: NodeId, boot: BootRecord) {
+        let boots = self.nodes.entry(node).or_default();
+        if boots.len() == BOOTS_KEPT {
+            let forgotten = boots.remove(1);
+            boots[0].proofs.extend(forgotten.proofs);
+        }
+        boots.push(boot);
+        *self.boot_counts.entry(node).or_default() += 1;
     }
 
     fn add_secrets(&mut self, at: Duration, secrets: Secrets) -> Option<()> {

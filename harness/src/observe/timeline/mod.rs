@@ -20,7 +20,7 @@ use crate::terms::{Cluster, NodeId, Role, Stage};
 
 #[derive(Default)]
 pub struct Timeline {
-    /// Oldest boot first. A restored node has none.
+    /// Oldest boot first. A restored node has none. Of very many, the first and the latest.
     pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
     /// The token ids of each cluster.
     pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
@@ -48,6 +48,7 @@ pub struct Timeline {
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
+    boot_counts: BTreeMap<NodeId, usize>,
 }
 
 /// The latest state of something, and when it was seen to be so.
@@ -86,7 +87,7 @@ impl Timeline {
     }
 
     pub fn boot_count(&self, node: NodeId) -> usize {
-        self.nodes.get(&node).map_or(0, Vec::len)
+        self.boot_counts.get(&node).copied().unwrap_or(0)
     }
 
     pub fn is_queued(&self, node: NodeId) -> bool {

@@ -105,3 +105,46 @@ fn a_restored_node_has_joined_and_carries_no_times() {
     assert!(timeline.boot(NODE).is_none() && timeline.stuck_at(NODE).is_none());
     assert_eq!(timeline.stuck_at(NodeId::worker(2)), Some(Stage::Booted));
 }
+
+#[test]
+fn a_flood_of_restarts_is_counted_and_not_kept() {
+    let mut timeline = timeline(&[(0, power_on())]);
+    let mut add = |event| timeline.add(Duration::ZERO, &event);
+    for number in 0..3000 {
+        add(Event::Rebooted {
+            node: NODE,
+            unix_s: 0.0,
+        });
+        assert_eq!(add(proven(Stage::Ready, "old")), number == 0);
+    }
+    assert!(timeline.nodes[&NODE].len() <= 256);
+    assert_eq!(timeline.boot_count(NODE), 3001);
+    assert_eq!(timeline.boot(NODE).unwrap().restarts, 3000);
+}
+
+#[test]
+fn a_flood_of_different_errors_keeps_only_the_latest() {
+    let mut timeline = timeline(&[(0, power_on())]);
+    let word =
+        |n: u32| String::from_iter(n.to_string().bytes().map(|digit| char::from(digit + 49)));
+    for n in 0..3000 {
+        timeline.add(Duration::ZERO, &Event::complained(NODE, "kubelet", word(n)));
+    }
+    assert_eq!(timeline.complaints(NODE).count(), 256);
+    assert_eq!(timeline.complaints(NODE).next().unwrap().text, word(2999));
+}
+
+#[test]
+fn only_a_boots_first_panic_is_news() {
+    let mut timeline = timeline(&[(0, power_on())]);
+    let news = ["first", "second"].map(|text| {
+        timeline.add(
+            Duration::ZERO,
+            &Event::KernelPanic {
+                node: NODE,
+                text: text.into(),
+            },
+        )
+    });
+    assert_eq!(news, [true, false]);
+}
