@@ -17,6 +17,10 @@ mod cluster;
 mod diagnose;
 mod evidence;
 mod fault;
+#[cfg(fuzzing)]
+pub mod fuzz;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzz;
 mod guest;
 mod host;
 mod lab;
@@ -36,7 +40,10 @@ mod terms;
 mod units;
 mod vm;
 
+// Without these two, the instrumented build generates no code for labs and clusters.
+#[cfg(not(fuzzing))]
 pub use cli::{BuiltIn, built_in_scenarios, run_command};
+#[cfg(not(fuzzing))]
 pub use library::{Error, Harness, Outcome, Scenario, ScenarioBuilder, Step};
 pub use report::Verdict;
 pub use scenario::{FaultKind, Group};

@@ -2,7 +2,7 @@
 
 mod failure;
 mod request;
-mod resume;
+pub mod resume;
 mod retry;
 
 use std::io::Read;

@@ -10,6 +10,10 @@ mod debian;
 mod digest;
 mod download;
 mod format;
+#[cfg(fuzzing)]
+pub mod fuzz;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzz;
 mod guest;
 pub mod registry;
 pub mod system;

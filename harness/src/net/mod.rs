@@ -18,7 +18,7 @@ mod service;
 mod shaper;
 mod switch;
 mod tcp;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod tests;
 
 use std::io;
@@ -39,6 +39,8 @@ pub use proxy::{Backend, Forward};
 pub use registry::PullThrough;
 pub use service::Service;
 pub use tcp::LabStream;
+#[cfg(any(test, fuzzing))]
+pub use {registry::fuzz as fuzz_registry, tests::fuzz};
 
 use crate::{lock, terms::Impairment};
 

@@ -3,6 +3,8 @@
 
 mod cluster;
 mod files;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod kubeconfig;
 mod lines;
 mod lineup;

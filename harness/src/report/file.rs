@@ -17,7 +17,7 @@ pub struct View {
     pub name: &'static str,
     /// What tells muster's own from a stranger's file of that name.
     opening: &'static str,
-    render: fn(&Report) -> String,
+    pub render: fn(&Report) -> String,
 }
 
 pub const VIEWS: [View; 2] = [

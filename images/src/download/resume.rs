@@ -120,7 +120,7 @@ fn is_past_the_end(error: &anyhow::Error) -> bool {
 }
 
 /// Reads `bytes FIRST-LAST/TOTAL`, where the total may be `*`.
-fn start_and_total(content_range: &str) -> Option<(u64, Option<u64>)> {
+pub fn start_and_total(content_range: &str) -> Option<(u64, Option<u64>)> {
     let (range, total) = content_range.strip_prefix("bytes ")?.split_once('/')?;
     Some((range.split_once('-')?.0.parse().ok()?, total.parse().ok()))
 }

@@ -1,6 +1,6 @@
 //! Container images from elsewhere: a cache of public registries, and the user's OCI layouts.
 
-mod challenge;
+pub(crate) mod challenge;
 mod client;
 mod layout;
 mod manifest;

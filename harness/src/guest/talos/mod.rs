@@ -5,7 +5,7 @@ pub mod clock;
 mod config;
 mod disk;
 pub mod logs;
-mod pod_logs;
+pub mod pod_logs;
 #[cfg(test)]
 mod replay;
 pub mod resources;

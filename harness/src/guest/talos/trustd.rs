@@ -1,6 +1,9 @@
 //! Answers the one call of Talos's trustd, which a hosted control plane lacks. Without the
 //! certificate that it returns, a worker's Talos API never starts.
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
+
 use std::{convert::Infallible, net::SocketAddrV4, sync::Arc};
 
 use anyhow::Result;

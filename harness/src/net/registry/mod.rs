@@ -1,6 +1,8 @@
 //! The pull side of the OCI distribution API, served from image layouts and a pull-through cache.
 
 mod arriving;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod jobs;
 mod pull_through;
 mod range;

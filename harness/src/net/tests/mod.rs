@@ -1,6 +1,7 @@
 //! Tests that stand where QEMU would, on the far end of a port.
 
 mod datagrams;
+pub mod fuzz;
 mod http;
 mod impairments;
 mod malformed;
