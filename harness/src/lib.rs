@@ -19,7 +19,7 @@ mod evidence;
 mod fault;
 #[cfg(fuzzing)]
 pub mod fuzz;
-#[cfg(all(test, not(fuzzing)))]
+#[cfg(test)]
 mod fuzz;
 mod guest;
 mod host;

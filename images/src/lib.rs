@@ -12,7 +12,7 @@ mod download;
 mod format;
 #[cfg(fuzzing)]
 pub mod fuzz;
-#[cfg(all(test, not(fuzzing)))]
+#[cfg(test)]
 mod fuzz;
 mod guest;
 pub mod registry;

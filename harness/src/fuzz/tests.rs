@@ -49,7 +49,9 @@ macro_rules! test_targets {
         $(#[test]
         fn $name() {
             let target = TARGETS.iter().find(|it| it.name == stringify!($name)).unwrap();
-            target.properties.iter().for_each(holds);
+            let fails = |it: &&Property| panic::catch_unwind(|| holds(it)).is_err();
+            let failed = Vec::from_iter(target.properties.iter().filter(fails).map(|it| it.name));
+            assert!(failed.is_empty(), "these do not hold: {failed:?}");
         })+
 
         #[test]

@@ -19,6 +19,7 @@ mod shaper;
 mod switch;
 mod tcp;
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "it is test code")]
 mod tests;
 
 use std::io;

@@ -4,6 +4,7 @@
 mod cluster;
 mod files;
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "it is test code")]
 pub mod fuzz;
 mod kubeconfig;
 mod lines;

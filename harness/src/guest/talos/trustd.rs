@@ -2,6 +2,7 @@
 //! certificate that it returns, a worker's Talos API never starts.
 
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "it is test code")]
 pub mod fuzz;
 
 use std::{convert::Infallible, net::SocketAddrV4, sync::Arc};

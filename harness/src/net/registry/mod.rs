@@ -2,6 +2,7 @@
 
 mod arriving;
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "it is test code")]
 pub mod fuzz;
 mod jobs;
 mod pull_through;
