@@ -1,6 +1,9 @@
 //! The pull side of the OCI distribution API, served from image layouts and a pull-through cache.
 
 mod arriving;
+#[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "it is test code")]
+pub mod fuzz;
 mod jobs;
 mod pull_through;
 mod range;
