@@ -9,7 +9,7 @@ use crate::terms::Cluster;
 const MAX_NAME_LENGTH: usize = 253;
 
 pub(super) fn apply(apply: written::Apply, joined: Cluster) -> Checked<Action> {
-    let (manifest, at) = (apply.manifest.value, apply.manifest.referenced);
+    let (manifest, at) = (apply.manifest.value.0, apply.manifest.referenced);
     let metadata = &manifest["metadata"];
     let mut identity = vec![
         ("apiVersion", &manifest["apiVersion"]),

@@ -27,7 +27,7 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T>
         share(yaml::MAX_NODES, cells),
         share(MAX_EXPANDED_BYTES, cells),
     );
-    // As in YAML 1.2, `no` and `on` are text.
+    // As in YAML 1.2, `no` and `on` are text, but for `KubeYaml`.
     options.strict_booleans = true;
     // Kubernetes users write file modes as 0644.
     options.legacy_octal_numbers = true;

@@ -6,6 +6,7 @@ use serde_saphyr::Spanned;
 use super::Workers;
 use super::error::{Checked, Problem};
 use super::steps::MAX_DURATION;
+use super::written::KubeYaml;
 use crate::terms::{unknown_word, words};
 use crate::units::parse_duration;
 
@@ -61,14 +62,14 @@ pub fn with_facts(values: &Value, fact: &impl Fn(LabFact) -> String) -> Result<V
 }
 
 /// A chart's `values.yaml` need not list all its keys, so any is taken.
-pub(super) fn own(written: Option<Spanned<Value>>) -> Checked<Value> {
+pub(super) fn own(written: Option<Spanned<KubeYaml>>) -> Checked<Value> {
     checked(written, |values| match values.is_object() {
         true => Ok(()),
         false => Err("`values` takes keys and values".into()),
     })
 }
 
-pub(super) fn built_in(written: Option<Spanned<Value>>, workers: &Workers) -> Checked<Value> {
+pub(super) fn built_in(written: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
     checked(written, |values| {
         let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
         check_keys(values, &defaults, "values")?;
@@ -82,9 +83,14 @@ pub(super) fn built_in(written: Option<Spanned<Value>>, workers: &Workers) -> Ch
 }
 
 /// Those that the built-in tenant is first installed with.
-pub(super) fn first_built_in(written: Option<Spanned<Value>>, workers: &Workers) -> Checked<Value> {
+pub(super) fn first_built_in(
+    written: Option<Spanned<KubeYaml>>,
+    workers: &Workers,
+) -> Checked<Value> {
     if let Some(Spanned {
-        value, referenced, ..
+        value: KubeYaml(value),
+        referenced,
+        ..
     }) = &written
     {
         let refuse = |message| Err(Problem::at(*referenced, message));
@@ -104,16 +110,17 @@ pub(super) fn first_built_in(written: Option<Spanned<Value>>, workers: &Workers)
 }
 
 fn checked(
-    written: Option<Spanned<Value>>,
+    written: Option<Spanned<KubeYaml>>,
     check: impl Fn(&mut Value) -> Result<(), String>,
 ) -> Checked<Value> {
-    let Some(mut written) = written else {
+    let Some(written) = written else {
         return Ok(json!({}));
     };
-    check(&mut written.value)
-        .and_then(|()| with_facts(&written.value, &|_| String::new()))
+    let KubeYaml(mut values) = written.value;
+    check(&mut values)
+        .and_then(|()| with_facts(&values, &|_| String::new()))
         .map_err(|message| Problem::at(written.referenced, message))?;
-    Ok(written.value)
+    Ok(values)
 }
 
 /// Helm would ignore a misspelt key, and the scenario would test nothing.

@@ -5,6 +5,7 @@
 //! `flatten` would lose the positions, so there are none.
 
 mod charts;
+mod kube_yaml;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Location, Spanned};
 
 pub(super) use self::charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
+pub(super) use self::kube_yaml::KubeYaml;
 use super::error::{Checked, Problem};
 use super::inject::Inject;
 
@@ -122,7 +124,7 @@ pub(super) struct Pod {
 #[serde(deny_unknown_fields)]
 pub(super) struct Apply {
     pub cluster: Option<Text>,
-    pub manifest: Spanned<serde_json::Value>,
+    pub manifest: Spanned<KubeYaml>,
 }
 
 #[derive(Deserialize)]

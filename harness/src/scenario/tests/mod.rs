@@ -208,7 +208,7 @@ steps:
     };
     assert_eq!(
         manifest["x"],
-        serde_json::json!([420, "80", "no", true, 1.5, null])
+        serde_json::json!([420, "80", false, true, 1.5, null])
     );
     assert_eq!(meaning(&scenario.to_yaml()), scenario);
 }
@@ -229,6 +229,35 @@ steps: [helm: {{chart: charts/solo, release: a, values: {written}}}]"
         [&helm.values, &scenario.workers.talos_patches[0]],
         [&meant; 2]
     );
+}
+
+#[test]
+fn a_bare_no_is_false_to_helm_and_text_elsewhere() {
+    let text = "name: a
+matrix: {gate: [on, off]}
+workers: {talosPatches: [{x: off}], kubeletArgs: {x: &word no}}
+steps:
+  - when: {gate: off}
+    helm:
+      chart: charts/solo
+      release: a
+      values:
+        bare: [$gate, *word, Yes, {y: N}]
+        text: ['no', \"on\", !!str off, nO]
+        block: |-
+          no
+  - start: workers";
+    let off = Scenario::parse_all(text, "a").unwrap().remove(1);
+    let Action::Helm(helm) = &off.steps[0].action else {
+        panic!("{off:?}")
+    };
+    let meant = serde_json::json!({
+        "bare": [false, false, true, {"y": false}],
+        "text": ["no", "on", "off", "nO"],
+        "block": "no",
+    });
+    assert_eq!(helm.values, meant);
+    assert_eq!(off.workers.talos_patches[0]["x"], "off");
 }
 
 #[test]

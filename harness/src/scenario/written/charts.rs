@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::{Pairs, Text};
+use super::{KubeYaml, Pairs, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -12,7 +12,7 @@ pub(in crate::scenario) struct Tenant {
     pub git: Option<Spanned<Git>>,
     pub release: Option<Text>,
     pub namespace: Option<Text>,
-    pub values: Option<Spanned<serde_json::Value>>,
+    pub values: Option<Spanned<KubeYaml>>,
     pub wait: Option<Text>,
     pub timeout: Option<Text>,
     pub kubeconfig: Option<Spanned<SecretKey>>,
@@ -29,7 +29,7 @@ pub(in crate::scenario) struct Helm {
     pub release: Option<Text>,
     pub namespace: Option<Text>,
     pub cluster: Option<Text>,
-    pub values: Option<Spanned<serde_json::Value>>,
+    pub values: Option<Spanned<KubeYaml>>,
     pub wait: Option<Text>,
     pub timeout: Option<Text>,
     pub retries: Option<Text>,
