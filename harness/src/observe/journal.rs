@@ -119,8 +119,7 @@ impl Journal {
             let size = self.0.file.metadata()?.len();
             ensure!(size <= FILE_LIMIT, "a guest has flooded them");
             if size <= limit {
-                // Logs are redacted already, but not what Helm, talosctl or an API server says.
-                let line = self.0.redactor.text(&recording::line(at, event)?);
+                let line = recording::line(at, event, &self.0.redactor)?;
                 (&self.0.file).write_all(line.as_bytes())?;
             }
             anyhow::Ok(())
@@ -199,5 +198,20 @@ mod tests {
         journal.record(Event::complained(NODE, "talosctl", refusal));
         let written = fs::read_to_string(folder.path().join(recording::FILE)).unwrap();
         assert!(written.contains("bad token abcdef.<secret:"), "{written}");
+    }
+
+    #[test]
+    fn a_password_that_is_a_word_of_the_format_leaves_the_file_readable() {
+        let (journal, folder) = journal();
+        for password in ["worker-1", "complained"] {
+            journal.0.redactor.learn(password);
+        }
+        journal.record(Event::complained(NODE, "a", "it complained".into()));
+        let mut last = None;
+        recording::read(folder.path(), |_, event| last = Some(event)).unwrap();
+        let Some(Event::Complained { node, text, .. }) = last else {
+            panic!("{last:?}")
+        };
+        assert!(node == NODE && text.starts_with("it <secret:"), "{text}");
     }
 }

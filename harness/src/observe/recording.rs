@@ -9,9 +9,10 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Event;
-use crate::{report::seconds, terms::printable};
+use crate::{evidence::Redactor, report::seconds, terms::printable};
 
 pub const FILE: &str = "observations.jsonl";
 
@@ -25,9 +26,48 @@ struct Line<E> {
     event: E,
 }
 
-pub(super) fn line(at: Duration, event: &Event) -> Result<String> {
-    let at_s = seconds(at);
+/// Logs are redacted already, but not what Helm, talosctl or an API server says.
+pub(super) fn line(at: Duration, event: &Event, redactor: &Redactor) -> Result<String> {
+    let (at_s, event) = (seconds(at), redacted(event, redactor)?);
     Ok(serde_json::to_string(&Line { at_s, event })? + "\n")
+}
+
+/// A password can be one of the format's own words, such as `management`. Where only that word
+/// fits, it tells nothing of the password, and a fingerprint would make the file unreadable.
+fn redacted(event: &Event, redactor: &Redactor) -> Result<Event> {
+    let mut fields = serde_json::to_value(event)?;
+    for (pointer, text) in texts(&fields, "") {
+        let clean = redactor.text(&text);
+        if clean != text {
+            let mut attempt = fields.clone();
+            if let Some(field) = attempt.pointer_mut(&pointer) {
+                *field = clean.into();
+            }
+            if Event::deserialize(&attempt).is_ok() {
+                fields = attempt;
+            }
+        }
+    }
+    Ok(Event::deserialize(fields)?)
+}
+
+/// Each text in `value`, with its JSON pointer.
+fn texts(value: &Value, pointer: &str) -> Vec<(String, String)> {
+    let within = |key: &str, part| {
+        let key = key.replace('~', "~0").replace('/', "~1");
+        texts(part, &format!("{pointer}/{key}"))
+    };
+    match value {
+        Value::String(text) => vec![(pointer.to_owned(), text.clone())],
+        Value::Array(items) => (items.iter().enumerate())
+            .flat_map(|(place, item)| within(&place.to_string(), item))
+            .collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(key, it)| within(key, it))
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Hands over the events of an evidence folder, in order. Their times never run backwards.
