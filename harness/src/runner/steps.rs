@@ -14,6 +14,7 @@ use crate::{
     observe::Journal,
     report::ScenarioReport,
     scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario},
+    tenant::helm_limit,
     terms::NodeId,
     units::format_duration,
 };
@@ -94,11 +95,9 @@ impl Player<'_> {
                 .expect(expect)
                 .await;
             }
-            // Helm gives its timeout to the hooks before, the wait and the hooks after.
             Action::Helm(helm) => {
-                STEP_LIMIT
-                    + (helm.timeout * 3 * (u32::from(helm.retries) + 1))
-                        .mul_f64(lab.site.time_scale)
+                let attempt = helm_limit(helm.timeout.mul_f64(lab.site.time_scale));
+                STEP_LIMIT + attempt * (u32::from(helm.retries) + 1)
             }
             _ => STEP_LIMIT,
         };

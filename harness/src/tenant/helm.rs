@@ -6,13 +6,13 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use include_dir::{Dir, include_dir};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, api::ListParams};
 use muster_images::Tool;
 use serde_json::{Value, json};
-use tokio::{io::AsyncReadExt, net::unix::pipe};
+use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
 
 use super::datastore_url;
 use crate::{
@@ -27,6 +27,7 @@ use crate::{
     },
     scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts},
     terms::{Cluster, printable},
+    units::format_duration,
     vm::log,
 };
 
@@ -34,6 +35,8 @@ pub static CHART: Dir = include_dir!("$CARGO_MANIFEST_DIR/chart");
 
 const LOG: &str = "helm.log";
 const SAID_LIMIT: usize = 1 << 20;
+/// For what Helm does beside its waits: rendering the chart, and sending its objects.
+const WORK_LIMIT: Duration = Duration::from_secs(5 * 60);
 
 /// Helm ran to its end, and did not deploy the release.
 #[derive(Debug, thiserror::Error)]
@@ -125,8 +128,13 @@ impl Installer {
                 said.extend([line, "\n"]);
             }
         };
-        log::copy(output, &path, &self.evidence.redactor, hear).await?;
-        let status = helm.wait().await?;
+        let end = async {
+            log::copy(output, &path, &self.evidence.redactor, hear).await?;
+            anyhow::Ok(helm.wait().await?)
+        };
+        let limit = helm_limit(request.timeout);
+        let late = |_| anyhow!("Helm did not end within {}", format_duration(limit));
+        let status = timeout(limit, end).await.map_err(late)??;
         let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
         let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
         // A chart can put any text there.
@@ -137,6 +145,12 @@ impl Installer {
             None => bail!("Helm was killed ({status})"),
         }
     }
+}
+
+/// When a Helm with this `--timeout` counts as hung. It gives that much to each of the hooks
+/// before, the wait and the hooks after.
+pub fn helm_limit(timeout: Duration) -> Duration {
+    timeout * 3 + WORK_LIMIT
 }
 
 impl Request<'_> {

@@ -1,6 +1,12 @@
 //! The real Helm against a real API server on the loopback address. With no kubelet, no pod runs.
 
-use std::{fs, net::TcpListener, path::PathBuf, process::Stdio, time::Duration};
+use std::{
+    fs,
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{Api, Client, api::ListParams, config::Kubeconfig};
@@ -21,7 +27,7 @@ use crate::{
     scenario::{Action, Chart, ReleaseId, Scenario, WaitStrategy},
     tenant::{
         Access,
-        helm::{Installer, Request},
+        helm::{Installer, ReleaseFailed, Request},
     },
 };
 
@@ -98,25 +104,34 @@ impl Loopback {
 
     /// The error is what Helm said.
     async fn helm(&self, name: &str, chart: &Chart, values: &Value) -> Result<(), String> {
-        let folder = self.folder.path();
-        let installer = Installer {
-            program: program(Tool::Helm),
-            scratch: folder.to_owned(),
-            evidence: crate::evidence::Evidence::new(folder).unwrap(),
-        };
-        let request = Request {
-            release: &ReleaseId {
-                name: name.into(),
-                namespace: "hosted".into(),
-            },
-            chart,
-            values: std::slice::from_ref(values),
-            wait: WaitStrategy::HookOnly,
-            timeout: Duration::from_secs(2),
-        };
-        let outcome = installer.run(&folder.join("kubeconfig"), request).await;
+        let outcome = install(program(Tool::Helm), self.folder.path(), name, chart, values).await;
         outcome.map_err(|error| format!("{error:#}"))
     }
+}
+
+async fn install(
+    program: PathBuf,
+    folder: &Path,
+    name: &str,
+    chart: &Chart,
+    values: &Value,
+) -> anyhow::Result<()> {
+    let installer = Installer {
+        program,
+        scratch: folder.to_owned(),
+        evidence: crate::evidence::Evidence::new(folder)?,
+    };
+    let request = Request {
+        release: &ReleaseId {
+            name: name.into(),
+            namespace: "hosted".into(),
+        },
+        chart,
+        values: std::slice::from_ref(values),
+        wait: WaitStrategy::HookOnly,
+        timeout: Duration::from_secs(2),
+    };
+    installer.run(&folder.join("kubeconfig"), request).await
 }
 
 #[tokio::test]
@@ -153,6 +168,21 @@ async fn the_second_chart_needs_its_prerequisite_and_makes_the_secrets_that_its_
         tokens.push(access.token);
     }
     assert_eq!(tokens[0], tokens[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_helm_that_hangs_is_named_and_is_no_failed_release() {
+    let folder = tempfile::tempdir().unwrap();
+    // Written by another process, as a file that this one has open could not be run.
+    let script = r"printf '#!/bin/sh\nexec /bin/sleep 20' >helm && chmod +x helm";
+    let mut write = std::process::Command::new("sh");
+    write.args(["-c", script]).current_dir(&folder);
+    assert!(write.status().unwrap().success());
+    let program = folder.path().join("helm");
+    let outcome = install(program, folder.path(), "a", &Chart::BuiltIn, &json!({})).await;
+    let error = outcome.unwrap_err();
+    assert!(!error.is::<ReleaseFailed>());
+    assert_eq!(error.to_string(), "Helm did not end within 5m6s");
 }
 
 #[tokio::test]
