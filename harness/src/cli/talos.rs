@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use muster_images::{Cache, TalosFiles, TalosVersion, Tool, registry::Upstream};
 use serde_json::Value;
@@ -90,16 +90,9 @@ impl PatchFiles {
 
 fn read_patch(path: &Path) -> Result<Patch> {
     let label = format!("the patch {}", path.display());
-    let most = PATCH_LIMIT.bytes() as usize;
-    let bytes = text::start_of(path, most + 1).with_context(|| format!("cannot read {label}"))?;
-    ensure!(
-        bytes.len() <= most,
-        "{label} is larger than the limit of {PATCH_LIMIT}"
-    );
-    let text =
-        text::decode(&bytes).map_err(|it| anyhow!("{label}:{}:{}: {it}", it.line, it.column))?;
+    let text = text::read(path, &label, PATCH_LIMIT)?;
     // All else is for talosctl to judge, which gets the text as it is written.
-    let limits = yaml::within(yaml::MAX_NODES, most);
+    let limits = yaml::within(yaml::MAX_NODES, PATCH_LIMIT.bytes() as usize);
     let parsed = serde_saphyr::from_multiple_with_options::<Value>(&text, limits);
     if let Some(limit) = parsed.err().as_ref().and_then(yaml::broken_limit) {
         bail!("{label}: {limit}");

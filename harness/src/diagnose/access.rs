@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Case, Explanation, list, quote, token};
 use crate::{
     observe::standing::{Denial, Token},
-    terms::{Cause, Permission, Stage},
+    terms::{Cause, Permission, Stage, shell},
 };
 
 /// Every token is in it.
@@ -128,7 +128,7 @@ fn root_of(
             patch(
                 id,
                 "auth-extra-groups",
-                &word(&list(groups.iter().chain([group]))),
+                &shell::defused(&list(groups.iter().chain([group]))),
             ),
         ),
         None => (
@@ -136,8 +136,8 @@ fn root_of(
             format!("no ClusterRoleBinding gives {role} to a group of tokens"),
             format!(
                 "kubectl create clusterrolebinding {binding} --clusterrole={} --group={}",
-                word(role),
-                word(groups.first().map_or(TOKEN_GROUP, String::as_str))
+                shell::defused(role),
+                shell::defused(groups.first().map_or(TOKEN_GROUP, String::as_str))
             ),
         ),
     })
@@ -155,14 +155,8 @@ fn is_settled(case: &Case) -> bool {
 }
 
 fn patch(id: &str, key: &str, value: &str) -> String {
-    let id = word(id);
+    let id = shell::defused(id);
     format!(
         r#"kubectl -n kube-system patch secret bootstrap-token-{id} -p "stringData: {{{key}: '{value}'}}""#
     )
-}
-
-/// A name from a cluster, without what a shell would act on.
-pub fn word(name: &str) -> String {
-    let is_foreign = |c: char| !c.is_ascii_alphanumeric() && !":-.,_".contains(c);
-    name.replace(is_foreign, "").trim_start_matches('-').into()
 }

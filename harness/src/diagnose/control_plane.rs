@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Case, Explanation, list, quote};
-use crate::terms::{Cause, Cluster, Role, Stage};
+use crate::terms::{Cause, Cluster, Role, Stage, shell};
 
 /// A kubelet looks for static pods every 20 s, so this is two looks that it has missed.
 const TWO_LOOKS: Duration = Duration::from_secs(45);
@@ -69,7 +69,7 @@ pub fn etcd(case: &Case) -> Option<Explanation> {
         ],
         remedy: format!(
             "start etcd on one control plane; on Talos: talosctl --nodes {} bootstrap",
-            super::access::word(&case.name())
+            shell::defused(&case.name())
         ),
         conclusive,
     })
@@ -84,7 +84,7 @@ pub fn controller_manager(case: &Case) -> Option<Explanation> {
     let seen = case.standing()?;
     let crash = seen.state.controller_manager.as_ref()?;
     let (namespace, pod) = crash.pod.split_once('/')?;
-    let [namespace, pod] = [namespace, pod].map(super::access::word);
+    let [namespace, pod] = [namespace, pod].map(shell::defused);
     Some(Explanation {
         cause: Cause::ControllerManagerDown,
         evidence: vec![

@@ -6,7 +6,7 @@ use crate::{
         Seen, Timeline,
         state::{Hook, Release, ReleaseStatus},
     },
-    terms::{Cause, Role},
+    terms::{Cause, Role, shell},
 };
 
 /// The kinds that are ready only once their machines have Nodes.
@@ -107,7 +107,7 @@ pub fn upgrade(timeline: &Timeline) -> String {
     let name = timeline
         .release
         .as_ref()
-        .map(|seen| super::access::word(&seen.state.name));
+        .map(|seen| shell::defused(&seen.state.name));
     let name = name.as_deref().unwrap_or("\"$RELEASE\"");
     format!("helm upgrade {name} \"$CHART\" --reuse-values")
 }

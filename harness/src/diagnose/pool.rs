@@ -1,7 +1,7 @@
 //! What a worker pool does not do for a node.
 
 use super::{Case, Explanation};
-use crate::terms::{Cause, Cluster, Role};
+use crate::terms::{Cause, Cluster, Role, shell};
 
 pub fn backoff(case: &Case) -> Option<Explanation> {
     let (pool, scans) = (case.timeline.pool.as_ref()?, case.timeline.idle_scans?);
@@ -22,7 +22,7 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
         remedy: format!(
             "mend what kept that machine from joining, then restart the scaler: \
              kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
-            super::access::word(&pool.name)
+            shell::defused(&pool.name)
         ),
         conclusive: scans.twice_after(case.since.wait),
     })

@@ -9,7 +9,7 @@ use crate::{
         standing::Token,
         state::{JobState, ReleaseStatus, TokenJob},
     },
-    terms::{Cause, Cluster, Stage},
+    terms::{Cause, Cluster, Stage, shell},
 };
 
 /// How a remedy says that its command needs the token.
@@ -207,7 +207,7 @@ pub fn create(case: &Case) -> Option<String> {
     let (boot, cluster) = (case.boot?, case.cluster()?);
     let id = match boot.token_id.as_str() {
         "" => "\"${TOKEN%%.*}\"",
-        id => &super::access::word(id),
+        id => &shell::defused(id),
     };
     // Any other cluster may be Talos's own, which grants the join to another group.
     let groups = match (boot.cluster, &case.timeline.outsider) {

@@ -1,10 +1,36 @@
 //! Reads the text files that users hand in.
 
 use std::{
+    fmt::Display,
     fs::File,
     io::{self, Read},
     path::Path,
 };
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::units::Size;
+
+/// A whole file as text. Errors call it `name`, and never quote it.
+pub fn read(path: &Path, name: impl Display, limit: Size) -> Result<String> {
+    let bytes = whole(path, &name, limit)?;
+    decode(&bytes).map_err(|it| anyhow!("{name}:{}:{}: {it}", it.line, it.column))
+}
+
+/// Refuses a larger file without reading all of it, so that a pipe or a device is safe too.
+pub fn whole(path: &Path, name: impl Display, limit: Size) -> Result<Vec<u8>> {
+    let bytes = start_of(path, limit.bytes() as usize + 1);
+    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    check_size(name, bytes.len() as u64, limit).map(|()| bytes)
+}
+
+pub fn check_size(name: impl Display, bytes: u64, limit: Size) -> Result<()> {
+    ensure!(
+        bytes <= limit.bytes(),
+        "{name} is larger than the limit of {limit}"
+    );
+    Ok(())
+}
 
 /// At most `limit` bytes of it.
 pub fn start_of(path: &Path, limit: usize) -> io::Result<Vec<u8>> {

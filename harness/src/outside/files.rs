@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -95,18 +95,15 @@ pub fn with_contexts<T: DeserializeOwned>(path: &Path, noun: &str) -> Result<T> 
 }
 
 pub fn text(path: &Path) -> Result<String> {
-    let (file, most) = (path.display(), CONFIG_LIMIT.bytes() as usize);
-    let bytes = text::start_of(path, most + 1).with_context(|| format!("cannot read {file}"))?;
-    check_size(path, bytes.len() as u64, CONFIG_LIMIT)?;
-    text::decode(&bytes).map_err(|it| anyhow!("{file}:{}:{}: {it}", it.line, it.column))
+    text::read(path, path.display(), CONFIG_LIMIT)
 }
 
 /// It is never in memory as a whole.
 pub fn log(path: &Path) -> Result<Log> {
     let unreadable = || format!("cannot read {}", path.display());
     let file = File::open(path).with_context(unreadable)?;
-    check_size(
-        path,
+    text::check_size(
+        path.display(),
         file.metadata().with_context(unreadable)?.len(),
         LOG_LIMIT,
     )?;
@@ -114,7 +111,7 @@ pub fn log(path: &Path) -> Result<Log> {
     let most = LOG_LIMIT.bytes() + 1;
     let mut input = file.take(most);
     let log = Log::read(&mut input).with_context(unreadable)?;
-    check_size(path, most - input.limit(), LOG_LIMIT)?;
+    text::check_size(path.display(), most - input.limit(), LOG_LIMIT)?;
     Ok(log)
 }
 
@@ -129,13 +126,4 @@ fn documents<T: DeserializeOwned>(path: &Path, text: &str, otherwise: &str) -> R
         let place = (error.location()).map(|at| format!(":{}:{}", at.line(), at.column()));
         anyhow!("{}{}: {flaw}", path.display(), place.unwrap_or_default())
     })
-}
-
-fn check_size(path: &Path, bytes: u64, limit: Size) -> Result<()> {
-    ensure!(
-        bytes <= limit.bytes(),
-        "{} is larger than the limit of {limit}",
-        path.display()
-    );
-    Ok(())
 }

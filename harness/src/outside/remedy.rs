@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::diagnose::WITH_TOKEN;
+use crate::{diagnose::WITH_TOKEN, terms::shell};
 
 const PROGRAM: &str = "kubectl ";
 
@@ -15,11 +15,11 @@ impl Kubectl {
         let mut command = PROGRAM.to_owned();
         // A pipe has been used up, and /dev/stdin will be something else.
         let file = match kubeconfig.is_file() && !kubeconfig.starts_with("/dev") {
-            true => quoted(&kubeconfig.to_string_lossy()),
+            true => shell::word(kubeconfig),
             false => format!("\"${{{variable}:?}}\""),
         };
         command += &format!("--kubeconfig {file} ");
-        command.extend(context.map(|name| format!("--context {} ", quoted(name))));
+        command.extend(context.map(|name| format!("--context {} ", shell::word(name))));
         Kubectl(command)
     }
 
@@ -28,8 +28,8 @@ impl Kubectl {
         format!(
             "{}-n {} get secret {} -o 'go-template={{{{.data.{key} | base64decode}}}}'",
             self.0,
-            quoted(namespace),
-            quoted(secret)
+            shell::word(namespace),
+            shell::word(secret)
         )
     }
 
@@ -45,15 +45,6 @@ impl Kubectl {
             ))
         };
         filled().unwrap_or_else(|| aim(remedy))
-    }
-}
-
-/// As one word of a shell.
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-@:".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => crate::terms::shell::quoted(word),
     }
 }
 

@@ -82,14 +82,7 @@ impl Report {
         } else {
             path.into()
         };
-        let most = SIZE_LIMIT.bytes() as usize;
-        let json = text::start_of(&file, most + 1)
-            .with_context(|| format!("cannot read {}", file.display()))?;
-        ensure!(
-            json.len() <= most,
-            "{} is larger than the limit of {SIZE_LIMIT}",
-            file.display()
-        );
+        let json = text::whole(&file, file.display(), SIZE_LIMIT)?;
         // The format comes first, as a newer one may not parse at all.
         let Header { format } = parse(&json, &file)?;
         ensure!(

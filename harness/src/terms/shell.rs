@@ -6,7 +6,7 @@ use super::printable;
 
 /// As one word, in quotes only if it needs them.
 pub fn word(text: impl AsRef<OsStr>) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=+,".contains(c);
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=+,@".contains(c);
     match text.as_ref().to_str() {
         Some(plain) if !plain.is_empty() && plain.chars().all(is_plain) => plain.to_owned(),
         _ => quoted(text),
@@ -28,6 +28,12 @@ pub fn quoted(text: impl AsRef<OsStr>) -> String {
         "$'{}'",
         String::from_iter(text.as_bytes().iter().map(escape))
     )
+}
+
+/// A name from a cluster without what a shell would act on, for places where quotes cannot go.
+pub fn defused(name: &str) -> String {
+    let is_foreign = |c: char| !c.is_ascii_alphanumeric() && !":-.,_".contains(c);
+    name.replace(is_foreign, "").trim_start_matches('-').into()
 }
 
 #[cfg(test)]
