@@ -126,13 +126,37 @@ fn no_text_panics_it_or_keeps_a_secret() {
     }
 }
 
+/// Every secret begins with `private`, and what has to stay with `public`.
+const USERS_PATCH: &str = "
+machine:
+  env: {https_proxy: 'http://public-user:private-proxy@public-proxy:3128/a@b'}
+  kubelet: {extraConfig: {flags: [--tls-secret=public/name]}}
+---
+apiVersion: v1alpha1
+kind: SideroLinkConfig
+apiUrl: https://public-link:8443/?jointoken=private-link&zone=public-zone
+---
+apiVersion: v1alpha1
+kind: ExtensionServiceConfig
+name: mesh
+environment: [TS_AUTHKEY=private-mesh, TS_HOSTNAME=public-name, A_TOKEN=/public/file]
+---
+apiVersion: v1alpha1
+kind: WireguardConfig
+name: wg0
+privateKey: private-own
+peers: [{publicKey: public-peer, presharedKey: private-pair}]
+";
+
 #[test]
-fn a_real_talos_configuration_loses_every_secret_of_its_bundle() {
+fn a_real_talos_configuration_loses_every_secret_of_its_bundle_and_its_patch() {
     use muster_images::{Cache, Tool};
 
     let talosctl = Tool::Talosctl.ensure(&Cache::from_env().unwrap(), &|_| ());
     let (talosctl, folder) = (talosctl.unwrap(), tempfile::tempdir().unwrap());
-    let config = "gen config a https://127.0.0.1:6443 --with-secrets secrets.yaml";
+    std::fs::write(folder.path().join("patch.yaml"), USERS_PATCH).unwrap();
+    let config = "gen config a https://127.0.0.1:6443 --with-secrets secrets.yaml \
+                  --config-patch @patch.yaml";
     for words in ["gen secrets", config] {
         let mut command = std::process::Command::new(&talosctl);
         command.args(words.split(' ')).current_dir(&folder);
@@ -156,6 +180,9 @@ fn a_real_talos_configuration_loses_every_secret_of_its_bundle() {
     for (name, secret) in secrets {
         assert!(config.contains(secret) && !clean.contains(secret), "{name}");
     }
+    let count = |word| [&config, &clean].map(|text| text.matches(word).count());
+    assert_eq!(count("private-"), [5, 0]);
+    assert_eq!(count("public")[0], count("public")[1]);
 }
 
 #[test]
