@@ -119,6 +119,11 @@ fn a_lab_is_broken_looked_into_and_healed_by_hand() -> Result<()> {
     lab.check("status", &[], 0, &["waiting for authenticated", cause])?;
     lab.check("logs", &["worker-1", "kubelet"], 0, &["Unauthorized"])?;
 
+    // Its clock runs at the rate that KVM or muster gave it, never at one that it measured.
+    let given = r"$(sed -n 's/.*tsc_early_khz=\([0-9]*\).*/\1/p' /proc/cmdline)";
+    let taken = format!(r#"dmesg | tr -d . | grep -e kvm-clock -e "tsc: Detected {given} MHz""#);
+    lab.check("shell", &["worker-1", "--", "sh", "-c", &taken], 0, &[])?;
+
     // Neither kind of shell needs the node's link.
     lab.check("inject", &["link-down", "nodes=worker-1"], 0, &[])?;
     lab.check(

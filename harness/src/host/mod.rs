@@ -11,6 +11,7 @@ pub mod process;
 pub mod resources;
 pub mod runtime;
 pub mod text;
+pub mod tsc;
 pub mod usage;
 pub mod within;
 pub mod yaml;

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     evidence::Redactor,
-    host::{priority::Niceness, process},
+    host::{priority::Niceness, process, tsc},
     terms::{Accel, MachineSize},
 };
 
@@ -42,8 +42,14 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub async fn start(self) -> Result<Vm> {
+    pub async fn start(mut self) -> Result<Vm> {
         let ram = self.lay_out_files().await?;
+        // Added this late because it differs a little from run to run, and must not key a snapshot.
+        if self.accel == Accel::Tcg
+            && let Some(khz) = tsc::rate().await
+        {
+            self.boot.kernel_args += &format!(" tsc_early_khz={khz}");
+        }
         let mut arguments =
             qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
         if self.frozen.is_some() {
