@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::Property;
 use crate::evidence::Redactor;
 
-/// The private half of the planted token.
-pub const SECRET: &str = "q7w3e9r1t5y8u2i6";
+/// The private half of the planted token. Neither end is a hex digit, or a fingerprint could
+/// complete a piece of it by chance.
+pub const SECRET: &str = "q7w3e9r1t5y8u2iz";
 const KEY_LINE: &str = "MIGHAgEAMBMGByqGSM49AgEGCCqGSM49AwEHBG0wawIBAQQg";
 /// Where a secret is planted.
 const PLACE: char = '*';
