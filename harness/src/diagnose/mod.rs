@@ -24,7 +24,7 @@ pub use replay::findings_in;
 pub use token::WITH_TOKEN;
 
 use crate::{
-    observe::{BootRecord, Complaint, Seen, Timeline, standing::Standing},
+    observe::{BootRecord, Complaint, Lapse, Seen, Timeline, standing::Standing},
     terms::{Cause, Cluster, Finding, NodeId, Stage},
 };
 
@@ -86,6 +86,9 @@ struct Explanation {
 pub fn diagnose(timeline: &Timeline, node: NodeId) -> Option<Finding> {
     let case = Case::of(timeline, node, Since::default())?;
     let mut explanation = case.explain().unwrap_or_else(|| unknown::describe(&case));
+    if let Some(lapse) = timeline.lapse(node) {
+        (explanation.evidence).insert(0, format!("timeline: {node} {lapse}"));
+    }
     explanation
         .evidence
         .extend(pool::stopped_remediation(&case));
@@ -107,9 +110,8 @@ pub fn is_conclusive(timeline: &Timeline, node: NodeId, since: Since) -> bool {
 impl<'a> Case<'a> {
     fn of(timeline: &'a Timeline, node: NodeId, since: Since) -> Option<Case<'a>> {
         let (boot, stage) = (timeline.live_boot(node), timeline.held_at(node)?);
-        // A restored node has no boot to go by.
-        let is_restored = timeline.nodes.get(&node).is_some_and(Vec::is_empty);
-        (!timeline.is_queued(node) && !is_restored).then_some(Case {
+        let is_known = !timeline.is_restored(node) || timeline.lapse(node).is_some();
+        (!timeline.is_queued(node) && is_known).then_some(Case {
             timeline,
             node,
             stage,
@@ -119,6 +121,16 @@ impl<'a> Case<'a> {
     }
 
     fn explain(&self) -> Option<Explanation> {
+        // A restored node has no boot to go by, and old errors did not stop a machine that was ready.
+        let is_halted = matches!(
+            self.timeline.lapse(self.node),
+            Some(Lapse::Off | Lapse::Paused)
+        );
+        if self.timeline.is_restored(self.node)
+            || (is_halted && self.timeline.is_past(self.node, Stage::Ready))
+        {
+            return machine::kernel_panic(self);
+        }
         RULES.iter().find_map(|rule| rule(self))
     }
 

@@ -39,12 +39,13 @@ const FATAL: [&str; 6] = [
 pub fn describe(case: &Case) -> Explanation {
     let (timeline, node) = (case.timeline, case.node);
     let mut evidence = match case.boot {
+        None if timeline.is_restored(node) => Vec::new(),
         None => vec![format!("timeline: {node} has no machine")],
         // There is no clock to have timed it by.
         Some(_) if timeline.outsider.is_some() => Vec::new(),
         Some(boot) => position(boot),
     };
-    if case.boot.is_none() || case.stage == Stage::Authenticated {
+    if (case.boot.is_none() && !timeline.is_restored(node)) || case.stage == Stage::Authenticated {
         let release = timeline.release.iter().map(|seen| &seen.state);
         let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
         evidence.extend(failed.map(helm::failure));

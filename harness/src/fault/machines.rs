@@ -34,7 +34,7 @@ impl Machines {
                 Some(spec) => nodes.power_on(spec, Memory::Anonymous).await,
                 None => Ok(()),
             },
-            (Mishap::Pause, Some(handle)) => handle.vm.resume().await,
+            (Mishap::Pause, _) => nodes.resume(node).await,
             (Mishap::DiskSlow(_), _) => nodes.change_disk(node, |disk| disk.rate = None).await,
             (Mishap::DiskErrors, _) => {
                 // Its file system has given up, and could save nothing.
@@ -46,7 +46,7 @@ impl Machines {
                 }
             }
             // A pool has replaced the machine, or removed it.
-            (Mishap::PowerCut | Mishap::Pause | Mishap::Reset, _) => Ok(()),
+            (Mishap::PowerCut | Mishap::Reset, _) => Ok(()),
         }
     }
 }

@@ -18,6 +18,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 pub use freeze::StaleSnapshot;
+use futures::FutureExt;
 pub use handle::Handle;
 pub use management::{ENTRY, Management};
 pub use nodes::{Misconfiguration, Nodes};
@@ -31,6 +32,7 @@ use crate::{
     evidence::Evidence,
     guest::{Join, ManagementSecrets},
     host::{admission::Admission, resources::Resources},
+    observe::heartbeats,
     scenario::{Group, Origin, Scenario},
     tenant::{Release, Tenant},
     terms::{Cluster, NodeId, Role},
@@ -74,6 +76,7 @@ impl Lab {
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
         site.spawn(inspector::inspect(nodes.clone(), site.journal.clone()));
         site.spawn(examiner::examine(site.clone(), nodes.clone()));
+        site.spawn(heartbeats::notice_silence(site.journal.clone(), time_scale).map(Ok));
         Ok(Lab {
             site,
             nodes,

@@ -68,7 +68,7 @@ impl<'a> Server<'a> {
         Ok(Server {
             listener: socket::listen(&site.scratch)
                 .context("cannot open the lab's control socket")?,
-            change: held.change.into(),
+            change: held.change.began.into(),
             held: Mutex::new(held),
             site,
             nodes,
@@ -158,7 +158,7 @@ impl<'a> Server<'a> {
             outcome = held.take(&action) => outcome,
             () = given_up => Err(Stop::Undecided(anyhow!("given up"))),
         };
-        self.change.set(held.change);
+        self.change.set(held.change.began);
         self.status.replace_with(|before| Status {
             access: Access::to(&held.lab),
             faults: faults_of(&held),

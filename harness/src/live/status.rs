@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     diagnose::{Since, diagnose, is_conclusive},
     lab::Lab,
-    observe::Timeline,
+    observe::{Lapse, Timeline},
     report::{Verdict, render_findings},
     terms::{Finding, Guest, NodeId, Stage, printable, shell},
 };
@@ -31,7 +31,7 @@ pub struct Status {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NodeState {
     Off,
     Queued,
@@ -40,6 +40,7 @@ pub enum NodeState {
     Needs(Stage, Duration),
     /// With the time from its power-on.
     Ready(Duration),
+    Lapsed(Lapse),
 }
 
 /// The variables that lead kubectl and talosctl to a lab, each with its file and what that reaches.
@@ -63,6 +64,9 @@ impl Access {
 impl NodeState {
     /// For a node that has a VM.
     pub fn of(seen: &Timeline, node: NodeId, now: Duration) -> NodeState {
+        if let Some(lapse) = seen.lapse(node) {
+            return NodeState::Lapsed(lapse);
+        }
         match (seen.boot(node), seen.held_at(node)) {
             _ if seen.is_queued(node) => NodeState::Queued,
             (None, _) => NodeState::Restored,
@@ -111,8 +115,9 @@ impl fmt::Display for NodeState {
                 write!(f, "waiting for {stage}, since {} s", quiet.as_secs())
             }
             NodeState::Ready(after) => {
-                write!(f, "was ready {:.1} s after power-on", after.as_secs_f64())
+                write!(f, "ready, {:.1} s after power-on", after.as_secs_f64())
             }
+            NodeState::Lapsed(lapse) => write!(f, "{lapse}"),
         }
     }
 }

@@ -6,9 +6,9 @@ use k8s_openapi::api::core::v1::{Node, Secret};
 use kube::{Api, Client, ResourceExt, runtime::watcher::Config};
 use tokio::sync::watch;
 
-use super::{Journal, objects};
+use super::{Event, Journal, heartbeats, objects, pods, state::NodeStatus};
 use crate::{
-    cluster::watch::Watch,
+    cluster::watch::{Objects, Watch},
     guest::address_of,
     net::Network,
     terms::{Cluster, NodeId},
@@ -28,7 +28,9 @@ pub fn observe(
 ) -> (impl Future<Output = ()>, ReadyNodes) {
     let (ready, ready_nodes) = watch::channel(BTreeSet::new());
     let watching = async move {
+        let mut known = BTreeSet::new();
         let nodes = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|nodes| {
+            record_statuses(nodes, &mut known, &journal);
             for node in nodes.values() {
                 route_pods(&network, node);
             }
@@ -51,9 +53,11 @@ pub fn observe(
                     .for_each(|event| journal.record(event));
             });
         let mut history = objects::TokenHistory::default();
-        let tokens =
-            watch_tokens(client).for_ever(|tokens| journal.record(history.event(cluster, tokens)));
-        tokio::join!(nodes, requests, tokens);
+        let tokens = watch_tokens(client.clone())
+            .for_ever(|tokens| journal.record(history.event(cluster, tokens)));
+        let heartbeats = heartbeats::follow(client.clone(), &journal);
+        let pods = pods::follow(cluster, client, &journal);
+        tokio::join!(nodes, requests, tokens, heartbeats, pods);
     };
     (watching, ready_nodes)
 }
@@ -61,6 +65,25 @@ pub fn observe(
 pub fn watch_tokens(client: Client) -> Watch<Secret> {
     let secrets = Api::namespaced(client, "kube-system");
     Watch::new(secrets, Config::default().fields(TOKEN_SELECTOR))
+}
+
+/// `known` are the nodes that the cluster has ever had.
+fn record_statuses(objects: &Objects<Node>, known: &mut BTreeSet<NodeId>, journal: &Journal) {
+    known.extend(
+        objects
+            .values()
+            .flat_map(|it| it.name_any().parse::<NodeId>()),
+    );
+    for node in known.iter().copied() {
+        let status = match objects.get(&format!("/{node}")) {
+            None => NodeStatus::Deleted,
+            Some(object) if objects::node_is_ready(object) => NodeStatus::Ready,
+            Some(object) => {
+                NodeStatus::NotReady(objects::why_not_ready(object).unwrap_or_default())
+            }
+        };
+        journal.record(Event::NodeStatus { node, status });
+    }
 }
 
 /// Does what a cloud's route controller does.

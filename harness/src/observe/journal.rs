@@ -60,8 +60,13 @@ impl Journal {
     pub fn record(&self, event: Event) {
         self.0.timeline.send_if_modified(|timeline| {
             let at = self.now();
+            let is_routine = match event {
+                Event::Heartbeat { node } => !timeline.is_silent(node),
+                Event::Pods { .. } => true,
+                _ => false,
+            };
             let is_news = timeline.add(at, &event);
-            if is_news {
+            if is_news && !is_routine {
                 self.announce(timeline, &event);
                 self.write(at, &event);
             }

@@ -5,6 +5,7 @@ pub mod audit;
 mod boot;
 pub mod cluster;
 mod complaints;
+pub mod heartbeats;
 pub mod hosting;
 mod journal;
 pub mod logs;
@@ -26,8 +27,8 @@ pub use complaints::{Complaint, Sightings};
 pub use journal::Journal;
 use serde::{Deserialize, Serialize};
 use standing::Standing;
-use state::{Pool, Release, Secrets, Setting, StaticPods, TokenJob, Vip};
-pub use timeline::{Seen, Timeline};
+use state::{NodeStatus, PodStatus, Pool, Release, Secrets, Setting, StaticPods, TokenJob, Vip};
+pub use timeline::{Lapse, Seen, Timeline};
 
 use crate::terms::{Cluster, NodeId, Stage};
 
@@ -55,6 +56,34 @@ pub enum Event {
     /// The node came out of a snapshot, already joined.
     Restored {
         node: NodeId,
+    },
+    PoweredOff {
+        node: NodeId,
+    },
+    Paused {
+        node: NodeId,
+    },
+    Resumed {
+        node: NodeId,
+    },
+    /// Its kubelet has renewed its Lease, or reported that a pod is ready. A recording holds only
+    /// those that end a silence.
+    Heartbeat {
+        node: NodeId,
+    },
+    /// It has sent no heartbeat for as long as a Lease lasts.
+    Silent {
+        node: NodeId,
+    },
+    NodeStatus {
+        node: NodeId,
+        status: NodeStatus,
+    },
+    /// All that a cluster has, by `NAMESPACE/NAME`. No diagnosis needs them, so no recording holds
+    /// them.
+    Pods {
+        cluster: Cluster,
+        pods: BTreeMap<String, PodStatus>,
     },
     /// The node's machine is gone, with its disk.
     Destroyed {

@@ -1,12 +1,17 @@
-//! What a cluster's pods say of the programs that a join needs.
+//! What a cluster's pods say of themselves, and of the programs that a join needs.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
-use kube::{Api, Client, ResourceExt, api::ListParams};
+use kube::{Api, Client, ResourceExt, api::ListParams, runtime::watcher::Config};
 use serde::{Deserialize, Serialize};
 
-use super::objects::pod_is_ready;
-use crate::cluster::plain;
+use super::{Event, Journal, objects::pod_is_ready, state::PodStatus};
+use crate::{
+    cluster::{plain, watch::Watch},
+    terms::{Cluster, printable},
+};
 
 pub const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 
@@ -23,6 +28,52 @@ pub struct Crash {
 /// Where a cluster runs its own control plane, and where it runs those of others.
 pub const OWN: &str = "metadata.namespace=kube-system";
 pub const HOSTED: &str = "metadata.namespace!=kube-system";
+
+/// Never ends.
+pub async fn follow(cluster: Cluster, client: Client, journal: &Journal) {
+    let mut watch = Watch::new(Api::<Pod>::all(client), Config::default());
+    let mut before = BTreeMap::<String, PodStatus>::new();
+    loop {
+        let found = watch.next().await.iter();
+        let pods = BTreeMap::from_iter(found.map(|(name, pod)| (name.clone(), status_of(pod))));
+        // Only its kubelet can have made it ready.
+        let became_ready = pods.iter().filter(|(name, status)| {
+            status.unready.is_none() && before.get(*name).is_some_and(|it| it.unready.is_some())
+        });
+        for node in became_ready.filter_map(|(_, status)| status.node) {
+            journal.record(Event::Heartbeat { node });
+        }
+        before.clone_from(&pods);
+        journal.record(Event::Pods { cluster, pods });
+    }
+}
+
+fn status_of(pod: &Pod) -> PodStatus {
+    let node = pod.spec.as_ref().and_then(|spec| spec.node_name.as_ref());
+    PodStatus {
+        node: node.and_then(|name| name.parse().ok()),
+        containers: (statuses(pod).filter_map(|it| it.container_id.clone())).collect(),
+        unready: why_unready(pod),
+    }
+}
+
+fn why_unready(pod: &Pod) -> Option<String> {
+    if pod.metadata.deletion_timestamp.is_some() {
+        return Some("is being deleted".to_owned());
+    }
+    if pod_is_ready(pod) {
+        return None;
+    }
+    let status = pod.status.clone().unwrap_or_default();
+    let waiting = statuses(pod).filter_map(|container| container.state.clone()?.waiting);
+    let waiting = waiting.filter_map(|waiting| waiting.message.or(waiting.reason));
+    let conditions = (status.conditions.into_iter().flatten()).filter_map(|it| it.message);
+    let phase = status.phase.unwrap_or_default();
+    Some(match waiting.chain(conditions).next() {
+        Some(why) => format!("is {phase}: {}", printable(&why)),
+        None => format!("is {phase}, and not ready"),
+    })
+}
 
 /// One that has crashed, unless any pod there runs a controller manager or may yet.
 pub async fn dead_controller_manager(client: &Client, place: &str) -> Result<Option<Crash>> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, net::Ipv4Addr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::terms::MachineSize;
+use crate::terms::{MachineSize, NodeId};
 
 /// What a node was powered on with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,25 @@ pub struct Setting {
     pub endpoint: String,
     /// What the URL's host stands for.
     pub address: Ipv4Addr,
+}
+
+/// What a Node object says.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NodeStatus {
+    Ready,
+    /// With the condition's message.
+    NotReady(String),
+    Deleted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PodStatus {
+    pub node: Option<NodeId>,
+    /// The runtime's ids, which are new after each restart.
+    pub containers: BTreeSet<String>,
+    /// Why it is not ready, in words that follow "the pod".
+    pub unready: Option<String>,
 }
 
 /// The control plane's own pods on one node.
@@ -119,6 +138,9 @@ pub struct Pool {
     pub name: String,
     /// The latest generation of its specification that it has acted on.
     pub generation: i64,
+    /// The specification has changed since, so the counts may be about to.
+    #[serde(default)]
+    pub is_behind: bool,
     pub replicas: u32,
     pub ready: u32,
     pub overdue: u32,

@@ -3,22 +3,19 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
-use k8s_openapi::api::core::v1::Pod;
-use kube::{Api, runtime::watcher::Config};
 use tokio::time::timeout;
 
 use super::{
-    Stop,
+    Change, Stop,
     judge::{Judgement, Wait},
 };
 use crate::{
-    cluster::watch::Watch,
     diagnose::Since,
     host::load::{Canary, Meter},
     lab::Lab,
-    observe::{Timeline, objects::pod_is_ready},
+    observe::Timeline,
     scenario::{Expect, Outcome},
-    terms::{Cluster, NodeId},
+    terms::NodeId,
 };
 
 const CANARY_INTERVAL: Duration = Duration::from_secs(2);
@@ -26,8 +23,7 @@ const CANARY_INTERVAL: Duration = Duration::from_secs(2);
 pub struct Waiter<'a> {
     pub lab: &'a Lab,
     pub canary: Canary,
-    /// When the latest step that was no expectation began.
-    pub change: Duration,
+    pub change: Change,
 }
 
 impl Waiter<'_> {
@@ -47,7 +43,11 @@ impl Waiter<'_> {
                 cluster,
                 namespace,
                 name,
-            } => self.pod_runs(within, *cluster, namespace, name).await,
+            } => {
+                let name = format!("{namespace}/{name}");
+                self.judge(within, &[], |wait| wait.running(*cluster, &name))
+                    .await
+            }
             Outcome::Silent(cluster) => {
                 let fell_silent =
                     timeout(within, self.lab.until_endpoint_is_silent(*cluster)).await;
@@ -64,6 +64,16 @@ impl Waiter<'_> {
         }
     }
 
+    fn wait<'a>(&self, timeline: &'a Timeline, since: Since, within: Duration) -> Wait<'a> {
+        Wait {
+            timeline,
+            since,
+            settled: self.change.settled,
+            within,
+            now: self.lab.site.journal.now(),
+        }
+    }
+
     /// If it passes, the findings for `stuck` go into the report.
     async fn judge(
         &self,
@@ -73,21 +83,20 @@ impl Waiter<'_> {
     ) -> Result<(), Stop> {
         let (journal, nodes) = (&self.lab.site.journal, &self.lab.nodes);
         let since = Since {
-            change: self.change,
+            change: self.change.began,
             wait: journal.now(),
         };
         let mut meter = Meter::start(self.canary, nodes.running_cpu());
         let look = |timeline: &Timeline| {
-            let verdict = rule(Wait::new(timeline, since, within, journal.now()))?;
+            let verdict = rule(self.wait(timeline, since, within))?;
             if verdict.is_ok() && !stuck.is_empty() {
                 journal.mark(timeline, stuck.iter().copied());
             }
             Some(verdict)
         };
         let miss = loop {
-            let rest = journal.read(|timeline| {
-                Wait::new(timeline, since, within, journal.now()).until_next_deadline()
-            });
+            let rest =
+                journal.read(|timeline| self.wait(timeline, since, within).until_next_deadline());
             match timeout(rest.min(CANARY_INTERVAL), journal.until(look)).await {
                 Ok(Ok(())) => return Ok(()),
                 Ok(Err(miss)) => break miss,
@@ -103,53 +112,4 @@ impl Waiter<'_> {
             None => Stop::Failed(anyhow!(miss.why)),
         })
     }
-
-    async fn pod_runs(
-        &self,
-        within: Duration,
-        cluster: Cluster,
-        namespace: &str,
-        name: &str,
-    ) -> Result<(), Stop> {
-        let mut state = "does not exist".to_owned();
-        let running = async {
-            let pods =
-                Api::<Pod>::namespaced(self.lab.api(cluster).await?.client.clone(), namespace);
-            let watch = Watch::new(
-                pods,
-                Config::default().fields(&format!("metadata.name={name}")),
-            );
-            let mut is_ready = |pod: &Pod| {
-                state = describe(pod);
-                pod_is_ready(pod)
-            };
-            watch.until(|pods| pods.values().any(&mut is_ready)).await;
-            anyhow::Ok(())
-        };
-        match timeout(within, running).await {
-            Ok(outcome) => Ok(outcome?),
-            Err(_) => Err(Stop::Failed(anyhow!("time is up, and the pod {state}"))),
-        }
-    }
-}
-
-fn describe(pod: &Pod) -> String {
-    let status = pod.status.clone().unwrap_or_default();
-    let waiting = status
-        .container_statuses
-        .into_iter()
-        .flatten()
-        .filter_map(|container| container.state?.waiting);
-    let waiting = waiting.filter_map(|waiting| waiting.message.or(waiting.reason));
-    let conditions = status
-        .conditions
-        .into_iter()
-        .flatten()
-        .filter_map(|condition| condition.message);
-    let why = waiting
-        .chain(conditions)
-        .next()
-        .map(|why| format!(": {why}"))
-        .unwrap_or_default();
-    format!("is {}{why}", status.phase.unwrap_or_default())
 }

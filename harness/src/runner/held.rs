@@ -1,8 +1,6 @@
 //! A lab after its verdict, which can still take steps.
 
-use std::time::Duration;
-
-use super::{Stop, steps::Player};
+use super::{Change, Stop, steps::Player};
 use crate::{
     fault::Faults,
     host::load::Canary,
@@ -15,8 +13,7 @@ pub struct Held {
     pub faults: Faults,
     pub steps: LiveSteps,
     pub(super) canary: Canary,
-    /// When the latest step that was no expectation began.
-    pub change: Duration,
+    pub change: Change,
 }
 
 impl Held {

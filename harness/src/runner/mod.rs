@@ -1,5 +1,6 @@
 //! Runs one scenario, from an empty lab to a verdict.
 
+mod change;
 mod expect;
 mod held;
 mod interrupt;
@@ -15,6 +16,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use change::Change;
 use futures::FutureExt;
 pub use held::Held;
 pub use interrupt::Interrupt;
@@ -85,7 +87,7 @@ impl Runner<'_> {
         if self.setup.guest.kind() == Guest::Talos {
             report.images = ImageSource::Registry;
         }
-        let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Duration::ZERO);
+        let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Change::default());
         let attempt = async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
             let lab = opened.map_err(Stop::Undecided)?;

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use kube::api::TypeMeta;
 use tokio::time::timeout;
 
-use super::{Stop, expect::Waiter, record, stopwatch::Stopwatch};
+use super::{Change, Stop, expect::Waiter, record, stopwatch::Stopwatch};
 use crate::{
     fault::Faults,
     host::load::Canary,
@@ -26,8 +26,7 @@ pub struct Player<'a> {
     pub lab: &'a mut Lab,
     pub faults: &'a mut Faults,
     pub canary: Canary,
-    /// When the latest step that was no expectation began.
-    pub change: &'a mut Duration,
+    pub change: &'a mut Change,
 }
 
 impl Player<'_> {
@@ -60,7 +59,7 @@ impl Player<'_> {
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             let ended = site.journal.now();
             record::step_ends(ended, true, report);
-            stopwatch.note(&step.action, began..ended, report);
+            (site.journal).read(|seen| stopwatch.note(&step.action, began..ended, seen, report));
         }
         Ok(self.faults.check_took_hold(self.lab, Heal::All)?)
     }
@@ -74,10 +73,12 @@ impl Player<'_> {
     }
 
     pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
-        if !matches!(action, Action::Expect(_)) {
-            *self.change = self.lab.site.journal.now();
-        }
+        let site = self.lab.site.clone();
+        let began = site.journal.now();
+        // Before the step too, as it can be cut short.
+        self.change.note(action, began..began, site.time_scale);
         let outcome = self.attempt(action).await;
+        (self.change).note(action, began..site.journal.now(), site.time_scale);
         // The step may have ended before the VMs' own watch could notice.
         self.lab.nodes.check().await?;
         outcome

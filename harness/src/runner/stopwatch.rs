@@ -3,6 +3,7 @@
 use std::{ops::Range, time::Duration};
 
 use crate::{
+    observe::Timeline,
     report::{ScenarioReport, seconds},
     scenario::{Action, Outcome},
 };
@@ -18,14 +19,26 @@ pub struct Stopwatch {
 
 impl Stopwatch {
     /// Takes each step that has passed, with when it began and ended.
-    pub fn note(&mut self, action: &Action, span: Range<Duration>, report: &mut ScenarioReport) {
+    pub fn note(
+        &mut self,
+        action: &Action,
+        span: Range<Duration>,
+        seen: &Timeline,
+        report: &mut ScenarioReport,
+    ) {
         let until_now = |start| seconds(span.end.saturating_sub(start));
         match action {
-            Action::Expect(expect) => match expect.outcome {
+            Action::Expect(expect) => match &expect.outcome {
                 Outcome::Stuck(_) => (self.was_stuck, self.fix) = (true, None),
-                Outcome::Reach { .. } => {
+                Outcome::Reach { nodes, stage } => {
                     if let Some(fix) = self.fix.take() {
-                        (report.recovery_s, self.was_stuck) = (Some(until_now(fix)), false);
+                        // The step may have gone on to wait for a heartbeat.
+                        let arrivals = nodes.iter().filter_map(|node| {
+                            let boot = seen.boot(*node)?;
+                            Some(boot.powered_on + *boot.stages.get(stage)?)
+                        });
+                        let end = arrivals.max().filter(|at| *at > fix).unwrap_or(span.end);
+                        (report.recovery_s, self.was_stuck) = (Some(seconds(end - fix)), false);
                     }
                 }
                 Outcome::Answers(_) => {

@@ -45,6 +45,17 @@ impl Nodes {
         let vm = self.booted(node)?.vm;
         vm.pause().await?;
         ensure!(!vm.is_running().await?, "{node} runs on after its pause");
+        self.site.journal.record(Event::Paused { node });
+        Ok(())
+    }
+
+    pub async fn resume(&self, node: NodeId) -> Result<()> {
+        // A pool may have replaced the machine with one that waits for its turn.
+        let Ok(handle) = self.booted(node) else {
+            return Ok(());
+        };
+        handle.vm.resume().await?;
+        self.site.journal.record(Event::Resumed { node });
         Ok(())
     }
 

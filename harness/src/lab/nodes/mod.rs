@@ -146,6 +146,7 @@ impl Nodes {
             running
         };
         drop(running.powered);
+        self.site.journal.record(Event::PoweredOff { node });
         running.handle.vm.power_off().await;
         Some(running.spec)
     }

@@ -116,9 +116,11 @@ fn read_pool(pool: &DynamicObject) -> Pool {
         ))
     };
     let mut conditions = status["conditions"].as_array().into_iter().flatten();
+    let generation = status["observedGeneration"].as_i64().unwrap_or(-1);
     Pool {
         name: pool.name_any(),
-        generation: status["observedGeneration"].as_i64().unwrap_or(-1),
+        generation,
+        is_behind: pool.metadata.generation > Some(generation),
         replicas: count("replicas"),
         ready: count("readyReplicas"),
         overdue: count("overdueReplicas"),

@@ -8,7 +8,7 @@ use crate::{
         BootRecord, Event, Sightings,
         state::{Pool, Secrets, TokenJob},
     },
-    terms::NodeId,
+    terms::{NodeId, Stage},
 };
 
 const FAILED_PULLS_KEPT: usize = 128;
@@ -73,7 +73,22 @@ impl Timeline {
                 };
                 self.begin(node, next);
             }
-            Event::Restored { node } => drop(self.nodes.entry(node).or_default()),
+            Event::Restored { node } => {
+                self.nodes.entry(node).or_default();
+                self.wake(node, at);
+            }
+            Event::PoweredOff { node } => self.presence_mut(node).is_off = true,
+            Event::Paused { node } => self.presence_mut(node).is_paused = true,
+            Event::Resumed { node } => {
+                let presence = self.presence_mut(node);
+                (presence.is_paused, presence.woken) = (false, at);
+            }
+            Event::Heartbeat { node } => self.hear(node, at),
+            Event::Silent { node } => replace(&mut self.presence_mut(node).is_silent, true)?,
+            Event::NodeStatus { node, status } => {
+                replace(&mut self.presence_mut(node).status, Some(status))?
+            }
+            Event::Pods { cluster, pods } => self.add_pods(cluster, pods),
             Event::Reached { node, stage, proof } => {
                 let (boot, earlier) = self.nodes.get_mut(&node)?.split_last_mut()?;
                 let used = |proof: &String| earlier.iter().any(|boot| boot.proofs.contains(proof));
@@ -82,6 +97,9 @@ impl Timeline {
                 }
                 boot.proofs.extend(proof);
                 boot.reach(stage, at).then_some(())?;
+                if stage >= Stage::Registered {
+                    self.hear(node, at);
+                }
             }
             Event::Complained { node, log, text } => {
                 self.complaints.entry(node).or_default().add(at, log, text);
@@ -157,6 +175,10 @@ impl Timeline {
 
     /// The first boot stays, and holds the proofs of those that are forgotten.
     fn begin(&mut self, node: NodeId, boot: BootRecord) {
+        // A reset leaves a paused machine paused.
+        let stays_paused = boot.restarts > 0 && self.presence_mut(node).is_paused;
+        self.wake(node, boot.powered_on);
+        self.presence_mut(node).is_paused = stays_paused;
         let boots = self.nodes.entry(node).or_default();
         if boots.len() == BOOTS_KEPT {
             let forgotten = boots.remove(1);

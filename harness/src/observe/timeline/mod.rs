@@ -1,6 +1,7 @@
 //! The sum of a lab's events. All moments count from the start of the journal.
 
 mod add;
+mod presence;
 #[cfg(test)]
 mod properties;
 #[cfg(test)]
@@ -10,6 +11,9 @@ use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
     time::Duration,
 };
+
+pub use presence::Lapse;
+use presence::{PodRecord, Presence};
 
 use super::{
     BootRecord, Complaint, Sightings,
@@ -48,6 +52,8 @@ pub struct Timeline {
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
+    presence: BTreeMap<NodeId, Presence>,
+    pods: BTreeMap<Cluster, BTreeMap<String, PodRecord>>,
     boot_counts: BTreeMap<NodeId, usize>,
 }
 
@@ -90,6 +96,11 @@ impl Timeline {
         self.boot_counts.get(&node).copied().unwrap_or(0)
     }
 
+    /// Whether it came out of a snapshot, and has not booted since.
+    pub fn is_restored(&self, node: NodeId) -> bool {
+        self.nodes.get(&node).is_some_and(Vec::is_empty)
+    }
+
     pub fn is_queued(&self, node: NodeId) -> bool {
         self.queued.contains(&node)
     }
@@ -109,9 +120,10 @@ impl Timeline {
             .find(|stage| !self.is_past(node, *stage))
     }
 
-    /// As [`Self::stuck_at`], but a node whose kernel has panicked no longer counts as ready.
+    /// As [`Self::stuck_at`], but a node that has panicked or lapsed no longer counts as ready.
     pub fn held_at(&self, node: NodeId) -> Option<Stage> {
-        (self.stuck_at(node)).or(self.has_panicked(node).then_some(Stage::Ready))
+        let is_undone = self.has_panicked(node) || self.lapse(node).is_some();
+        self.stuck_at(node).or(is_undone.then_some(Stage::Ready))
     }
 
     /// Whether a node has reached a stage, or no longer needs to.

@@ -1,11 +1,13 @@
 //! Holds a timeline against an expectation.
 
-use std::{collections::BTreeMap, time::Duration};
+mod present;
+
+use std::time::Duration;
 
 use crate::{
     diagnose::{Since, diagnose, is_conclusive},
     observe::Timeline,
-    scenario::{PoolCount, Stuck},
+    scenario::Stuck,
     terms::{Cause, Finding, NodeId, Stage},
 };
 
@@ -25,30 +27,26 @@ pub type Judgement = Option<Result<(), Miss>>;
 
 /// The state of a wait.
 pub struct Wait<'a> {
-    timeline: &'a Timeline,
-    since: Since,
-    within: Duration,
-    now: Duration,
+    pub timeline: &'a Timeline,
+    pub since: Since,
+    /// A node counts as alive only if it was heard from after this.
+    pub settled: Option<Duration>,
+    pub within: Duration,
+    pub now: Duration,
 }
 
-impl<'a> Wait<'a> {
-    pub fn new(timeline: &'a Timeline, since: Since, within: Duration, now: Duration) -> Self {
-        Wait {
-            timeline,
-            since,
-            within,
-            now,
-        }
-    }
-
+impl Wait<'_> {
     pub fn reach(&self, nodes: &[NodeId], stage: Stage) -> Judgement {
         let behind = nodes
             .iter()
             .copied()
-            .filter(|node| !self.timeline.is_past(*node, stage));
+            .filter(|node| !self.timeline.stands_at(*node, stage));
         let behind = Vec::from_iter(behind);
-        if behind.is_empty() {
+        if behind.is_empty() && stage < Stage::Registered {
             return Some(Ok(()));
+        }
+        if behind.is_empty() {
+            return self.once_confirmed(nodes);
         }
         if let Some(node) = behind.iter().find(|node| self.is_conclusive(**node)) {
             return wrong(self.position(*node));
@@ -71,45 +69,45 @@ impl<'a> Wait<'a> {
         all_hold.then_some(Ok(()))
     }
 
-    pub fn pool(&self, expected: &BTreeMap<PoolCount, u8>) -> Judgement {
-        let now = |count| {
-            let pool = self.timeline.pool.as_ref()?;
-            Some(match count {
-                PoolCount::Replicas => pool.replicas,
-                PoolCount::Ready => pool.ready,
-                PoolCount::Overdue => pool.overdue,
-                PoolCount::Replaced => pool.replaced,
-            })
-        };
-        if expected
-            .iter()
-            .all(|(count, n)| now(*count) == Some((*n).into()))
-        {
-            return Some(Ok(()));
-        }
-        (self.now >= self.since.wait + self.within).then_some(())?;
-        let counts = PoolCount::ALL.map(|count| Some(format!("{} {count}", now(count)?)));
-        wrong(match Option::<Vec<_>>::from_iter(counts) {
-            Some(counts) => format!("time is up, and the pool is at {}", counts.join(", ")),
-            None => "time is up, and there is no pool".to_owned(),
-        })
-    }
-
     /// How long it can be before some node's time is up.
     pub fn until_next_deadline(&self) -> Duration {
         let deadlines = self.timeline.nodes.keys().map(|node| self.deadline(*node));
         let ahead = (deadlines.flatten().chain([self.since.wait + self.within]))
+            .chain(self.settled)
             .filter_map(|deadline| deadline.checked_sub(self.now));
         ahead.min().unwrap_or(self.within)
     }
 
+    /// This can outlast `within`, which may be shorter than the time between two heartbeats. It
+    /// ends all the same, as a node that sends none falls silent.
+    fn once_confirmed(&self, nodes: &[NodeId]) -> Judgement {
+        (nodes.iter().all(|node| self.is_confirmed(*node))).then_some(Ok(()))
+    }
+
+    fn is_confirmed(&self, node: NodeId) -> bool {
+        self.timeline.last_heard(node) >= self.settled
+    }
+
+    fn was_ready_before_change(&self, node: NodeId) -> bool {
+        let since = self.settled.unwrap_or_default().max(self.since.wait);
+        let boot = self.timeline.boot(node);
+        self.timeline.is_past(node, Stage::Ready)
+            && boot.is_none_or(|it| it.last_advance() <= since)
+    }
+
     fn is_stuck(&self, node: NodeId, expected: &Stuck) -> Judgement {
         let (timeline, stage) = (self.timeline, expected.stage);
+        let time_is_up = self.time_is_up(node);
+        let may_lapse = stage == Stage::Ready && self.was_ready_before_change(node);
+        if may_lapse && timeline.held_at(node).is_none() {
+            (time_is_up && self.is_confirmed(node)).then_some(())?;
+            return wrong(format!("time is up, and {node} is still ready"));
+        }
         if timeline.held_at(node).is_none_or(|at| at > stage) {
             return wrong(format!("{node} got past {stage}"));
         }
-        let time_is_up = self.time_is_up(node);
-        (time_is_up || self.is_conclusive(node)).then_some(())?;
+        let has_lapsed = may_lapse && expected.cause.is_none();
+        (time_is_up || has_lapsed || self.is_conclusive(node)).then_some(())?;
         let finding = diagnose(timeline, node)?;
         if finding.stage != stage || expected.cause.is_some_and(|cause| cause != finding.cause) {
             let is_only_slow = self.is_advancing(node);
@@ -156,13 +154,20 @@ impl<'a> Wait<'a> {
         let is_recent =
             self.now.saturating_sub(boot.last_advance()) <= A_STAGE.max(self.within / 2);
         let has_cause = diagnose(self.timeline, node).is_some_and(|it| it.cause != Cause::Unknown);
-        is_recent && !is_refused && !has_cause && boot.restarts == 0
+        let has_lapsed = self.timeline.lapse(node).is_some();
+        is_recent && !is_refused && !has_cause && !has_lapsed && boot.restarts == 0
     }
 
     fn position(&self, node: NodeId) -> String {
         let Some(Finding { stage, cause, .. }) = diagnose(self.timeline, node) else {
             return format!("{node} has not been powered on");
         };
+        if let Some(lapse) = self.timeline.lapse(node) {
+            return match cause {
+                Cause::Unknown => format!("{node} {lapse}"),
+                _ => format!("{node} {lapse} and is stuck at {stage} (cause: {cause})"),
+            };
+        }
         let reached = match self.timeline.live_boot(node) {
             None => "has no machine".to_owned(),
             Some(boot) => match boot.stages.keys().rfind(|reached| **reached < stage) {

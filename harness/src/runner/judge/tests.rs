@@ -50,6 +50,7 @@ fn wait(timeline: &Timeline, time_is_up: bool) -> Wait<'_> {
     Wait {
         timeline,
         since: Since::default(),
+        settled: None,
         within: Duration::from_secs(60),
         now: Duration::from_secs(if time_is_up { 60 } else { 59 }),
     }
