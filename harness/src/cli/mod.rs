@@ -135,6 +135,11 @@ async fn execute(command: Command, words: &[OsString]) -> Outcome {
 
 fn check(names: &[PathBuf], chart_folders: &[PathBuf]) -> Outcome {
     let scenarios = select::named(names, chart_folders).map_err(bad_input)?;
+    for scenario in &scenarios {
+        for warning in scenario.warnings() {
+            Progress::default().say(format!("warning: {}: {warning}", scenario.name));
+        }
+    }
     print(
         scenarios
             .iter()

@@ -27,3 +27,44 @@ pub async fn next_at(site: &Site, nodes: &BTreeSet<NodeId>, stage: Stage) -> Res
         ))
     })?)
 }
+
+/// The stage may have been passed before the step began, or be shorter than the way of its news.
+pub fn warn_if_late(site: &Site, node: NodeId, stage: Stage) {
+    if let Some(later) = site.journal.read(|seen| gone_beyond(seen, node, stage)) {
+        site.warn(format!(
+            "{node} had already reached {later} when the fault that was meant for {stage} struck"
+        ));
+    }
+}
+
+fn gone_beyond(seen: &Timeline, node: NodeId, stage: Stage) -> Option<Stage> {
+    let Some(boot) = seen.boot(node) else {
+        return Some(Stage::Ready).filter(|ready| *ready > stage);
+    };
+    // The early stages come in any order, and one that came first was not passed on the way.
+    let arrival = boot.stages.get(&stage).copied().unwrap_or_default();
+    let mut later = boot.stages.iter().rev();
+    let (furthest, _) = later.find(|(it, at)| **it > stage && **at >= arrival)?;
+    Some(*furthest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::observe::{Event, power_on};
+
+    #[test]
+    fn a_fault_is_late_only_for_a_node_that_has_moved_on_from_the_stage() {
+        let (node, mut seen) = (NodeId::worker(1), Timeline::default());
+        seen.add(Duration::ZERO, &power_on());
+        let stages = [Stage::TimeSynced, Stage::Configured, Stage::StorageReady];
+        let beyond = (stages.into_iter().zip(1..)).map(|(stage, at)| {
+            seen.add(Duration::from_millis(50 * at), &Event::reached(node, stage));
+            gone_beyond(&seen, node, Stage::Configured)
+        });
+        assert_eq!(
+            Vec::from_iter(beyond)[1..],
+            [None, Some(Stage::StorageReady)]
+        );
+    }
+}

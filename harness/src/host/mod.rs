@@ -10,6 +10,8 @@ pub mod private;
 pub mod process;
 pub mod resources;
 pub mod runtime;
+pub mod suspend;
+pub mod task;
 pub mod text;
 pub mod tsc;
 pub mod usage;

@@ -31,7 +31,7 @@ use crate::{
     cluster::{ClusterApi, watch::RETRY},
     evidence::Evidence,
     guest::{Join, ManagementSecrets},
-    host::{admission::Admission, resources::Resources},
+    host::{admission::Admission, resources::Resources, task::Panics},
     observe::heartbeats,
     scenario::{Group, Origin, Scenario},
     tenant::{Release, Tenant},
@@ -74,6 +74,8 @@ impl Lab {
             time_scale,
         )?);
         let nodes = Arc::new(Nodes::new(site.clone(), scenario));
+        let mut panics = Panics::listen();
+        site.spawn(async move { Err(panics.next().await) });
         site.spawn(inspector::inspect(nodes.clone(), site.journal.clone()));
         site.spawn(examiner::examine(site.clone(), nodes.clone()));
         site.spawn(heartbeats::notice_silence(site.journal.clone(), time_scale).map(Ok));

@@ -18,6 +18,7 @@ use crate::{
     cluster::ClusterApi,
     evidence::Evidence,
     guest::{node_at, talos},
+    host::task,
     lock,
     net::{
         Network, PullThrough, Service,
@@ -47,6 +48,7 @@ pub struct Site {
     pub scratch: PathBuf,
     pub evidence: Evidence,
     phases: Mutex<Vec<Phase>>,
+    warnings: Mutex<Vec<String>>,
     clients: Mutex<BTreeMap<Cluster, Client>>,
     closing: CancellationToken,
     _services: [Service; 3],
@@ -77,6 +79,7 @@ impl Site {
             scratch,
             evidence,
             phases: Mutex::default(),
+            warnings: Mutex::default(),
             clients: Mutex::default(),
             closing: CancellationToken::new(),
             _services: [registry, audit, logs],
@@ -103,10 +106,21 @@ impl Site {
         lock(&self.phases).clone()
     }
 
+    /// Says that a step showed less than it was meant to.
+    pub fn warn(&self, warning: String) {
+        self.setup.progress.say(format!("    warning: {warning}"));
+        lock(&self.warnings).push(warning);
+    }
+
+    /// Those since the last call.
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.warnings))
+    }
+
     /// Runs a task until the site closes. If it fails, the lab has broken down.
     pub fn spawn(&self, task: impl Future<Output = Result<()>> + Send + 'static) {
         let (closing, journal) = (self.closing.clone(), self.journal.clone());
-        tokio::spawn(async move {
+        task::spawn(async move {
             if let Some(Err(error)) = closing.run_until_cancelled(task).await {
                 journal.break_down(error);
             }

@@ -43,7 +43,7 @@ pub use tcp::LabStream;
 #[cfg(any(test, fuzzing))]
 pub use {registry::fuzz as fuzz_registry, tests::fuzz};
 
-use crate::{lock, terms::Impairment};
+use crate::{host::task, lock, terms::Impairment};
 
 const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
@@ -83,7 +83,7 @@ impl Network {
         self.set_name(hostname, address);
         self.gateway.switch.plug(address, port);
         let gateway = self.gateway.clone();
-        tokio::spawn(cable.run(move |frame| gateway.receive(address, frame)));
+        task::spawn(cable.run(move |frame| gateway.receive(address, frame)));
         Ok(qemu_end)
     }
 

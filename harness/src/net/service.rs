@@ -5,6 +5,7 @@ use std::net::SocketAddrV4;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::tcp::{LabStream, Tcp};
+use crate::host::task;
 
 /// A running server. Dropping it stops the server and closes its connections.
 #[derive(Debug)]
@@ -52,6 +53,6 @@ impl Service {
 impl Scope {
     /// Runs `task` until it is done or the service stops.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        tokio::spawn(self.0.clone().run_until_cancelled_owned(task));
+        task::spawn(self.0.clone().run_until_cancelled_owned(task));
     }
 }

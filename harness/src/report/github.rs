@@ -68,6 +68,7 @@ fn row(run: &ScenarioReport) -> Markup {
                 @if let (Verdict::Skipped, Some(reason)) = (run.verdict, &run.reason) {
                     ": " code { (Text(reason)) }
                 }
+                @for warning in &run.warnings { br; "warning: " code { (Text(warning)) } }
             }
             td { (run.causes()) }
             td { (time(median(&worker_times(run, Stage::Registered)))) }
@@ -81,10 +82,11 @@ fn explanation(run: &ScenarioReport) -> Vec<String> {
     reason.chain(run.account()).collect()
 }
 
-/// A workflow command for each run that went wrong, to be printed.
+/// A workflow command for each run that went wrong or has a warning, to be printed.
 pub fn annotations(report: &Report) -> String {
-    let wrong = report.scenarios.iter().filter(|run| run.went_wrong());
-    wrong.map(|run| annotation(report, run)).collect()
+    let notable =
+        (report.scenarios.iter()).filter(|run| run.went_wrong() || !run.warnings.is_empty());
+    notable.map(|run| annotation(report, run)).collect()
 }
 
 fn annotation(report: &Report, run: &ScenarioReport) -> String {

@@ -29,7 +29,7 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
     ];
     let measured = spans.into_iter().filter(|(_, span)| span.is_some());
     blocks.extend(measured.map(|(words, span)| vec![format!("  {words} {}", time(span))]));
-    blocks.push(vec![verdict(run)]);
+    blocks.push([run.warning_lines(), vec![verdict(run)]].concat());
     paragraphs(&blocks)
 }
 

@@ -28,6 +28,9 @@ pub struct ScenarioReport {
     pub verdict: Verdict,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// What makes the verdict show less than it seems to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Whether the lab was booted or restored.
     pub start: Start,
     /// Whether the timed workers had their images already.
@@ -82,6 +85,7 @@ impl ScenarioReport {
             outage_s: None,
             verdict: Verdict::Inconclusive,
             reason: None,
+            warnings: Vec::new(),
             start: Start::Cold,
             images: ImageSource::default(),
             lab_ready_s: None,

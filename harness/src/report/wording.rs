@@ -72,9 +72,19 @@ impl ScenarioReport {
         files.chain(command).map(line).collect()
     }
 
-    /// The findings and the leads, as the terminal has them. No line is empty.
+    pub(super) fn warning_lines(&self) -> Vec<String> {
+        let line = |warning: &String| format!("  warning: {}", printable(warning));
+        self.warnings.iter().map(line).collect()
+    }
+
+    /// The findings, warnings and leads, as the terminal has them. No line is empty.
     pub(super) fn account(&self) -> Vec<String> {
-        [findings(&self.findings).concat(), self.leads(Path::new(""))].concat()
+        [
+            findings(&self.findings).concat(),
+            self.warning_lines(),
+            self.leads(Path::new("")),
+        ]
+        .concat()
     }
 }
 

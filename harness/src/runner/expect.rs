@@ -79,7 +79,7 @@ impl Waiter<'_> {
         &self,
         within: Duration,
         stuck: &[NodeId],
-        rule: impl Fn(Wait) -> Judgement,
+        rule: impl Fn(&Wait) -> Judgement,
     ) -> Result<(), Stop> {
         let (journal, nodes) = (&self.lab.site.journal, &self.lab.nodes);
         let since = Since {
@@ -88,9 +88,16 @@ impl Waiter<'_> {
         };
         let mut meter = Meter::start(self.canary, nodes.running_cpu());
         let look = |timeline: &Timeline| {
-            let verdict = rule(self.wait(timeline, since, within))?;
+            let wait = self.wait(timeline, since, within);
+            let verdict = rule(&wait)?;
             if verdict.is_ok() && !stuck.is_empty() {
                 journal.mark(timeline, stuck.iter().copied());
+                for node in stuck.iter().filter(|node| wait.is_advancing(**node)) {
+                    self.lab.site.warn(format!(
+                        "time ran out while {node} was still advancing, so it may only be slow; \
+                         give `stuck` a `cause` or a longer `within`"
+                    ));
+                }
             }
             Some(verdict)
         };

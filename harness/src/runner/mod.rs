@@ -25,10 +25,15 @@ use crate::{
     cluster::Refusal,
     evidence::{Evidence, Versions},
     fault::Faults,
-    host::{load::Canary, usage},
+    host::{
+        load::Canary,
+        task::{self, Panics},
+        usage,
+    },
     lab::{Lab, Reuse, Setup, StaleSnapshot},
     report::{ImageSource, Report, ScenarioReport, Start, Usage, Verdict, seconds},
     scenario::{LiveSteps, Scenario},
+    tenant::ChartRejected,
     terms::Guest,
 };
 
@@ -81,6 +86,7 @@ impl Runner<'_> {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
         report.cell.clone_from(&scenario.cell);
+        report.warnings = scenario.warnings();
         report.talos_version = scenario.talos_version.map(|it| it.to_string());
         report.evidence = evidence.file_name().map(|name| name.display().to_string());
         // A Talos node's kubelet is an image, which it pulls from the lab's registry.
@@ -90,7 +96,7 @@ impl Runner<'_> {
         let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Change::default());
         let attempt = async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
-            let lab = opened.map_err(Stop::Undecided)?;
+            let lab = opened.map_err(Stop::before_steps)?;
             if self.is_idle {
                 return Ok(());
             }
@@ -102,7 +108,13 @@ impl Runner<'_> {
             };
             player.play(scenario, &mut report).await
         };
+        let mut panics = Panics::listen();
+        let attempt =
+            task::catch(attempt).map(|it| it.unwrap_or_else(|bug| Err(Stop::Undecided(bug))));
         let outcome = self.interrupt.guard(attempt).await;
+        // A step can fail of a panic before the lab has heard of it.
+        let outcome =
+            (panics.next().now_or_never()).map_or(outcome, |bug| Err(Stop::Undecided(bug)));
         (report.verdict, report.reason) = match outcome {
             Ok(()) if self.is_idle => (Verdict::Skipped, Some("--idle takes no step".to_owned())),
             Ok(()) => (Verdict::Passed, None),
@@ -202,6 +214,15 @@ impl Runner<'_> {
 }
 
 impl Stop {
+    /// While the lab comes up, only the scenario's own chart can be at fault.
+    fn before_steps(error: anyhow::Error) -> Stop {
+        if error.is::<ChartRejected>() {
+            Stop::Failed(error)
+        } else {
+            Stop::Undecided(error)
+        }
+    }
+
     fn context(self, step: String) -> Stop {
         match self {
             Stop::Failed(why) => Stop::Failed(why.context(step)),
@@ -215,7 +236,7 @@ impl From<anyhow::Error> for Stop {
         if error.is::<Refusal>() || error.is::<crate::fault::Missed>() {
             Stop::Failed(error)
         } else {
-            Stop::Undecided(error)
+            Stop::before_steps(error)
         }
     }
 }

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::{Change, Stop, expect::Waiter, record, stopwatch::Stopwatch};
 use crate::{
     fault::Faults,
-    host::load::Canary,
+    host::{load::Canary, suspend::SuspendWatch},
     lab::Lab,
     observe::Journal,
     report::ScenarioReport,
@@ -56,6 +56,8 @@ impl Player<'_> {
                 }
                 outcome = self.prove_and_take(&step.action) => outcome,
             };
+            let warnings = site.take_warnings().into_iter();
+            (report.warnings).extend(warnings.map(|it| format!("line {}: {it}", step.line)));
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             let ended = site.journal.now();
             record::step_ends(ended, true, report);
@@ -77,8 +79,15 @@ impl Player<'_> {
         let began = site.journal.now();
         // Before the step too, as it can be cut short.
         self.change.note(action, began..began, site.time_scale);
+        let suspend = SuspendWatch::start();
         let outcome = self.attempt(action).await;
         (self.change).note(action, began..site.journal.now(), site.time_scale);
+        if let Some(gap) = suspend.gap() {
+            let seconds = gap.as_secs();
+            return Err(Stop::Undecided(anyhow!(
+                "the host was suspended for {seconds} s"
+            )));
+        }
         // The step may have ended before the VMs' own watch could notice.
         self.lab.nodes.check().await?;
         outcome

@@ -26,6 +26,7 @@ mod source;
 mod steps;
 mod tenant;
 mod values;
+mod warnings;
 mod written;
 
 use std::collections::BTreeMap;

@@ -43,6 +43,27 @@ const WORK_LIMIT: Duration = Duration::from_secs(5 * 60);
 #[error("Helm failed: {0}")]
 pub struct ReleaseFailed(String);
 
+/// Helm gave up before it made a revision: the chart does not render, or its objects are invalid.
+#[derive(Debug, thiserror::Error)]
+#[error("Helm rejected the chart: {0}")]
+pub struct ChartRejected(String);
+
+impl ReleaseFailed {
+    /// For a failure that left no revision. The chart is to blame, unless the cluster was away.
+    pub fn without_revision(self) -> Error {
+        let signs = [
+            "cluster unreachable",
+            "\"https://127.0.0.1",
+            "etcdserver: ",
+            "the server is currently",
+        ];
+        if signs.iter().any(|sign| self.0.contains(sign)) {
+            return Error::from(self).context("no revision was made");
+        }
+        ChartRejected(self.0).into()
+    }
+}
+
 /// Those that tie the built-in chart to the lab.
 pub fn lab_values() -> Value {
     json!({

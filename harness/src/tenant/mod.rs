@@ -14,6 +14,7 @@ use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
 pub use access::{Access, throwaway_join};
 use anyhow::{Context, Result, anyhow};
+pub use helm::ChartRejected;
 pub use helm::{CHART, helm_limit};
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::Api;

@@ -81,7 +81,11 @@ impl Release {
             Some(own) => (own.wait, own.timeout.mul_f64(self.site.time_scale)),
             None => (WaitStrategy::Watcher, INSTALL_LIMIT),
         };
-        self.attempt(wait, limit).await?;
+        let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
+        let attempt = self.attempt(wait, limit).await;
+        if let Some(ending) = once.after(attempt, &self.site).await? {
+            ending.outcome?;
+        }
         match &self.tenant {
             Some(tenant) if self.own.is_some() => tenant.until_usable(limit).await?,
             Some(tenant) => tenant.api.until_controllers_run().await,

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 
 use super::helm::{ReleaseFailed, latest_revision};
 use crate::{cluster::ClusterApi, lab::Site, scenario::ReleaseId};
@@ -46,9 +46,7 @@ impl Retries {
         }
         let revision = latest_revision(&self.cluster, &self.release).await?;
         match outcome {
-            Err(failure) if revision == self.before => {
-                Err(Error::from(failure).context("no revision was made"))
-            }
+            Err(failure) if revision == self.before => Err(failure.without_revision()),
             outcome => Ok(Some(Ending { outcome, revision })),
         }
     }

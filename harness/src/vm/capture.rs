@@ -9,6 +9,8 @@ use std::{
 
 use tokio::{io::AsyncReadExt, net::unix::pipe};
 
+use crate::host::task;
+
 const FILE_LIMIT: u64 = 256 << 20;
 
 pub fn arguments(fd: i32) -> [String; 2] {
@@ -28,7 +30,7 @@ pub fn start(evidence: &Path) -> io::Result<OwnedFd> {
         tokio::fs::File::from_std(options.open(evidence.join(name.unwrap_or_default()))?);
     let (reader, writer) = io::pipe()?;
     let mut frames = pipe::Receiver::from_owned_fd(reader.into())?;
-    tokio::spawn(async move {
+    task::spawn(async move {
         drop(tokio::io::copy(&mut (&mut frames).take(FILE_LIMIT), &mut file).await);
         // QEMU would stall on a full pipe.
         drop(tokio::io::copy(&mut frames, &mut tokio::io::sink()).await);

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     evidence::Redactor,
-    host::{priority::Niceness, process, tsc},
+    host::{priority::Niceness, process, task, tsc},
     terms::{Accel, MachineSize},
 };
 
@@ -173,7 +173,7 @@ impl Launch {
             self.listener.clone(),
         );
         let redactor = self.redactor.clone();
-        tokio::spawn(async move {
+        task::spawn(async move {
             let hear = |line: &str| listener.line(name, line);
             if let Err(error) = log::copy(reader, &path, &redactor, hear).await {
                 listener.broke(error);

@@ -15,6 +15,7 @@ use tokio::process::Child;
 use tokio_util::sync::CancellationToken;
 
 use super::{Listener, qmp::Qmp};
+use crate::host::task;
 use crate::host::usage;
 
 pub struct Supervisor {
@@ -45,7 +46,7 @@ impl Supervisor {
             supervisor.gone.clone().drop_guard(),
         );
         let may_end = supervisor.may_end.clone();
-        tokio::spawn(async move {
+        task::spawn(async move {
             let _gone = gone;
             match kill.run_until_cancelled(child.wait()).await {
                 None => drop(child.kill().await),
@@ -67,7 +68,7 @@ impl Supervisor {
     /// Also reports what the monitor shows, for as long as QEMU lives.
     pub fn watch_monitor(&self, qmp: Qmp) {
         let (gone, listener) = (self.gone.clone(), self.listener.clone());
-        tokio::spawn(async move {
+        task::spawn(async move {
             if let Some(trouble) = gone.run_until_cancelled(qmp.trouble()).await {
                 listener.broke(trouble);
             }

@@ -22,6 +22,8 @@ use super::lock;
 use super::switch::Switch;
 use connection::Connection;
 use link::Link;
+
+use crate::host::task;
 pub use stream::LabStream;
 
 /// Bounds the socket buffers at 96 MiB. A balanced connection counts twice.
@@ -147,7 +149,7 @@ impl Tcp {
 
         let stream = LabStream::new(connection.clone(), flow.remote);
         let tcp = self.clone();
-        tokio::spawn(async move {
+        task::spawn(async move {
             tcp.shutdown.run_until_cancelled(connection.run()).await;
             connection.end();
             lock(&tcp.connections).remove(&flow);

@@ -145,7 +145,7 @@ impl Wait<'_> {
     }
 
     /// It reached a stage in the later half of the wait, and nothing is seen to turn it back.
-    fn is_advancing(&self, node: NodeId) -> bool {
+    pub fn is_advancing(&self, node: NodeId) -> bool {
         let Some(boot) = self.timeline.live_boot(node) else {
             return self.timeline.is_queued(node);
         };
