@@ -6,7 +6,11 @@ steps:
   - inject: {fault: disk-slow, perSecond: 4MiB}
   - inject: {fault: bandwidth, perSecond: 1MiB}
   - start: workers
-  - inject: {fault: pause, at: time-synced}
+  # Each guest's last stage before its kubelet. Talos has the time before its configuration.
+  - when: {guest: debian}
+    inject: {fault: pause, at: time-synced}
+  - when: {guest: talos}
+    inject: {fault: pause, at: storage-ready}
   - expect: {stuck: kubelet-started, within: 8s}
   - heal: pause
   - inject: {fault: reset, at: kubelet-started}

@@ -54,6 +54,26 @@ struct Streak<'a> {
 
 pub fn unreached(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::ApiReached).then_some(())?;
+    explain(case)
+}
+
+/// A node that has been in touch, and is no longer.
+pub fn cut_off(case: &Case) -> Option<Explanation> {
+    is_cut_off(case).then_some(())?;
+    explain(case)
+}
+
+/// Whether the node's latest requests got no answer, whatever earlier ones got.
+pub fn is_cut_off(case: &Case) -> bool {
+    let is_in_doubt = match case.stage {
+        Stage::Ready => case.timeline.is_silent(case.node),
+        stage => stage > Stage::ApiReached,
+    };
+    // Outside a lab, nothing dates the last contact.
+    is_in_doubt && case.timeline.outsider.is_none() && Streak::of(case).is_some()
+}
+
+fn explain(case: &Case) -> Option<Explanation> {
     let Some(streak) = Streak::of(case) else {
         // In a lab the node itself will say so, if it gets that far.
         let distrust = distrust(case).filter(|_| case.timeline.outsider.is_some())?;
@@ -152,6 +172,16 @@ fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
     })
 }
 
+fn since_last_contact<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Complaint> {
+    let contact = (case.boot)
+        .filter(|_| case.stage > Stage::ApiReached)
+        .map(|boot| {
+            let refused = boot.refused.as_ref().map(|(_, seen)| seen.last);
+            boot.last_advance().max(refused.unwrap_or_default())
+        });
+    (case.complaints()).filter(move |it| contact.is_none_or(|at| it.seen.last > at))
+}
+
 fn distrust(case: &Case) -> Option<String> {
     (!case.standing()?.state.trusts_cluster?).then_some(())?;
     let cluster = case.cluster()?;
@@ -162,7 +192,7 @@ fn distrust(case: &Case) -> Option<String> {
 
 impl<'a> Streak<'a> {
     fn of(case: &Case<'a>) -> Option<Streak<'a>> {
-        let attempts = || case.complaints().filter_map(Attempt::read);
+        let attempts = || since_last_contact(case).filter_map(Attempt::read);
         let latest = attempts().next()?;
         let alike = attempts().filter(|it| it.failure == latest.failure);
         let alike = alike.map(|it| it.complaint).collect();

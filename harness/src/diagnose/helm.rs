@@ -125,15 +125,21 @@ fn make_ordinary(timeline: &Timeline) -> String {
     advise(timeline, change, "token.job=ordinary")
 }
 
-/// Helm and Flux each name what they waited for in vain, as `KIND/NAMESPACE/NAME`.
+/// Helm and Flux each name what they waited for in vain, mostly as `KIND/NAMESPACE/NAME`.
 fn awaited_pool(description: &str) -> Option<&str> {
     let ends = [" not ready", " status: 'InProgress'"].into_iter();
     let mut ends = ends.flat_map(|words| description.match_indices(words));
-    ends.find_map(|(end, _)| {
+    let by_path = ends.find_map(|(end, _)| {
         let object = description[..end].rsplit([' ', '[', '\n']).next()?;
         let (kind, rest) = object.split_once('/')?;
         POOLS.contains(&kind).then_some(rest.rsplit('/').next()?)
-    })
+    });
+    // As Helm 4.0.0 to 4.1.0 put it.
+    let mut by_fields = description.split("resource not ready, name: ").skip(1);
+    by_path.or(by_fields.find_map(|fields| {
+        let (name, rest) = fields.split_once(", kind: ")?;
+        POOLS.contains(&rest.split(',').next()?).then_some(name)
+    }))
 }
 
 fn failed_release<'a>(timeline: &'a Timeline, side: &str) -> Option<(&'a Seen<Release>, &'a Hook)> {
@@ -155,6 +161,8 @@ mod tests {
             ("timeout waiting for: [MachineDeployment/a/md0 status: 'InProgress']", Some("md0")),
             ("waiting for: [Deployment/a/b status: 'InProgress', MachinePool/a/c status: 'InProgress']", Some("c")),
             ("waiting for: [Deployment/a/b status: 'InProgress', MachinePool/a/c status: 'NotFound']", None),
+            ("resource not ready, name: a, kind: HelmRelease, status: InProgress\nresource not ready, name: b, kind: MachineDeployment, status: InProgress", Some("b")),
+            ("resource not ready, name: a, kind: HelmRelease, status: InProgress", None),
             ("cannot patch MachineDeployment/a/md0", None),
         ] {
             assert_eq!(awaited_pool(description), pool, "{description}");

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{Case, Explanation, quote};
-use crate::terms::{Cause, Stage};
+use crate::{
+    observe::Complaint,
+    terms::{Cause, Stage},
+};
 
 /// A healthy node's network is ready within a third of this, under emulation.
 const NETWORK_TIME: Duration = Duration::from_secs(30);
@@ -19,10 +22,13 @@ const SETTINGS: [&str; 5] = [
 
 pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::KubeletStarted).then_some(())?;
-    let exit = case
-        .complaints()
-        .find(|it| it.text.contains("command failed"))?;
-    SETTINGS.iter().find(|step| exit.text.contains(*step))?;
+    let is_exit = |it: &&Complaint| it.text.contains("command failed");
+    let is_of_settings = |it: &&Complaint| SETTINGS.iter().any(|step| it.text.contains(step));
+    // Talos sets some flags itself, and starts no kubelet if the configuration has one of them.
+    let is_veto =
+        |it: &&Complaint| it.text.contains("extra arg \"") && it.text.contains("is not allowed");
+    let exit = (case.complaints().find(is_exit).filter(is_of_settings))
+        .or_else(|| case.complaints().find(is_veto))?;
     let (cause, what) = match exit.text.contains("unknown flag") {
         true => (
             Cause::KubeletFlagUnknown,
@@ -30,7 +36,7 @@ pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
         ),
         false => (
             Cause::KubeletConfigInvalid,
-            "correct the setting that the kubelet names",
+            "correct the setting that the error names",
         ),
     };
     Some(Explanation {

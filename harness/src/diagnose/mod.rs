@@ -30,7 +30,7 @@ use crate::{
 
 const QUOTED_CHARS: usize = 400;
 
-const RULES: [fn(&Case) -> Option<Explanation>; 21] = [
+const RULES: [fn(&Case) -> Option<Explanation>; 22] = [
     machine::kernel_panic,
     machine::failing_disk,
     machine::disk,
@@ -50,6 +50,7 @@ const RULES: [fn(&Case) -> Option<Explanation>; 21] = [
     control_plane::controller_manager,
     kubelet::no_network,
     token::missing,
+    endpoint::cut_off,
     helm::pre_hook,
     pool::backoff,
 ];
@@ -155,7 +156,9 @@ impl<'a> Case<'a> {
         let is_tenant = self
             .boot
             .is_some_and(|boot| boot.cluster == Cluster::Tenant);
-        is_tenant && (self.timeline.active_jobs > 0 || token::is_on_its_way(self.timeline))
+        let timeline = self.timeline;
+        token::has_other_writer(timeline)
+            || (is_tenant && (timeline.active_jobs > 0 || token::is_on_its_way(timeline)))
     }
 
     /// The latest first.

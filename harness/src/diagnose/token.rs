@@ -53,13 +53,15 @@ pub fn missing(case: &Case) -> Option<Explanation> {
             cause: Cause::BootstrapTokenMissing,
             evidence,
             remedy: create(case)?,
-            conclusive: is_fresh && !(is_the_charts && is_on_its_way(timeline)),
+            conclusive: is_fresh
+                && !(is_the_charts && is_on_its_way(timeline))
+                && !has_other_writer(timeline),
         });
     };
     evidence.extend(root.evidence);
     // A kubelet that has been refused for long rests half a minute between tries.
     let is_current = is_fresh || (is_confirmed && root.conclusive);
-    let conclusive = is_current && !is_on_its_way(timeline);
+    let conclusive = is_current && !is_on_its_way(timeline) && !has_other_writer(timeline);
     let remedy = match timeline.outsider {
         Some(_) => format!("{}; until then, {}", root.remedy, create(case)?),
         None => root.remedy,
@@ -141,6 +143,12 @@ pub fn is_on_its_way(timeline: &Timeline) -> bool {
             // A Job that was just made may not have been seen yet.
             release.status == ReleaseStatus::Pending || release.token_jobs.iter().any(is_unseen)
         })
+}
+
+/// Whether a Job outside the tenant's release is at work on a token, which may be any cluster's.
+pub fn has_other_writer(timeline: &Timeline) -> bool {
+    let own = token_jobs(timeline).filter(|job| job.state == JobState::Active);
+    timeline.token_writers.values().sum::<usize>() > own.count()
 }
 
 fn rotated(case: &Case) -> Option<Explanation> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Case, Explanation, helm, list, quote, token};
+use super::{Case, Explanation, endpoint, helm, list, quote, token};
 use crate::{
     observe::{BootRecord, Complaint, state::ReleaseStatus},
     terms::{Cause, Stage},
@@ -43,7 +43,7 @@ pub fn describe(case: &Case) -> Explanation {
         None => vec![format!("timeline: {node} has no machine")],
         // There is no clock to have timed it by.
         Some(_) if timeline.outsider.is_some() => Vec::new(),
-        Some(boot) => position(boot),
+        Some(boot) => position(case, boot),
     };
     if (case.boot.is_none() && !timeline.is_restored(node)) || case.stage == Stage::Authenticated {
         let release = timeline.release.iter().map(|seen| &seen.state);
@@ -81,7 +81,7 @@ pub fn describe(case: &Case) -> Explanation {
     }
 }
 
-fn position(boot: &BootRecord) -> Vec<String> {
+fn position(case: &Case, boot: &BootRecord) -> Vec<String> {
     let mut lines = vec![
         match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
             Some((stage, at)) => format!(
@@ -97,7 +97,7 @@ fn position(boot: &BootRecord) -> Vec<String> {
             boot.restarts
         ));
     }
-    if !boot.stages.contains_key(&Stage::Authenticated) {
+    if !boot.stages.contains_key(&Stage::Authenticated) && !endpoint::is_cut_off(case) {
         lines.extend(token::refusal(boot));
     }
     lines

@@ -55,7 +55,8 @@ pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
 
 /// Where it is stuck, and in which boot.
 fn lingering(seen: &Timeline, node: NodeId, now: Duration) -> Option<(Stage, usize)> {
-    let (boot, stage) = (seen.live_boot(node)?, seen.stuck_at(node)?);
+    let gone_silent = seen.is_silent(node).then_some(Stage::Ready);
+    let (boot, stage) = (seen.live_boot(node)?, seen.stuck_at(node).or(gone_silent)?);
     let patience = match stage {
         Stage::Ready => NETWORK_PATIENCE,
         _ if (Stage::ApiReached..=Stage::CsrIssued).contains(&stage) => PATIENCE,
@@ -74,8 +75,11 @@ async fn ask(
     stage: Stage,
 ) -> Result<Standing> {
     let mut found = Standing::default();
+    // A node can be cut off at any stage.
+    let advertised = standing::advertised(client).await;
+    found.advertised = advertised.as_ref().ok().cloned();
     if stage == Stage::ApiReached {
-        found.advertised = Some(standing::advertised(client).await?);
+        advertised?;
         found.trusts_cluster = standing::trusts_cluster(client, &join.authority).await.ok();
         return Ok(found);
     }

@@ -152,6 +152,10 @@ impl Active {
             }
             Impairment::Loss { percent, .. } => lane.chance.u8(..100) < percent,
             Impairment::MtuBlackHole(largest) => passage.length as u64 > largest.bytes(),
+            // The debian guest's time client gives up on a slow server, which is not the fault meant.
+            Impairment::Delay(_) if passage.peer_port == Some(ntp::PORT) && !passage.is_tcp => {
+                false
+            }
             Impairment::Delay(delay) => return Ok(delay),
             Impairment::Bandwidth(rate) => return lane.transmit(passage.length, rate.bytes()),
             Impairment::PortRefused(_)

@@ -6,7 +6,9 @@ use k8s_openapi::api::core::v1::{Node, Secret};
 use kube::{Api, Client, ResourceExt, runtime::watcher::Config};
 use tokio::sync::watch;
 
-use super::{Event, Journal, heartbeats, objects, pods, state::NodeStatus};
+use super::{
+    Event, Journal, heartbeats, hosting::jobs::is_writing_token, objects, pods, state::NodeStatus,
+};
 use crate::{
     cluster::watch::{Objects, Watch},
     guest::address_of,
@@ -56,8 +58,12 @@ pub fn observe(
         let tokens = watch_tokens(client.clone())
             .for_ever(|tokens| journal.record(history.event(cluster, tokens)));
         let heartbeats = heartbeats::follow(client.clone(), &journal);
+        let writers = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|jobs| {
+            let count = jobs.values().filter(|job| is_writing_token(job)).count();
+            journal.record(Event::TokenWriters { cluster, count });
+        });
         let pods = pods::follow(cluster, client, &journal);
-        tokio::join!(nodes, requests, tokens, heartbeats, pods);
+        tokio::join!(nodes, requests, tokens, heartbeats, writers, pods);
     };
     (watching, ready_nodes)
 }

@@ -156,6 +156,11 @@ pub enum Event {
     ActiveJobs {
         count: usize,
     },
+    /// How many Jobs that write a bootstrap token have yet to end, in any release and namespace.
+    TokenWriters {
+        cluster: Cluster,
+        count: usize,
+    },
     Pool(Pool),
     PoolGone,
     /// These nodes were diagnosed at this point. It says when to look, and not what to find.

@@ -16,7 +16,7 @@ pub struct TalosVersion {
 
 impl TalosVersion {
     /// The release that is used unless another is asked for.
-    pub const DEFAULT: Self = Self::new(12, 6);
+    pub const DEFAULT: Self = Self::new(12, 11);
 
     /// The release that each bare minor version stands for, oldest first.
     pub const PINNED: [Self; 5] = [
@@ -122,7 +122,7 @@ mod tests {
             assert!(complaint(text).ends_with("use v1.9 to v1.13"), "{text}");
         }
         for text in ["", "v1", "1.12.", "1.+12", "1.12.6.1", "v1.13.0-rc.0", "é"] {
-            assert!(complaint(text).contains("such as v1.12.6"), "{text}");
+            assert!(complaint(text).contains("such as v1.12.11"), "{text}");
         }
     }
 }

@@ -25,6 +25,9 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     } else if text.starts_with("adjusting time") || text.starts_with("service[kubelet](Preparing)")
     {
         Stage::TimeSynced
+    // The `bootstrap` call cancels etcd's first start, on every healthy control plane.
+    } else if text.starts_with("service[etcd](Failed)") && says("context canceled") {
+        return None;
     } else {
         let is_complaint = [
             "\"error\": ",
@@ -73,6 +76,8 @@ pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
                 None => entry.msg,
             }
         }
+        // Up to v1.11, that leaves out what the kubelet prints before it has set up its log.
+        "kubelet" if entry.msg.contains("command failed") => entry.msg,
         // The console shows a controller's errors only from the fifth on.
         "controller-runtime" if entry.msg.ends_with("controller failed") => {
             format!("{} failed: {}", entry.controller?, entry.error?)

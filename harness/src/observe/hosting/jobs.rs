@@ -21,7 +21,7 @@ const TOKEN_TYPE: &str = "bootstrap.kubernetes.io/token";
 /// Helm marks all that it installs but hooks.
 const RELEASE_ANNOTATION: &str = "meta.helm.sh/release-name";
 
-/// A neighbour's Job says nothing of this tenant's token.
+/// A neighbour's Job cannot be blamed for this tenant's token.
 pub fn is_foreign(job: &Job, release: &str) -> bool {
     let owner = job.annotations().get(RELEASE_ANNOTATION);
     owner.is_some_and(|owner| owner != release)
@@ -29,6 +29,10 @@ pub fn is_foreign(job: &Job, release: &str) -> bool {
 
 pub fn writes_token(job: &Job) -> bool {
     serde_json::to_string(&job.spec).is_ok_and(|spec| spec.contains(TOKEN_TYPE))
+}
+
+pub fn is_writing_token(job: &Job) -> bool {
+    state(job) == JobState::Active && writes_token(job)
 }
 
 pub fn state(job: &Job) -> JobState {

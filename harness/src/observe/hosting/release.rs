@@ -12,7 +12,8 @@ use super::jobs::{needed_secrets, writes_token};
 use crate::observe::state::{Hook, Release, ReleaseStatus};
 
 const UNPACKED_LIMIT: u64 = 16 << 20;
-const DESCRIPTION_CHARS: usize = 1000;
+/// It has a line for each object that Helm waited for, and the pool's may be the last.
+const DESCRIPTION_CHARS: usize = 64_000;
 
 pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<Release> {
     let is_deployed = |record: &&Secret| {

@@ -6,7 +6,7 @@ use super::{Seen, Timeline};
 use crate::{
     observe::{
         BootRecord, Event, Sightings,
-        state::{Pool, Secrets, TokenJob},
+        state::{JobState, Pool, Secrets, TokenJob},
     },
     terms::{NodeId, Stage},
 };
@@ -138,6 +138,9 @@ impl Timeline {
                 self.tokens.insert(cluster, seen);
             }
             Event::ActiveJobs { count } => replace(&mut self.active_jobs, count)?,
+            Event::TokenWriters { cluster, count } => {
+                replace(self.token_writers.entry(cluster).or_default(), count)?
+            }
             Event::Examined { node, standing } => {
                 let boot = self.boot_mut(node)?;
                 boot.standing = Some(Seen::after(boot.standing.as_ref(), standing, at));
@@ -197,8 +200,24 @@ impl Timeline {
         (earlier != Some(secrets)).then_some(())
     }
 
-    fn add_token_jobs(&mut self, at: Duration, jobs: Vec<TokenJob>) -> Option<()> {
+    fn add_token_jobs(&mut self, at: Duration, mut jobs: Vec<TokenJob>) -> Option<()> {
         let earlier = std::mem::take(&mut self.token_jobs);
+        // A Job that has failed loses its pods, and may be deleted. It is the cause all the same.
+        let is_failed = |job: &TokenJob| job.state == JobState::Failed;
+        if jobs.is_empty() {
+            jobs.extend(
+                earlier
+                    .values()
+                    .map(|seen| seen.state.clone())
+                    .filter(is_failed),
+            );
+        }
+        for job in jobs
+            .iter_mut()
+            .filter(|job| is_failed(job) && job.crashes.is_none())
+        {
+            job.crashes = (earlier.get(&job.name)).and_then(|seen| seen.state.crashes.clone());
+        }
         let is_news = !earlier.values().map(|seen| &seen.state).eq(&jobs);
         for job in jobs {
             let seen = Seen::after(earlier.get(&job.name), job, at);

@@ -31,6 +31,7 @@ pub struct Timeline {
     /// Those that have run out, each with when.
     pub expired_tokens: BTreeMap<Cluster, BTreeMap<String, String>>,
     pub active_jobs: usize,
+    pub token_writers: BTreeMap<Cluster, usize>,
     /// Outside a lab, a timeline is of one node, and this is its name.
     pub outsider: Option<String>,
     /// When each node that had to wait for its turn got it, each time.
