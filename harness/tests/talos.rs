@@ -85,6 +85,20 @@ fn patches_reach_their_nodes_and_the_command_line_has_the_last_word() -> Result<
 }
 
 #[test]
+fn a_patch_may_delete_the_hostname_document_of_any_node() -> Result<()> {
+    let folder = workspace("no-hostname")?;
+    let patch = "{apiVersion: v1alpha1, kind: HostnameConfig, $patch: delete}";
+    fs::write(folder.join("a.yaml"), patch)?;
+    let render = "render healthy-join --guest talos --talos-patch a.yaml --out out";
+    assert_ends(&run_in(&folder, render)?, 0, &[]);
+    for node in ["control-plane-1", "worker-1"] {
+        let config = fs::read_to_string(folder.join(format!("out/{node}.yaml")))?;
+        assert!(!config.contains("HostnameConfig"), "{node}");
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_talos_input_is_named() -> Result<()> {
     let folder = workspace("bad-talos-input")?;
     for (name, text) in [
@@ -110,7 +124,7 @@ fn bad_talos_input_is_named() -> Result<()> {
         (render("--out o --talos-patch name.yaml"), "cannot rename"),
         (render("--out o --talos-patch token.yaml"), "workers.token"),
         (render("--out o --talos-patch absent.yaml"), "absent.yaml"),
-        (render("--out o --talos-version 1.8"), "v1.9 to v1.13"),
+        (render("--out o --talos-version 1.8"), "v1.9 to v1.14"),
         (render("--out ."), "did not make"),
         ("check file.yaml".into(), "file.yaml:2"),
         ("run --talos-assets .".into(), "vmlinuz-amd64"),

@@ -17,15 +17,17 @@ use failure::Broken;
 pub use failure::Refused;
 pub use request::{follow, onward, send};
 pub use resume::{Observer, Resumable};
-pub use retry::retrying;
+pub use retry::{Patience, retrying};
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 pub fn text(url: &str) -> Result<String> {
-    retrying(|| body(get(url, HeaderMap::new())?, MAX_TEXT_BYTES))
-        .and_then(|bytes| Ok(String::from_utf8(bytes)?))
-        .with_context(|| format!("cannot download {url}"))
+    retrying(Patience::Minutes, || {
+        body(get(url, HeaderMap::new())?, MAX_TEXT_BYTES)
+    })
+    .and_then(|bytes| Ok(String::from_utf8(bytes)?))
+    .with_context(|| format!("cannot download {url}"))
 }
 
 /// As [`resumed`], with nobody watching.
@@ -40,6 +42,7 @@ pub fn resumed(url: &str, sha256: &str, destination: &Path, observer: Observer) 
         sha256,
         destination,
         max_bytes: MAX_FILE_BYTES,
+        patience: Patience::Minutes,
         observer,
     };
     download

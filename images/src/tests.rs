@@ -96,7 +96,7 @@ fn a_waiting_run_takes_over_the_download_of_a_killed_one() {
     let killed = host.run(&server.url, "");
     let beginning = host
         .cache()
-        .join("partial/guests-talos-v1.12.6/vmlinuz-amd64");
+        .join("partial/guests-talos-v1.12.11/vmlinuz-amd64");
     eventually(|| beginning.metadata().is_ok_and(|file| file.len() == 99_000));
     let waiting = host.run(&server.url, "");
     // Long enough for it to reach the lock, as a rule. It must pass either way.

@@ -2,6 +2,12 @@
 machine:
   # talosctl reaches the node through a loopback port.
   certSANs: [127.0.0.1]
+  # containerd unpacks an image without a sync, so a power cut in the next half minute would leave a
+  # kubelet that never starts. These make that about a second.
+  sysctls:
+    vm.dirty_expire_centisecs: "50"
+    vm.dirty_writeback_centisecs: "50"
+    fs.xfs.xfssyncd_centisecs: "100"
   registries:
     mirrors:
       "*": {endpoints: ["http://registry.lab"], skipFallback: true}

@@ -5,6 +5,7 @@ use muster_images::{Cache, ContainerImages, DebianGuest, TalosFiles, TalosVersio
 
 use super::{Exit, Outcome, print, select};
 use crate::{
+    guest::debian,
     host::{
         accel::{PastFailure, kvm_obstacle},
         admission,
@@ -72,14 +73,19 @@ pub async fn doctor() -> Outcome {
         ),
     )?;
     let accelerator = match qemu.zip(guest) {
-        Some((qemu, guest)) => kvm_obstacle(&cache, &qemu, &guest, PastFailure::Retry)
-            .await
-            .map(|obstacle| match obstacle {
-                Some(obstacle) => {
-                    format!("emulation, which is slower, as KVM does not work: {obstacle}")
-                }
-                None => "KVM: a guest booted".to_owned(),
-            }),
+        Some((qemu, guest)) => kvm_obstacle(
+            &cache,
+            &qemu,
+            async { Ok(debian::probe(&guest)) },
+            PastFailure::Retry,
+        )
+        .await
+        .map(|obstacle| match obstacle {
+            Some(obstacle) => {
+                format!("emulation, which is slower, as KVM does not work: {obstacle}")
+            }
+            None => "KVM: a guest booted".to_owned(),
+        }),
         None => Ok("not known until there is a guest to try KVM with".to_owned()),
     };
     tell("accel", accelerator)?;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use muster_images::Cache;
+use muster_images::{Cache, TalosFiles};
 
 use super::{
     Exit, Outcome,
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     cache,
-    guest::{ManagementSecrets, debian},
+    guest::{ManagementSecrets, debian, talos::Configurer},
     host::private,
     lab::{plan, setup},
     progress::Progress,
@@ -52,7 +52,12 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
                     .unwrap_or(arguments.release.talos_version),
             );
             let _hold = cache::hold(cache.root()).await?;
-            let configurer = setup::configurer(version, patches, &cache, &Progress::new()).await?;
+            let files = TalosFiles::installed(&cache, version);
+            let configurer = Configurer {
+                talosctl: setup::talosctl(files.as_ref(), &cache, &Progress::new()).await?,
+                version,
+                patches,
+            };
             talos::configs(&configurer, scenario).await?
         }
         GuestName::Debian => {

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use muster_images::{Cache, TalosFiles, TalosVersion, Tool, registry::Upstream};
+use muster_images::{Cache, TalosFiles, TalosVersion, registry::Upstream};
 use serde_json::Value;
 
 use super::{Exit, Outcome, Trouble, bad_input, print};
@@ -31,7 +31,7 @@ const PATCH_LIMIT: Size = Size::mib(4);
 #[derive(Args)]
 #[command(next_help_heading = "Talos")]
 pub struct Release {
-    /// The release, from v1.9 to v1.13
+    /// The release, from v1.9 to v1.14
     #[arg(long, value_name = "V", default_value_t = TalosVersion::DEFAULT)]
     pub talos_version: TalosVersion,
 }
@@ -110,11 +110,9 @@ pub async fn fetch(release: Release, source: Source) -> Outcome {
         releases: source.talos_url,
         patches: Patches::default(),
     };
-    let TalosFiles {
-        kernel, initramfs, ..
-    } = wishes.files(&cache, &progress).await?;
-    let talosctl = setup::tool(Tool::Talosctl, &cache, &progress).await?;
-    for path in [kernel, initramfs, talosctl] {
+    let files = wishes.files(&cache, &progress).await?;
+    let talosctl = setup::talosctl(Some(&files), &cache, &progress).await?;
+    for path in [files.kernel, files.initramfs, talosctl.0] {
         progress.pause(|| print(format!("{}\n", path.display())))?;
     }
     Ok(Exit::Passed)

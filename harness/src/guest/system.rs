@@ -20,6 +20,11 @@ pub enum System {
 }
 
 impl System {
+    /// Whether a line of either guest's console shows that its kernel has started its first program.
+    pub fn shows_boot(line: &str) -> bool {
+        debian::stage_on_console(line).is_some() || line.contains(talos::logs::BOOTING)
+    }
+
     pub fn kind(&self) -> Guest {
         match self {
             System::Debian(_) => Guest::Debian,
@@ -46,7 +51,7 @@ impl System {
     pub fn boot(&self, accel: Accel) -> Boot {
         match self {
             System::Debian(guest) => debian::boot(guest),
-            System::Talos(talos) => talos.boot(accel),
+            System::Talos(talos) => talos::boot(&talos.files, accel),
         }
     }
 

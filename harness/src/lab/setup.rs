@@ -10,8 +10,8 @@ use muster_images::{
 
 use crate::{
     guest::{
-        System,
-        talos::{Configurer, Patches, Talos, Talosctl},
+        System, debian,
+        talos::{self, Configurer, Patches, Talos, Talosctl},
     },
     host::accel,
     progress::Progress,
@@ -61,21 +61,34 @@ impl Setup {
     pub async fn prepare(cache: Cache, wishes: Wishes, progress: Progress) -> Result<Setup> {
         muster_images::system::check_host()?;
         let qemu = Qemu::find().await?;
-        // Whichever guest runs, this one tries KVM.
-        let debian = ensure(&cache, &progress, DebianGuest::ensure).await?;
-        // Before the large downloads, which are wasted if KVM was asked for and fails.
-        let accel = accel::choose(wishes.accel, &cache, &qemu, &debian, &progress).await?;
         let talos = wishes.talos;
+        let debian = || ensure(&cache, &progress, DebianGuest::ensure);
+        let probe = async {
+            if wishes.guest == Some(Guest::Talos)
+                || (wishes.guest.is_none() && talos.is_here(&cache))
+            {
+                return Ok(talos::boot(
+                    &talos.files(&cache, &progress).await?,
+                    Accel::Kvm,
+                ));
+            }
+            Ok(debian::probe(&debian().await?))
+        };
+        let accel = accel::choose(wishes.accel, &cache, &qemu, probe, &progress).await?;
         let files = match wishes.guest {
             Some(Guest::Debian) => None,
             Some(Guest::Talos) => Some(talos.files(&cache, &progress).await?),
             None => talos.files_if_worthwhile(accel, &cache, &progress).await,
         };
         let guest = match files {
-            None => System::Debian(debian),
+            None => System::Debian(debian().await?),
             Some(files) => System::Talos(Talos {
+                configurer: Configurer {
+                    talosctl: talosctl(Some(&files), &cache, &progress).await?,
+                    version: talos.version,
+                    patches: talos.patches,
+                },
                 files,
-                configurer: configurer(talos.version, talos.patches, &cache, &progress).await?,
             }),
         };
         let images = ensure(&cache, &progress, ContainerImages::ensure).await?;
@@ -107,6 +120,10 @@ impl TalosWishes {
         ensure(cache, progress, download).await
     }
 
+    fn is_here(&self, cache: &Cache) -> bool {
+        TalosFiles::installed(cache, self.version).is_some()
+    }
+
     /// Talos is slow to emulate, so without KVM it is only used by those who have got its files.
     async fn files_if_worthwhile(
         &self,
@@ -114,8 +131,7 @@ impl TalosWishes {
         cache: &Cache,
         progress: &Progress,
     ) -> Option<TalosFiles> {
-        let is_here = TalosFiles::installed(cache, self.version).is_some();
-        let why = if is_here || accel == Accel::Kvm {
+        let why = if self.is_here(cache) || accel == Accel::Kvm {
             match self.files(cache, progress).await {
                 Ok(files) => return Some(files),
                 Err(error) => format!("Talos cannot be had ({error:#}); pass --talos-assets DIR"),
@@ -128,17 +144,16 @@ impl TalosWishes {
     }
 }
 
-pub async fn configurer(
-    version: TalosVersion,
-    patches: Patches,
+/// The one that came with `files`, or else the pinned one.
+pub async fn talosctl(
+    files: Option<&TalosFiles>,
     cache: &Cache,
     progress: &Progress,
-) -> Result<Configurer> {
-    Ok(Configurer {
-        talosctl: Talosctl(tool(Tool::Talosctl, cache, progress).await?),
-        version,
-        patches,
-    })
+) -> Result<Talosctl> {
+    Ok(Talosctl(match files.and_then(TalosFiles::talosctl) {
+        Some(own) => own,
+        None => tool(Tool::Talosctl, cache, progress).await?,
+    }))
 }
 
 pub async fn tool(tool: Tool, cache: &Cache, progress: &Progress) -> Result<PathBuf> {

@@ -10,7 +10,7 @@ use reqwest::blocking::Response;
 use reqwest::header::{CONTENT_RANGE, HeaderMap, RANGE};
 
 use super::failure::{Broken, Refused};
-use super::{header, retrying};
+use super::{Patience, header, retrying};
 use crate::digest;
 
 const CHUNK: usize = 256 << 10;
@@ -24,6 +24,7 @@ pub struct Resumable<'a> {
     pub sha256: &'a str,
     pub destination: &'a Path,
     pub max_bytes: u64,
+    pub patience: Patience,
     pub observer: Observer<'a>,
 }
 
@@ -40,11 +41,11 @@ impl Resumable<'_> {
         if digest::verify(self.destination, self.sha256).is_ok() {
             return Ok(());
         }
-        let arrival = retrying(|| self.attempt())?;
+        let arrival = retrying(self.patience, || self.attempt())?;
         match self.verify_or_discard() {
             // The fault may lie with the old part, and not with the server.
             Err(_) if arrival == Arrival::Pieced => {
-                retrying(|| self.attempt())?;
+                retrying(self.patience, || self.attempt())?;
                 self.verify_or_discard()
             }
             outcome => outcome,

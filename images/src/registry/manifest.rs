@@ -41,7 +41,7 @@ pub fn fetch(remote: &Remote, reference: &Reference) -> Result<Vec<u8>> {
         Reference::Digest(digest) => (format!("manifests/{digest}"), Some(digest.clone())),
     };
     let headers = HeaderMap::from_iter([(ACCEPT, ACCEPTED.join(", ").try_into()?)]);
-    let (stated, bytes) = download::retrying(|| {
+    let (stated, bytes) = download::retrying(download::Patience::Seconds, || {
         let response = remote.request(Method::GET, &path, headers.clone())?;
         let stated = download::header(&response, CONTENT_DIGEST).and_then(|it| it.parse().ok());
         Ok((stated, download::body(response, MAX_MANIFEST_BYTES)?))

@@ -59,6 +59,7 @@ impl Repository {
             let file = partial.path().join(FILE);
             let path = format!("blobs/{digest}");
             let download = Resumable {
+                patience: download::Patience::Seconds,
                 request: &|headers| self.remote.request(Method::GET, &path, headers),
                 sha256: digest.hex(),
                 destination: &file,
@@ -87,7 +88,7 @@ impl Repository {
             return Ok(entry.path.join(FILE).metadata()?.len());
         }
         let path = format!("blobs/{digest}");
-        download::retrying(|| {
+        download::retrying(download::Patience::Seconds, || {
             let response = self.remote.request(Method::HEAD, &path, HeaderMap::new())?;
             download::header(&response, CONTENT_LENGTH)
                 .and_then(|length| length.parse().ok())

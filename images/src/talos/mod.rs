@@ -3,6 +3,8 @@
 mod meter;
 mod version;
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
@@ -15,7 +17,7 @@ pub use version::TalosVersion;
 
 const KERNEL: &str = "vmlinuz-amd64";
 const INITRAMFS: &str = "initramfs-amd64.xz";
-const FILES: [&str; 2] = [KERNEL, INITRAMFS];
+const TALOSCTL: &str = "talosctl-linux-amd64";
 const CHECKSUMS: &str = "sha256sum.txt";
 
 /// What a Talos node boots from.
@@ -53,7 +55,7 @@ impl TalosFiles {
             let checksums = download::text(&url(CHECKSUMS))?;
             let partial = Partial::open(cache, &slot)?;
             let meter = Meter::new(progress);
-            for name in FILES {
+            for name in files(version) {
                 let sha256 = listed(name, &checksums, &url(CHECKSUMS))?;
                 let file = partial.path().join(name);
                 download::resumed(&url(name), sha256, &file, &|done, total| {
@@ -61,9 +63,12 @@ impl TalosFiles {
                     Ok(())
                 })?;
             }
-            // Only now, so that a failure of the second file does not cost the first.
-            for name in FILES {
+            // Only now, so that a failure of one file does not cost those before it.
+            for name in files(version) {
                 fs::rename(partial.path().join(name), build.output.join(name))?;
+                if *name == TALOSCTL {
+                    fs::set_permissions(build.output.join(name), Permissions::from_mode(0o755))?;
+                }
             }
             Ok(())
         })?;
@@ -100,12 +105,25 @@ impl TalosFiles {
         Ok(Self::at(&folder, digest))
     }
 
+    /// The release's own `talosctl`, if it came with the files. From v1.14 a download brings it.
+    pub fn talosctl(&self) -> Option<PathBuf> {
+        Some(self.kernel.with_file_name(TALOSCTL)).filter(|program| program.is_file())
+    }
+
     fn at(folder: &Path, digest: String) -> Self {
         Self {
             kernel: folder.join(KERNEL),
             initramfs: folder.join(INITRAMFS),
             digest,
         }
+    }
+}
+
+/// v1.14 has many documents that the pinned `talosctl` does not know.
+fn files(version: TalosVersion) -> &'static [&'static str] {
+    match version.minor() {
+        ..=13 => &[KERNEL, INITRAMFS],
+        14.. => &[KERNEL, INITRAMFS, TALOSCTL],
     }
 }
 

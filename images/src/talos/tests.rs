@@ -17,7 +17,7 @@ fn checksums(kernel: &[u8]) -> String {
 /// A release in which only the initramfs may give trouble.
 fn release(initramfs: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Server {
     Server::start(
-        move |request| match request.path.strip_prefix("/v1.12.6/") {
+        move |request| match request.path.strip_prefix("/v1.12.11/") {
             Some(CHECKSUMS) => ok(checksums(b"kernel").as_bytes()),
             Some(KERNEL) => ok(b"kernel"),
             Some(INITRAMFS) => initramfs(request),
@@ -127,7 +127,7 @@ fn a_missing_release_is_asked_for_once() {
     let server = Server::start(|_| reply(404, &[], b""));
     let error = ensure_in(&TempDir::new().unwrap(), &server).unwrap_err();
     let error = format!("{error:#}");
-    assert!(error.contains("v1.12.6/sha256sum.txt"), "{error}");
+    assert!(error.contains("v1.12.11/sha256sum.txt"), "{error}");
     assert!(error.ends_with("404 Not Found"), "{error}");
     assert_eq!(server.requests().len(), 1);
 }
@@ -136,9 +136,9 @@ fn a_missing_release_is_asked_for_once() {
 fn progress_has_sizes_and_is_sparse() {
     let kernel = vec![7; 3 << 20];
     let files = vec![
-        ("v1.12.6/sha256sum.txt", checksums(&kernel).into()),
-        ("v1.12.6/vmlinuz-amd64", kernel),
-        ("v1.12.6/initramfs-amd64.xz", SYSTEM.into()),
+        ("v1.12.11/sha256sum.txt", checksums(&kernel).into()),
+        ("v1.12.11/vmlinuz-amd64", kernel),
+        ("v1.12.11/initramfs-amd64.xz", SYSTEM.into()),
     ];
     let url = crate::test_server::serve(files) + "/";
     let folder = TempDir::new().unwrap();
@@ -170,4 +170,30 @@ fn a_folder_is_checked_as_far_as_it_allows() {
 
     let relative = TalosFiles::in_folder(Path::new("absent")).unwrap_err();
     assert!(relative.to_string().contains("no file /"), "{relative}");
+}
+
+#[test]
+fn a_release_that_the_pinned_talosctl_does_not_know_brings_its_own() {
+    let server = Server::start(|request| match request.path.rsplit('/').next() {
+        Some(CHECKSUMS) => {
+            let own = format!("{}  {TALOSCTL}\n", digest::of_bytes(b"program"));
+            ok((checksums(b"kernel") + &own).as_bytes())
+        }
+        Some(KERNEL) => ok(b"kernel"),
+        Some(INITRAMFS) => ok(SYSTEM),
+        _ => ok(b"program"),
+    });
+    let folder = TempDir::new().unwrap();
+    let cache = Cache::at(folder.path().into()).unwrap();
+    let talosctl = |version: &str| {
+        let files = TalosFiles::ensure(&cache, version.parse().unwrap(), &server.url, &|_| ());
+        files.unwrap().talosctl()
+    };
+    assert_eq!(talosctl("1.13"), None);
+    let program = talosctl("1.14").unwrap();
+    assert_eq!(
+        program.metadata().unwrap().permissions().mode() & 0o111,
+        0o111
+    );
+    assert_eq!(fs::read(program).unwrap(), b"program");
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Error, Result};
 
 use crate::Tool;
 
-/// A release of Talos Linux, from v1.9 to v1.13.
+/// A release of Talos Linux, from v1.9 to v1.14.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TalosVersion {
     minor: u8,
@@ -19,12 +19,13 @@ impl TalosVersion {
     pub const DEFAULT: Self = Self::new(12, 11);
 
     /// The release that each bare minor version stands for, oldest first.
-    pub const PINNED: [Self; 5] = [
+    pub const PINNED: [Self; 6] = [
         Self::new(9, 6),
         Self::new(10, 9),
         Self::new(11, 6),
         Self::DEFAULT,
         Self::new(13, 9),
+        Self::new(14, 7),
     ];
 
     const fn new(minor: u8, patch: u8) -> Self {
@@ -112,14 +113,14 @@ mod tests {
     fn orders_by_number() {
         assert!(parse("1.9.6") < parse("1.10.0") && parse("1.12.6") < parse("1.12.10"));
         let minors = TalosVersion::PINNED.map(TalosVersion::minor);
-        assert_eq!(minors, [9, 10, 11, 12, 13]);
+        assert_eq!(minors, [9, 10, 11, 12, 13, 14]);
     }
 
     #[test]
     fn says_why_it_refuses() {
         let complaint = |text: &str| text.parse::<TalosVersion>().unwrap_err().to_string();
-        for text in ["v1.8.4", "1.14", "v2.12.0"] {
-            assert!(complaint(text).ends_with("use v1.9 to v1.13"), "{text}");
+        for text in ["v1.8.4", "1.15", "v2.12.0"] {
+            assert!(complaint(text).ends_with("use v1.9 to v1.14"), "{text}");
         }
         for text in ["", "v1", "1.12.", "1.+12", "1.12.6.1", "v1.13.0-rc.0", "é"] {
             assert!(complaint(text).contains("such as v1.12.11"), "{text}");

@@ -1,4 +1,4 @@
-//! Fetches a tool from its publisher, checked against the checksum published beside it.
+//! Fetches a tool from its publisher, checked against a pin or the checksum published beside it.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -12,6 +12,12 @@ use super::Tool;
 use crate::cache::Build;
 use crate::digest::checksum_of;
 use crate::{TalosFiles, download};
+
+/// etcd's own list is uploaded by hand, and has been wrong: <https://github.com/etcd-io/etcd/issues/12734>.
+const PINNED: [(&str, &str); 1] = [(
+    "etcd-v3.4.16-linux-amd64.tar.gz",
+    "2e2d5b3572e077e7641193ed07b4929b0eaf0dc2f9463e9b677765528acafb89",
+)];
 
 pub struct Release {
     tool: Tool,
@@ -70,12 +76,8 @@ impl Release {
     }
 
     pub fn install(&self, build: &Build) -> Result<()> {
-        let url = |file| format!("{}/{file}", self.folder);
-        let checksums = download::text(&url(&self.checksums))?;
-        let sha256 = checksum_of(&self.asset, &checksums)
-            .with_context(|| format!("{} has no checksum of {}", self.checksums, self.asset))?;
         let asset = build.scratch.join(&self.asset);
-        download::verified(&url(&self.asset), sha256, &asset)?;
+        download::verified(&self.url(&self.asset), &self.sha256()?, &asset)?;
 
         let program = build.output.join(self.tool.name());
         if self.asset.ends_with(".tar.gz") {
@@ -84,6 +86,20 @@ impl Release {
             fs::rename(asset, &program)?;
         }
         Ok(fs::set_permissions(program, Permissions::from_mode(0o755))?)
+    }
+
+    fn sha256(&self) -> Result<String> {
+        if let Some((_, sha256)) = PINNED.iter().find(|(asset, _)| *asset == self.asset) {
+            return Ok((*sha256).to_owned());
+        }
+        let checksums = download::text(&self.url(&self.checksums))?;
+        let sha256 = checksum_of(&self.asset, &checksums)
+            .with_context(|| format!("{} has no checksum of {}", self.checksums, self.asset))?;
+        Ok(sha256.to_owned())
+    }
+
+    fn url(&self, file: &str) -> String {
+        format!("{}/{file}", self.folder)
     }
 }
 

@@ -109,6 +109,16 @@ pub fn boot(guest: &DebianGuest) -> Boot {
     }
 }
 
+/// Enough to boot as far as the first stage.
+pub fn probe(guest: &DebianGuest) -> Boot {
+    Boot {
+        kernel: guest.kernel.clone(),
+        initramfs: guest.initramfs.clone(),
+        kernel_args: KERNEL_ARGS.to_owned(),
+        ..Boot::default()
+    }
+}
+
 pub fn stage_on_console(line: &str) -> Option<Stage> {
     match line.split_once("] node: ")?.1.trim_end() {
         "kernel started init" => Some(Stage::Booted),

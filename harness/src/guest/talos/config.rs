@@ -21,6 +21,17 @@ use crate::{
 
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/talos");
 
+/// What `talosctl gen config` adds from v1.12, and users' patches therefore delete.
+const GENERATED_HOSTNAME: &str =
+    "\n---\napiVersion: v1alpha1\nkind: HostnameConfig\nauto: stable\n";
+
+/// From v1.14, `gen config` would move what the lab's patches set into documents of their own.
+/// Talos still takes the older form, as every upgraded node has it.
+const NEWEST_CONTRACT: u8 = 13;
+
+/// The Image Factory's name for Talos without extensions.
+const PLAIN_SCHEMATIC: &str = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba";
+
 pub struct Configurer {
     pub talosctl: Talosctl,
     pub version: TalosVersion,
@@ -54,6 +65,10 @@ impl Configurer {
         let secrets = node.join.talos_secrets()?;
         let mut config = self.base(node, secrets, folder).await?;
         for Patch { label, text } in self.patches(node, late_cpus)? {
+            // A patch can only delete what is there, and a tenant's worker has just one document.
+            if deletes_hostname(&text) && !config.contains("kind: HostnameConfig") {
+                config += GENERATED_HOSTNAME;
+            }
             private::write(&folder.join("base.yaml"), &config)?;
             private::write(&folder.join("patch.yaml"), text)?;
             let patch = "machineconfig patch base.yaml --patch @patch.yaml";
@@ -69,7 +84,7 @@ impl Configurer {
     }
 
     pub(super) fn contract(&self) -> String {
-        format!("v1.{}", self.version.minor())
+        format!("v1.{}", self.version.minor().min(NEWEST_CONTRACT))
     }
 
     async fn base(&self, node: &NodeSpec, secrets: &Secrets, folder: &Path) -> Result<String> {
@@ -117,7 +132,11 @@ impl Configurer {
     }
 
     fn installer(&self) -> String {
-        format!("ghcr.io/siderolabs/installer:{}", self.version)
+        let version = self.version;
+        match version.minor() {
+            ..=13 => format!("ghcr.io/siderolabs/installer:{version}"),
+            14.. => format!("factory.talos.dev/metal-installer/{PLAIN_SCHEMATIC}:{version}"),
+        }
     }
 
     fn patches(&self, node: &NodeSpec, late_cpus: u8) -> Result<Vec<Patch>> {
@@ -169,6 +188,11 @@ impl Configurer {
         };
         Ok(own.chain(scenario).chain(command_line.clone()).collect())
     }
+}
+
+fn deletes_hostname(patch: &str) -> bool {
+    let documents: Vec<Value> = serde_saphyr::from_multiple(patch).unwrap_or_default();
+    (documents.iter()).any(|it| it["kind"] == "HostnameConfig" && it["$patch"] == "delete")
 }
 
 /// muster knows a node by its name, and diagnoses it by its token.

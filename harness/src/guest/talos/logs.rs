@@ -11,11 +11,12 @@ use crate::{
 /// The gateway's port for service logs.
 pub const PORT: u16 = 5140;
 pub const SERVICES: &str = "services";
+pub const BOOTING: &str = "[initramfs] booting Talos";
 
 pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     let text = line.split_once("] [talos] ")?.1;
     let says = |phrase| text.contains(phrase);
-    let stage = if text.starts_with("[initramfs] booting Talos") {
+    let stage = if text.starts_with(BOOTING) {
         Stage::Booted
     } else if text.starts_with("machine config loaded successfully") {
         Stage::Configured
@@ -25,9 +26,6 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     } else if text.starts_with("adjusting time") || text.starts_with("service[kubelet](Preparing)")
     {
         Stage::TimeSynced
-    // The `bootstrap` call cancels etcd's first start, on every healthy control plane.
-    } else if text.starts_with("service[etcd](Failed)") && says("context canceled") {
-        return None;
     } else {
         let is_complaint = [
             "\"error\": ",

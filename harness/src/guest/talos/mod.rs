@@ -46,21 +46,21 @@ pub struct Talos {
     pub configurer: Configurer,
 }
 
-impl Talos {
-    /// All that is the same for every node.
-    pub fn boot(&self, accel: Accel) -> Boot {
-        Boot {
-            kernel: self.files.kernel.clone(),
-            initramfs: self.files.initramfs.clone(),
-            kernel_args: match accel {
-                Accel::Kvm => KERNEL_ARGS.to_owned(),
-                Accel::Tcg => format!("{KERNEL_ARGS} {EMULATION_ARGS}"),
-            },
-            reboots: true,
-            ..Boot::default()
-        }
+/// All that is the same for every node.
+pub fn boot(files: &TalosFiles, accel: Accel) -> Boot {
+    Boot {
+        kernel: files.kernel.clone(),
+        initramfs: files.initramfs.clone(),
+        kernel_args: match accel {
+            Accel::Kvm => KERNEL_ARGS.to_owned(),
+            Accel::Tcg => format!("{KERNEL_ARGS} {EMULATION_ARGS}"),
+        },
+        reboots: true,
+        ..Boot::default()
     }
+}
 
+impl Talos {
     /// Writes the node's configuration into `folder`, and a first state of its disk.
     pub async fn prepare(
         &self,
@@ -72,7 +72,7 @@ impl Talos {
         self.write_config(accel, node, size, folder).await?;
         Ok(Boot {
             first_disk: disk::as_installed(self.configurer.version, size.disk, folder)?,
-            ..self.boot(accel)
+            ..boot(&self.files, accel)
         })
     }
 

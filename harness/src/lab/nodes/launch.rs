@@ -11,7 +11,10 @@ use anyhow::{Context, Result};
 
 use super::Nodes;
 use crate::{
-    guest::{NodeSpec, address_of, talos::api::NodeApi},
+    guest::{
+        NodeSpec, address_of,
+        talos::{self, api::NodeApi},
+    },
     host::priority::Niceness,
     net::address,
     observe::{Journal, Timeline},
@@ -42,7 +45,7 @@ impl Nodes {
             site.evidence.redactor.learn(spec.join.token.secret());
             let boot = match (guest.talos(), &frozen) {
                 // It has its configuration on its disk.
-                (Some(talos), Some(_)) => talos.boot(accel),
+                (Some(talos), Some(_)) => talos::boot(&talos.files, accel),
                 _ => {
                     let boot = guest.prepare(accel, spec, size, &folder).await?;
                     let config = self.learn_from(guest.prepared_config(&folder)?);

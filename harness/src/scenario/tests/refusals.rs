@@ -140,7 +140,7 @@ fn helm_steps_and_control_plane_faults_are_checked() {
         ("steps:\n- inject: {fault: vip-holder-off}", "3:19:", "vip: true"),
         ("controlPlanes: {endpoint: name}\nsteps: []", "2:27:", "vip: true"),
         ("steps:\n- inject: {fault: static-pods-not-started}", "3:3:", "before the control planes start"),
-        ("talosVersion: 1.8\nsteps: []", "2:15:", "v1.9 to v1.13"),
+        ("talosVersion: 1.8\nsteps: []", "2:15:", "v1.9 to v1.14"),
     ]);
 }
 

@@ -74,3 +74,13 @@ fn refuses_what_it_cannot_verify() {
         assert!(error.contains(complaint), "{error}");
     }
 }
+
+#[test]
+fn etcd_is_checked_against_its_pin_whatever_its_list_says() {
+    let (asset, archive) = (PINNED[0].0, tar_gz(&[("etcd", "server")]));
+    assert_eq!(Release::of(Tool::Etcd).asset, asset);
+    let sums = format!("{}  {asset}\n", digest::of_bytes(&archive));
+    let files = vec![(asset, archive), ("sums", sums.into())];
+    let error = format!("{:#}", install(Tool::Etcd, asset, files).unwrap_err());
+    assert!(error.contains(PINNED[0].1), "{error}");
+}
