@@ -15,11 +15,11 @@ jobs:
     timeout-minutes: 200
     permissions:
       contents: read
-      actions: read # for the last good night's timings
+      actions: read # for the timings of earlier nights
     strategy:
       fail-fast: false
       matrix:
-        talos: ["1.9", "1.10", "1.11", "1.12", "1.13"]
+        talos: ["1.9", "1.10", "1.11", "1.12", "1.13", "1.14"]
         shard: [1, 2, 3]
     env:
       TALOS: ${{ matrix.talos }}
@@ -47,8 +47,34 @@ jobs:
           path: target/night
           retention-days: 14
           overwrite: true
-      - uses: actions/upload-artifact@v7
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: ${{ env.TIMINGS }}
-          path: target/night/report.json
+          path: target/night/good
+          overwrite: true
+      - if: failure()
+        uses: ./.github/actions/keep-caches
+
+  # GitHub's runners have conda and most laptops do not, so only this job tries the publishers' own
+  # addresses. It restores no cache, which would hide one that has gone.
+  publishers:
+    name: Downloads without conda
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: ci/prepare-runner
+      - name: Remove conda
+        run: type -aP conda mamba micromamba | xargs --no-run-if-empty sudo rm -f
+      - run: cargo xtask setup
+      - run: cargo xtask e2e healthy-join --guest talos --accel kvm --deadline 30m --out target/out
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: evidence-publishers
+          path: target/out
+          retention-days: 14
           overwrite: true

@@ -1,5 +1,6 @@
 //! Sets up what muster needs, then runs it.
 
+mod kvm_check;
 mod night;
 
 use std::env;
@@ -18,6 +19,8 @@ usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
        cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
        cargo xtask setup          only set up: QEMU, a browser, the tools, the guest and the images
        cargo xtask actionlint     check the GitHub workflows
+       cargo xtask kvm-check [ARGS]
+                                  run a lab under KVM, inside an emulated machine that has it
        cargo xtask nightly TALOS-VERSION M/N DIR [ARGS]
                                   run shard M of N of the catalogue on Talos under KVM";
 
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
                 Ok(ExitCode::from(BAD_INPUT))
             }
         },
+        Some("kvm-check") => prepare_host().and_then(|()| kvm_check::run(&arguments)),
         Some("actionlint") if arguments.is_empty() => actionlint(),
         Some("setup") if arguments.is_empty() => set_up().map(|_| ExitCode::SUCCESS),
         Some("help" | "-h" | "--help") => {

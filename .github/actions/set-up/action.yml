@@ -9,6 +9,11 @@ runs:
   steps:
     - run: ci/prepare-runner
       shell: bash
+    - run: printf '%s\n' "BUILD_KEY=$BUILD" "DOWNLOADS_KEY=$DOWNLOADS" >>"$GITHUB_ENV"
+      shell: bash
+      env:
+        BUILD: build-${{ github.job }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
+        DOWNLOADS: downloads-${{ inputs.downloads }}-${{ hashFiles('images/debian-packages.json', 'images/src/tool/package.rs', 'images/src/talos/version.rs') }}
     - uses: actions/cache@v5
       with:
         path: |
@@ -16,7 +21,8 @@ runs:
           target/debug/.fingerprint
           target/debug/build
           target/debug/deps
-        key: build-${{ github.job }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
+        key: ${{ env.BUILD_KEY }}
+        restore-keys: ${{ env.BUILD_KEY }}-failed
     # Snapshots stay out: they hold a lab's credentials, and Talos's last only hours.
     - uses: actions/cache@v5
       with:
@@ -25,4 +31,5 @@ runs:
           ~/.cache/muster/guests
           ~/.cache/muster/registry
           ~/.cache/muster/tools
-        key: downloads-${{ inputs.downloads }}-${{ hashFiles('images/debian-packages.json', 'images/src/tool/package.rs', 'images/src/talos/version.rs') }}
+        key: ${{ env.DOWNLOADS_KEY }}
+        restore-keys: ${{ env.DOWNLOADS_KEY }}-failed

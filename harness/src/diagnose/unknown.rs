@@ -64,7 +64,10 @@ pub fn describe(case: &Case) -> Explanation {
     evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
 
     let is_harmless = |it: &&Complaint| HARMLESS.iter().any(|phrase| it.text.contains(phrase));
-    let mut complaints = Vec::from_iter(case.complaints().filter(|it| !is_harmless(it)));
+    let telling = case
+        .complaints()
+        .filter(|it| !is_harmless(it) && !is_of_bootstrap(case, it));
+    let mut complaints = Vec::from_iter(telling);
     // The sort is stable, so among equals the latest stay first.
     complaints.sort_by_cached_key(|complaint| Reverse(weight(case, complaint)));
     evidence.extend(complaints.into_iter().take(QUOTED_COMPLAINTS).map(quote));
@@ -79,6 +82,13 @@ pub fn describe(case: &Case) -> Explanation {
         },
         conclusive: false,
     }
+}
+
+/// `talosctl bootstrap` stops etcd's first start, which then fails on every healthy control plane.
+fn is_of_bootstrap(case: &Case, complaint: &Complaint) -> bool {
+    let request = case.complaint("service[etcd](Finished): Bootstrap requested");
+    complaint.text.contains("service[etcd](")
+        && request.is_some_and(|request| complaint.seen.last <= request.seen.last)
 }
 
 fn position(case: &Case, boot: &BootRecord) -> Vec<String> {

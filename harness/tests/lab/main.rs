@@ -4,6 +4,7 @@
 mod common;
 mod interruptions;
 mod mishaps;
+mod present;
 mod processes;
 mod run;
 mod surroundings;

@@ -1,9 +1,9 @@
 //! When the host lets a run down, the run names that, decides nothing and exits 3.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{fs, os::unix::fs::symlink, thread::sleep, time::Duration};
 
 use anyhow::Result;
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{
     common::{assert_ends, muster, workspace},
@@ -47,6 +47,23 @@ fn a_qemu_that_hangs_is_named_and_killed() -> Result<()> {
         &["control-plane-1: QEMU's monitor did not answer"],
     );
     assert!(!family.iter().any(|it| it.is_alive()));
+    Ok(())
+}
+
+#[test]
+fn a_wait_that_the_host_slept_through_decides_nothing() -> Result<()> {
+    let mut run = Run::of("suspended", &[&ONE_BOOT.replace("2m", "1s")])?;
+    let child = run.until("- expect")?;
+    // Its announcement comes just before the step.
+    sleep(Duration::from_millis(300));
+    kill_process(Pid::from_child(&child), Signal::STOP)?;
+    sleep(Duration::from_secs(6));
+    kill_process(Pid::from_child(&child), Signal::CONT)?;
+    assert_ends(
+        &child.wait_with_output()?,
+        3,
+        &["the host was suspended for"],
+    );
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Verdicts and times are true, and labs are sealed and kept apart.
 
 use std::{
+    fs,
     process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
     thread,
@@ -24,15 +25,13 @@ fn a_missed_budget_fails_and_names_the_stage() -> Result<()> {
         &["steps: [{start: workers}, {expect: {reach: registered, within: 1s}}]"],
     )?;
     let output = run.command.output()?;
-    let stage = run.report(0)?["findings"][0]["stage"].clone();
+    // The findings are of a moment later, when the node may have moved on.
     assert_ends(
         &output,
         1,
-        &[
-            "FAILED",
-            &format!("is stuck at {}", stage.as_str().context("no stage")?),
-        ],
+        &["FAILED", "time is up, and worker-1", "is stuck at"],
     );
+    assert_eq!(run.report(0)?["findings"][0]["node"], "worker-1");
     let later = muster()
         .args(["diagnose", "--json"])
         .arg(run.folder.join("out"))
@@ -96,6 +95,57 @@ fn a_fault_that_meets_no_traffic_fails_the_scenario() -> Result<()> {
         &output,
         1,
         &["port-dropped (9) on worker-1 never took hold"],
+    );
+    Ok(())
+}
+
+#[test]
+fn a_pass_that_shows_little_has_warnings() -> Result<()> {
+    let hasty = "steps:
+      - start: workers
+      - expect: {reach: time-synced, within: 90s}
+      - inject: {fault: pause, at: booted}
+      - heal: all
+      - expect: {stuck: kubelet-started, within: 1ms}";
+    let mut run = Run::of("hollow", &[hasty, "steps: [start: workers]"])?;
+    let phrases = [
+        "cannot strike at booted",
+        "had already reached",
+        "still advancing",
+        "no step is an `expect`",
+    ];
+    assert_ends(&run.command.output()?, 0, &phrases);
+    for file in ["report.json", "report.html", "junit.xml"] {
+        let text = fs::read_to_string(run.folder.join("out").join(file))?;
+        assert!(phrases.iter().all(|it| text.contains(it)), "{file}");
+    }
+    let checked = muster()
+        .arg("check")
+        .arg(run.folder.join("1.yaml"))
+        .output()?;
+    assert_ends(&checked, 0, &["warning: hollow-1: no step is an `expect`"]);
+    Ok(())
+}
+
+#[test]
+fn a_chart_that_does_not_render_fails_with_helms_words() -> Result<()> {
+    let scenario = "from: management
+steps: [helm: {chart: ./chart, release: a, cluster: management}]";
+    let mut run = Run::of("unrendered", &[scenario])?;
+    let chart = run.folder.join("chart");
+    fs::create_dir_all(chart.join("templates"))?;
+    fs::write(
+        chart.join("Chart.yaml"),
+        "{apiVersion: v2, name: a, version: 1.0.0}",
+    )?;
+    fs::write(
+        chart.join("templates/a.yaml"),
+        r#"{{ fail "set a colour" }}"#,
+    )?;
+    assert_ends(
+        &run.command.output()?,
+        1,
+        &["Helm rejected the chart", "set a colour"],
     );
     Ok(())
 }

@@ -103,45 +103,43 @@ fn a_night_is_merged_and_a_scenario_without_a_report_fails_it() -> Result<()> {
 }
 
 #[test]
-fn a_night_is_compared_with_the_last_good_one_and_never_fails_for_that() -> Result<()> {
-    let runner = Runner::new("ci-compare")?;
-    let compare = || runner.run("", "compare-night", &["night", "timings-1"]);
-    save(&runner.0.join("good"), &[pass("a", 1, 10.0)])?;
-    save(&runner.0.join("night"), &[pass("a", 1, 11.0)])?;
+fn a_night_without_earlier_timings_says_so_and_leaves_its_own() -> Result<()> {
+    let runner = Runner::new("ci-first-night")?;
+    save(&runner.0.join("night/runs/a"), &[pass("a", 1, 11.0)])?;
     for (gh, phrase) in [
-        (
-            "",
-            "::notice::timings were not compared: no night has passed",
-        ),
+        ("", "::notice::timings were not compared"),
         ("exit 1", "cannot list"),
-        ("[ $2 = list ] && echo 42", "cannot get those of run 42"),
-        ("[ $2 != list ] || echo 42", "cannot compare"),
+        ("[ $2 = list ] && echo 42", "no earlier night has any"),
     ] {
         runner.stand_in("gh", gh)?;
-        assert_ends(&compare()?, 0, &[phrase]);
+        let compared = runner.run("", "compare-night", &["night", "timings-1"])?;
+        assert_ends(&compared, 0, &[phrase]);
+        assert!(runner.read("night/good/a/report.json").contains("passed"));
     }
+    Ok(())
+}
 
-    runner.stand_in(
-        "gh",
-        "[ $2 = list ] && echo 42 || cp good/report.json \"$7\"",
-    )?;
+#[test]
+fn each_scenario_is_compared_with_its_last_good_run_though_another_failed() -> Result<()> {
+    let runner = Runner::new("ci-compare")?;
+    let compare = || runner.run("", "compare-night", &["night", "timings-1"]);
+    save(&runner.0.join("earlier/a"), &[pass("a", 1, 10.0)])?;
+    save(&runner.0.join("earlier/broken"), &[pass("broken", 1, 10.0)])?;
+    save(&runner.0.join("night/runs/a"), &[pass("a", 1, 11.0)])?;
+    // The latest night was cancelled before it left anything.
+    let gh = "[ $2 != list ] || exec echo 43 42\n[ $3 = 42 ] && cp -r earlier/* \"$7\"";
+    runner.stand_in("gh", gh)?;
     assert_eq!(compare()?.stdout, b"");
-    assert!(
-        runner
-            .read("calls")
-            .contains("gh run download 42 --name timings-1")
-    );
-    assert!(
-        runner
-            .read("summary")
-            .ends_with("\n    scenarios compared: 1; regressed: 0\n")
-    );
-    save(&runner.0.join("night"), &[pass("a", 1, 30.0)])?;
-    assert_ends(
-        &compare()?,
-        0,
-        &["::warning::something regressed since run 42"],
-    );
-    assert!(runner.read("summary").contains("REGRESSION"));
+    let summary = runner.read("summary");
+    assert!(summary.ends_with("\n    scenarios compared: 1; regressed: 0\n"));
+
+    save(&runner.0.join("night/runs/a"), &[pass("a", 1, 30.0)])?;
+    save(&runner.0.join("night/runs/broken"), &[failure()])?;
+    let warnings = ["::warning::a regressed", "::warning::broken regressed"];
+    assert_ends(&compare()?, 0, &warnings);
+    for (name, source) in [("a", "night/runs"), ("broken", "earlier")] {
+        let report = |folder| runner.read(&format!("{folder}/{name}/report.json"));
+        assert_eq!(report("night/good"), report(source), "{name}");
+    }
     Ok(())
 }

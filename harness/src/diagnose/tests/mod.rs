@@ -66,6 +66,32 @@ fn a_missing_token_takes_two_fresh_refusals_to_be_conclusive() {
 }
 
 #[test]
+fn a_token_job_of_any_release_holds_the_verdict_off() {
+    let (mut timeline, cluster) = (refused(&[], &[2, 4]), Cluster::Management);
+    for (count, is_conclusive) in [(1, false), (0, true)] {
+        timeline.add(
+            Duration::from_secs(5),
+            &Event::TokenWriters { cluster, count },
+        );
+        assert_eq!(verdict(&timeline, 0).1, is_conclusive);
+    }
+}
+
+#[test]
+fn only_a_failure_of_etcd_after_its_bootstrap_is_quoted() {
+    let mut timeline = refused(&["abcdef"], &[]);
+    let mut is_quoted_after = |at, text: &str| {
+        let line = Event::complained(NODE, "console", format!("service[etcd]{text}"));
+        timeline.add(Duration::from_secs(at), &line);
+        let evidence = diagnose(&timeline, NODE).unwrap().evidence;
+        evidence.iter().any(|line| line.contains("service[etcd]"))
+    };
+    assert!(is_quoted_after(2, "(Failed): Failed to run pre stage"));
+    assert!(!is_quoted_after(3, "(Finished): Bootstrap requested"));
+    assert!(is_quoted_after(4, "(Failed): Failed to run pre stage"));
+}
+
+#[test]
 fn it_does_not_guess() {
     assert_eq!(
         verdict(&refused(&["abcdef"], &[2, 4]), 0),

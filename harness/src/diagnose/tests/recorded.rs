@@ -10,8 +10,11 @@ use std::{
 
 use super::super::{Since, diagnose, findings_in, is_conclusive};
 use crate::{
-    observe::{Event, Timeline, recording},
-    terms::Cause,
+    observe::{
+        Event, Timeline, recording,
+        state::{JobState, TokenJob},
+    },
+    terms::{Cause, NodeId},
 };
 
 /// A recording, its findings, and a phrase from each end of their chain of evidence.
@@ -123,6 +126,25 @@ fn at_no_moment_is_another_cause_conclusive() {
     }
 }
 
+/// Under KVM, stages are some 50 ms apart.
+#[test]
+fn a_guest_that_is_forty_times_as_fast_gets_no_other_verdict() {
+    for (case, expected, _) in CASES {
+        let mut fast = Timeline::default();
+        replay(case, |_, at, event| {
+            fast.add(at / 40, event);
+            let nodes = fast.known_nodes().into_iter();
+            for node in nodes.filter(|node| is_conclusive(&fast, *node, Since::default())) {
+                let cause = format!(" {}", diagnose(&fast, node).unwrap().cause);
+                assert!(
+                    expected.iter().any(|it| it.ends_with(&cause)),
+                    "{case}:{cause}"
+                );
+            }
+        });
+    }
+}
+
 #[test]
 fn evidence_from_before_the_last_step_is_never_conclusive() {
     for (case, ..) in CASES {
@@ -158,6 +180,26 @@ fn a_healthy_join_prints_errors_and_never_has_a_cause() {
             }
         });
         assert!(complaints > 10, "{case}");
+    }
+}
+
+#[test]
+fn a_token_job_that_failed_and_was_deleted_is_still_the_cause() {
+    let (mut timeline, mut end) = (Timeline::default(), None);
+    replay("debian/token-job-oom", |_, at, event| match event {
+        Event::Diagnosed { .. } => end = end.or(Some(at)),
+        _ if end.is_none() => drop(timeline.add(at, event)),
+        _ => {}
+    });
+    let without_pods = timeline.token_jobs.values().map(|seen| TokenJob {
+        state: JobState::Failed,
+        crashes: None,
+        ..seen.state.clone()
+    });
+    for jobs in [without_pods.collect(), Vec::new()] {
+        timeline.add(end.unwrap(), &Event::TokenJobs { jobs });
+        let finding = diagnose(&timeline, NodeId::worker(1)).unwrap();
+        assert_eq!(finding.cause, Cause::TokenJobOom);
     }
 }
 

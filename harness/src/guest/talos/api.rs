@@ -32,7 +32,6 @@ const TALOSCONFIG: &str = "talosconfig";
 
 const POLL: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = Duration::from_secs(10);
-const PULL_PATIENCE: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(2);
 
 /// An earlier try worked, and its answer was lost.
@@ -108,20 +107,9 @@ impl NodeApi {
         journal
             .until(|seen| all_past(&[Stage::Configured], seen))
             .await;
-        let is_up = timeout(PATIENCE, journal.until(|seen| all_past(&stages, seen))).await;
-        if is_up.is_ok() {
-            drop(timeout(PULL_PATIENCE, self.until_etcd_is_pulled()).await);
-        }
+        drop(timeout(PATIENCE, journal.until(|seen| all_past(&stages, seen))).await);
         self.insist("bootstrap", journal).await?;
         Credentials::read(&self.insist("kubeconfig -", journal).await?)
-    }
-
-    /// `bootstrap` would cancel the pull, and leave a failure on a healthy node's console.
-    async fn until_etcd_is_pulled(&self) {
-        let has_etcd = |images: String| images.contains("/etcd");
-        while !(self.call("image list --namespace system").await).is_ok_and(has_etcd) {
-            sleep(RETRY).await;
-        }
     }
 
     /// A member joins as a learner, and its Node can be Ready before it has a vote.

@@ -32,6 +32,8 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
             "WARNING: ",
             "failed",
             "etcd is waiting to join",
+            // No error, but it explains one.
+            "Bootstrap requested",
         ]
         .into_iter()
         .any(says);

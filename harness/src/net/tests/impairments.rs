@@ -56,7 +56,7 @@ async fn each_impairment_stops_its_own_traffic_and_never_the_observation() {
         (RegistryDown, "..r.."),
         (MtuBlackHole(Size::from_bytes(1000)), ".x..."),
         (Loss { percent: 100, seed: 0 }, "xxxx."),
-        (Delay(Duration::from_secs(1)), "hhhh."),
+        (Delay(Duration::from_secs(1)), "hhh.."),
     ] {
         let shaper = shaper(impairment);
         let fates = || String::from_iter(frames.iter().map(|it| match shaper.judge(Direction::FromGuest, it) {

@@ -141,7 +141,9 @@ impl Wait<'_> {
     }
 
     fn is_conclusive(&self, node: NodeId) -> bool {
-        is_conclusive(self.timeline, node, self.since)
+        // A fast node fails twice before the news of a change has arrived.
+        let wait = self.since.wait.max(self.settled.unwrap_or_default());
+        is_conclusive(self.timeline, node, Since { wait, ..self.since })
     }
 
     /// It reached a stage in the later half of the wait, and nothing is seen to turn it back.

@@ -1,5 +1,7 @@
 //! Verdicts on made-up timelines.
 
+mod present;
+
 use super::*;
 use crate::{
     observe::{Event, power_on},
