@@ -47,7 +47,10 @@ pub fn failing_disk(case: &Case) -> Option<Explanation> {
             .any(|kind| text.contains(&format!("I/O error, dev {kind}")))
     };
     let error = case.lasting_complaints().find(|it| is_on_disk(&it.text))?;
-    let gave_up = case.complaint("boot failed");
+    // Talos takes a disk that it cannot read for a blank one, and restarts when the install fails.
+    let has_no_system_disk = case.complaint("no such attribute(s): system_disk");
+    let gave_up = (case.complaint("boot failed"))
+        .or(has_no_system_disk.filter(|_| case.stage == Stage::StorageReady));
     Some(Explanation {
         cause: Cause::DiskIoErrors,
         evidence: gave_up.into_iter().chain([error]).map(quote).collect(),
