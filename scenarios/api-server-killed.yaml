@@ -8,6 +8,6 @@ steps:
   - start: workers
   - expect: {stuck: csr-approved, cause: approval-rbac-missing, within: 90s}
   - inject: {fault: api-server-killed}
-  - expect: {answers: tenant, within: 2m}
+  - expect: {answers: tenant, within: 4m}
   - heal: all
-  - expect: {reach: ready, within: 4m}
+  - expect: {reach: ready, within: 2m}

@@ -12,6 +12,8 @@ use serde::de::DeserializeOwned;
 /// Fixed and short: a growing back-off would be counted as the node's own delay.
 pub const RETRY: Duration = Duration::from_millis(200);
 
+const UNHURRIED_RETRY: Duration = Duration::from_secs(2);
+
 /// By `NAMESPACE/NAME`.
 pub type Objects<K> = BTreeMap<String, K>;
 
@@ -19,6 +21,7 @@ pub struct Watch<K> {
     events: BoxStream<'static, watcher::Result<Event<K>>>,
     objects: Objects<K>,
     listing: Objects<K>,
+    retry: Duration,
 }
 
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
@@ -28,6 +31,15 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
             events,
             objects: Objects::new(),
             listing: Objects::new(),
+            retry: RETRY,
+        }
+    }
+
+    /// For objects that time no stage. An API server that is starting needs the processors more.
+    pub fn unhurried(api: Api<K>) -> Watch<K> {
+        Watch {
+            retry: UNHURRIED_RETRY,
+            ..Watch::new(api, watcher::Config::default())
         }
     }
 
@@ -58,7 +70,7 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
                     self.objects.remove(&key(&object));
                     return &self.objects;
                 }
-                Some(Err(_)) | None => tokio::time::sleep(RETRY).await,
+                Some(Err(_)) | None => tokio::time::sleep(self.retry).await,
             }
         }
     }

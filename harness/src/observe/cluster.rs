@@ -58,7 +58,7 @@ pub fn observe(
         let tokens = watch_tokens(client.clone())
             .for_ever(|tokens| journal.record(history.event(cluster, tokens)));
         let heartbeats = heartbeats::follow(client.clone(), &journal);
-        let writers = Watch::new(Api::all(client.clone()), Config::default()).for_ever(|jobs| {
+        let writers = Watch::unhurried(Api::all(client.clone())).for_ever(|jobs| {
             let count = jobs.values().filter(|job| is_writing_token(job)).count();
             journal.record(Event::TokenWriters { cluster, count });
         });

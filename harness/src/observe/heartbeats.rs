@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
-use kube::{Api, Client, ResourceExt, runtime::watcher::Config};
+use kube::{Api, Client, ResourceExt};
 
 use super::{Event, Journal, Timeline};
 use crate::{
@@ -20,7 +20,7 @@ pub async fn follow(client: Client, journal: &Journal) {
     let leases = Api::<Lease>::namespaced(client, "kube-node-lease");
     let mut renewals = Renewals::default();
     let record = |node| journal.record(Event::Heartbeat { node });
-    (Watch::new(leases, Config::default()))
+    Watch::unhurried(leases)
         .for_ever(|leases| renewals.news(leases).into_iter().for_each(record))
         .await
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
-use kube::{Api, Client, ResourceExt, api::ListParams, runtime::watcher::Config};
+use kube::{Api, Client, ResourceExt, api::ListParams};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Journal, objects::pod_is_ready, state::PodStatus};
@@ -31,7 +31,7 @@ pub const HOSTED: &str = "metadata.namespace!=kube-system";
 
 /// Never ends.
 pub async fn follow(cluster: Cluster, client: Client, journal: &Journal) {
-    let mut watch = Watch::new(Api::<Pod>::all(client), Config::default());
+    let mut watch = Watch::unhurried(Api::<Pod>::all(client));
     let mut before = BTreeMap::<String, PodStatus>::new();
     loop {
         let found = watch.next().await.iter();

@@ -65,6 +65,12 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("talos/undersized-disk-both", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed"]),
     // The node lost power while its kubelet's image was being written, which no rule knows.
     ("talos/kubelet-half-written", &["control-plane-1 api-reached undersized-memory", "control-plane-1 kubelet-started unknown"], &["kube-apiserver does not run", "exit code 139"]),
+    ("talos-1.12/healthy-join", &[], &[]),
+    ("talos-1.12/runtime-endpoint-empty", &["worker-1 kubelet-started kubelet-config-invalid"], &["is not allowed"]),
+    ("talos-1.12/kubelet-flag-misspelt", &["worker-1 kubelet-started kubelet-flag-unknown"], &["--rotate-server-certificate"]),
+    ("talos-1.12/disk-errors", &["worker-1 storage-ready disk-io-errors"], &["system_disk", "I/O error, dev vda"]),
+    ("talos-1.12/clock-behind", &["worker-1 api-reached clock-skew"], &["is before", "365 days behind"]),
+    ("talos-1.12/mtu-black-hole", &["worker-1 api-reached endpoint-blocked", "worker-1 api-reached handshake-stalls"], &["handshake timeout"]),
     ("talos/vip-wrong-interface.name", &["worker-1 api-reached vip-wrong-interface"], &["no route to host", "eth1, which does not exist"]),
 ];
 
