@@ -94,7 +94,8 @@ impl Runner<'_> {
             report.images = ImageSource::Registry;
         }
         let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Change::default());
-        let attempt = async {
+        // On the heap, as each wrapper would copy it on a stack that may have only 2MiB.
+        let attempt = Box::pin(async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
             let lab = opened.map_err(Stop::before_steps)?;
             if self.is_idle {
@@ -107,7 +108,7 @@ impl Runner<'_> {
                 change: &mut change,
             };
             player.play(scenario, &mut report).await
-        };
+        });
         let mut panics = Panics::listen();
         let attempt =
             task::catch(attempt).map(|it| it.unwrap_or_else(|bug| Err(Stop::Undecided(bug))));

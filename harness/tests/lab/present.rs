@@ -54,10 +54,11 @@ fn a_deleted_node_is_not_registered() -> Result<()> {
     assert_fails("deleted", &steps, "worker-1 has been deleted")
 }
 
-/// Its Node says Ready throughout. The first wait shows that a harmless change fails nothing.
+/// Its Node says Ready until long after the budget. The first wait shows that a harmless change
+/// fails nothing.
 #[test]
 fn a_worker_that_is_cut_off_is_not_ready() -> Result<()> {
     let ready = "{expect: {reach: ready, within: 1s}}";
     let steps = format!("{JOIN}, {POD}, {ready}, {{inject: {{fault: link-down}}}}, {ready}");
-    assert_fails("cut-off", &steps, "worker-1 has stopped renewing its Lease")
+    assert_fails("cut-off", &steps, "within 1s: time is up, and worker-1")
 }
