@@ -15,9 +15,11 @@ use super::{output, packages};
 
 const INIT: &str = include_str!("init");
 
-/// Without AVX, whose state the emulated AMD-V does not switch. With two CPUs the machine dies.
+/// With two CPUs the machine has died in mid-run. The features after AVX's are those that QEMU
+/// would warn of.
 const HARDWARE: &str = "-machine q35 -accel tcg -smp 1 -m 12G -nodefaults -display none -no-reboot \
-    -serial stdio -cpu EPYC,+svm,+npt,+nrip-save,+vgif,-avx,-avx2,-fma,-f16c";
+    -serial stdio -cpu EPYC,+svm,+npt,+vgif,-avx,-avx2,-fma,-f16c,\
+    -fxsr-opt,-misalignsse,-osvw,-topoext,-nrip-save,-xsavec";
 const KERNEL_ARGS: &str = "console=ttyS0 quiet panic=-1 mitigations=off";
 
 /// The folders of the kernel's modules that hold KVM, 9p and all that those need.

@@ -59,6 +59,9 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/registry-rate-limited", &["worker-1 ready registry-rate-limited"], &["kube-system/cni", "429"]),
     ("debian/registry-down", &["worker-1 ready registry-unreachable"], &["kube-system/cni", "connection refused"]),
     ("debian/etcd-not-bootstrapped", &["control-plane-1 api-reached etcd-not-bootstrapped"], &["there is no etcd"]),
+    // Its token is back, and its port has been closed.
+    ("debian/blocked-after-contact", &["worker-1 authenticated bootstrap-token-missing", "worker-1 authenticated endpoint-blocked"], &["connection refused", "answered muster"]),
+    ("debian/delay-300ms", &["worker-1 csr-approved approval-rbac-missing"], &["no ClusterRoleBinding"]),
     ("talos/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
     ("talos/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),
     ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
