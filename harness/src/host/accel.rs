@@ -30,6 +30,7 @@ use crate::{
 
 /// Under KVM the probe takes about a second.
 const ROUND: Duration = Duration::from_secs(10);
+const PATIENT_ROUND: Duration = Duration::from_secs(40);
 /// A round on a starved host shows nothing, so another follows.
 const MOST_ROUNDS: usize = 6;
 /// What slowed the host may not have shown in its own counters.
@@ -47,6 +48,8 @@ struct Remembered {
 pub enum PastFailure {
     Believe,
     Retry,
+    /// KVM was asked for, so one that is slow, as in a nested machine, will do.
+    RetryPatiently,
 }
 
 /// The accelerator that was asked for, or else the best that works.
@@ -59,7 +62,7 @@ pub async fn choose(
 ) -> Result<Accel> {
     let past_failure = match wanted {
         Some(Accel::Tcg) => return Ok(Accel::Tcg),
-        Some(Accel::Kvm) => PastFailure::Retry,
+        Some(Accel::Kvm) => PastFailure::RetryPatiently,
         None => PastFailure::Believe,
     };
     match (
@@ -96,7 +99,11 @@ pub async fn kvm_obstacle(
     if let Some(known) = read(&path).filter(|known| known.holds(&host, past_failure)) {
         return Ok(known.obstacle);
     }
-    let (obstacle, is_certain) = boot_probe(&guest.await?).await?;
+    let round = match past_failure {
+        PastFailure::RetryPatiently => PATIENT_ROUND,
+        _ => ROUND,
+    };
+    let (obstacle, is_certain) = boot_probe(&guest.await?, round).await?;
     if is_certain {
         let remembered = serde_json::to_vec(&Remembered {
             host,
@@ -121,7 +128,7 @@ fn read(path: &Path) -> Option<Remembered> {
 }
 
 /// Also says whether the host had the time to show it.
-async fn boot_probe(guest: &Boot) -> Result<(Option<String>, bool)> {
+async fn boot_probe(guest: &Boot, round: Duration) -> Result<(Option<String>, bool)> {
     let mut qemu = process::command(Qemu::PROGRAM)
         .args(Qemu::platform(Accel::Kvm))
         .args(["-no-reboot", "-m", "1024", "-serial", "stdio"])
@@ -142,7 +149,10 @@ async fn boot_probe(guest: &Boot) -> Result<(Option<String>, bool)> {
         false
     };
     let pid = qemu.id();
-    let booted = unless_slow(booted, || pid.and_then(usage::cpu_of).unwrap_or_default()).await;
+    let booted = unless_slow(booted, round, || {
+        pid.and_then(usage::cpu_of).unwrap_or_default()
+    })
+    .await;
     qemu.start_kill()?;
     let complaint = qemu.wait_with_output().await?.stderr;
     let complaint = String::from_utf8_lossy(&complaint);
@@ -166,12 +176,13 @@ async fn boot_probe(guest: &Boot) -> Result<(Option<String>, bool)> {
 /// `Some(false)` after a round in which the host had room, and `None` if it never had.
 async fn unless_slow(
     booted: impl Future<Output = bool>,
+    round: Duration,
     cpu: impl Fn() -> Duration,
 ) -> Option<bool> {
     let (mut booted, canary) = (pin!(booted), Canary::calibrate());
     for _ in 0..MOST_ROUNDS {
         let meter = Meter::start(canary, cpu());
-        if let Ok(has_booted) = timeout(ROUND, &mut booted).await {
+        if let Ok(has_booted) = timeout(round, &mut booted).await {
             return Some(has_booted);
         }
         if meter.starvation(cpu()).is_none() {

@@ -16,8 +16,8 @@ use crate::{
     vm::Memory,
 };
 
-/// A healthy restore takes seconds.
-const RESTORE_LIMIT: Duration = Duration::from_secs(120);
+/// Times the time scale, or 2 if that is less. A healthy restore takes seconds.
+const RESTORE_LIMIT: Duration = Duration::from_secs(60);
 
 /// What muster and its gateway know of a lab. With it, a restore need not ask one API server for
 /// the way to the other.
@@ -61,11 +61,12 @@ impl Lab {
         memory: Memory,
     ) -> Result<()> {
         let site = self.site.clone();
+        let limit = RESTORE_LIMIT.mul_f64(site.time_scale.max(2.0));
         let thaw = async {
             tokio::select! {
                 thawed = self.thaw(snapshot, state, memory) => thawed,
                 breakdown = site.journal.breakdown() => Err(breakdown),
-                () = tokio::time::sleep(RESTORE_LIMIT) => Err(anyhow!("its API servers do not answer")),
+                () = tokio::time::sleep(limit) => Err(anyhow!("its API servers do not answer")),
             }
         };
         let restored = site.phase("restoring the lab", thaw).await;

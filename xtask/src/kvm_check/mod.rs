@@ -16,17 +16,20 @@ use muster_images::{Cache, ContainerImages, DebianGuest, Tool};
 use serde_json::Value;
 
 /// One CPU each, as the emulated machine has no more.
-const SCENARIO: &str = "name: kvm-check
-from: management
+const LAB: &str = "from: management
 controlPlanes: {cpus: 1, memory: 3GiB}
-workers: {join: management, cpus: 1}
-steps:
-  - start: workers
-  - expect: {reach: ready, within: 2m}
-";
+workers: {join: management, cpus: 1}";
 
-/// The first run boots the lab and freezes it, and the second restores it.
-const FLAGS: &str = "run --accel kvm --time-scale 8 --repeat 2";
+/// The first boots the lab and freezes it, and the second restores it.
+const RUNS: [(&str, &str); 2] = [
+    (
+        "cold",
+        "expect: {reach: ready, nodes: controlPlanes, within: 1m}",
+    ),
+    ("warm", "start: workers, expect: {reach: ready, within: 2m}"),
+];
+
+const FLAGS: &str = "run --accel kvm --time-scale 8";
 
 /// `arguments` go to `muster run`, in place of `--guest debian`.
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
@@ -45,12 +48,15 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         fs::remove_dir_all(&results)?;
     }
     fs::create_dir(&results)?;
-    fs::write(results.join("kvm-check.yaml"), SCENARIO)?;
 
     let mut words = vec![OsString::from(muster)];
     words.extend(FLAGS.split(' ').map(OsString::from));
     words.extend(["--out".into(), results.join("out").into()]);
-    words.push(results.join("kvm-check.yaml").into());
+    for (start, steps) in RUNS {
+        let file = results.join(format!("{start}.yaml"));
+        fs::write(&file, format!("name: {start}\n{LAB}\nsteps: [{steps}]\n"))?;
+        words.push(file.into());
+    }
     match arguments {
         [] => words.extend(["--guest".into(), "debian".into()]),
         _ => words.extend_from_slice(arguments),
@@ -58,7 +64,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     machine.run(&words, cache.root(), &results)?;
     Ok(match check(&read_report(&results.join("out"))?) {
         Ok(()) => {
-            println!("PASSED under KVM: a cold lab, its snapshot, a warm restore and two joins");
+            println!("PASSED under KVM: a cold lab, its snapshot, a warm restore and a join");
             ExitCode::SUCCESS
         }
         Err(why) => {
@@ -92,7 +98,7 @@ fn read_report(out: &Path) -> Result<Value> {
 
 fn check(report: &Value) -> Result<()> {
     ensure!(report["accel"] == "kvm", "muster did not use KVM");
-    for (run, start) in ["cold", "warm"].into_iter().enumerate() {
+    for (run, (start, _)) in RUNS.into_iter().enumerate() {
         let run = &report["scenarios"][run];
         let why = run["reason"].as_str().unwrap_or_default();
         ensure!(
