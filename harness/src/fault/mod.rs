@@ -72,14 +72,12 @@ impl Faults {
         let mut awaited = BTreeSet::from_iter(fault.nodes().iter().copied());
         if awaited.is_empty() {
             let workers = (1..=self.scenario.workers.count).map(NodeId::worker);
-            let node = timing::next_at(&lab.site, &workers.collect(), stage).await?;
-            timing::warn_if_late(&lab.site, node, stage);
+            timing::next_at(&lab.site, &workers.collect(), stage).await?;
             return self.strike(lab, fault).await;
         }
         while !awaited.is_empty() {
             let node = timing::next_at(&lab.site, &awaited, stage).await?;
             awaited.remove(&node);
-            timing::warn_if_late(&lab.site, node, stage);
             self.strike(lab, &fault.aimed_at(node)).await?;
         }
         Ok(())

@@ -21,15 +21,17 @@ pub async fn next_at(site: &Site, nodes: &BTreeSet<NodeId>, stage: Stage) -> Res
     let arrived = |seen: &Timeline| nodes.iter().copied().find(|it| seen.is_past(*it, stage));
     let arrival = tokio::time::timeout(limit, site.journal.until(arrived)).await;
     let limit = format_duration(limit);
-    Ok(arrival.map_err(|_| {
+    let node = arrival.map_err(|_| {
         Missed(format!(
             "no node that it waits for reached {stage} in {limit}"
         ))
-    })?)
+    })?;
+    warn_if_late(site, node, stage);
+    Ok(node)
 }
 
 /// The stage may have been passed before the step began, or be shorter than the way of its news.
-pub fn warn_if_late(site: &Site, node: NodeId, stage: Stage) {
+fn warn_if_late(site: &Site, node: NodeId, stage: Stage) {
     if let Some(later) = site.journal.read(|seen| gone_beyond(seen, node, stage)) {
         site.warn(format!(
             "{node} had already reached {later} when the fault that was meant for {stage} struck"
