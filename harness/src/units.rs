@@ -1,8 +1,6 @@
 //! Sizes and durations, as people write them.
 
-use std::fmt;
-use std::str::FromStr;
-use std::time::Duration;
+use std::{fmt, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -207,7 +205,7 @@ mod tests {
         ] {
             assert_eq!(text.parse(), Ok(Size::gib(2)), "{text}");
         }
-        for (text, complaint) in [
+        for (text, log_error) in [
             ("2048", "ambiguous"),
             ("2GB", "write 2GiB"),
             ("-1GiB", "not a size"),
@@ -217,7 +215,7 @@ mod tests {
             ("99999999TiB", "too large"),
         ] {
             assert!(
-                text.parse::<Size>().unwrap_err().contains(complaint),
+                text.parse::<Size>().unwrap_err().contains(log_error),
                 "{text}"
             );
         }

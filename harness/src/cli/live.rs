@@ -189,7 +189,7 @@ async fn relay(lab: &HeldLab, request: Request) -> Outcome {
     loop {
         match replies.next().await? {
             Reply::Output(bytes) => pass(&mut io::stdout(), &bytes)?,
-            Reply::Complaint(bytes) => pass(&mut io::stderr(), &bytes)?,
+            Reply::Stderr(bytes) => pass(&mut io::stderr(), &bytes)?,
             Reply::Status(_) => {}
             Reply::Exit(code) => return Ok(Exit::OfGuest(code)),
             Reply::Error(blame, why) => {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Case, Explanation, list, quote, token};
 use crate::{
-    observe::standing::{Denial, Token},
+    observe::join_checks::{Denial, Token},
     terms::{Cause, Permission, Stage, shell},
 };
 
@@ -67,7 +67,8 @@ pub fn mismatched(case: &Case) -> Option<Explanation> {
 }
 
 pub fn forbidden(case: &Case) -> Option<Explanation> {
-    let (Token::Valid(groups), Some(denial)) = (held(case)?, &case.standing()?.state.denial) else {
+    let (Token::Valid(groups), Some(denial)) = (held(case)?, &case.join_checks()?.state.denial)
+    else {
         return None;
     };
     (case.stage == denial.permission.stage()).then_some(())?;
@@ -84,7 +85,7 @@ pub fn forbidden(case: &Case) -> Option<Explanation> {
         ),
         Permission::Sign => format!("its certificate controller may not sign the CSR of {name}"),
     };
-    let logged = case.complaint("certificatesigningrequests.certificates.k8s.io is forbidden");
+    let logged = case.log_error("certificatesigningrequests.certificates.k8s.io is forbidden");
     let (cause, root, remedy) = root_of(denial, id, groups)?;
     let mut evidence = vec![format!("{cluster}: {symptom}")];
     evidence.extend(logged.map(quote));
@@ -144,12 +145,12 @@ fn root_of(
 }
 
 fn held<'a>(case: &Case<'a>) -> Option<&'a Token> {
-    case.standing()?.state.token.as_ref()
+    case.join_checks()?.state.token.as_ref()
 }
 
 fn is_settled(case: &Case) -> bool {
     let is_fresh = case
-        .standing()
+        .join_checks()
         .is_some_and(|it| it.when.twice_after(case.since.wait));
     is_fresh && !case.may_be_mended()
 }

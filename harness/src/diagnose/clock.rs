@@ -14,7 +14,7 @@ const A_DAY_S: f64 = 86_400.0;
 
 pub fn unsynchronised(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::TimeSynced).then_some(())?;
-    let query = case.complaints().find(|it| {
+    let query = case.log_errors().find(|it| {
         let says = |phrase| it.text.contains(phrase);
         (says("time query error with server") || says("waiting for the time server"))
             && case.has_lasted(it, NETWORK_SETTLES)
@@ -40,11 +40,11 @@ pub fn skewed(case: &Case) -> Option<Explanation> {
             .split_once(" is ")?;
         Some((own.parse::<Timestamp>().ok()?, rest.starts_with("before ")))
     };
-    let errors = || case.complaints().filter(|it| read(&it.text).is_some());
+    let errors = || case.log_errors().filter(|it| read(&it.text).is_some());
     let error = errors().min_by_key(|it| it.text.len())?;
     let (own, is_early) = read(&error.text)?;
     // Outside a lab no other clock is known, and a certificate may really have run out.
-    let host = case.boot.filter(|_| case.timeline.outsider.is_none());
+    let host = case.boot.filter(|_| case.timeline.external_name.is_none());
     let off_s = host.map(|boot| own.as_second() as f64 - boot.powered_on_unix_s);
     let off_s = off_s.filter(|off| off.abs() > A_DAY_S);
     (is_early || off_s.is_some()).then_some(())?;

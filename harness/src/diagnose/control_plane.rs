@@ -14,7 +14,7 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
     let (pods, node) = (&seen.state, case.node);
     let has_lasted = |from| seen.when.last.saturating_sub(from) >= TWO_LOOKS;
     // A kubelet that says why, or keeps stopping, has some other trouble.
-    let has_reason = case.complaints().any(|it| {
+    let has_reason = case.log_errors().any(|it| {
         let says = |phrase| it.text.contains(phrase);
         let has_exited = says("kubelet") && (says("exited with status") || says("restart forever"));
         says("Failed to admit pod") || (has_exited && it.seen.last > seen.when.first)
@@ -53,8 +53,8 @@ pub fn etcd(case: &Case) -> Option<Explanation> {
             );
             return Some((line, seen.when.twice_after(case.since.wait)));
         }
-        let mut complaints = case.timeline.complaints(node);
-        let wait = complaints.find(|it| it.text.contains("etcd is waiting to join the cluster"))?;
+        let mut log_errors = case.timeline.log_errors(node);
+        let wait = log_errors.find(|it| it.text.contains("etcd is waiting to join the cluster"))?;
         case.has_lasted(wait, TWO_LOOKS)
             .then(|| (quote(wait), false))
     };
@@ -81,7 +81,7 @@ pub fn controller_manager(case: &Case) -> Option<Explanation> {
         Stage::CsrIssued => "approved and not signed",
         _ => return None,
     };
-    let seen = case.standing()?;
+    let seen = case.join_checks()?;
     let crash = seen.state.controller_manager.as_ref()?;
     let (namespace, pod) = crash.pod.split_once('/')?;
     let [namespace, pod] = [namespace, pod].map(shell::defused);
@@ -111,7 +111,7 @@ pub fn vip(case: &Case) -> Option<Explanation> {
         "node configuration: the endpoint is {}, at {}",
         setting.endpoint, setting.address
     )];
-    let failed_dial = case.complaint(&format!("{}:", setting.address));
+    let failed_dial = case.log_error(&format!("{}:", setting.address));
     evidence.extend(failed_dial.map(quote));
     let (mut conclusive, mut real_link) = (true, None);
     for node in case.timeline.control_planes() {

@@ -4,7 +4,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use super::{Case, Explanation, list, quote};
 use crate::{
-    observe::{Complaint, Seen},
+    observe::{LogError, Seen},
     terms::{Cause, Cluster, Stage},
 };
 
@@ -38,7 +38,7 @@ const FAILURES: [(&str, Failure); 9] = [
 
 /// A request to an API server that got no answer.
 struct Attempt<'a> {
-    complaint: &'a Complaint,
+    log_error: &'a LogError,
     /// The host and port of its URL.
     server: &'a str,
     /// What a failed dial was to.
@@ -49,7 +49,7 @@ struct Attempt<'a> {
 /// The latest attempt, and all that ended as it did.
 struct Streak<'a> {
     latest: Attempt<'a>,
-    alike: Vec<&'a Complaint>,
+    alike: Vec<&'a LogError>,
 }
 
 pub fn unreached(case: &Case) -> Option<Explanation> {
@@ -70,13 +70,13 @@ pub fn is_cut_off(case: &Case) -> bool {
         stage => stage > Stage::ApiReached,
     };
     // Outside a lab, nothing dates the last contact.
-    is_in_doubt && case.timeline.outsider.is_none() && Streak::of(case).is_some()
+    is_in_doubt && case.timeline.external_name.is_none() && Streak::of(case).is_some()
 }
 
 fn explain(case: &Case) -> Option<Explanation> {
     let Some(streak) = Streak::of(case) else {
         // In a lab the node itself will say so, if it gets that far.
-        let distrust = distrust(case).filter(|_| case.timeline.outsider.is_some())?;
+        let distrust = distrust(case).filter(|_| case.timeline.external_name.is_some())?;
         return Some(Explanation {
             cause: Cause::WrongCa,
             evidence: vec![distrust],
@@ -126,7 +126,7 @@ fn explain(case: &Case) -> Option<Explanation> {
 fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
     // A management cluster's endpoint can be a VIP that is changing hands, which muster bypasses.
     (case.boot?.cluster == Cluster::Tenant).then_some(())?;
-    let Seen { state, when } = case.standing()?;
+    let Seen { state, when } = case.join_checks()?;
     let (advertised, working) = (state.advertised.as_ref()?, when.first..when.last);
     let mut moments = streak
         .alike
@@ -172,18 +172,18 @@ fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
     })
 }
 
-fn since_last_contact<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Complaint> {
+fn since_last_contact<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a LogError> {
     let contact = (case.boot)
         .filter(|_| case.stage > Stage::ApiReached)
         .map(|boot| {
             let refused = boot.refused.as_ref().map(|(_, seen)| seen.last);
             boot.last_advance().max(refused.unwrap_or_default())
         });
-    (case.complaints()).filter(move |it| contact.is_none_or(|at| it.seen.last > at))
+    (case.log_errors()).filter(move |it| contact.is_none_or(|at| it.seen.last > at))
 }
 
 fn distrust(case: &Case) -> Option<String> {
-    (!case.standing()?.state.trusts_cluster?).then_some(())?;
+    (!case.join_checks()?.state.trusts_cluster?).then_some(())?;
     let cluster = case.cluster()?;
     Some(format!(
         "{cluster}: its kube-root-ca.crt lacks the authority that the node trusts"
@@ -195,7 +195,7 @@ impl<'a> Streak<'a> {
         let attempts = || since_last_contact(case).filter_map(Attempt::read);
         let latest = attempts().next()?;
         let alike = attempts().filter(|it| it.failure == latest.failure);
-        let alike = alike.map(|it| it.complaint).collect();
+        let alike = alike.map(|it| it.log_error).collect();
         Some(Streak { latest, alike })
     }
 
@@ -212,8 +212,8 @@ impl<'a> Streak<'a> {
 
 impl<'a> Attempt<'a> {
     /// Go reports it as `Get "URL": ERROR`.
-    fn read(complaint: &'a Complaint) -> Option<Attempt<'a>> {
-        let (server, error) = complaint
+    fn read(log_error: &'a LogError) -> Option<Attempt<'a>> {
+        let (server, error) = log_error
             .text
             .split_once("\"https://")?
             .1
@@ -232,7 +232,7 @@ impl<'a> Attempt<'a> {
         // The same words also end a read, and a local proxy hides the real error.
         let is_dial = [Failure::NoRoute, Failure::NoConnection].contains(&failure);
         (!is_dial || dialled.is_some_and(|to| !to.ip().is_loopback())).then_some(Attempt {
-            complaint,
+            log_error,
             server,
             dialled,
             failure,

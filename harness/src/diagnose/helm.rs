@@ -63,8 +63,8 @@ pub fn pre_hook(case: &Case) -> Option<Explanation> {
         let names_one = |text: &str| {
             text.contains("not found") && lacking.iter().any(|name| text.contains(*name))
         };
-        let complaint = timeline.complaints(node).find(|it| names_one(&it.text))?;
-        Some(format!("{node} {}", quote(complaint)))
+        let log_error = timeline.log_errors(node).find(|it| names_one(&it.text))?;
+        Some(format!("{node} {}", quote(log_error)))
     });
     let lacking = list(lacking);
     let mut evidence = vec![
@@ -114,7 +114,7 @@ pub fn upgrade(timeline: &Timeline) -> String {
 
 /// `setting` makes that `change` in the built-in chart. Another chart's values are not known.
 pub fn advise(timeline: &Timeline, change: &str, setting: &str) -> String {
-    match timeline.outsider {
+    match timeline.external_name {
         Some(_) => format!("in the chart, {change}"),
         None => format!("{change}: {} --set {setting}", upgrade(timeline)),
     }

@@ -24,7 +24,7 @@ pub fn not_pulled(case: &Case) -> Option<Explanation> {
             .iter()
             .any(|it| text.contains(it))
     };
-    let pulls = || case.lasting_complaints().filter(|it| is_pull(&it.text));
+    let pulls = || case.lasting_log_errors().filter(|it| is_pull(&it.text));
     let cause_of = |text: &str| {
         let fits = |(words, _): &&(&[&str], _)| words.iter().all(|word| text.contains(word));
         FAILURES.iter().find(fits).map(|(_, cause)| *cause)
@@ -62,9 +62,9 @@ fn need(case: &Case) -> Option<Vec<String>> {
         Stage::KubeletStarted => Some(Vec::new()),
         Stage::ApiReached if case.node.role == Role::ControlPlane => Some(Vec::new()),
         Stage::Ready => {
-            let no_network = case.complaint("NetworkPluginNotReady")?;
+            let no_network = case.log_error("NetworkPluginNotReady")?;
             let pods = case
-                .standing()?
+                .join_checks()?
                 .state
                 .unready_pods
                 .as_ref()

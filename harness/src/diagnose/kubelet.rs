@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Case, Explanation, quote};
 use crate::{
-    observe::Complaint,
+    observe::LogError,
     terms::{Cause, Stage},
 };
 
@@ -22,13 +22,13 @@ const SETTINGS: [&str; 5] = [
 
 pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::KubeletStarted).then_some(())?;
-    let is_exit = |it: &&Complaint| it.text.contains("command failed");
-    let is_of_settings = |it: &&Complaint| SETTINGS.iter().any(|step| it.text.contains(step));
+    let is_exit = |it: &&LogError| it.text.contains("command failed");
+    let is_of_settings = |it: &&LogError| SETTINGS.iter().any(|step| it.text.contains(step));
     // Talos sets some flags itself, and starts no kubelet if the configuration has one of them.
     let is_veto =
-        |it: &&Complaint| it.text.contains("extra arg \"") && it.text.contains("is not allowed");
-    let exit = (case.complaints().find(is_exit).filter(is_of_settings))
-        .or_else(|| case.complaints().find(is_veto))?;
+        |it: &&LogError| it.text.contains("extra arg \"") && it.text.contains("is not allowed");
+    let exit = (case.log_errors().find(is_exit).filter(is_of_settings))
+        .or_else(|| case.log_errors().find(is_veto))?;
     let (cause, what) = match exit.text.contains("unknown flag") {
         true => (
             Cause::KubeletFlagUnknown,
@@ -49,15 +49,15 @@ pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
 
 pub fn no_network(case: &Case) -> Option<Explanation> {
     (case.stage == Stage::Ready).then_some(())?;
-    case.standing()?
+    case.join_checks()?
         .state
         .unready_pods
         .as_ref()?
         .is_empty()
         .then_some(())?;
-    let error = (case.lasting_complaints()).find(|it| it.text.contains("NetworkPluginNotReady"))?;
+    let error = (case.lasting_log_errors()).find(|it| it.text.contains("NetworkPluginNotReady"))?;
     let has_lasted = error.seen.last >= case.boot?.last_advance() + NETWORK_TIME;
-    (has_lasted || case.timeline.outsider.is_some()).then_some(())?;
+    (has_lasted || case.timeline.external_name.is_some()).then_some(())?;
     Some(Explanation {
         cause: Cause::CniMissing,
         evidence: vec![

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Case, Explanation, quote};
 use crate::{
-    observe::Complaint,
+    observe::LogError,
     terms::{Cause, MachineSize, Role, Stage},
     units::Size,
 };
@@ -46,10 +46,10 @@ pub fn failing_disk(case: &Case) -> Option<Explanation> {
             .iter()
             .any(|kind| text.contains(&format!("I/O error, dev {kind}")))
     };
-    let error = case.lasting_complaints().find(|it| is_on_disk(&it.text))?;
+    let error = case.lasting_log_errors().find(|it| is_on_disk(&it.text))?;
     // Talos takes a disk that it cannot read for a blank one, and restarts when the install fails.
-    let has_no_system_disk = case.complaint("no such attribute(s): system_disk");
-    let gave_up = (case.complaint("boot failed"))
+    let has_no_system_disk = case.log_error("no such attribute(s): system_disk");
+    let gave_up = (case.log_error("boot failed"))
         .or(has_no_system_disk.filter(|_| case.stage == Stage::StorageReady));
     Some(Explanation {
         cause: Cause::DiskIoErrors,
@@ -63,16 +63,16 @@ pub fn failing_disk(case: &Case) -> Option<Explanation> {
 }
 
 pub fn disk(case: &Case) -> Option<Explanation> {
-    let is_unplaced = |it: &&Complaint| case.stage <= Stage::StorageReady && lacks_room(it);
+    let is_unplaced = |it: &&LogError| case.stage <= Stage::StorageReady && lacks_room(it);
     let proof = case
-        .complaints()
+        .log_errors()
         .find(|it| is_unplaced(it) || is_disk_full(it))?;
-    let gave_up = case.complaint("boot failed");
+    let gave_up = case.log_error("boot failed");
     let mut evidence = vec![quote(proof)];
     evidence.extend(gave_up.map(quote));
     evidence.extend(hardware(case, "disk", |size| size.disk));
     // What a user runs into first.
-    let refusals = case.complaints().filter(|it| it.log == "talosctl");
+    let refusals = case.log_errors().filter(|it| it.log == "talosctl");
     evidence.extend(refusals.take(2).map(quote));
     Some(Explanation {
         cause: Cause::UndersizedDisk,
@@ -105,27 +105,27 @@ pub fn memory(case: &Case) -> Option<Explanation> {
 }
 
 /// Talos's words when a partition does not fit. Before v1.10 it gives no reason.
-fn lacks_room(complaint: &Complaint) -> bool {
-    let Some((_, reasons)) = complaint.text.split_once("no disks matched for volume") else {
+fn lacks_room(log_error: &LogError) -> bool {
+    let Some((_, reasons)) = log_error.text.split_once("no disks matched for volume") else {
         return false;
     };
     match reasons.split_once(" have not enough space") {
         Some((count, _)) => !count.ends_with(" 0"),
         None => {
-            complaint.seen.last - complaint.seen.first >= DISKS_SETTLE && !reasons.starts_with(" (")
+            log_error.seen.last - log_error.seen.first >= DISKS_SETTLE && !reasons.starts_with(" (")
         }
     }
 }
 
-fn is_disk_full(complaint: &Complaint) -> bool {
-    let says = |phrase| complaint.text.contains(phrase);
+fn is_disk_full(log_error: &LogError) -> bool {
+    let says = |phrase| log_error.text.contains(phrase);
     // Running out of watches or of cgroups gives the same error number.
     says("o space left on device") && !says("inotify") && !says("cgroup")
 }
 
 /// A disk that was full before the node last moved on is not what holds it now. The first stages
 /// overlap, so they do not count.
-fn is_lasting(case: &Case, proof: &Complaint) -> bool {
+fn is_lasting(case: &Case, proof: &LogError) -> bool {
     case.stage <= Stage::StorageReady
         || case
             .boot
@@ -137,7 +137,7 @@ fn pod_refused(case: &Case) -> Option<(Vec<String>, bool)> {
     let needed = NEEDED_FOR.iter().filter(|(_, stage)| *stage == case.stage);
     let refusal_on = |node, pod: &str| {
         let boot = case.timeline.boot(node)?;
-        case.timeline.complaints(node).find(|it| {
+        case.timeline.log_errors(node).find(|it| {
             let says = |phrase: &str| it.text.contains(phrase);
             says("Failed to admit pod")
                 && says("res: memory")
@@ -168,7 +168,7 @@ fn pod_refused(case: &Case) -> Option<(Vec<String>, bool)> {
 }
 
 fn program_killed(case: &Case) -> Option<(Vec<String>, bool)> {
-    let kill = case.complaints().find(|it| {
+    let kill = case.log_errors().find(|it| {
         let says = |phrase: &str| it.text.contains(phrase);
         says("Out of memory: Killed process") && VITAL_PROGRAMS.into_iter().any(says)
     })?;

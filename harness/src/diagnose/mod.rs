@@ -20,13 +20,12 @@ mod unknown;
 
 use std::time::Duration;
 
-pub use replay::findings_in;
-pub use token::WITH_TOKEN;
-
 use crate::{
-    observe::{BootRecord, Complaint, Lapse, Seen, Timeline, standing::Standing},
+    observe::{BootRecord, Lapse, LogError, Seen, Timeline, join_checks::JoinChecks},
     terms::{Cause, Cluster, Finding, NodeId, Stage},
 };
+pub use replay::findings_in;
+pub use token::WITH_TOKEN;
 
 const QUOTED_CHARS: usize = 400;
 
@@ -136,19 +135,19 @@ impl<'a> Case<'a> {
     }
 
     fn name(&self) -> String {
-        (self.timeline.outsider.clone()).unwrap_or_else(|| self.node.to_string())
+        (self.timeline.external_name.clone()).unwrap_or_else(|| self.node.to_string())
     }
 
     /// The one that the node joins, as evidence names its source.
     fn cluster(&self) -> Option<String> {
-        Some(match self.timeline.outsider {
+        Some(match self.timeline.external_name {
             Some(_) => "cluster".to_owned(),
             None => format!("{} cluster", self.boot?.cluster),
         })
     }
 
-    fn standing(&self) -> Option<&'a Seen<Standing>> {
-        self.boot?.standing.as_ref()
+    fn join_checks(&self) -> Option<&'a Seen<JoinChecks>> {
+        self.boot?.join_checks.as_ref()
     }
 
     /// Whether Helm or a Job is still at work on the cluster that the node joins.
@@ -162,36 +161,36 @@ impl<'a> Case<'a> {
     }
 
     /// The latest first.
-    fn complaints(&self) -> impl Iterator<Item = &'a Complaint> {
+    fn log_errors(&self) -> impl Iterator<Item = &'a LogError> {
         let has_machine = self.boot.is_some();
-        (self.timeline.complaints(self.node)).filter(move |_| has_machine)
+        (self.timeline.log_errors(self.node)).filter(move |_| has_machine)
     }
 
     /// Those that went on after the node last reached a stage. The early stages overlap, so while
     /// the kubelet has yet to start that is all of them.
-    fn lasting_complaints(&self) -> impl Iterator<Item = &'a Complaint> {
+    fn lasting_log_errors(&self) -> impl Iterator<Item = &'a LogError> {
         let boot = self.boot.filter(|_| self.stage > Stage::KubeletStarted);
         let since = boot.map(BootRecord::last_advance).unwrap_or_default();
-        self.complaints().filter(move |it| it.seen.last >= since)
+        self.log_errors().filter(move |it| it.seen.last >= since)
     }
 
     /// Outside a lab only the order of lines is known, so there it has to have come three times.
-    fn has_lasted(&self, complaint: &Complaint, time: Duration) -> bool {
-        match self.timeline.outsider {
-            Some(_) => complaint.seen.count >= 3,
-            None => complaint.seen.last - complaint.seen.first >= time,
+    fn has_lasted(&self, log_error: &LogError, time: Duration) -> bool {
+        match self.timeline.external_name {
+            Some(_) => log_error.seen.count >= 3,
+            None => log_error.seen.last - log_error.seen.first >= time,
         }
     }
 
     /// The shortest that holds the phrase.
-    fn complaint(&self, phrase: &str) -> Option<&'a Complaint> {
-        let fitting = self.complaints().filter(|it| it.text.contains(phrase));
+    fn log_error(&self, phrase: &str) -> Option<&'a LogError> {
+        let fitting = self.log_errors().filter(|it| it.text.contains(phrase));
         fitting.min_by_key(|it| it.text.len())
     }
 }
 
-fn quote(complaint: &Complaint) -> String {
-    format!("{}: {}", complaint.log, shorten(&complaint.text))
+fn quote(log_error: &LogError) -> String {
+    format!("{}: {}", log_error.log, shorten(&log_error.text))
 }
 
 /// Keeps both ends, as an error in Go names its root last.

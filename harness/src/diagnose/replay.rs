@@ -48,12 +48,12 @@ fn replay(evidence: &Path, beyond_marks: bool) -> Result<(Vec<Finding>, bool)> {
 
 /// A later look at the same trouble has the fuller evidence.
 fn add(findings: &mut Vec<Finding>, timeline: &Timeline, nodes: impl IntoIterator<Item = NodeId>) {
-    let gist = |finding: &Finding| (finding.node.clone(), finding.stage, finding.cause);
+    let dedup_key = |finding: &Finding| (finding.node.clone(), finding.stage, finding.cause);
     for finding in nodes
         .into_iter()
         .filter_map(|node| diagnose(timeline, node))
     {
-        findings.retain(|earlier| gist(earlier) != gist(&finding));
+        findings.retain(|earlier| dedup_key(earlier) != dedup_key(&finding));
         findings.push(finding);
     }
 }

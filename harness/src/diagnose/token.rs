@@ -6,7 +6,7 @@ use super::{Case, Explanation, helm, list, quote, token_job};
 use crate::{
     observe::{
         BootRecord, Seen, Timeline,
-        standing::Token,
+        join_checks::Token,
         state::{JobState, ReleaseStatus, TokenJob},
     },
     terms::{Cause, Cluster, Stage, shell},
@@ -23,15 +23,15 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     let (cluster, id) = (boot.cluster, &boot.token_id);
     let held = timeline.tokens.get(&cluster);
     let refused = boot.refused.as_ref().map(|(_, refusals)| refusals);
-    let is_lacking = match (held, &timeline.outsider) {
+    let is_lacking = match (held, &timeline.external_name) {
         (Some(held), _) if id.is_empty() => held.state.is_empty(),
         (Some(held), _) => !held.state.contains(id),
         // A user may be allowed to get a Secret, and not to list them.
-        (None, Some(_)) => case.standing()?.state.token == Some(Token::Absent),
+        (None, Some(_)) => case.join_checks()?.state.token == Some(Token::Absent),
         (None, None) => false,
     };
     // Outside a lab there is no audit log, and the Secret's absence is the whole proof.
-    let is_proven = is_lacking && (refused.is_some() || timeline.outsider.is_some());
+    let is_proven = is_lacking && (refused.is_some() || timeline.external_name.is_some());
     (case.stage == Stage::Authenticated && is_proven).then_some(())?;
     let mut evidence = absence(case, held.map(|it| &it.state))?;
     evidence.extend(refusals(case));
@@ -62,7 +62,7 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     // A kubelet that has been refused for long rests half a minute between tries.
     let is_current = is_fresh || (is_confirmed && root.conclusive);
     let conclusive = is_current && !is_on_its_way(timeline) && !has_other_writer(timeline);
-    let remedy = match timeline.outsider {
+    let remedy = match timeline.external_name {
         Some(_) => format!("{}; until then, {}", root.remedy, create(case)?),
         None => root.remedy,
     };
@@ -101,7 +101,7 @@ pub fn presented(case: &Case) -> Option<Vec<String>> {
         .as_ref()
         .and_then(|it| it.token.as_ref());
     // Outside a lab, the node's own configuration may not have been seen.
-    let source = source.filter(|it| it.id == *id && case.timeline.outsider.is_some());
+    let source = source.filter(|it| it.id == *id && case.timeline.external_name.is_some());
     Some(vec![match source {
         Some(it) => format!(
             "management cluster: Secret {} gives workers the bootstrap token with id {id}",
@@ -117,7 +117,7 @@ pub fn presented(case: &Case) -> Option<Vec<String>> {
 pub fn refusals(case: &Case) -> Vec<String> {
     let logged = ["certificate signing request", "system:anonymous"].into_iter();
     let logged = logged
-        .filter_map(|phrase| case.complaint(phrase))
+        .filter_map(|phrase| case.log_error(phrase))
         .map(quote);
     case.boot
         .and_then(refusal)
@@ -218,7 +218,7 @@ pub fn create(case: &Case) -> Option<String> {
         id => &shell::defused(id),
     };
     // Any other cluster may be Talos's own, which grants the join to another group.
-    let groups = match (boot.cluster, &case.timeline.outsider) {
+    let groups = match (boot.cluster, &case.timeline.external_name) {
         (Cluster::Tenant, None) => KUBEADM_GROUP.to_owned(),
         _ => format!("{KUBEADM_GROUP},{TALOS_GROUP}"),
     };

@@ -47,7 +47,7 @@ pub fn is_killed_again(timeline: &Timeline, job: &TokenJob) -> bool {
 fn kernel_kill(timeline: &Timeline) -> Option<String> {
     timeline.control_planes().find_map(|node| {
         let kill = timeline
-            .complaints(node)
+            .log_errors(node)
             .find(|it| it.text.contains("cgroup out of memory"))?;
         Some(format!("{node} {}", quote(kill)))
     })

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use super::{Case, Explanation, endpoint, helm, list, quote, token};
 use crate::{
-    observe::{BootRecord, Complaint, state::ReleaseStatus},
+    observe::{BootRecord, LogError, state::ReleaseStatus},
     terms::{Cause, Stage},
 };
 
-const QUOTED_COMPLAINTS: usize = 4;
+const QUOTED_LOG_ERRORS: usize = 4;
 
 /// Healthy joins print these too, whatever their stage.
 const HARMLESS: [&str; 12] = [
@@ -42,7 +42,7 @@ pub fn describe(case: &Case) -> Explanation {
         None if timeline.is_restored(node) => Vec::new(),
         None => vec![format!("timeline: {node} has no machine")],
         // There is no clock to have timed it by.
-        Some(_) if timeline.outsider.is_some() => Vec::new(),
+        Some(_) if timeline.external_name.is_some() => Vec::new(),
         Some(boot) => position(case, boot),
     };
     if (case.boot.is_none() && !timeline.is_restored(node)) || case.stage == Stage::Authenticated {
@@ -52,7 +52,7 @@ pub fn describe(case: &Case) -> Explanation {
         evidence.extend(token::unfinished_jobs(timeline));
     }
     let unready = case
-        .standing()
+        .join_checks()
         .and_then(|it| it.state.unready_pods.as_ref());
     if let Some((pods, cluster)) = unready.filter(|it| !it.is_empty()).zip(case.cluster()) {
         evidence.push(format!(
@@ -63,18 +63,18 @@ pub fn describe(case: &Case) -> Explanation {
     let failed_pull = timeline.failed_pulls.back();
     evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
 
-    let is_harmless = |it: &&Complaint| HARMLESS.iter().any(|phrase| it.text.contains(phrase));
+    let is_harmless = |it: &&LogError| HARMLESS.iter().any(|phrase| it.text.contains(phrase));
     let telling = case
-        .complaints()
+        .log_errors()
         .filter(|it| !is_harmless(it) && !is_of_bootstrap(case, it));
-    let mut complaints = Vec::from_iter(telling);
+    let mut log_errors = Vec::from_iter(telling);
     // The sort is stable, so among equals the latest stay first.
-    complaints.sort_by_cached_key(|complaint| Reverse(weight(case, complaint)));
-    evidence.extend(complaints.into_iter().take(QUOTED_COMPLAINTS).map(quote));
+    log_errors.sort_by_cached_key(|log_error| Reverse(weight(case, log_error)));
+    evidence.extend(log_errors.into_iter().take(QUOTED_LOG_ERRORS).map(quote));
     Explanation {
         cause: Cause::Unknown,
         evidence,
-        remedy: match timeline.outsider {
+        remedy: match timeline.external_name {
             Some(_) => "no known cause fits what could be checked".to_owned(),
             None => format!(
                 "no known cause fits; the node's logs are in the evidence folder, under {node}"
@@ -85,10 +85,10 @@ pub fn describe(case: &Case) -> Explanation {
 }
 
 /// `talosctl bootstrap` stops etcd's first start, which then fails on every healthy control plane.
-fn is_of_bootstrap(case: &Case, complaint: &Complaint) -> bool {
-    let request = case.complaint("service[etcd](Finished): Bootstrap requested");
-    complaint.text.contains("service[etcd](")
-        && request.is_some_and(|request| complaint.seen.last <= request.seen.last)
+fn is_of_bootstrap(case: &Case, log_error: &LogError) -> bool {
+    let request = case.log_error("service[etcd](Finished): Bootstrap requested");
+    log_error.text.contains("service[etcd](")
+        && request.is_some_and(|request| log_error.seen.last <= request.seen.last)
 }
 
 fn position(case: &Case, boot: &BootRecord) -> Vec<String> {
@@ -114,9 +114,9 @@ fn position(case: &Case, boot: &BootRecord) -> Vec<String> {
 }
 
 /// An error that ended when the node last moved on did not stop it.
-fn weight(case: &Case, complaint: &Complaint) -> (bool, bool, bool) {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.text.contains(phrase));
-    let goes_on = (case.boot).is_some_and(|boot| complaint.seen.last >= boot.last_advance());
+fn weight(case: &Case, log_error: &LogError) -> (bool, bool, bool) {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| log_error.text.contains(phrase));
+    let goes_on = (case.boot).is_some_and(|boot| log_error.seen.last >= boot.last_advance());
     (says(&FATAL), goes_on, says(topics(case.stage)))
 }
 

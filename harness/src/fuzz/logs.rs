@@ -87,7 +87,7 @@ fn meanings(line: &str) -> impl Iterator<Item = Event> {
         .flatten()
         .inspect(move |event| match event {
             Event::Reached { stage, .. } => assert!(*stage <= Stage::TimeSynced),
-            Event::Complained { text, .. } => assert!(text.len() <= line.len()),
+            Event::LogError { text, .. } => assert!(text.len() <= line.len()),
             _ => {}
         })
 }

@@ -33,14 +33,14 @@ pub const RECORDING: Property = Property {
     seeds: || {
         let shorten = |run: &String| {
             let mut lines = seeds::one_of_each_kind(run.lines());
-            let mut complaints = lines
+            let mut log_errors = lines
                 .iter()
                 .filter(|it| it.contains("\"complained\""))
                 .count();
             lines.retain(|line| {
-                let is_complaint = line.contains("\"complained\"");
-                complaints -= usize::from(is_complaint);
-                !is_complaint || complaints < 8
+                let is_log_error = line.contains("\"complained\"");
+                log_errors -= usize::from(is_log_error);
+                !is_log_error || log_errors < 8
             });
             // The last one twice, so that it has a duration.
             let last = lines

@@ -22,7 +22,7 @@ pub fn recorded(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// The guests' logs and all that they complained of, four lines to a seed.
+/// The guests' logs and all that they logged as errors, four lines to a seed.
 pub fn recorded_lines() -> Vec<Vec<u8>> {
     let mut text = [recorded("console.log"), recorded("services.log")]
         .concat()

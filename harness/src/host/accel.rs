@@ -154,9 +154,9 @@ async fn boot_probe(guest: &Boot, round: Duration) -> Result<(Option<String>, bo
     })
     .await;
     qemu.start_kill()?;
-    let complaint = qemu.wait_with_output().await?.stderr;
-    let complaint = String::from_utf8_lossy(&complaint);
-    let said = complaint.lines().find(|line| !line.contains("warning:"));
+    let stderr = qemu.wait_with_output().await?.stderr;
+    let stderr = String::from_utf8_lossy(&stderr);
+    let said = stderr.lines().find(|line| !line.contains("warning:"));
     let said = said
         .map(|line| format!(" (QEMU said: {line})"))
         .unwrap_or_default();

@@ -56,7 +56,7 @@ pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
 }
 
 /// Runs a command to its end, or kills it at `limit`. Returns its output, or an error that quotes
-/// its complaint.
+/// its standard error.
 pub async fn output(command: &mut Command, limit: Duration) -> Result<String> {
     let program = std::path::Path::new(command.as_std().get_program());
     let name = program
@@ -68,12 +68,12 @@ pub async fn output(command: &mut Command, limit: Duration) -> Result<String> {
         .await
         .map_err(|_| anyhow!("{name} did not end within {}", format_duration(limit)))?
         .with_context(|| format!("cannot start {name}"))?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
+    let stderr = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),
         "{name} failed ({}): {}",
         output.status,
-        complaint.trim()
+        stderr.trim()
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -11,8 +11,9 @@ use super::{Nodes, Site};
 use crate::{
     guest::Join,
     observe::{
-        Event, Timeline, objects, pods,
-        standing::{self, Standing, Token},
+        Event, Timeline,
+        join_checks::{self, JoinChecks, Token},
+        objects, pods,
     },
     terms::{Cluster, NodeId, Role, Stage},
 };
@@ -42,10 +43,10 @@ pub async fn examine(site: Arc<Site>, nodes: Arc<Nodes>) -> Result<()> {
                     _ => ANSWER_LIMIT,
                 };
                 let answer = timeout(limit, ask(&site, &client, &join, node, stage)).await;
-                let standing = answer.ok().and_then(Result::ok).unwrap_or_default();
+                let join_checks = answer.ok().and_then(Result::ok).unwrap_or_default();
                 // It may have been replaced meanwhile.
                 if journal.read(|seen| seen.boot_count(node) == boots) {
-                    journal.record(Event::Examined { node, standing });
+                    journal.record(Event::Probed { node, join_checks });
                 }
                 sleep(INTERVAL).await;
             }
@@ -73,14 +74,16 @@ async fn ask(
     join: &Join,
     node: NodeId,
     stage: Stage,
-) -> Result<Standing> {
-    let mut found = Standing::default();
+) -> Result<JoinChecks> {
+    let mut found = JoinChecks::default();
     // A node can be cut off at any stage.
-    let advertised = standing::advertised(client).await;
+    let advertised = join_checks::advertised(client).await;
     found.advertised = advertised.as_ref().ok().cloned();
     if stage == Stage::ApiReached {
         advertised?;
-        found.trusts_cluster = standing::trusts_cluster(client, &join.authority).await.ok();
+        found.trusts_cluster = join_checks::trusts_cluster(client, &join.authority)
+            .await
+            .ok();
         return Ok(found);
     }
     if stage == Stage::Ready {
@@ -89,15 +92,14 @@ async fn ask(
             .get(&node.to_string())
             .await?;
         if let Some(why) = objects::why_not_ready(&object) {
-            site.journal
-                .record(Event::complained(node, "its Node", why));
+            site.journal.record(Event::log_error(node, "its Node", why));
         }
         found.unready_pods = Some(pods::unready_on_host_network(client, &node.to_string()).await?);
         return Ok(found);
     }
-    let token = standing::token(client, &join.token).await?;
+    let token = join_checks::token(client, &join.token).await?;
     if let Token::Valid(groups) = &token {
-        found.denial = standing::denial(client, join.token.id(), groups).await?;
+        found.denial = join_checks::denial(client, join.token.id(), groups).await?;
     }
     found.token = Some(token);
     if stage >= Stage::CsrApproved

@@ -213,7 +213,7 @@ impl Caller {
             () = self.gone() => agent.hang_up(process).await?,
         };
         self.tell(Reply::Output(ran.output)).await?;
-        self.tell(Reply::Complaint(ran.complaint)).await?;
+        self.tell(Reply::Stderr(ran.stderr)).await?;
         Ok(ran.code)
     }
 

@@ -22,7 +22,7 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Output(Vec<u8>),
-    Complaint(Vec<u8>),
+    Stderr(Vec<u8>),
     Status(Box<Status>),
     Exit(u8),
     Error(Blame, String),

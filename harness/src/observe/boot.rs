@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Seen, Sightings, standing::Standing, state::Setting};
+use super::{Occurrences, Seen, join_checks::JoinChecks, state::BootConfig};
 use crate::terms::{Cluster, Stage};
 
 pub struct BootRecord {
@@ -13,12 +13,12 @@ pub struct BootRecord {
     pub powered_on_unix_s: f64,
     pub cluster: Cluster,
     pub token_id: String,
-    pub setting: Option<Setting>,
+    pub setting: Option<BootConfig>,
     /// From power-on.
     pub stages: BTreeMap<Stage, Duration>,
     /// The latest request that was answered with 401, and when any were.
-    pub refused: Option<(String, Sightings)>,
-    pub standing: Option<Seen<Standing>>,
+    pub refused: Option<(String, Occurrences)>,
+    pub join_checks: Option<Seen<JoinChecks>>,
     pub kernel_panic: Option<String>,
     pub registration_cost: Option<Duration>,
     /// How often the guest has restarted itself since it got power.
@@ -34,7 +34,7 @@ impl BootRecord {
         unix_s: f64,
         cluster: Cluster,
         token_id: String,
-        setting: Option<Setting>,
+        setting: Option<BootConfig>,
     ) -> BootRecord {
         BootRecord {
             powered_on,
@@ -44,7 +44,7 @@ impl BootRecord {
             setting,
             stages: BTreeMap::new(),
             refused: None,
-            standing: None,
+            join_checks: None,
             kernel_panic: None,
             registration_cost: None,
             restarts: 0,

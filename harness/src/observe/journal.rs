@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The sizes of the file beyond which these are left out: a guest can cause them without end.
-const COMPLAINTS_LIMIT: u64 = 32 << 20;
+const LOG_ERRORS_LIMIT: u64 = 32 << 20;
 const REFUSALS_LIMIT: u64 = 48 << 20;
 /// No verdict can do without the others, such as restarts, so beyond this the lab has failed.
 const FILE_LIMIT: u64 = 64 << 20;
@@ -117,7 +117,7 @@ impl Journal {
     fn write(&self, at: Duration, event: &Event) {
         let append = || {
             let limit = match event {
-                Event::Complained { .. } => COMPLAINTS_LIMIT,
+                Event::LogError { .. } => LOG_ERRORS_LIMIT,
                 Event::Refused { .. } | Event::PullFailed { .. } => REFUSALS_LIMIT,
                 _ => u64::MAX,
             };
@@ -189,7 +189,7 @@ mod tests {
         };
         assert!(!grows_from(
             33 << 20,
-            Event::complained(NODE, "a", "b".into())
+            Event::log_error(NODE, "a", "b".into())
         ));
         assert!(!grows_from(49 << 20, Event::PullFailed { image, cause }));
         assert!(grows_from(49 << 20, restart.clone()) && !journal.0.broken.is_cancelled());
@@ -200,7 +200,7 @@ mod tests {
     fn an_event_that_came_through_no_log_loses_its_secrets_too() {
         let (journal, folder) = journal();
         let refusal = "bad token abcdef.0123456789abcdef".into();
-        journal.record(Event::complained(NODE, "talosctl", refusal));
+        journal.record(Event::log_error(NODE, "talosctl", refusal));
         let written = fs::read_to_string(folder.path().join(recording::FILE)).unwrap();
         assert!(written.contains("bad token abcdef.<secret:"), "{written}");
     }
@@ -211,10 +211,10 @@ mod tests {
         for password in ["worker-1", "complained"] {
             journal.0.redactor.learn(password);
         }
-        journal.record(Event::complained(NODE, "a", "it complained".into()));
+        journal.record(Event::log_error(NODE, "a", "it complained".into()));
         let mut last = None;
         recording::read(folder.path(), |_, event| last = Some(event)).unwrap();
-        let Some(Event::Complained { node, text, .. }) = last else {
+        let Some(Event::LogError { node, text, .. }) = last else {
             panic!("{last:?}")
         };
         assert!(node == NODE && text.starts_with("it <secret:"), "{text}");

@@ -14,10 +14,10 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
         let unix_s = super::unix_s();
         return Some(Event::Rebooted { node, unix_s });
     }
-    is_complaint(line).then(|| Event::complained(node, log, line.to_owned()))
+    is_log_error(line).then(|| Event::log_error(node, log, line.to_owned()))
 }
 
-fn is_complaint(line: &str) -> bool {
+fn is_log_error(line: &str) -> bool {
     const SIGNS: [&str; 11] = [
         "level=error",
         "level=fatal",

@@ -4,16 +4,16 @@
 pub mod audit;
 mod boot;
 pub mod cluster;
-mod complaints;
 pub mod heartbeats;
 pub mod hosting;
+pub mod join_checks;
 mod journal;
+mod log_errors;
 pub mod logs;
 pub mod node;
 pub mod objects;
 pub mod pods;
 pub mod recording;
-pub mod standing;
 pub mod state;
 mod timeline;
 
@@ -22,15 +22,15 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-pub use boot::BootRecord;
-pub use complaints::{Complaint, Sightings};
-pub use journal::Journal;
 use serde::{Deserialize, Serialize};
-use standing::Standing;
-use state::{NodeStatus, PodStatus, Pool, Release, Secrets, Setting, StaticPods, TokenJob, Vip};
-pub use timeline::{Lapse, Seen, Timeline};
 
 use crate::terms::{Cluster, NodeId, Stage};
+pub use boot::BootRecord;
+use join_checks::JoinChecks;
+pub use journal::Journal;
+pub use log_errors::{LogError, Occurrences};
+use state::{BootConfig, NodeStatus, PodStatus, Pool, Release, Secrets, StaticPods, TokenJob, Vip};
+pub use timeline::{Lapse, Seen, Timeline};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -46,7 +46,7 @@ pub enum Event {
         token_id: String,
         unix_s: f64,
         /// The earliest recordings lack it.
-        setting: Option<Setting>,
+        setting: Option<BootConfig>,
     },
     /// The guest restarted itself, which begins a new boot.
     Rebooted {
@@ -96,7 +96,8 @@ pub enum Event {
         proof: Option<String>,
     },
     /// A line of a log that reports an error.
-    Complained {
+    #[serde(rename = "complained")]
+    LogError {
         node: NodeId,
         log: String,
         text: String,
@@ -125,9 +126,11 @@ pub enum Event {
         expired: BTreeMap<String, String>,
     },
     /// What its cluster said of a node.
-    Examined {
+    #[serde(rename = "examined")]
+    Probed {
         node: NodeId,
-        standing: Standing,
+        #[serde(rename = "standing")]
+        join_checks: JoinChecks,
     },
     /// The host's processor time that the node's VM had used when it registered.
     RegistrationCost {
@@ -139,7 +142,7 @@ pub enum Event {
         node: NodeId,
         pods: StaticPods,
     },
-    /// Likewise.
+    /// The VIP that a control plane is configured to hold.
     Vip {
         node: NodeId,
         vip: Vip,
@@ -190,9 +193,9 @@ pub fn power_on() -> Event {
 }
 
 impl Event {
-    pub fn complained(node: NodeId, log: &str, text: String) -> Event {
+    pub fn log_error(node: NodeId, log: &str, text: String) -> Event {
         let log = log.to_owned();
-        Event::Complained { node, log, text }
+        Event::LogError { node, log, text }
     }
 
     pub fn reached(node: NodeId, stage: Stage) -> Event {

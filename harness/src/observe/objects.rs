@@ -8,7 +8,7 @@ use k8s_openapi::api::{
 };
 use kube::ResourceExt;
 
-use super::{Event, standing::past_expiration};
+use super::{Event, join_checks::past_expiration};
 use crate::{
     cluster::{rbac::KUBELET_SIGNER, watch::Objects},
     pki,

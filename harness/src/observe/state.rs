@@ -8,7 +8,7 @@ use crate::terms::{MachineSize, NodeId};
 
 /// What a node was powered on with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setting {
+pub struct BootConfig {
     pub size: MachineSize,
     /// The URL that its kubelet is to join at.
     pub endpoint: String,

@@ -16,7 +16,7 @@ pub const LOG: Property = Property {
         let text = with_token(input).filter(|it| it.contains(&format!(" abcdef.{SECRET} ")));
         let text = text.filter(|it| !it.contains(['\x1b', '\0']));
         let log = Log::read(text.as_ref().map_or(input, String::as_bytes)).unwrap();
-        let (meant_something, mut lineup) = (!log.complaints.is_empty(), Lineup::default());
+        let (meant_something, mut lineup) = (!log.log_errors.is_empty(), Lineup::default());
         lineup.add_worker(None, vec![log]);
         let shown =
             render_findings(&lineup.findings(&Hosting::default(), None, &mut Gaps::default()));

@@ -17,7 +17,7 @@ impl Lineup {
         let has_logs = !logs.is_empty();
         for log in logs {
             worker.position = Position::further(worker.position, log.position);
-            worker.complaints.extend(log.complaints);
+            worker.log_errors.extend(log.log_errors);
         }
         if has_logs {
             (worker.position).get_or_insert(Position::UNKNOWN);

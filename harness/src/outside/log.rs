@@ -1,4 +1,4 @@
-//! Reads how far a node got, and what it complained of, from a saved log.
+//! Reads how far a node got, and what it logged as errors, from a saved log.
 
 use std::{
     collections::VecDeque,
@@ -15,8 +15,8 @@ use crate::{
     vm::CONSOLE,
 };
 
-const COMPLAINTS_KEPT: usize = 20_000;
-const COMPLAINT_BYTES_KEPT: usize = 8 << 20;
+const LOG_ERRORS_KEPT: usize = 20_000;
+const LOG_ERROR_BYTES_KEPT: usize = 8 << 20;
 /// A kubelet without a pod network says so every 5 s, for as long as that lasts.
 const RECENT_LINES: usize = 20;
 
@@ -62,8 +62,8 @@ const HELD: &[([&str; 2], Stage)] = &[
 pub struct Log {
     /// `None` if no line is a kubelet's or Talos's.
     pub position: Option<Position>,
-    pub complaints: VecDeque<Event>,
-    complaint_bytes: usize,
+    pub log_errors: VecDeque<Event>,
+    log_error_bytes: usize,
 }
 
 impl Log {
@@ -85,9 +85,9 @@ impl Log {
                     ..
                 }) => has_time = true,
                 Some(Event::Reached { stage, .. }) => log.learn(Position::past(stage)),
-                Some(Event::Complained {
+                Some(Event::LogError {
                     log: source, text, ..
-                }) => log.complain(&source, &text),
+                }) => log.add_error(&source, &text),
                 Some(Event::KernelPanic { node, text }) => log.keep(Event::KernelPanic {
                     node,
                     text: without_tokens(&text),
@@ -113,28 +113,28 @@ impl Log {
         Ok(log)
     }
 
-    fn complain(&mut self, source: &str, text: &str) {
+    fn add_error(&mut self, source: &str, text: &str) {
         for (_, stage) in HELD
             .iter()
             .filter(|(both, _)| both.iter().all(|it| text.contains(it)))
         {
             self.learn(Position::held_at(*stage));
         }
-        self.keep(Event::complained(NODE, source, without_tokens(text)));
+        self.keep(Event::log_error(NODE, source, without_tokens(text)));
     }
 
     fn keep(&mut self, event: Event) {
         let bytes = |event: &Event| match event {
-            Event::Complained { text, .. } | Event::KernelPanic { text, .. } => text.len(),
+            Event::LogError { text, .. } | Event::KernelPanic { text, .. } => text.len(),
             _ => 0,
         };
-        self.complaint_bytes += bytes(&event);
-        self.complaints.push_back(event);
-        while (self.complaints.len() > COMPLAINTS_KEPT
-            || self.complaint_bytes > COMPLAINT_BYTES_KEPT)
-            && let Some(oldest) = self.complaints.pop_front()
+        self.log_error_bytes += bytes(&event);
+        self.log_errors.push_back(event);
+        while (self.log_errors.len() > LOG_ERRORS_KEPT
+            || self.log_error_bytes > LOG_ERROR_BYTES_KEPT)
+            && let Some(oldest) = self.log_errors.pop_front()
         {
-            self.complaint_bytes -= bytes(&oldest);
+            self.log_error_bytes -= bytes(&oldest);
         }
     }
 
@@ -156,13 +156,13 @@ fn understand(line: &str) -> (String, Option<Event>) {
     {
         let event = match entry["err"].as_str() {
             // A kubelet's own JSON has a verbosity on all but its errors.
-            Some(error) if entry["v"].is_null() => Some(Event::complained(
+            Some(error) if entry["v"].is_null() => Some(Event::log_error(
                 NODE,
                 "kubelet",
                 format!("{message}: {error}"),
             )),
             None if entry["v"].is_null() && entry["ts"].is_number() => {
-                Some(Event::complained(NODE, "kubelet", message.to_owned()))
+                Some(Event::log_error(NODE, "kubelet", message.to_owned()))
             }
             _ => json.and_then(|json| talos::logs::service_event(NODE, json)),
         };
@@ -172,7 +172,7 @@ fn understand(line: &str) -> (String, Option<Event>) {
         .match_indices(['E', 'F'])
         .find(|(at, _)| logs::is_klog_error(&line[*at..]))
     {
-        Some((at, _)) => Some(Event::complained(NODE, "kubelet", line[at..].to_owned())),
+        Some((at, _)) => Some(Event::log_error(NODE, "kubelet", line[at..].to_owned())),
         None => logs::event(NODE, CONSOLE, line),
     };
     (line.to_owned(), event)

@@ -11,8 +11,9 @@ use super::{
 };
 use crate::{
     observe::{
-        Event, pods,
-        standing::{self, Standing, Token},
+        Event,
+        join_checks::{self, JoinChecks, Token},
+        pods,
     },
     terms::{BootstrapToken, Stage},
 };
@@ -70,11 +71,11 @@ impl Survey {
         if let Some(sighting) = sighting {
             suspect.position = Position::further(suspect.position, Some(sighting.position));
             let remark = without_tokens(&sighting.remark);
-            (suspect.complaints).push(Event::complained(NODE, "cluster", remark));
+            (suspect.log_errors).push(Event::log_error(NODE, "cluster", remark));
         }
         if sighting.is_some() && suspect.position == Some(Position::held_at(Stage::Ready)) {
             let pods = pods::unready_on_host_network(&self.client, &suspect.name);
-            suspect.standing.unready_pods = gaps.check("the node's pods", pods).await;
+            suspect.join_checks.unready_pods = gaps.check("the node's pods", pods).await;
         }
         let needs_token = |it: Position| it.needs.is_some_and(|stage| stage <= Stage::CsrIssued);
         if !suspect.position.is_none_or(needs_token) {
@@ -82,10 +83,12 @@ impl Survey {
         }
         if let Some(config) = config {
             self.present(suspect, &config.token, gaps).await;
-            suspect.standing.trusts_cluster = self.is_trusted_by(config, gaps).await;
+            suspect.join_checks.trusts_cluster = self.is_trusted_by(config, gaps).await;
         } else if let Some((id, groups)) = sighting.and_then(|it| it.bearer.as_ref()) {
             suspect.token_id.clone_from(id);
-            suspect.standing = self.standing(id, Token::Valid(groups.clone()), gaps).await;
+            suspect.join_checks = self
+                .join_checks(id, Token::Valid(groups.clone()), gaps)
+                .await;
         } else if suspect.position.is_some_and(|it| it.is_held) {
             match source {
                 Some(token) => self.present(suspect, token, gaps).await,
@@ -93,10 +96,10 @@ impl Survey {
             }
         }
         let has_csr = sighting.is_some() && suspect.stuck_at() >= Some(Stage::CsrApproved);
-        if has_csr && suspect.standing.denial.is_none() {
+        if has_csr && suspect.join_checks.denial.is_none() {
             let dead = pods::dead_controller_manager(&self.client, pods::OWN);
             let dead = gaps.check("the controller manager's pods", dead).await;
-            suspect.standing.controller_manager = dead.flatten();
+            suspect.join_checks.controller_manager = dead.flatten();
         }
     }
 
@@ -107,7 +110,7 @@ impl Survey {
             return;
         };
         suspect.tokens = self.token_ids();
-        suspect.standing.token = Some(Token::Absent);
+        suspect.join_checks.token = Some(Token::Absent);
         for token in tokens {
             self.present(suspect, token, gaps).await;
             if suspect.stuck_at().is_none() {
@@ -117,12 +120,12 @@ impl Survey {
     }
 
     pub async fn present(&self, suspect: &mut Suspect, token: &BootstrapToken, gaps: &mut Gaps) {
-        let held = standing::token(&self.client, token);
+        let held = join_checks::token(&self.client, token);
         suspect.token_id = token.id().to_owned();
         suspect.tokens = self.token_ids();
-        suspect.standing = match gaps.check("the node's token", held).await {
-            Some(held) => self.standing(token.id(), held, gaps).await,
-            None => Standing::default(),
+        suspect.join_checks = match gaps.check("the node's token", held).await {
+            Some(held) => self.join_checks(token.id(), held, gaps).await,
+            None => JoinChecks::default(),
         };
     }
 
@@ -137,22 +140,22 @@ impl Survey {
             gaps.not_given(what, "the certificate in the file itself");
             return None;
         };
-        gaps.check(what, standing::trusts_cluster(&self.client, pem))
+        gaps.check(what, join_checks::trusts_cluster(&self.client, pem))
             .await
     }
 
-    async fn standing(&self, id: &str, token: Token, gaps: &mut Gaps) -> Standing {
+    async fn join_checks(&self, id: &str, token: Token, gaps: &mut Gaps) -> JoinChecks {
         let denial = match &token {
             Token::Valid(groups) => {
-                let denial = standing::denial(&self.client, id, groups);
+                let denial = join_checks::denial(&self.client, id, groups);
                 gaps.check(ACCESS, denial).await.flatten()
             }
             _ => None,
         };
-        Standing {
+        JoinChecks {
             token: Some(token),
             denial,
-            ..Standing::default()
+            ..JoinChecks::default()
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     diagnose::diagnose,
     observe::{
         Event, Timeline,
-        standing::{Standing, Token},
+        join_checks::{JoinChecks, Token},
     },
     terms::{Cluster, Finding, Stage},
 };
@@ -32,10 +32,10 @@ pub struct Suspect {
     pub is_live: bool,
     /// A stage that nothing can pass, as the control plane is not fit for it.
     pub obstacle: Option<Stage>,
-    pub standing: Standing,
+    pub join_checks: JoinChecks,
     /// The ids of the cluster's tokens.
     pub tokens: Option<BTreeSet<String>>,
-    pub complaints: Vec<Event>,
+    pub log_errors: Vec<Event>,
 }
 
 impl Position {
@@ -96,13 +96,13 @@ impl Suspect {
             expired: [].into(),
         }));
         events.extend(hosting.events.iter().cloned());
-        events.extend(self.complaints);
-        events.push(Event::Examined {
+        events.extend(self.log_errors);
+        events.push(Event::Probed {
             node,
-            standing: self.standing,
+            join_checks: self.join_checks,
         });
         let mut timeline = Timeline::default();
-        timeline.outsider = Some(self.name);
+        timeline.external_name = Some(self.name);
         // Only their order is known.
         for (event, at) in events.iter().zip(0..) {
             timeline.add(Duration::from_millis(at), event);
@@ -122,12 +122,12 @@ impl Suspect {
             Some(position) => position.needs?,
             None => Stage::Booted,
         };
-        let Standing {
+        let JoinChecks {
             trusts_cluster,
             token,
             denial,
             ..
-        } = &self.standing;
+        } = &self.join_checks;
         let obstacles = [
             (*trusts_cluster == Some(false)).then_some(Stage::ApiReached),
             token

@@ -71,7 +71,7 @@ impl Logs {
         let is_quoted_entry = |line: &str| {
             line.contains(source)
                 && matches!(service_event(node, line),
-                    Some(Event::Complained { log, text, .. }) if log == source && is_quoted(&text))
+                    Some(Event::LogError { log, text, .. }) if log == source && is_quoted(&text))
         };
         self.machines(node).iter().find_map(|machine| {
             let file = |log| format!("{machine}/{log}.log");

@@ -90,11 +90,12 @@ impl ScenarioReport {
 
 /// Nodes of one role that are stuck alike are told as one.
 pub(super) fn alike(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &[Finding])> {
-    let gist = |it: &Finding| {
+    let dedup_key = |it: &Finding| {
         let role = it.node.parse::<NodeId>().map(|it| it.role);
         (role, it.stage, it.cause)
     };
-    let groups = findings.chunk_by(move |a, b| gist(a) == gist(b) && a.remedy == b.remedy);
+    let groups =
+        findings.chunk_by(move |a, b| dedup_key(a) == dedup_key(b) && a.remedy == b.remedy);
     groups.filter_map(<[Finding]>::split_first)
 }
 

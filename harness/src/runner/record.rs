@@ -109,9 +109,9 @@ mod tests {
         step_ends(at(3), false, &mut report);
         step_begins(&steps[1], at(4), 2.0, &mut report);
         step_ends(at(9), false, &mut report);
-        let gist = |it: &StepReport| (it.line, it.took_s(), it.budget_s, it.done);
+        let dedup_key = |it: &StepReport| (it.line, it.took_s(), it.budget_s, it.done);
         assert_eq!(
-            Vec::from_iter(report.steps.iter().map(gist)),
+            Vec::from_iter(report.steps.iter().map(dedup_key)),
             [(3, 1.0, None, true), (4, 5.0, Some(60.0), false)]
         );
     }

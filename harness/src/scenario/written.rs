@@ -1,24 +1,26 @@
 //! A scenario as its file has it: the keys, and each value as text with its position.
 //!
 //! Values stay text until they are resolved, so that YAML's guesses at types never apply (a token
-//! can look like a number) and every complaint has a line and a column. Untagged enums and
+//! can look like a number) and every error has a line and a column. Untagged enums and
 //! `flatten` would lose the positions, so there are none.
 
 mod charts;
 mod kube_yaml;
 
-use std::fmt;
-use std::marker::PhantomData;
-use std::str::FromStr;
+use std::{fmt, marker::PhantomData, str::FromStr};
 
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
 use serde_saphyr::{Location, Spanned};
 
-pub(super) use self::charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
-pub(super) use self::kube_yaml::KubeYaml;
-use super::error::{Checked, Problem};
-use super::inject::Inject;
+use super::{
+    error::{Checked, Problem},
+    inject::Inject,
+};
+pub(super) use charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
+pub(super) use kube_yaml::KubeYaml;
 
 /// All that can be read before a matrix's values are filled in.
 #[derive(Deserialize)]

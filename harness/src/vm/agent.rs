@@ -33,7 +33,7 @@ pub struct Ran {
     /// As a shell gives it: above 128 for a signal.
     pub code: u8,
     pub output: Vec<u8>,
-    pub complaint: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 impl Agent {
@@ -50,8 +50,8 @@ impl Agent {
     pub async fn run(&self, script: &str) -> Result<Vec<u8>> {
         let whole = async { self.wait(self.start(script).await?).await };
         let ran = timeout(ANSWER_LIMIT, whole).await.context(SILENT)??;
-        let complaint = String::from_utf8_lossy(&ran.complaint);
-        ensure!(ran.code == 0, "`{script}` failed in the guest: {complaint}");
+        let stderr = String::from_utf8_lossy(&ran.stderr);
+        ensure!(ran.code == 0, "`{script}` failed in the guest: {stderr}");
         Ok(ran.output)
     }
 
@@ -79,7 +79,7 @@ impl Agent {
                 return Ok(Ran {
                     code: code.and_then(|it| it.try_into().ok()).unwrap_or(u8::MAX),
                     output: status.out_data.unwrap_or_default(),
-                    complaint: status.err_data.unwrap_or_default(),
+                    stderr: status.err_data.unwrap_or_default(),
                 });
             }
         }

@@ -13,8 +13,13 @@ use command_fds::{CommandFdExt, FdMapping};
 use tokio::net::{UnixStream, unix::pipe};
 
 use super::{
-    Boot, CONSOLE, Listener, Memory, Qemu, Vm, agent::Agent, capture, disk, link, log, memory,
-    qemu, qemu::fd, qmp::Qmp, supervisor::Supervisor, terminal::Terminal,
+    Boot, CONSOLE, Listener, Memory, Qemu, Vm,
+    agent::Agent,
+    capture, disk, link, log, memory,
+    qemu::{self, fd},
+    qmp::Qmp,
+    supervisor::Supervisor,
+    terminal::Terminal,
 };
 use crate::{
     evidence::Redactor,
@@ -99,8 +104,8 @@ impl Launch {
             });
         }
 
-        let complaints = self.evidence.join("qemu.log");
-        let output = File::create(&complaints)?;
+        let stderr_file = self.evidence.join("qemu.log");
+        let output = File::create(&stderr_file)?;
         let child = process::command(Qemu::PROGRAM)
             .args(arguments)
             .current_dir(&self.folder)
@@ -109,7 +114,7 @@ impl Launch {
             .fd_mappings(inherited)?
             .spawn()
             .context("cannot start QEMU")?;
-        let process = Supervisor::watch(child, complaints, self.listener)?;
+        let process = Supervisor::watch(child, stderr_file, self.listener)?;
         let connect = async {
             let qmp = Qmp::open(qmp).await?;
             if self.frozen.is_some() {

@@ -15,12 +15,11 @@ use tokio::process::Child;
 use tokio_util::sync::CancellationToken;
 
 use super::{Listener, qmp::Qmp};
-use crate::host::task;
-use crate::host::usage;
+use crate::host::{task, usage};
 
 pub struct Supervisor {
     pub pid: u32,
-    complaints: PathBuf,
+    stderr_file: PathBuf,
     kill: CancellationToken,
     gone: CancellationToken,
     may_end: Arc<AtomicBool>,
@@ -30,12 +29,12 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn watch(
         mut child: Child,
-        complaints: PathBuf,
+        stderr_file: PathBuf,
         listener: Arc<dyn Listener>,
     ) -> Result<Self> {
         let supervisor = Supervisor {
             pid: child.id().context("QEMU ended at once")?,
-            complaints: complaints.clone(),
+            stderr_file: stderr_file.clone(),
             kill: CancellationToken::new(),
             gone: CancellationToken::new(),
             may_end: Arc::default(),
@@ -57,7 +56,7 @@ impl Supervisor {
                     } else {
                         format!("QEMU died ({status})")
                     };
-                    listener.broke(anyhow!(explain(&event, &complaints)));
+                    listener.broke(anyhow!(explain(&event, &stderr_file)));
                 }
                 Some(Err(error)) => listener.broke(error.into()),
             }
@@ -77,7 +76,7 @@ impl Supervisor {
 
     /// `event`, with QEMU's last words.
     pub fn explain(&self, event: &str) -> String {
-        explain(event, &self.complaints)
+        explain(event, &self.stderr_file)
     }
 
     pub fn cpu(&self) -> Duration {
@@ -101,9 +100,9 @@ impl Drop for Supervisor {
     }
 }
 
-fn explain(event: &str, complaints: &Path) -> String {
-    let complaints = fs::read_to_string(complaints).unwrap_or_default();
-    match complaints.lines().last() {
+fn explain(event: &str, stderr_file: &Path) -> String {
+    let stderr_file = fs::read_to_string(stderr_file).unwrap_or_default();
+    match stderr_file.lines().last() {
         Some(line) => format!("{event}: {line}"),
         None => event.to_owned(),
     }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::{NODE, verdict};
 use crate::{
     observe::{
-        Event, Timeline, power_on,
-        standing::{Denial, Standing, Token},
+        Event, Timeline,
+        join_checks::{Denial, JoinChecks, Token},
+        power_on,
     },
     terms::{Cause, Permission, Stage},
 };
@@ -24,22 +25,22 @@ fn stuck_at(stage: Stage, events: &[&Event]) -> Timeline {
     timeline
 }
 
-fn examined(standing: Standing) -> Event {
-    Event::Examined {
+fn examined(join_checks: JoinChecks) -> Event {
+    Event::Probed {
         node: NODE,
-        standing,
+        join_checks,
     }
 }
 
 #[test]
 #[rustfmt::skip]
 fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
-    let failed = |error: &str| Event::complained(NODE, "kubelet", format!(r#"Get "https://a:6443/api/v1/nodes": {error}"#));
+    let failed = |error: &str| Event::log_error(NODE, "kubelet", format!(r#"Get "https://a:6443/api/v1/nodes": {error}"#));
     let dial = |to| failed(&format!("dial tcp {to}:6443: connect: connection refused"));
     let (own, other, proxy) = (&dial("10.5.0.2"), &dial("10.5.0.9"), &dial("127.0.0.1"));
     let (lookup, stall) = (&failed("dial tcp: lookup a: i/o timeout"), &failed("net/http: TLS handshake timeout"));
-    let up = &examined(Standing { advertised: Some(["10.5.0.2".to_owned()].into()), ..Standing::default() });
-    let down = &examined(Standing::default());
+    let up = &examined(JoinChecks { advertised: Some(["10.5.0.2".to_owned()].into()), ..JoinChecks::default() });
+    let down = &examined(JoinChecks::default());
     let cases: [(&[&Event], _); _] = [
         (&[up, own, own, up], (Cause::EndpointBlocked, true)),
         (&[up, own, up], (Cause::EndpointBlocked, false)),
@@ -59,14 +60,14 @@ fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
 
 #[test]
 fn missing_rbac_counts_at_its_own_stage_and_not_while_a_job_may_add_it() {
-    let denied = &examined(Standing {
+    let denied = &examined(JoinChecks {
         token: Some(Token::Valid([].into())),
         denial: Some(Denial {
             permission: Permission::Request,
             role: "role".into(),
             bound: [].into(),
         }),
-        ..Standing::default()
+        ..JoinChecks::default()
     });
     let (job, missing) = (&Event::ActiveJobs { count: 1 }, Cause::JoinRbacMissing);
     let at = |stage, events: &[&Event]| verdict(&stuck_at(stage, events), 0);
@@ -88,12 +89,12 @@ fn a_cni_is_missing_only_once_it_is_late_and_no_pod_is_bringing_one() {
         let unready_pods = Some(pods.iter().map(|it| (*it).to_owned()).collect());
         let mut timeline = stuck_at(
             Stage::Ready,
-            &[&examined(Standing {
+            &[&examined(JoinChecks {
                 unready_pods,
-                ..Standing::default()
+                ..JoinChecks::default()
             })],
         );
-        let error = Event::complained(NODE, "kubelet", "NetworkPluginNotReady".to_owned());
+        let error = Event::log_error(NODE, "kubelet", "NetworkPluginNotReady".to_owned());
         timeline.add(Duration::from_secs(until), &error);
         verdict(&timeline, 0).0
     };

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::super::diagnose;
 use crate::{
+    diagnose::diagnose,
     observe::{Event, Timeline, state::StaticPods},
     terms::{Cause, Cluster, NodeId, Stage},
 };
@@ -35,7 +35,7 @@ fn logging(stuck_at: Stage, line: &str, moments: &[u64]) -> Timeline {
     for at in moments {
         timeline.add(
             Duration::from_secs(*at),
-            &Event::complained(PLANE, "log", line.to_owned()),
+            &Event::log_error(PLANE, "log", line.to_owned()),
         );
     }
     timeline
@@ -133,7 +133,7 @@ fn an_unknown_cause_quotes_what_tells_and_not_what_came_last() {
     for (line, at) in later.into_iter().zip(10..) {
         timeline.add(
             Duration::from_secs(at),
-            &Event::complained(PLANE, "log", line.to_owned()),
+            &Event::log_error(PLANE, "log", line.to_owned()),
         );
     }
     let evidence = diagnose(&timeline, PLANE).unwrap().evidence;

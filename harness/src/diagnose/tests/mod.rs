@@ -81,7 +81,7 @@ fn a_token_job_of_any_release_holds_the_verdict_off() {
 fn only_a_failure_of_etcd_after_its_bootstrap_is_quoted() {
     let mut timeline = refused(&["abcdef"], &[]);
     let mut is_quoted_after = |at, text: &str| {
-        let line = Event::complained(NODE, "console", format!("service[etcd]{text}"));
+        let line = Event::log_error(NODE, "console", format!("service[etcd]{text}"));
         timeline.add(Duration::from_secs(at), &line);
         let evidence = diagnose(&timeline, NODE).unwrap().evidence;
         evidence.iter().any(|line| line.contains("service[etcd]"))

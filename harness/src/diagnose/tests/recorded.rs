@@ -8,8 +8,8 @@ use std::{
     time::Duration,
 };
 
-use super::super::{Since, diagnose, findings_in, is_conclusive};
 use crate::{
+    diagnose::{Since, diagnose, findings_in, is_conclusive},
     observe::{
         Event, Timeline, recording,
         state::{JobState, TokenJob},
@@ -180,15 +180,15 @@ fn a_healthy_join_prints_errors_and_never_has_a_cause() {
         .iter()
         .filter(|(case, ..)| case.ends_with("healthy-join"))
     {
-        let mut complaints = 0;
+        let mut log_errors = 0;
         replay(case, |timeline, at, event| {
-            if let Event::Complained { node, .. } = event {
-                complaints += 1;
+            if let Event::LogError { node, .. } = event {
+                log_errors += 1;
                 let cause = diagnose(timeline, *node).map_or(Cause::Unknown, |it| it.cause);
                 assert_eq!(cause, Cause::Unknown, "{case} at {at:?}");
             }
         });
-        assert!(complaints > 10, "{case}");
+        assert!(log_errors > 10, "{case}");
     }
 }
 

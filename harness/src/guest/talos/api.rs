@@ -148,7 +148,7 @@ impl NodeApi {
     pub async fn troubles(&self) -> Vec<Event> {
         if let Err(error) = self.network.try_connect(endpoint(self.node)).await {
             let text = format!("the Talos API, port {PORT}, is closed: {error}");
-            return vec![Event::complained(self.node, "talosctl", text)];
+            return vec![Event::log_error(self.node, "talosctl", text)];
         }
         let listing = self.get("machinestatus").await.unwrap_or_default();
         resources::events(self.node, &listing)
@@ -205,7 +205,7 @@ impl NodeApi {
                 Ok(answer) => return Ok(answer),
                 Err(refusal) if says(&refusal, &[DONE_ALREADY]) => return Ok(String::new()),
                 Err(refusal) if says(&refusal, &FINAL_REFUSALS) => return Err(refusal),
-                Err(refusal) => journal.record(Event::complained(
+                Err(refusal) => journal.record(Event::log_error(
                     self.node,
                     "talosctl",
                     format!("{refusal:#}"),

@@ -27,7 +27,7 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     {
         Stage::TimeSynced
     } else {
-        let is_complaint = [
+        let is_log_error = [
             "\"error\": ",
             "WARNING: ",
             "failed",
@@ -37,7 +37,7 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
         ]
         .into_iter()
         .any(says);
-        return is_complaint.then(|| Event::complained(node, crate::vm::CONSOLE, text.to_owned()));
+        return is_log_error.then(|| Event::log_error(node, crate::vm::CONSOLE, text.to_owned()));
     };
     Some(Event::reached(node, stage))
 }
@@ -84,5 +84,5 @@ pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
         }
         _ => return None,
     };
-    Some(Event::complained(node, &entry.service, text))
+    Some(Event::log_error(node, &entry.service, text))
 }

@@ -23,7 +23,7 @@ fn replay(case: &str) -> Timeline {
     let observed = observed.lines().map(serde_json::from_str::<Event>);
     let mut events = Vec::from_iter(observed.map(Result::unwrap).filter(|event| match event {
         Event::Reached { stage, .. } => *stage >= Stage::KubeletStarted,
-        Event::Complained { .. } | Event::Rebooted { .. } => false,
+        Event::LogError { .. } | Event::Rebooted { .. } => false,
         _ => true,
     }));
     let on_console =
@@ -46,8 +46,8 @@ fn finding(case: &str) -> Finding {
     diagnose(&replay(case), NODE).unwrap()
 }
 
-fn complaints(timeline: &Timeline) -> Vec<String> {
-    let said = timeline.complaints(NODE);
+fn log_errors(timeline: &Timeline) -> Vec<String> {
+    let said = timeline.log_errors(NODE);
     said.map(|it| format!("{}: {}", it.log, it.text)).collect()
 }
 
@@ -76,7 +76,7 @@ fn a_small_disk_stops_the_boot_at_storage_and_talos_says_why() {
     );
     assert_quotes(&found.evidence, "console", "not enough space");
     assert_quotes(
-        &complaints(&replay("small-disk")),
+        &log_errors(&replay("small-disk")),
         "resources",
         "the machine is booting",
     );
@@ -91,7 +91,7 @@ fn a_worker_without_its_api_has_all_twelve_stages_and_says_what_it_lacks() {
     let boot = timeline.boot(NODE).unwrap();
     assert_eq!(Vec::from_iter(boot.stages.keys().copied()), Stage::ALL);
     assert_quotes(
-        &complaints(&timeline),
+        &log_errors(&timeline),
         "controller-runtime",
         "invalid token",
     );

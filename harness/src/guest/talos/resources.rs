@@ -67,7 +67,7 @@ pub fn failed_volumes(node: NodeId, listing: &str) -> Vec<Event> {
     let failure = |volume: Value| {
         let (id, why) = (id(&volume)?, volume["spec"]["errorMessage"].as_str()?);
         let text = format!("the volume {id} has failed: {why}");
-        (volume["spec"]["phase"] == "failed").then(|| Event::complained(node, "resources", text))
+        (volume["spec"]["phase"] == "failed").then(|| Event::log_error(node, "resources", text))
     };
     of_kind(listing, "VolumeStatuses.")
         .filter_map(failure)
@@ -77,8 +77,8 @@ pub fn failed_volumes(node: NodeId, listing: &str) -> Vec<Event> {
 /// `listing` is what `talosctl get machinestatus --output json` printed: one object after another.
 pub fn events(node: NodeId, listing: &str) -> Vec<Event> {
     let troubles = each(listing).filter_map(trouble);
-    let complaint = |text| Event::complained(node, "resources", text);
-    troubles.map(complaint).collect()
+    let log_error = |text| Event::log_error(node, "resources", text);
+    troubles.map(log_error).collect()
 }
 
 pub fn ids(listing: &str) -> BTreeSet<String> {

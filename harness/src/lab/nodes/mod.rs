@@ -14,18 +14,18 @@ use std::{
 
 use anyhow::{Context, Result};
 use futures::{FutureExt, future::try_join_all};
-pub use mistakes::Misconfiguration;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Handle, Site, turns::Turns};
 use crate::{
     guest::{Join, NodeSpec, talos::api::NodeApi},
     host::{priority::Niceness, resources},
-    observe::{Event, Timeline, state::Setting, unix_s},
+    observe::{Event, Timeline, state::BootConfig, unix_s},
     scenario::{Mistake, Scenario},
     terms::{MachineSize, NodeId, Stage},
     vm::{DiskHealth, Memory, Vm},
 };
+pub use mistakes::Misconfiguration;
 
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
 
@@ -268,7 +268,7 @@ fn powered_on(spec: &NodeSpec, size: MachineSize) -> Event {
         cluster: spec.join.cluster,
         token_id: spec.join.token.id().to_owned(),
         unix_s: unix_s(),
-        setting: Some(Setting {
+        setting: Some(BootConfig {
             size,
             endpoint: spec.join.server.clone(),
             address: spec.join.address,

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result};
-use muster_images::Cache;
-use muster_images::registry::{
-    Content, Digest, Reference, Registries, Repository, Upstream, is_absent,
+use muster_images::{
+    Cache,
+    registry::{Content, Digest, Reference, Registries, Repository, Upstream, is_absent},
 };
 use tokio::fs::File;
 
-use super::arriving::Arriving;
-use super::jobs::Jobs;
-use super::response::{self, Refusal, Reply};
-use super::route::Place;
+use super::{
+    arriving::Arriving,
+    jobs::Jobs,
+    response::{self, Refusal, Reply},
+    route::Place,
+};
 
 type OnFailure = Arc<dyn Fn(&str, &Error) + Send + Sync>;
 
@@ -26,7 +28,7 @@ pub struct PullThrough {
 }
 
 /// Whom to tell, and what, if a request cannot be met.
-struct Complaint {
+struct FailureReporter {
     on_failure: OnFailure,
     image: String,
     if_absent: Refusal,
@@ -60,10 +62,10 @@ impl PullThrough {
             Reference::Tag(tag) => format!("{place}:{tag}"),
             Reference::Digest(digest) => format!("{place}@{digest}"),
         };
-        let (repository, complaint) = self.open(&place, image, Refusal::UnknownManifest)?;
+        let (repository, reporter) = self.open(&place, image, Refusal::UnknownManifest)?;
         let key = (place, reference.clone());
         let mut job = self.manifests.join(key, move |is_wanted| {
-            complaint.check(repository.manifest(&reference), is_wanted)
+            reporter.check(repository.manifest(&reference), is_wanted)
         })?;
         let content = job.finished().await?;
         response::manifest(&content.digest, File::open(&content.path).await?).await
@@ -75,20 +77,20 @@ impl PullThrough {
         digest: Digest,
         range: Option<&str>,
     ) -> Result<Reply, Refusal> {
-        let (repository, complaint) = self.open(&place, place.to_string(), Refusal::UnknownBlob)?;
+        let (repository, reporter) = self.open(&place, place.to_string(), Refusal::UnknownBlob)?;
         let arriving = Arriving::at(repository.arriving(&digest)).await;
         let wanted = digest.clone();
         let job = self.blobs.join((place, digest.clone()), move |is_wanted| {
-            complaint.check(repository.blob(&wanted, is_wanted), is_wanted)
+            reporter.check(repository.blob(&wanted, is_wanted), is_wanted)
         })?;
         arriving.serve(&digest, job, range).await
     }
 
     pub(super) async fn blob_size(&self, place: Place, digest: Digest) -> Result<Reply, Refusal> {
-        let (repository, complaint) = self.open(&place, place.to_string(), Refusal::UnknownBlob)?;
+        let (repository, reporter) = self.open(&place, place.to_string(), Refusal::UnknownBlob)?;
         let wanted = digest.clone();
         let mut job = self.sizes.join((place, digest.clone()), move |is_wanted| {
-            complaint.check(repository.blob_size(&wanted), is_wanted)
+            reporter.check(repository.blob_size(&wanted), is_wanted)
         })?;
         response::blob_size(&digest, job.finished().await?)
     }
@@ -98,23 +100,23 @@ impl PullThrough {
         place: &Place,
         image: String,
         if_absent: Refusal,
-    ) -> Result<(Repository, Complaint), Refusal> {
+    ) -> Result<(Repository, FailureReporter), Refusal> {
         let host = place.host.as_ref();
         let repository = host
             .context("it is not among the lab's own images")
             .and_then(|host| self.registries.repository(host, &place.name))
             .inspect_err(|cause| (self.on_failure)(&image, cause))
             .map_err(|_| if_absent)?;
-        let complaint = Complaint {
+        let reporter = FailureReporter {
             on_failure: self.on_failure.clone(),
             image,
             if_absent,
         };
-        Ok((repository, complaint))
+        Ok((repository, reporter))
     }
 }
 
-impl Complaint {
+impl FailureReporter {
     fn check<T>(self, outcome: Result<T>, is_wanted: &dyn Fn() -> bool) -> Result<T, Refusal> {
         outcome.map_err(|cause| {
             // A download that was stopped with its lab is no failure.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Seen, Timeline};
 use crate::{
     observe::{
-        BootRecord, Event, Sightings,
+        BootRecord, Event, Occurrences,
         state::{JobState, Pool, Secrets, TokenJob},
     },
     terms::{NodeId, Stage},
@@ -18,7 +18,7 @@ const BOOTS_KEPT: usize = 256;
 impl<T: PartialEq> Seen<T> {
     fn after(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Seen<T> {
         let same = earlier.filter(|earlier| earlier.state == state);
-        let when = Sightings::add(same.map(|same| same.when), at);
+        let when = Occurrences::add(same.map(|same| same.when), at);
         Seen { state, when }
     }
 
@@ -48,7 +48,7 @@ impl Timeline {
                 unix_s,
                 setting,
             } => {
-                self.complaints.remove(&node);
+                self.log_errors.remove(&node);
                 self.static_pods.remove(&node);
                 self.vips.remove(&node);
                 if self.queued.remove(&node) {
@@ -101,8 +101,8 @@ impl Timeline {
                     self.hear(node, at);
                 }
             }
-            Event::Complained { node, log, text } => {
-                self.complaints.entry(node).or_default().add(at, log, text);
+            Event::LogError { node, log, text } => {
+                self.log_errors.entry(node).or_default().add(at, log, text);
             }
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
                 Some(boot) if boot.kernel_panic.is_some() => return None,
@@ -123,7 +123,7 @@ impl Timeline {
             } => {
                 let boot = self.boot_mut(node).filter(|boot| boot.cluster == cluster)?;
                 let earlier = boot.refused.as_ref().map(|(_, seen)| *seen);
-                boot.refused = Some((request, Sightings::add(earlier, at)));
+                boot.refused = Some((request, Occurrences::add(earlier, at)));
             }
             Event::Tokens {
                 cluster,
@@ -141,9 +141,9 @@ impl Timeline {
             Event::TokenWriters { cluster, count } => {
                 replace(self.token_writers.entry(cluster).or_default(), count)?
             }
-            Event::Examined { node, standing } => {
+            Event::Probed { node, join_checks } => {
                 let boot = self.boot_mut(node)?;
-                boot.standing = Some(Seen::after(boot.standing.as_ref(), standing, at));
+                boot.join_checks = Some(Seen::after(boot.join_checks.as_ref(), join_checks, at));
             }
             Event::PullFailed { image, cause } => {
                 let pull = (image, cause);
@@ -231,7 +231,7 @@ impl Timeline {
         match scans(&pool) {
             None | Some(0) => self.idle_scans = None,
             now if now == self.pool.as_ref().and_then(scans) => {}
-            Some(_) => self.idle_scans = Some(Sightings::add(self.idle_scans, at)),
+            Some(_) => self.idle_scans = Some(Occurrences::add(self.idle_scans, at)),
         }
         (self.pool.replace(pool.clone()) != Some(pool)).then_some(())
     }

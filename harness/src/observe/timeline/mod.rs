@@ -12,15 +12,14 @@ use std::{
     time::Duration,
 };
 
-pub use presence::Lapse;
-use presence::{PodRecord, Presence};
-
 use super::{
-    BootRecord, Complaint, Sightings,
-    complaints::Complaints,
+    BootRecord, LogError, Occurrences,
+    log_errors::LogErrors,
     state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
 };
 use crate::terms::{Cluster, NodeId, Role, Stage};
+pub use presence::Lapse;
+use presence::{PodRecord, Presence};
 
 #[derive(Default)]
 pub struct Timeline {
@@ -33,7 +32,7 @@ pub struct Timeline {
     pub active_jobs: usize,
     pub token_writers: BTreeMap<Cluster, usize>,
     /// Outside a lab, a timeline is of one node, and this is its name.
-    pub outsider: Option<String>,
+    pub external_name: Option<String>,
     /// When each node that had to wait for its turn got it, each time.
     pub turns: BTreeMap<NodeId, Vec<Duration>>,
     /// The images that the registry could not get, each with the cause.
@@ -47,9 +46,9 @@ pub struct Timeline {
     pub token_jobs: BTreeMap<String, Seen<TokenJob>>,
     pub pool: Option<Pool>,
     /// The scans in which the pool's scaler passed pods over, since it last backed off.
-    pub idle_scans: Option<Sightings>,
+    pub idle_scans: Option<Occurrences>,
     /// Since the node got power: in a boot loop, the cause is in the boot before.
-    complaints: BTreeMap<NodeId, Complaints>,
+    log_errors: BTreeMap<NodeId, LogErrors>,
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
@@ -61,7 +60,7 @@ pub struct Timeline {
 /// The latest state of something, and when it was seen to be so.
 pub struct Seen<T> {
     pub state: T,
-    pub when: Sightings,
+    pub when: Occurrences,
 }
 
 impl Timeline {
@@ -77,9 +76,9 @@ impl Timeline {
     }
 
     /// The latest first.
-    pub fn complaints(&self, node: NodeId) -> impl Iterator<Item = &Complaint> {
-        let own = self.complaints.get(&node).into_iter();
-        own.flat_map(Complaints::latest_first)
+    pub fn log_errors(&self, node: NodeId) -> impl Iterator<Item = &LogError> {
+        let own = self.log_errors.get(&node).into_iter();
+        own.flat_map(LogErrors::latest_first)
     }
 
     pub fn control_planes(&self) -> impl Iterator<Item = NodeId> {

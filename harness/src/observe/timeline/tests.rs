@@ -128,10 +128,10 @@ fn a_flood_of_different_errors_keeps_only_the_latest() {
     let word =
         |n: u32| String::from_iter(n.to_string().bytes().map(|digit| char::from(digit + 49)));
     for n in 0..3000 {
-        timeline.add(Duration::ZERO, &Event::complained(NODE, "kubelet", word(n)));
+        timeline.add(Duration::ZERO, &Event::log_error(NODE, "kubelet", word(n)));
     }
-    assert_eq!(timeline.complaints(NODE).count(), 256);
-    assert_eq!(timeline.complaints(NODE).next().unwrap().text, word(2999));
+    assert_eq!(timeline.log_errors(NODE).count(), 256);
+    assert_eq!(timeline.log_errors(NODE).next().unwrap().text, word(2999));
 }
 
 #[test]

@@ -5,7 +5,6 @@ mod config;
 use std::{env, path::PathBuf};
 
 use anyhow::{Result, anyhow};
-pub use config::Talosconfig;
 use futures::{StreamExt, stream};
 use muster_images::{Cache, Tool};
 use rustix::fs::{Access, access};
@@ -19,6 +18,7 @@ use crate::{
     progress::Progress,
     terms::Stage,
 };
+pub use config::Talosconfig;
 
 const NODES_AT_ONCE: usize = 8;
 /// A node that booted more recently may just be on its way.
@@ -92,11 +92,11 @@ impl<'a> Caller<'a> {
             let read = async { Ok(Log::read(self.call(node, arguments).await?.as_bytes())?) };
             if exists && let Some(log) = gaps.check(&what, read).await {
                 logged = Position::further(logged, log.position);
-                suspect.complaints.extend(log.complaints);
+                suspect.log_errors.extend(log.log_errors);
             }
         }
-        suspect.complaints.extend(resources::events(NODE, &listing));
-        (suspect.complaints).extend(resources::failed_volumes(NODE, &listing));
+        suspect.log_errors.extend(resources::events(NODE, &listing));
+        (suspect.log_errors).extend(resources::failed_volumes(NODE, &listing));
         let mut position = position(machine.needs, logged);
         let age = machine
             .booted

@@ -35,7 +35,7 @@ async fn diagnosed(text: &[u8]) -> Diagnosis {
 }
 
 /// The stage and the cause; or else whether the log was any use.
-async fn gist(text: &[u8]) -> String {
+async fn summary(text: &[u8]) -> String {
     let diagnosis = diagnosed(text).await;
     match diagnosis.findings.first() {
         Some(found) => format!("{} {}", found.stage, found.cause),
@@ -54,7 +54,7 @@ async fn real_talos_logs_give_their_stage() {
         ("wrong-machine-token/services.log", "none"),
     ] {
         assert_eq!(
-            gist(&fs::read(data.join(file)).unwrap()).await,
+            summary(&fs::read(data.join(file)).unwrap()).await,
             expected,
             "{file}"
         );
@@ -68,7 +68,7 @@ async fn talosctls_dmesg_reads_as_the_console_does() {
         .replace("] [talos]", "]: [talos]")
         .replace("\n[", "\n192.0.2.1: user: warning: [");
     assert_eq!(
-        gist(dmesg.as_bytes()).await,
+        summary(dmesg.as_bytes()).await,
         "storage-ready undersized-disk"
     );
 }
@@ -93,7 +93,7 @@ async fn a_kubelets_error_reads_the_same_from_each_tool() {
         wide,
         klog.replace("E0102", "\x1b[31mE0102\x1b[0m").into_bytes(),
     ] {
-        assert_eq!(gist(&form).await, "api-reached wrong-ca");
+        assert_eq!(summary(&form).await, "api-reached wrong-ca");
     }
 }
 
@@ -122,7 +122,7 @@ async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
         (&[registered, unready, "I0102 Fast updating node status as it just became ready"], "none"),
     ];
     for (lines, expected) in cases {
-        assert_eq!(gist(lines.join("\n").as_bytes()).await, expected, "{lines:?}");
+        assert_eq!(summary(lines.join("\n").as_bytes()).await, expected, "{lines:?}");
     }
 }
 

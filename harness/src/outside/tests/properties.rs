@@ -45,14 +45,14 @@ fn read(bytes: &[u8]) -> Log {
 
 #[test]
 fn a_log_reads_the_same_however_it_was_saved() {
-    let gist = |log: Log| (log.position, format!("{:?}", log.complaints));
+    let summary = |log: Log| (log.position, format!("{:?}", log.log_errors));
     let mut placed = 0;
     for seed in 0..100 {
         let text = damaged_log(&mut Rng::with_seed(seed));
-        let clean = gist(read(text.as_bytes()));
+        let clean = summary(read(text.as_bytes()));
         placed += usize::from(clean.0.is_some());
         for (number, form) in forms(&text).iter().enumerate() {
-            assert_eq!(gist(read(form)), clean, "seed {seed}, form {number}");
+            assert_eq!(summary(read(form)), clean, "seed {seed}, form {number}");
         }
     }
     assert!(placed > 10, "only {placed} logs showed a stage");
@@ -96,7 +96,7 @@ fn a_labs_parsers_quote_no_more_than_a_line_holds() {
             ];
             for event in heard.into_iter().flatten() {
                 events += 1;
-                if let Event::Complained { text, .. } = event {
+                if let Event::LogError { text, .. } = event {
                     assert!(text.len() <= line.len(), "seed {seed}");
                 }
             }
@@ -110,7 +110,7 @@ fn a_flood_keeps_only_its_end() {
     let long = format!("E0102 {}\n", "x".repeat(5000));
     for (line, count) in [("] Kernel panic - not syncing\n", 20_100), (&long, 2100)] {
         let log = read((line.repeat(count) + "E0102 the last").as_bytes());
-        assert!(log.complaints.len() < count);
-        assert!(format!("{:?}", log.complaints.back()).contains("the last"));
+        assert!(log.log_errors.len() < count);
+        assert!(format!("{:?}", log.log_errors.back()).contains("the last"));
     }
 }

@@ -64,12 +64,12 @@ fn additions_are_tolerated_and_a_newer_format_is_not() {
         read(&extended).unwrap().scenarios[1].findings[0].cause,
         Cause::Unknown
     );
-    for (json, complaint) in [
+    for (json, log_error) in [
         (r#"{"format": 2}"#, "upgrade muster"),
         (&FORMAT_1[..99], "not a muster report"),
     ] {
         assert!(
-            read(json).unwrap_err().to_string().contains(complaint),
+            read(json).unwrap_err().to_string().contains(log_error),
             "{json}"
         );
     }

@@ -6,29 +6,29 @@ const KINDS_KEPT: usize = 256;
 
 /// When something that repeats was seen.
 #[derive(Clone, Copy, Debug)]
-pub struct Sightings {
+pub struct Occurrences {
     pub first: Duration,
     pub last: Duration,
     pub count: u32,
     before_last: Option<Duration>,
 }
 
-pub struct Complaint {
+pub struct LogError {
     pub log: String,
     /// The latest of its kind.
     pub text: String,
-    pub seen: Sightings,
-    gist: String,
+    pub seen: Occurrences,
+    dedup_key: String,
 }
 
 /// The latest last.
 #[derive(Default)]
-pub struct Complaints(VecDeque<Complaint>);
+pub struct LogErrors(VecDeque<LogError>);
 
-impl Sightings {
+impl Occurrences {
     /// `earlier`, with one more at `at`.
-    pub fn add(earlier: Option<Sightings>, at: Duration) -> Sightings {
-        Sightings {
+    pub fn add(earlier: Option<Occurrences>, at: Duration) -> Occurrences {
+        Occurrences {
             first: earlier.map_or(at, |seen| seen.first),
             last: at,
             count: earlier.map_or(1, |seen| seen.count.saturating_add(1)),
@@ -42,33 +42,33 @@ impl Sightings {
     }
 }
 
-impl Complaints {
+impl LogErrors {
     pub fn add(&mut self, at: Duration, log: String, text: String) {
-        let gist = gist(&text);
+        let dedup_key = dedup_key(&text);
         let alike = self
             .0
             .iter()
-            .rposition(|it| it.gist == gist && it.log == log);
+            .rposition(|it| it.dedup_key == dedup_key && it.log == log);
         let earlier = alike.and_then(|index| self.0.remove(index));
         if self.0.len() == KINDS_KEPT {
             self.0.pop_front();
         }
-        let seen = Sightings::add(earlier.map(|it| it.seen), at);
-        self.0.push_back(Complaint {
+        let seen = Occurrences::add(earlier.map(|it| it.seen), at);
+        self.0.push_back(LogError {
             log,
             text,
             seen,
-            gist,
+            dedup_key,
         });
     }
 
-    pub fn latest_first(&self) -> impl Iterator<Item = &Complaint> {
+    pub fn latest_first(&self) -> impl Iterator<Item = &LogError> {
         self.0.iter().rev()
     }
 }
 
 /// The words that hold no digit, which leaves out times, ports and ids.
-fn gist(text: &str) -> String {
+fn dedup_key(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
     (words.filter(|word| !word.bytes().any(|byte| byte.is_ascii_digit()))).collect()
 }
@@ -79,15 +79,15 @@ mod tests {
 
     #[test]
     fn a_flood_of_one_error_counts_as_one_and_keeps_the_others() {
-        let mut complaints = Complaints::default();
-        complaints.add(Duration::ZERO, "kubelet".into(), "only once".into());
+        let mut log_errors = LogErrors::default();
+        log_errors.add(Duration::ZERO, "kubelet".into(), "only once".into());
         for n in 1..1000 {
             let text = format!("E1225 12:00:{n} port {n} refused");
-            complaints.add(Duration::from_secs(n), "kubelet".into(), text);
+            log_errors.add(Duration::from_secs(n), "kubelet".into(), text);
         }
-        let counts = Vec::from_iter(complaints.latest_first().map(|it| it.seen.count));
+        let counts = Vec::from_iter(log_errors.latest_first().map(|it| it.seen.count));
         assert_eq!(counts, [999, 1]);
-        let flood = complaints.latest_first().next().unwrap().seen;
+        let flood = log_errors.latest_first().next().unwrap().seen;
         let fresh = [997, 998].map(|moment| flood.twice_after(Duration::from_secs(moment)));
         assert_eq!(fresh, [true, false]);
     }

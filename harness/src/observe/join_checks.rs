@@ -23,7 +23,7 @@ use crate::{
 /// None of it is secret. What is `None` was not asked, or not answered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
+pub struct JoinChecks {
     /// Where the API server says that it is.
     pub advertised: Option<BTreeSet<String>>,
     /// Whether the node trusts any of the cluster's authorities.
