@@ -37,7 +37,7 @@ pub fn expired(case: &Case) -> Option<Explanation> {
         cause: Cause::BootstrapTokenExpired,
         evidence,
         remedy,
-        conclusive: token::is_refused_afresh(case) && !case.may_be_mended(),
+        conclusive: token::is_refused_afresh(case) && !case.may_be_fixed(),
     })
 }
 
@@ -152,7 +152,7 @@ fn is_settled(case: &Case) -> bool {
     let is_fresh = case
         .join_checks()
         .is_some_and(|it| it.when.twice_after(case.since.wait));
-    is_fresh && !case.may_be_mended()
+    is_fresh && !case.may_be_fixed()
 }
 
 fn patch(id: &str, key: &str, value: &str) -> String {

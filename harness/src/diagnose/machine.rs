@@ -55,7 +55,7 @@ pub fn failing_disk(case: &Case) -> Option<Explanation> {
         cause: Cause::DiskIoErrors,
         evidence: gave_up.into_iter().chain([error]).map(quote).collect(),
         remedy: format!(
-            "mend or replace the storage behind the disk of {}, and restart it",
+            "repair or replace the storage behind the disk of {}, and restart it",
             case.name()
         ),
         conclusive: gave_up.is_some_and(|it| it.seen.last > case.since.change),

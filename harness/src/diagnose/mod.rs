@@ -151,7 +151,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether Helm or a Job is still at work on the cluster that the node joins.
-    fn may_be_mended(&self) -> bool {
+    fn may_be_fixed(&self) -> bool {
         let is_tenant = self
             .boot
             .is_some_and(|boot| boot.cluster == Cluster::Tenant);

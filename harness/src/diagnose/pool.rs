@@ -20,7 +20,7 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
             ),
         ],
         remedy: format!(
-            "mend what kept that machine from joining, then restart the scaler: \
+            "fix what kept that machine from joining, then restart the scaler: \
              kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
             shell::defused(&pool.name)
         ),

@@ -7,7 +7,7 @@ use crate::{guest::NodeSpec, lab::Lab, net::address::VIP};
 /// Gives the control planes, if they run, the configuration that they should have had.
 pub async fn reconfigure(lab: &Lab) -> Result<()> {
     let running = lab.started_management().into_iter();
-    for spec in Vec::from_iter(running.flat_map(|it| it.control_planes(lab.flaws))) {
+    for spec in Vec::from_iter(running.flat_map(|it| it.control_planes(lab.control_plane_faults))) {
         lab.nodes.reconfigure(spec).await?;
     }
     Ok(())

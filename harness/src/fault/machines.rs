@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
-use crate::{guest::NodeSpec, lab::Nodes, scenario::Mishap, terms::NodeId, vm::Memory};
+use crate::{guest::NodeSpec, lab::Nodes, scenario::VmFault, terms::NodeId, vm::Memory};
 
 #[derive(Default)]
 pub struct Machines {
@@ -13,30 +13,30 @@ pub struct Machines {
 }
 
 impl Machines {
-    pub async fn strike(&mut self, nodes: &Nodes, node: NodeId, mishap: Mishap) -> Result<()> {
-        match mishap {
-            Mishap::PowerCut => {
+    pub async fn apply(&mut self, nodes: &Nodes, node: NodeId, vm_fault: VmFault) -> Result<()> {
+        match vm_fault {
+            VmFault::PowerCut => {
                 let spec = nodes.power_off(node).await;
                 self.powered_off
                     .insert(node, spec.with_context(|| format!("{node} has no power"))?);
                 Ok(())
             }
-            Mishap::Reset => nodes.reset(node).await,
-            Mishap::Pause => nodes.pause(node).await,
-            Mishap::DiskSlow(rate) => nodes.change_disk(node, |disk| disk.rate = Some(rate)).await,
-            Mishap::DiskErrors => nodes.change_disk(node, |disk| disk.fails = true).await,
+            VmFault::Reset => nodes.reset(node).await,
+            VmFault::Pause => nodes.pause(node).await,
+            VmFault::DiskSlow(rate) => nodes.change_disk(node, |disk| disk.rate = Some(rate)).await,
+            VmFault::DiskErrors => nodes.change_disk(node, |disk| disk.fails = true).await,
         }
     }
 
-    pub async fn undo(&mut self, nodes: &Nodes, node: NodeId, mishap: Mishap) -> Result<()> {
-        match (mishap, nodes.handle(node)) {
-            (Mishap::PowerCut, None) => match self.powered_off.remove(&node) {
+    pub async fn undo(&mut self, nodes: &Nodes, node: NodeId, vm_fault: VmFault) -> Result<()> {
+        match (vm_fault, nodes.handle(node)) {
+            (VmFault::PowerCut, None) => match self.powered_off.remove(&node) {
                 Some(spec) => nodes.power_on(spec, Memory::Anonymous).await,
                 None => Ok(()),
             },
-            (Mishap::Pause, _) => nodes.resume(node).await,
-            (Mishap::DiskSlow(_), _) => nodes.change_disk(node, |disk| disk.rate = None).await,
-            (Mishap::DiskErrors, _) => {
+            (VmFault::Pause, _) => nodes.resume(node).await,
+            (VmFault::DiskSlow(_), _) => nodes.change_disk(node, |disk| disk.rate = None).await,
+            (VmFault::DiskErrors, _) => {
                 // Its file system has given up, and could save nothing.
                 let spec = nodes.power_off(node).await;
                 nodes.change_disk(node, |disk| disk.fails = false).await?;
@@ -46,7 +46,7 @@ impl Machines {
                 }
             }
             // A pool has replaced the machine, or removed it.
-            (Mishap::PowerCut | Mishap::Reset, _) => Ok(()),
+            (VmFault::PowerCut | VmFault::Reset, _) => Ok(()),
         }
     }
 }

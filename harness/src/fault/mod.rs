@@ -1,9 +1,9 @@
 //! Breaks a lab on purpose, and undoes it. A fault changes the world, never the observations.
 
+mod config_faults;
 mod control_planes;
 mod hosted;
 mod machines;
-mod mistakes;
 mod permissions;
 mod timing;
 mod tokens;
@@ -12,7 +12,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use k8s_openapi::api::core::v1::Secret;
-use permissions::Grant;
 
 use crate::{
     guest::{NodeSpec, address_of},
@@ -21,6 +20,7 @@ use crate::{
     terms::{Impairment, NodeId, Permission},
     vm::Memory,
 };
+use permissions::Grant;
 
 /// The lab works, and a fault did not strike as the scenario meant it to.
 #[derive(Debug, thiserror::Error)]
@@ -64,21 +64,21 @@ impl Faults {
         faults.flat_map(Fault::nodes).copied().collect()
     }
 
-    /// With a stage, it strikes each node as that gets there, and a cluster as the first worker does.
+    /// With a stage, it is injected into each node as that gets there, and a cluster as the first worker does.
     pub async fn inject(&mut self, lab: &mut Lab, injection: &Injection) -> Result<()> {
         let (fault, Some(stage)) = (&injection.fault, injection.at) else {
-            return self.strike(lab, &injection.fault).await;
+            return self.apply(lab, &injection.fault).await;
         };
         let mut awaited = BTreeSet::from_iter(fault.nodes().iter().copied());
         if awaited.is_empty() {
             let workers = (1..=self.scenario.workers.count).map(NodeId::worker);
             timing::next_at(&lab.site, &workers.collect(), stage).await?;
-            return self.strike(lab, fault).await;
+            return self.apply(lab, fault).await;
         }
         while !awaited.is_empty() {
             let node = timing::next_at(&lab.site, &awaited, stage).await?;
             awaited.remove(&node);
-            self.strike(lab, &fault.aimed_at(node)).await?;
+            self.apply(lab, &fault.aimed_at(node)).await?;
         }
         Ok(())
     }
@@ -99,7 +99,7 @@ impl Faults {
     }
 
     /// Returns once the fault is in place. What its undoing needs is kept before anything changes.
-    async fn strike(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
+    async fn apply(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
         if fault.lasts() {
             self.active.push(fault.clone());
         }
@@ -111,7 +111,7 @@ impl Faults {
             }
             Fault::Token(flaw) => {
                 self.tokens = tokens::list(lab, cluster).await?;
-                tokens::spoil(lab, cluster, &self.tokens, *flaw).await?
+                tokens::corrupt(lab, cluster, &self.tokens, *flaw).await?
             }
             Fault::Forbidden(permission) => {
                 let client = &lab.api(cluster).await?.client;
@@ -127,25 +127,28 @@ impl Faults {
             Fault::ApiServerKilled => {
                 hosted::kill_api_server(lab, &self.scenario.tenant_layout()).await?
             }
-            Fault::Misconfigured { nodes, mistake } => {
+            Fault::Misconfigured {
+                nodes,
+                config_fault,
+            } => {
                 for node in nodes {
-                    let change = mistakes::make(lab, mistake.clone())?;
-                    lab.nodes.misconfigure(*node, mistake.clone(), change);
+                    let change = config_faults::make(lab, config_fault.clone())?;
+                    lab.nodes.misconfigure(*node, config_fault.clone(), change);
                 }
             }
-            Fault::Machine { nodes, mishap } => {
+            Fault::Machine { nodes, vm_fault } => {
                 for node in nodes {
-                    self.machines.strike(&lab.nodes, *node, *mishap).await?;
+                    self.machines.apply(&lab.nodes, *node, *vm_fault).await?;
                 }
             }
-            Fault::EtcdNotBootstrapped => lab.flaws.etcd_not_bootstrapped = true,
+            Fault::EtcdNotBootstrapped => lab.control_plane_faults.etcd_not_bootstrapped = true,
             Fault::Network { nodes, impairment } => {
                 for node in nodes {
                     lab.site.network.impair(address_of(*node), *impairment);
                 }
             }
-            Fault::VipWrongInterface => lab.flaws.vip_on_absent_link = true,
-            Fault::StaticPodsNotStarted => lab.flaws.static_pods_late = true,
+            Fault::VipWrongInterface => lab.control_plane_faults.vip_on_absent_link = true,
+            Fault::StaticPodsNotStarted => lab.control_plane_faults.static_pods_late = true,
             Fault::VipHolderOff => {
                 self.powered_off = control_planes::power_off_vip_holder(lab).await?
             }
@@ -214,20 +217,23 @@ impl Faults {
                 None => Ok(()),
             },
             Fault::ApiServerKilled => Ok(()),
-            Fault::Misconfigured { nodes, mistake } => {
+            Fault::Misconfigured {
+                nodes,
+                config_fault,
+            } => {
                 for node in nodes {
-                    lab.nodes.correct(*node, mistake.clone());
+                    lab.nodes.correct(*node, config_fault.clone());
                 }
                 Ok(())
             }
-            Fault::Machine { nodes, mishap } => {
+            Fault::Machine { nodes, vm_fault } => {
                 for node in nodes {
-                    self.machines.undo(&lab.nodes, *node, *mishap).await?;
+                    self.machines.undo(&lab.nodes, *node, *vm_fault).await?;
                 }
                 Ok(())
             }
             Fault::EtcdNotBootstrapped => {
-                lab.flaws.etcd_not_bootstrapped = false;
+                lab.control_plane_faults.etcd_not_bootstrapped = false;
                 lab.started_management()
                     .iter()
                     .for_each(|it| it.allow_etcd());
@@ -236,7 +242,7 @@ impl Faults {
             Fault::Network { nodes, impairment } => {
                 nodes
                     .iter()
-                    .for_each(|node| lab.site.network.mend(address_of(*node), *impairment));
+                    .for_each(|node| lab.site.network.repair(address_of(*node), *impairment));
                 Ok(())
             }
             Fault::UndersizedMemory { nodes, .. } | Fault::UndersizedDisk { nodes, .. } => {
@@ -253,11 +259,11 @@ impl Faults {
                 Ok(())
             }
             Fault::VipWrongInterface => {
-                lab.flaws.vip_on_absent_link = false;
+                lab.control_plane_faults.vip_on_absent_link = false;
                 control_planes::reconfigure(lab).await
             }
             Fault::StaticPodsNotStarted => {
-                lab.flaws.static_pods_late = false;
+                lab.control_plane_faults.static_pods_late = false;
                 control_planes::restart_kubelets(lab).await
             }
             Fault::VipHolderOff => match self.powered_off.take() {

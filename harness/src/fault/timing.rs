@@ -1,4 +1,4 @@
-//! Waits for the moment at which a fault is to strike.
+//! Waits for the moment at which a fault is to be injected.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -34,7 +34,7 @@ pub async fn next_at(site: &Site, nodes: &BTreeSet<NodeId>, stage: Stage) -> Res
 fn warn_if_late(site: &Site, node: NodeId, stage: Stage) {
     if let Some(later) = site.journal.read(|seen| gone_beyond(seen, node, stage)) {
         site.warn(format!(
-            "{node} had already reached {later} when the fault that was meant for {stage} struck"
+            "{node} had already reached {later} when the fault that was meant for {stage} was injected"
         ));
     }
 }

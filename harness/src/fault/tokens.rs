@@ -1,4 +1,4 @@
-//! Takes a cluster's bootstrap tokens away or spoils them, and puts them back.
+//! Takes a cluster's bootstrap tokens away or corrupts them, and puts them back.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::{
     lab::Lab,
     observe::{Timeline, cluster::TOKEN_SELECTOR},
     pki,
-    scenario::TokenFlaw,
+    scenario::TokenFault,
     terms::Cluster,
 };
 
@@ -47,18 +47,23 @@ pub async fn delete(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()
     Ok(())
 }
 
-pub async fn spoil(lab: &Lab, cluster: Cluster, tokens: &[Secret], flaw: TokenFlaw) -> Result<()> {
+pub async fn corrupt(
+    lab: &Lab,
+    cluster: Cluster,
+    tokens: &[Secret],
+    flaw: TokenFault,
+) -> Result<()> {
     ensure!(
         !tokens.is_empty(),
-        "the {cluster} cluster has no token to spoil"
+        "the {cluster} cluster has no token to corrupt"
     );
     let (key, value) = match flaw {
-        TokenFlaw::Expired => (
+        TokenFault::Expired => (
             "expiration",
             format!("{:.0}", jiff::Timestamp::now() - EXPIRED_FOR),
         ),
-        TokenFlaw::WrongSecret => ("token-secret", pki::new_token()?.secret().to_owned()),
-        TokenFlaw::WrongGroup => ("auth-extra-groups", UNBOUND_GROUP.to_owned()),
+        TokenFault::WrongSecret => ("token-secret", pki::new_token()?.secret().to_owned()),
+        TokenFault::WrongGroup => ("auth-extra-groups", UNBOUND_GROUP.to_owned()),
     };
     // The watch has to be there first: the cluster deletes an expired token at once.
     until_tokens(lab, cluster, |ids| !ids.is_empty()).await;
@@ -67,13 +72,13 @@ pub async fn spoil(lab: &Lab, cluster: Cluster, tokens: &[Secret], flaw: TokenFl
         Patch::Merge(json!({"stringData": {key: value}})),
     );
     for token in tokens {
-        let spoilt = secrets
+        let broken = secrets
             .patch(&token.name_any(), &PatchParams::default(), &patch)
             .await;
-        let spoilt = spoilt.context("cannot change a token")?;
-        ensure!(spoilt.data != token.data, "the token was like that already");
+        let broken = broken.context("cannot change a token")?;
+        ensure!(broken.data != token.data, "the token was like that already");
     }
-    if flaw == TokenFlaw::Expired {
+    if flaw == TokenFault::Expired {
         let has_expired =
             |seen: &Timeline| (!seen.expired_tokens.get(&cluster)?.is_empty()).then_some(());
         lab.site.journal.until(has_expired).await;

@@ -29,7 +29,7 @@ pub struct State {
     tenant: Option<Access>,
 }
 
-/// A snapshot did not come back to life. The lab that tried it is spoilt.
+/// A snapshot did not come back to life. The lab that tried it is broken.
 #[derive(Debug, thiserror::Error)]
 #[error("a snapshot did not work, and will be rebuilt")]
 pub struct StaleSnapshot;
@@ -87,7 +87,7 @@ impl Lab {
             self.open_release(api).tenant = Some(tenant);
         }
         let restore = management
-            .control_planes(self.flaws)
+            .control_planes(self.control_plane_faults)
             .into_iter()
             .map(|spec| {
                 let frozen = snapshot.folder.join(spec.id.to_string());

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Nodes, Site,
-    plan::{self, Flaws},
+    plan::{self, ControlPlaneFaults},
 };
 use crate::{
     cluster::{API_PORT, ClusterApi, kubeconfig::Credentials, watch::RETRY},
@@ -72,8 +72,8 @@ impl Management {
         self.api.get().context("the management cluster is not up")
     }
 
-    pub fn control_planes(&self, flaws: Flaws) -> Vec<NodeSpec> {
-        plan::control_planes(&self.planes, &self.secrets, flaws)
+    pub fn control_planes(&self, control_plane_faults: ControlPlaneFaults) -> Vec<NodeSpec> {
+        plan::control_planes(&self.planes, &self.secrets, control_plane_faults)
     }
 
     /// Leads the host's new connections to another control plane.
@@ -103,12 +103,16 @@ impl Management {
     }
 
     /// Turns control planes that were just powered on into a cluster.
-    pub async fn bootstrap(self, nodes: Arc<Nodes>, flaws: Flaws) -> Result<()> {
+    pub async fn bootstrap(
+        self,
+        nodes: Arc<Nodes>,
+        control_plane_faults: ControlPlaneFaults,
+    ) -> Result<()> {
         let site = &self.site;
-        if flaws.static_pods_late {
+        if control_plane_faults.static_pods_late {
             self.hold_back_static_pods(&nodes).await?;
         }
-        if flaws.etcd_not_bootstrapped {
+        if control_plane_faults.etcd_not_bootstrapped {
             self.hold_back_etcd(&nodes).await?;
         }
         let admin = match site.setup.guest.kind() {

@@ -17,15 +17,8 @@ mod warm;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-pub use freeze::StaleSnapshot;
 use futures::FutureExt;
-pub use handle::Handle;
-pub use management::{ENTRY, Management};
-pub use nodes::{Misconfiguration, Nodes};
-pub use setup::Setup;
-pub use site::Site;
 use tokio::sync::OnceCell;
-pub use warm::Reuse;
 
 use crate::{
     cluster::{ClusterApi, watch::RETRY},
@@ -39,6 +32,13 @@ use crate::{
     units::Size,
     vm::Memory,
 };
+pub use freeze::StaleSnapshot;
+pub use handle::Handle;
+pub use management::{ENTRY, Management};
+pub use nodes::{Misconfiguration, Nodes};
+pub use setup::Setup;
+pub use site::Site;
+pub use warm::Reuse;
 
 /// Where the scratch folders of running labs are, in the cache.
 pub const SHELF: &str = "labs";
@@ -49,7 +49,7 @@ pub struct Lab {
     /// How long it waited for another run to build its snapshot.
     pub queued: Duration,
     /// They take effect when the control planes start.
-    pub flaws: plan::Flaws,
+    pub control_plane_faults: plan::ControlPlaneFaults,
     scenario: Scenario,
     management: Option<Management>,
     release: Option<Release>,
@@ -86,7 +86,7 @@ impl Lab {
             scenario: scenario.clone(),
             management: None,
             release: None,
-            flaws: plan::Flaws::default(),
+            control_plane_faults: plan::ControlPlaneFaults::default(),
             is_observed: OnceCell::new(),
             _admission: admission,
         })
@@ -186,11 +186,11 @@ impl Lab {
             .new_secrets(&self.site.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
-        for spec in management.control_planes(self.flaws) {
+        for spec in management.control_planes(self.control_plane_faults) {
             self.nodes.power_on(spec, memory).await?;
         }
         self.site
-            .spawn(management.bootstrap(self.nodes.clone(), self.flaws));
+            .spawn(management.bootstrap(self.nodes.clone(), self.control_plane_faults));
         Ok(())
     }
 
@@ -241,17 +241,17 @@ impl Lab {
             Cluster::Tenant if self.scenario.own_tenant.is_none() => return Ok(None),
             Cluster::Tenant => self.tenant()?.join().await,
             // A cluster that is broken on purpose may never come up.
-            Cluster::Management if self.has_flawed_control_planes() => {
+            Cluster::Management if self.has_faulty_control_planes() => {
                 self.started_management()?.join()
             }
             Cluster::Management => self.management().await?.join(),
         }))
     }
 
-    fn has_flawed_control_planes(&self) -> bool {
+    fn has_faulty_control_planes(&self) -> bool {
         let mut planes =
             (self.scenario.machines()).filter(|(node, _)| node.role == Role::ControlPlane);
-        self.flaws != plan::Flaws::default()
+        self.control_plane_faults != plan::ControlPlaneFaults::default()
             || planes.any(|(node, healthy)| self.nodes.size(node).is_ok_and(|size| size != healthy))
     }
 

@@ -19,7 +19,7 @@ pub const ENDPOINT_NAME: &str = "management.lab";
 
 /// Mistakes to make in the control planes' configuration.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Flaws {
+pub struct ControlPlaneFaults {
     pub vip_on_absent_link: bool,
     /// Their kubelets look for static pods only as they start, and the pods come after that.
     pub static_pods_late: bool,
@@ -29,10 +29,10 @@ pub struct Flaws {
 pub fn control_planes(
     planes: &ControlPlanes,
     secrets: &Arc<ManagementSecrets>,
-    flaws: Flaws,
+    control_plane_faults: ControlPlaneFaults,
 ) -> Vec<NodeSpec> {
     let mut kubelet_args = planes.kubelet_args.clone();
-    if flaws.static_pods_late {
+    if control_plane_faults.static_pods_late {
         let mut set = |flag: &str, value: &str| kubelet_args.insert(flag.into(), value.into());
         set("file-check-frequency", "24h");
         set("http-check-frequency", "24h");
@@ -40,7 +40,7 @@ pub fn control_planes(
             set("pod-manifest-path", debian::LATE_MANIFESTS);
         }
     }
-    let vip_link = if flaws.vip_on_absent_link {
+    let vip_link = if control_plane_faults.vip_on_absent_link {
         "eth1"
     } else {
         "eth0"
@@ -58,7 +58,7 @@ pub fn control_planes(
                 secrets: secrets.clone(),
                 count: planes.count,
                 vip_link: planes.vip.then_some(vip_link),
-                etcd_waits: flaws.etcd_not_bootstrapped,
+                etcd_waits: control_plane_faults.etcd_not_bootstrapped,
             }),
         }
     };
@@ -73,7 +73,7 @@ pub fn all(scenario: &Scenario, secrets: &Arc<ManagementSecrets>) -> Result<Vec<
         Cluster::Management => management_join(planes, secrets),
         Cluster::Tenant => tenant::throwaway_join(&scenario.tenant_layout())?,
     };
-    let mut nodes = control_planes(planes, secrets, Flaws::default());
+    let mut nodes = control_planes(planes, secrets, ControlPlaneFaults::default());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
     Ok(nodes)
 }

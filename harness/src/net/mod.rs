@@ -22,28 +22,29 @@ mod tcp;
 #[allow(clippy::unwrap_used, reason = "it is test code")]
 mod tests;
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddrV4};
-use std::os::fd::OwnedFd;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::time::{Duration, SystemTime};
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddrV4},
+    os::fd::OwnedFd,
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, SystemTime},
+};
 
 use bytes::Bytes;
 use ipnet::Ipv4Net;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::{host::task, lock, terms::Impairment};
 use address::GATEWAY;
 use gateway::Gateway;
 pub use proxy::{Backend, Forward};
 pub use registry::PullThrough;
 pub use service::Service;
 pub use tcp::LabStream;
+
 #[cfg(any(test, fuzzing))]
 pub use {registry::fuzz as fuzz_registry, tests::fuzz};
-
-use crate::{host::task, lock, terms::Impairment};
 
 const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
@@ -93,7 +94,7 @@ impl Network {
     }
 
     /// Undoes [`Self::impair`].
-    pub fn mend(&self, address: Ipv4Addr, impairment: Impairment) {
+    pub fn repair(&self, address: Ipv4Addr, impairment: Impairment) {
         self.gateway.shapers.of(address).remove(impairment);
     }
 

@@ -16,10 +16,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use change::Change;
 use futures::FutureExt;
-pub use held::Held;
-pub use interrupt::Interrupt;
 
 use crate::{
     cluster::Refusal,
@@ -36,6 +33,9 @@ use crate::{
     tenant::ChartRejected,
     terms::Guest,
 };
+use change::Change;
+pub use held::Held;
+pub use interrupt::Interrupt;
 
 /// What the collectors get after Ctrl-C, which must end a run within ten seconds.
 const LAST_CALL: Duration = Duration::from_secs(5);
@@ -147,7 +147,7 @@ impl Runner<'_> {
         self.setup.progress.doing("collecting evidence");
         let hurry = self.interrupt.wait_out(LAST_CALL);
         let trouble = lab.collect_evidence(hurry).await.err();
-        // News of a breakdown can arrive just after the last step that it spoilt.
+        // News of a breakdown can arrive just after the last step that it broken.
         let breakdown = lab.site.journal.breakdown().now_or_never();
         if let Some(error) = trouble.or(breakdown.filter(|_| report.verdict == Verdict::Passed)) {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));
@@ -191,8 +191,8 @@ impl Runner<'_> {
                 }
                 Err(error) => return Err(error),
             }
-            if let Some(spoilt) = slot.take() {
-                spoilt.close().await;
+            if let Some(broken) = slot.take() {
+                broken.close().await;
             }
         }
         slot.as_mut().context("there is no lab")

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Scenario, ScenarioError, Shelf, error::Problem, print};
+use super::{ChartResolver, Scenario, ScenarioError, error::Problem, print};
 
 impl Scenario {
     /// Its charts are looked for in the current folder.
@@ -44,6 +44,6 @@ impl Scenario {
     }
 }
 
-fn current_folder() -> Shelf<'static> {
-    Shelf::beside(Path::new(""), &[])
+fn current_folder() -> ChartResolver<'static> {
+    ChartResolver::beside(Path::new(""), &[])
 }

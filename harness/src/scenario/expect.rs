@@ -1,17 +1,18 @@
 //! The `expect` step.
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::time::Duration;
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde_saphyr::{Location, Spanned};
 
-use super::action::briefly;
-use super::error::{Checked, Problem};
-use super::machines::whole_number;
-use super::steps::{duration, nodes, refuse};
-use super::written::{self, each, optional};
-use super::{Scenario, objects};
+use super::{
+    Scenario,
+    action::briefly,
+    error::{Checked, Problem},
+    machines::whole_number,
+    objects,
+    raw::{self, each, optional},
+    steps::{duration, nodes, refuse},
+};
 use crate::terms::{Cause, Cluster, NodeId, Stage, words};
 
 /// An outcome and its deadline.
@@ -65,13 +66,13 @@ words! {
     }
 }
 
-pub(super) fn step(expect: written::Expect, at: Location, scenario: &Scenario) -> Checked<Expect> {
+pub(super) fn step(expect: raw::Expect, at: Location, scenario: &Scenario) -> Checked<Expect> {
     let chosen = || nodes(&expect.nodes, at, scenario);
-    let reach = |stage: written::Text| {
+    let reach = |stage: raw::Text| {
         let (stage, nodes) = (stage.parse()?, chosen()?);
         Ok(Outcome::Reach { stage, nodes })
     };
-    let stuck = |stage: written::Text| {
+    let stuck = |stage: raw::Text| {
         let shows = expect.shows.iter().flat_map(each);
         Ok(Outcome::Stuck(Stuck {
             stage: stage.parse()?,
@@ -81,8 +82,8 @@ pub(super) fn step(expect: written::Expect, at: Location, scenario: &Scenario) -
         }))
     };
     let running = |pod| objects::running(pod, scenario.workers.join);
-    let answers = |cluster: written::Text| cluster.parse().map(Outcome::Answers);
-    let silent = |cluster: written::Text| cluster.parse().map(Outcome::Silent);
+    let answers = |cluster: raw::Text| cluster.parse().map(Outcome::Answers);
+    let silent = |cluster: raw::Text| cluster.parse().map(Outcome::Silent);
     let outcomes = [
         ("`reach`", expect.reach.map(reach)),
         ("`stuck`", expect.stuck.map(stuck)),
@@ -109,8 +110,8 @@ pub(super) fn step(expect: written::Expect, at: Location, scenario: &Scenario) -
     Ok(Expect { outcome, within })
 }
 
-fn pool(written: Spanned<written::Pool>) -> Checked<Outcome> {
-    let pool = written.value;
+fn pool(raw: Spanned<raw::Pool>) -> Checked<Outcome> {
+    let pool = raw.value;
     let given = [pool.replicas, pool.ready, pool.overdue, pool.replaced];
     let mut counts = BTreeMap::new();
     for (count, text) in PoolCount::ALL.into_iter().zip(given) {
@@ -120,7 +121,7 @@ fn pool(written: Spanned<written::Pool>) -> Checked<Outcome> {
     }
     if counts.is_empty() {
         let message = "`pool` needs one of replicas, ready, overdue or replaced";
-        return Err(Problem::at(written.referenced, message));
+        return Err(Problem::at(raw.referenced, message));
     }
     Ok(Outcome::Pool(counts))
 }

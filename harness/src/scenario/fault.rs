@@ -3,16 +3,18 @@
 use std::fmt;
 
 use super::{FaultKind, action::briefly, print};
-use crate::terms::{Impairment, NodeId, Permission};
-use crate::units::{Size, format_duration};
+use crate::{
+    terms::{Impairment, NodeId, Permission},
+    units::{Size, format_duration},
+};
 
 /// Something broken on purpose.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fault {
     /// The cluster that the workers join has no token Secret.
     BootstrapTokenMissing,
-    /// That cluster's token Secrets are spoilt.
-    Token(TokenFlaw),
+    /// That cluster's token Secrets are broken.
+    Token(TokenFault),
     /// That cluster does not allow one step of a join.
     Forbidden(Permission),
     /// The tenant's controller manager keeps crashing.
@@ -22,7 +24,7 @@ pub enum Fault {
     /// These workers boot with a mistake in their configuration.
     Misconfigured {
         nodes: Vec<NodeId>,
-        mistake: Mistake,
+        config_fault: ConfigFault,
     },
     /// These nodes' links are impaired.
     Network {
@@ -30,7 +32,10 @@ pub enum Fault {
         impairment: Impairment,
     },
     /// Something befalls these nodes' VMs.
-    Machine { nodes: Vec<NodeId>, mishap: Mishap },
+    Machine {
+        nodes: Vec<NodeId>,
+        vm_fault: VmFault,
+    },
     /// These nodes boot with only this much memory.
     UndersizedMemory { nodes: Vec<NodeId>, size: Size },
     /// These nodes boot with only this much disk.
@@ -46,14 +51,14 @@ pub enum Fault {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TokenFlaw {
+pub enum TokenFault {
     Expired,
     WrongSecret,
     WrongGroup,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mistake {
+pub enum ConfigFault {
     Authority,
     UncertifiedName,
     UnknownName,
@@ -63,7 +68,7 @@ pub enum Mistake {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mishap {
+pub enum VmFault {
     PowerCut,
     Reset,
     Pause,
@@ -72,7 +77,7 @@ pub enum Mishap {
     DiskErrors,
 }
 
-impl Mistake {
+impl ConfigFault {
     pub(super) fn is_in_endpoint(&self) -> bool {
         matches!(
             self,
@@ -94,7 +99,7 @@ impl Fault {
         }
     }
 
-    /// Whether there is anything to heal once it has struck.
+    /// Whether there is anything to heal once it has been injected.
     pub fn lasts(&self) -> bool {
         ![FaultKind::Reset, FaultKind::ApiServerKilled].contains(&self.kind())
     }
@@ -123,11 +128,11 @@ impl Fault {
         match self {
             Self::Network { impairment, .. } => settings_of(*impairment),
             Self::Machine {
-                mishap: Mishap::DiskSlow(rate),
+                vm_fault: VmFault::DiskSlow(rate),
                 ..
             } => vec![("perSecond", (*rate).into())],
             Self::Misconfigured {
-                mistake: Mistake::KubeletFlag { name, value },
+                config_fault: ConfigFault::KubeletFlag { name, value },
                 ..
             } => {
                 vec![("flag", print::text(name)), ("value", print::text(value))]
@@ -143,11 +148,14 @@ impl Fault {
         let both_among = |kinds: &[Kind]| [self, other].iter().all(|it| kinds.contains(&it.kind()));
         match (self, other) {
             (BootstrapTokenMissing | Token(_), BootstrapTokenMissing | Token(_)) => true,
-            (Misconfigured { mistake: a, .. }, Misconfigured { mistake: b, .. })
-                if a.is_in_endpoint() =>
-            {
-                b.is_in_endpoint()
-            }
+            (
+                Misconfigured {
+                    config_fault: a, ..
+                },
+                Misconfigured {
+                    config_fault: b, ..
+                },
+            ) if a.is_in_endpoint() => b.is_in_endpoint(),
             _ if both_among(&[Kind::DnsDead, Kind::DnsMissing, Kind::DnsWrong]) => true,
             _ if both_among(&[Kind::PowerCut, Kind::Pause, Kind::Reset]) => true,
             _ if self.kind() != other.kind() => false,

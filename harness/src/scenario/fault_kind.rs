@@ -1,6 +1,6 @@
 //! The names of the faults.
 
-use super::{Fault, Mishap, Mistake, TokenFlaw};
+use super::{ConfigFault, Fault, TokenFault, VmFault};
 use crate::terms::{Impairment, Permission, words};
 
 words! {
@@ -57,19 +57,19 @@ impl Fault {
     pub fn kind(&self) -> FaultKind {
         match self {
             Self::BootstrapTokenMissing => FaultKind::BootstrapTokenMissing,
-            Self::Token(TokenFlaw::Expired) => FaultKind::BootstrapTokenExpired,
-            Self::Token(TokenFlaw::WrongSecret) => FaultKind::BootstrapTokenWrong,
-            Self::Token(TokenFlaw::WrongGroup) => FaultKind::BootstrapTokenWrongGroup,
+            Self::Token(TokenFault::Expired) => FaultKind::BootstrapTokenExpired,
+            Self::Token(TokenFault::WrongSecret) => FaultKind::BootstrapTokenWrong,
+            Self::Token(TokenFault::WrongGroup) => FaultKind::BootstrapTokenWrongGroup,
             Self::Forbidden(Permission::Request) => FaultKind::JoinRbacMissing,
             Self::Forbidden(Permission::Approve) => FaultKind::ApprovalRbacMissing,
             Self::Forbidden(Permission::Sign) => FaultKind::SigningForbidden,
-            Self::Misconfigured { mistake, .. } => match mistake {
-                Mistake::Authority => FaultKind::WrongCa,
-                Mistake::UncertifiedName => FaultKind::EndpointNotInCertificate,
-                Mistake::UnknownName => FaultKind::EndpointNameUnknown,
-                Mistake::VacantAddress => FaultKind::EndpointWrongAddress,
-                Mistake::KubeletFlag { .. } => FaultKind::BadKubeletFlag,
-                Mistake::NoCni => FaultKind::CniMissing,
+            Self::Misconfigured { config_fault, .. } => match config_fault {
+                ConfigFault::Authority => FaultKind::WrongCa,
+                ConfigFault::UncertifiedName => FaultKind::EndpointNotInCertificate,
+                ConfigFault::UnknownName => FaultKind::EndpointNameUnknown,
+                ConfigFault::VacantAddress => FaultKind::EndpointWrongAddress,
+                ConfigFault::KubeletFlag { .. } => FaultKind::BadKubeletFlag,
+                ConfigFault::NoCni => FaultKind::CniMissing,
             },
             Self::Network { impairment, .. } => match impairment {
                 Impairment::Partition => FaultKind::Partition,
@@ -90,12 +90,12 @@ impl Fault {
                 Impairment::RegistrySlow(_) => FaultKind::RegistrySlow,
                 Impairment::RegistryRateLimited => FaultKind::RegistryRateLimited,
             },
-            Self::Machine { mishap, .. } => match mishap {
-                Mishap::PowerCut => FaultKind::PowerCut,
-                Mishap::Reset => FaultKind::Reset,
-                Mishap::Pause => FaultKind::Pause,
-                Mishap::DiskSlow(_) => FaultKind::DiskSlow,
-                Mishap::DiskErrors => FaultKind::DiskErrors,
+            Self::Machine { vm_fault, .. } => match vm_fault {
+                VmFault::PowerCut => FaultKind::PowerCut,
+                VmFault::Reset => FaultKind::Reset,
+                VmFault::Pause => FaultKind::Pause,
+                VmFault::DiskSlow(_) => FaultKind::DiskSlow,
+                VmFault::DiskErrors => FaultKind::DiskErrors,
             },
             Self::ControllerManagerDown => FaultKind::ControllerManagerDown,
             Self::ApiServerKilled => FaultKind::ApiServerKilled,

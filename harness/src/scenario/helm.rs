@@ -4,13 +4,16 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::chart::{Chart, Shelf};
-use super::error::Checked;
-use super::machines::whole_number;
-use super::steps::{duration, refuse};
-use super::values::{self, REPLICAS, SCALER_LIMIT};
-use super::written::{self, Text, optional};
-use super::{ReleaseId, Scenario, tenant};
+use super::{
+    ReleaseId, Scenario,
+    chart::{Chart, ChartResolver},
+    error::Checked,
+    machines::whole_number,
+    raw::{self, Text, optional},
+    steps::{duration, refuse},
+    tenant,
+    values::{self, REPLICAS, SCALER_LIMIT},
+};
 use crate::terms::{Cluster, words};
 
 /// Helm's own default.
@@ -81,8 +84,12 @@ pub(super) fn has_scaler(values: &Value) -> bool {
     values.pointer(SCALER_LIMIT).is_some_and(Value::is_u64)
 }
 
-pub(super) fn step(helm: written::Helm, scenario: &Scenario, shelf: &mut Shelf) -> Checked<Helm> {
-    let target = target(&helm, scenario, shelf)?;
+pub(super) fn step(
+    helm: raw::Helm,
+    scenario: &Scenario,
+    resolver: &mut ChartResolver,
+) -> Checked<Helm> {
+    let target = target(&helm, scenario, resolver)?;
     let is_built_in = match &target {
         Target::Tenant(_) => scenario.own_tenant.is_none(),
         Target::Other(other) => other.chart == Chart::BuiltIn,
@@ -109,11 +116,11 @@ pub(super) fn timeout(text: &Option<Text>) -> Checked<Duration> {
     (text.as_ref()).map_or(Ok(TIMEOUT), |text| duration(text, "timeout"))
 }
 
-fn target(helm: &written::Helm, scenario: &Scenario, shelf: &mut Shelf) -> Checked<Target> {
+fn target(helm: &raw::Helm, scenario: &Scenario, resolver: &mut ChartResolver) -> Checked<Target> {
     let chart = match &helm.chart {
         Some(path) => Some((
             path,
-            shelf.chart(path, helm.git.as_ref().map(|it| &it.value))?,
+            resolver.chart(path, helm.git.as_ref().map(|it| &it.value))?,
         )),
         None => refuse(helm.git.as_ref(), "git", "a step that names no `chart`").map(|()| None)?,
     };

@@ -1,19 +1,22 @@
 //! From a written `inject` to its fault.
 
-use std::ops::RangeInclusive;
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
 use serde::Deserialize;
 use serde_saphyr::{Location, Spanned};
 
-use super::error::Checked;
-use super::machines::{self, whole_number};
-use super::resolve::kubelet_flag;
-use super::steps::{duration, nodes, refuse};
-use super::written::{Names, Text, optional};
-use super::{Fault, FaultKind, Injection, Mishap, Mistake, Scenario, TokenFlaw};
-use crate::terms::{Cluster, Impairment, MachineSize, NodeId, Permission, Role};
-use crate::units::{Size, parse_duration};
+use super::{
+    ConfigFault, Fault, FaultKind, Injection, Scenario, TokenFault, VmFault,
+    error::Checked,
+    machines::{self, whole_number},
+    raw::{Names, Text, optional},
+    resolve::kubelet_flag,
+    steps::{duration, nodes, refuse},
+};
+use crate::{
+    terms::{Cluster, Impairment, MachineSize, NodeId, Permission, Role},
+    units::{Size, parse_duration},
+};
 
 /// From the least that IPv4 allows to the lab's own MTU.
 const PACKET_SIZES: RangeInclusive<Size> = Size::from_bytes(68)..=Size::from_bytes(8999);
@@ -88,16 +91,16 @@ impl Reader<'_> {
         let inject = self.inject;
         Ok(match kind {
             Kind::BootstrapTokenMissing => Fault::BootstrapTokenMissing,
-            Kind::BootstrapTokenExpired => Fault::Token(TokenFlaw::Expired),
-            Kind::BootstrapTokenWrong => Fault::Token(TokenFlaw::WrongSecret),
-            Kind::BootstrapTokenWrongGroup => Fault::Token(TokenFlaw::WrongGroup),
+            Kind::BootstrapTokenExpired => Fault::Token(TokenFault::Expired),
+            Kind::BootstrapTokenWrong => Fault::Token(TokenFault::WrongSecret),
+            Kind::BootstrapTokenWrongGroup => Fault::Token(TokenFault::WrongGroup),
             Kind::JoinRbacMissing => Fault::Forbidden(Permission::Request),
             Kind::ApprovalRbacMissing => Fault::Forbidden(Permission::Approve),
             Kind::SigningForbidden => Fault::Forbidden(Permission::Sign),
-            Kind::WrongCa => self.misdirected(Mistake::Authority)?,
-            Kind::EndpointNotInCertificate => self.misdirected(Mistake::UncertifiedName)?,
-            Kind::EndpointNameUnknown => self.misdirected(Mistake::UnknownName)?,
-            Kind::EndpointWrongAddress => self.misdirected(Mistake::VacantAddress)?,
+            Kind::WrongCa => self.misdirected(ConfigFault::Authority)?,
+            Kind::EndpointNotInCertificate => self.misdirected(ConfigFault::UncertifiedName)?,
+            Kind::EndpointNameUnknown => self.misdirected(ConfigFault::UnknownName)?,
+            Kind::EndpointWrongAddress => self.misdirected(ConfigFault::VacantAddress)?,
             Kind::Partition => self.network(Impairment::Partition)?,
             Kind::LinkDown => self.network(Impairment::LinkDown)?,
             Kind::PortDropped => self.network(Impairment::PortDropped(self.port()?))?,
@@ -114,13 +117,13 @@ impl Reader<'_> {
             Kind::RegistryRateLimited => self.network(Impairment::RegistryRateLimited)?,
             Kind::RegistrySlow => self.network(Impairment::RegistrySlow(self.delay()?))?,
             Kind::ClockSkew => self.network(Impairment::ClockSkew(self.skew()?))?,
-            Kind::PowerCut => self.machine(Mishap::PowerCut)?,
-            Kind::Reset => self.machine(Mishap::Reset)?,
-            Kind::Pause => self.machine(Mishap::Pause)?,
-            Kind::DiskErrors => self.machine(Mishap::DiskErrors)?,
-            Kind::DiskSlow => self.machine(Mishap::DiskSlow(self.rate()?))?,
+            Kind::PowerCut => self.machine(VmFault::PowerCut)?,
+            Kind::Reset => self.machine(VmFault::Reset)?,
+            Kind::Pause => self.machine(VmFault::Pause)?,
+            Kind::DiskErrors => self.machine(VmFault::DiskErrors)?,
+            Kind::DiskSlow => self.machine(VmFault::DiskSlow(self.rate()?))?,
             Kind::BadKubeletFlag => self.misconfigured(self.flag()?)?,
-            Kind::CniMissing => self.misconfigured(Mistake::NoCni)?,
+            Kind::CniMissing => self.misconfigured(ConfigFault::NoCni)?,
             Kind::ControllerManagerDown => Fault::ControllerManagerDown,
             Kind::ApiServerKilled => Fault::ApiServerKilled,
             Kind::EtcdNotBootstrapped => Fault::EtcdNotBootstrapped,
@@ -145,24 +148,27 @@ impl Reader<'_> {
         })
     }
 
-    fn misdirected(&self, mistake: Mistake) -> Checked<Fault> {
+    fn misdirected(&self, config_fault: ConfigFault) -> Checked<Fault> {
         match self.scenario.workers.join {
-            Cluster::Tenant => self.misconfigured(mistake),
+            Cluster::Tenant => self.misconfigured(config_fault),
             Cluster::Management => self.needs("workers that join the tenant"),
         }
     }
 
-    fn misconfigured(&self, mistake: Mistake) -> Checked<Fault> {
+    fn misconfigured(&self, config_fault: ConfigFault) -> Checked<Fault> {
         let nodes = self.nodes()?;
         if nodes.iter().any(|node| node.role != Role::Worker) {
             return self.needs("workers as its `nodes`");
         }
-        Ok(Fault::Misconfigured { nodes, mistake })
+        Ok(Fault::Misconfigured {
+            nodes,
+            config_fault,
+        })
     }
 
-    fn machine(&self, mishap: Mishap) -> Checked<Fault> {
+    fn machine(&self, vm_fault: VmFault) -> Checked<Fault> {
         let nodes = self.nodes()?;
-        Ok(Fault::Machine { nodes, mishap })
+        Ok(Fault::Machine { nodes, vm_fault })
     }
 
     fn network(&self, impairment: Impairment) -> Checked<Fault> {
@@ -221,10 +227,10 @@ impl Reader<'_> {
         }
     }
 
-    fn flag(&self) -> Checked<Mistake> {
+    fn flag(&self) -> Checked<ConfigFault> {
         let name = self.required(&self.inject.flag, "flag")?;
         let (name, value) = kubelet_flag(name, self.required(&self.inject.value, "value")?)?;
-        Ok(Mistake::KubeletFlag { name, value })
+        Ok(ConfigFault::KubeletFlag { name, value })
     }
 
     fn rate(&self) -> Checked<Size> {

@@ -1,14 +1,14 @@
-//! When a fault strikes, and what must hold by then.
+//! When a fault is injected, and what must hold by then.
 
 use std::fmt;
 
-use super::{Fault, Mishap};
+use super::{Fault, VmFault};
 use crate::terms::{Cluster, NodeId, Stage};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Injection {
     pub fault: Fault,
-    /// The stage to wait for. Without one it strikes at once.
+    /// The stage to wait for. Without one it is injected at once.
     pub at: Option<Stage>,
 }
 
@@ -47,7 +47,7 @@ impl Injection {
             }
             Fault::VipHolderOff => vec![Need::Running(Cluster::Management)],
             Fault::Machine {
-                mishap: Mishap::PowerCut | Mishap::Reset | Mishap::Pause,
+                vm_fault: VmFault::PowerCut | VmFault::Reset | VmFault::Pause,
                 ..
             } => each(Need::Started),
             Fault::Network { .. } | Fault::Machine { .. } if self.at.is_some() => {

@@ -2,7 +2,7 @@
 
 use serde_saphyr::Spanned;
 
-use super::{Action, Scenario, Shelf, error::Problem, order::Progress, source, steps, written};
+use super::{Action, ChartResolver, Scenario, error::Problem, order::Progress, raw, source, steps};
 use crate::terms::Guest;
 
 /// Holds each step to the rules of a file's: it must be possible after those before it.
@@ -36,12 +36,17 @@ impl LiveSteps {
     pub fn take(&mut self, text: &str) -> Result<Action, String> {
         self.before_latest = self.progress.clone();
         let mut read = || {
-            let step: Spanned<written::Step> = source::parse(text, 1)?;
+            let step: Spanned<raw::Step> = source::parse(text, 1)?;
             let at = step.referenced;
             if step.value.when.is_some() || step.value.unless.is_some() {
                 return Err(Problem::at(at, "`when` and `unless` only go in a file"));
             }
-            let action = steps::action(step.value, at, &self.scenario, &mut Shelf::default())?;
+            let action = steps::action(
+                step.value,
+                at,
+                &self.scenario,
+                &mut ChartResolver::default(),
+            )?;
             (self.progress.take(&action)).map_err(|message| Problem::at(at, message))?;
             Ok(action)
         };

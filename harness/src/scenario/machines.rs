@@ -1,14 +1,12 @@
 //! How many machines a scenario may ask for, and how large.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use super::error::Checked;
-use super::written::Text;
-use super::{Action, FaultKind, Scenario};
-use crate::terms::{MachineSize, NodeId, Role};
-use crate::units::Size;
+use super::{Action, FaultKind, Scenario, error::Checked, raw::Text};
+use crate::{
+    terms::{MachineSize, NodeId, Role},
+    units::Size,
+};
 
 const CPUS: RangeInclusive<u8> = 1..=64;
 const SIZES: RangeInclusive<Size> = Size::mib(1)..=Size::gib(4096);

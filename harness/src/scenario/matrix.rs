@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_saphyr::Spanned;
 
-use super::error::{Checked, Problem};
-use super::resolve::is_plain_word;
-use super::written::{self, Names, Pairs, Text, each};
+use super::{
+    error::{Checked, Problem},
+    raw::{self, Names, Pairs, Text, each},
+    resolve::is_plain_word,
+};
 use crate::terms::{Coordinate, Guest, unknown_word};
 
 const MAX_CELLS: usize = 64;
@@ -18,23 +20,23 @@ const GUEST: &str = "guest";
 pub(super) struct Matrix(Vec<(String, Vec<String>)>);
 
 impl Matrix {
-    pub fn read(header: written::Header) -> Checked<Matrix> {
-        let Some(written) = header.matrix else {
+    pub fn read(header: raw::Header) -> Checked<Matrix> {
+        let Some(raw) = header.matrix else {
             return Ok(Matrix::default());
         };
-        let axes = written.value.0.iter();
+        let axes = raw.value.0.iter();
         let axes = axes.map(|(name, values)| Ok((axis_name(name)?, axis_values(name, values)?)));
         let matrix = Matrix(axes.collect::<Checked<_>>()?);
         let sizes = matrix.0.iter().map(|(_, values)| values.len());
         if sizes.fold(1, usize::saturating_mul) > MAX_CELLS || matrix.0.len() > MAX_CELLS {
             let message = format!("a matrix has at most {MAX_CELLS} cells");
-            return Err(Problem::at(written.referenced, message));
+            return Err(Problem::at(raw.referenced, message));
         }
         let name = |cell: &Vec<Coordinate>| name_of("", cell);
         let cells = matrix.cells();
         if BTreeSet::from_iter(cells.iter().map(name)).len() < cells.len() {
             let message = "two cells would have the same name; use no `.` in these values";
-            return Err(Problem::at(written.referenced, message));
+            return Err(Problem::at(raw.referenced, message));
         }
         Ok(matrix)
     }
@@ -55,7 +57,7 @@ impl Matrix {
     }
 
     /// The guests on which this cell takes the step.
-    pub fn guests(&self, step: &written::Step, cell: &[Coordinate]) -> Checked<Vec<Guest>> {
+    pub fn guests(&self, step: &raw::Step, cell: &[Coordinate]) -> Checked<Vec<Guest>> {
         let mut guests = Vec::new();
         for guest in Guest::ALL {
             let holds = |condition: &Option<_>| {
@@ -107,15 +109,15 @@ pub(super) fn fill(text: &str, cell: &[Coordinate]) -> String {
 }
 
 /// Where the file has what stands at this place once it is filled in.
-pub(super) fn written_column(text: &str, cell: &[Coordinate], line: u64, column: u64) -> u64 {
+pub(super) fn raw_column(text: &str, cell: &[Coordinate], line: u64, column: u64) -> u64 {
     let line = text.lines().nth(line as usize - 1).unwrap_or_default();
     let width = |piece: &str| piece.chars().count() as u64;
     let (mut passed, mut left) = (0, column);
-    for (written, filled) in pieces(line, cell) {
+    for (raw, filled) in pieces(line, cell) {
         if left <= width(filled) {
-            return passed + if written == filled { left } else { 1 };
+            return passed + if raw == filled { left } else { 1 };
         }
-        (passed, left) = (passed + width(written), left - width(filled));
+        (passed, left) = (passed + width(raw), left - width(filled));
     }
     passed + left
 }
@@ -148,12 +150,12 @@ fn axis_name(text: &Text) -> Checked<String> {
     Ok(name.to_owned())
 }
 
-fn axis_values(name: &Text, written: &[Text]) -> Checked<Vec<String>> {
-    if !(1..=MAX_CELLS).contains(&written.len()) {
+fn axis_values(name: &Text, raw: &[Text]) -> Checked<Vec<String>> {
+    if !(1..=MAX_CELLS).contains(&raw.len()) {
         return Err(name.problem(format!("an axis has from 1 to {MAX_CELLS} values")));
     }
     let mut values = Vec::new();
-    for text in written {
+    for text in raw {
         let value = text.as_str().to_owned();
         // It becomes part of the cell's name.
         if !is_plain_word(&value) || value.len() > 40 {

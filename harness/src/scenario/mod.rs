@@ -1,6 +1,6 @@
 //! Scenario files: what a lab looks like, what happens to it, and what should follow.
 //!
-//! Reading goes `bytes -> text (source) -> a text per cell (matrix) -> written form -> Scenario
+//! Reading goes `bytes -> text (source) -> a text per cell (matrix) -> raw form -> Scenario
 //! (resolve)`, and `order` checks that each step is possible where it stands. Nothing here boots anything.
 
 mod action;
@@ -21,25 +21,28 @@ mod matrix;
 mod objects;
 mod order;
 mod print;
+mod raw;
 mod resolve;
 mod source;
 mod steps;
 mod tenant;
 mod values;
 mod warnings;
-mod written;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use muster_images::TalosVersion;
 
+use crate::terms::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
 pub use action::{Action, Group, Heal, ObjectRef, Restartable, Step};
 pub use chart::Chart;
-use chart::Shelf;
+use chart::ChartResolver;
 pub use error::ScenarioError;
 pub use expect::{Expect, Outcome, PoolCount, Stuck};
-pub use fault::{Fault, Mishap, Mistake, TokenFlaw};
+pub use fault::{ConfigFault, Fault, TokenFault, VmFault};
 pub use fault_kind::FaultKind;
 pub use helm::{Helm, HelmOutcome, OtherRelease, Target, WaitStrategy};
 pub use injection::Injection;
@@ -48,8 +51,6 @@ pub use live::LiveSteps;
 use matrix::Matrix;
 pub use tenant::OwnTenant;
 pub use values::{LabFact, with_facts};
-
-use crate::terms::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
 
 /// A checked scenario, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -149,20 +150,24 @@ impl Scenario {
     /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Errors name the text as
     /// `file_label`. The charts that it can name are those of the catalogue.
     pub fn parse_all(text: &str, file_label: &str) -> Result<Vec<Self>, ScenarioError> {
-        Self::read(text, file_label, Shelf::default())
+        Self::read(text, file_label, ChartResolver::default())
     }
 
-    fn read(text: &str, file_label: &str, shelf: Shelf) -> Result<Vec<Self>, ScenarioError> {
-        Self::cells(text, shelf).map_err(|problem| problem.in_file(file_label))
+    fn read(
+        text: &str,
+        file_label: &str,
+        resolver: ChartResolver,
+    ) -> Result<Vec<Self>, ScenarioError> {
+        Self::cells(text, resolver).map_err(|problem| problem.in_file(file_label))
     }
 
-    fn cells(text: &str, mut shelf: Shelf) -> error::Checked<Vec<Self>> {
+    fn cells(text: &str, mut resolver: ChartResolver) -> error::Checked<Vec<Self>> {
         let matrix = Matrix::read(source::parse(text, 1)?)?;
         let cells = matrix.cells();
         let resolve = |cell: &Vec<_>| {
-            let shift = |line, column| matrix::written_column(text, cell, line, column);
+            let shift = |line, column| matrix::raw_column(text, cell, line, column);
             source::parse(&matrix::fill(text, cell), cells.len())
-                .and_then(|written| resolve::scenario(written, &matrix, cell, &mut shelf))
+                .and_then(|raw| resolve::scenario(raw, &matrix, cell, &mut resolver))
                 .map_err(|problem| problem.shifted(shift))
         };
         cells.iter().map(resolve).collect()
@@ -183,7 +188,7 @@ impl Scenario {
     pub fn load_allowing(path: &Path, folders: &[PathBuf]) -> Result<Vec<Self>, ScenarioError> {
         let label = path.display().to_string();
         let text = source::read(path).map_err(|problem| problem.in_file(&label))?;
-        Self::read(&text, &label, Shelf::beside(path, folders))
+        Self::read(&text, &label, ChartResolver::beside(path, folders))
     }
 
     pub fn tenant_layout(&self) -> Layout {

@@ -1,14 +1,16 @@
 //! Steps that name Kubernetes objects. The names end up in URL paths, so they are checked here.
 
-use super::error::{Checked, Problem};
-use super::resolve::is_plain_word;
-use super::written::{self, Text, optional};
-use super::{Action, ObjectRef, Outcome};
+use super::{
+    Action, ObjectRef, Outcome,
+    error::{Checked, Problem},
+    raw::{self, Text, optional},
+    resolve::is_plain_word,
+};
 use crate::terms::Cluster;
 
 const MAX_NAME_LENGTH: usize = 253;
 
-pub(super) fn apply(apply: written::Apply, joined: Cluster) -> Checked<Action> {
+pub(super) fn apply(apply: raw::Apply, joined: Cluster) -> Checked<Action> {
     let (manifest, at) = (apply.manifest.value.0, apply.manifest.referenced);
     let metadata = &manifest["metadata"];
     let mut identity = vec![
@@ -32,7 +34,7 @@ pub(super) fn apply(apply: written::Apply, joined: Cluster) -> Checked<Action> {
     })
 }
 
-pub(super) fn delete(delete: written::Delete, joined: Cluster) -> Checked<Action> {
+pub(super) fn delete(delete: raw::Delete, joined: Cluster) -> Checked<Action> {
     let object = ObjectRef {
         api_version: part("apiVersion", delete.api_version)?,
         kind: part("kind", delete.kind)?,
@@ -48,7 +50,7 @@ pub(super) fn delete(delete: written::Delete, joined: Cluster) -> Checked<Action
     })
 }
 
-pub(super) fn running(pod: written::Pod, joined: Cluster) -> Checked<Outcome> {
+pub(super) fn running(pod: raw::Pod, joined: Cluster) -> Checked<Outcome> {
     Ok(Outcome::PodRunning {
         cluster: optional(&pod.cluster)?.unwrap_or(joined),
         namespace: pod

@@ -1,4 +1,4 @@
-//! From the written form to a checked scenario.
+//! From the raw form to a checked scenario.
 
 use std::collections::BTreeMap;
 
@@ -6,12 +6,14 @@ use muster_images::TalosVersion;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::error::{Checked, Problem};
-use super::machines::{CONTROL_PLANE, WORKER};
-use super::order::Progress;
-use super::written::{self, Pairs, Text, optional};
 use super::{
-    ControlPlanes, EndpointForm, Matrix, Scenario, Shelf, Step, Workers, matrix, steps, tenant,
+    ChartResolver, ControlPlanes, EndpointForm, Matrix, Scenario, Step, Workers,
+    error::{Checked, Problem},
+    machines::{CONTROL_PLANE, WORKER},
+    matrix,
+    order::Progress,
+    raw::{self, Pairs, Text, optional},
+    steps, tenant,
 };
 use crate::terms::{Cell, Cluster, Coordinate, Guest};
 
@@ -19,10 +21,10 @@ const MAX_NAME_LENGTH: usize = 100;
 const MAX_STEPS: usize = 1000;
 
 pub(super) fn scenario(
-    file: written::Scenario,
+    file: raw::Scenario,
     matrix: &Matrix,
     cell: &[Coordinate],
-    shelf: &mut Shelf,
+    resolver: &mut ChartResolver,
 ) -> Checked<Scenario> {
     let planes = file.control_planes.unwrap_or_default();
     let workers = file.workers.unwrap_or_default();
@@ -70,7 +72,7 @@ pub(super) fn scenario(
     };
 
     (scenario.own_tenant, scenario.tenant_values) =
-        tenant::resolve(file.tenant, &scenario.workers, shelf)?;
+        tenant::resolve(file.tenant, &scenario.workers, resolver)?;
 
     let count = file.steps.value.len();
     if !(1..=MAX_STEPS).contains(&count) {
@@ -83,7 +85,7 @@ pub(super) fn scenario(
         if guests.is_empty() {
             continue;
         }
-        let action = steps::action(step.value, at, &scenario, shelf)?;
+        let action = steps::action(step.value, at, &scenario, resolver)?;
         for (_, progress) in plays.iter_mut().filter(|(guest, _)| guests.contains(guest)) {
             (progress.take(&action)).map_err(|message| Problem::at(at, message))?;
         }
@@ -140,8 +142,8 @@ fn talos_version(text: Text) -> Checked<TalosVersion> {
     (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
 }
 
-fn endpoint(written: Option<Text>, vip: bool) -> Checked<EndpointForm> {
-    match (optional(&written)?, written) {
+fn endpoint(raw: Option<Text>, vip: bool) -> Checked<EndpointForm> {
+    match (optional(&raw)?, raw) {
         (Some(EndpointForm::Name), Some(text)) if !vip => {
             Err(text.problem("the name stands for the VIP, so it needs `vip: true`"))
         }

@@ -1,12 +1,14 @@
-//! From a file's bytes to its written form, within limits that keep a stranger's file cheap.
+//! From a file's bytes to its raw form, within limits that keep a stranger's file cheap.
 
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
 use super::error::{Checked, Problem};
-use crate::host::{text, yaml};
-use crate::units::Size;
+use crate::{
+    host::{text, yaml},
+    units::Size,
+};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_EXPANDED_BYTES: usize = 2 << 20;

@@ -1,36 +1,41 @@
-//! From one written step to its action.
+//! From one raw step to its action.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde_saphyr::{Location, Spanned};
 
-use super::error::{Checked, Problem};
-use super::machines::{group_name, nodes_of};
-use super::written::{self, Names, Text, each};
-use super::{Action, FaultKind, Heal, Scenario, Shelf, expect, helm, inject, objects};
-use crate::terms::{NodeId, Role, unknown_word};
-use crate::units::{format_duration, parse_duration};
+use super::{
+    Action, ChartResolver, FaultKind, Heal, Scenario,
+    error::{Checked, Problem},
+    expect, helm, inject,
+    machines::{group_name, nodes_of},
+    objects,
+    raw::{self, Names, Text, each},
+};
+use crate::{
+    terms::{NodeId, Role, unknown_word},
+    units::{format_duration, parse_duration},
+};
 
 pub(super) const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) fn action(
-    step: written::Step,
+    step: raw::Step,
     at: Location,
     scenario: &Scenario,
-    shelf: &mut Shelf,
+    resolver: &mut ChartResolver,
 ) -> Checked<Action> {
     let joined = scenario.workers.join;
     let actions = [
         step.inject
-            .map(|written| inject::step(&written, at, scenario).map(Action::Inject)),
+            .map(|raw| inject::step(&raw, at, scenario).map(Action::Inject)),
         step.heal.map(|text| heal(&text).map(Action::Heal)),
         step.start.map(|text| text.parse().map(Action::Start)),
         step.expect
-            .map(|written| expect::step(written, at, scenario).map(Action::Expect)),
+            .map(|raw| expect::step(raw, at, scenario).map(Action::Expect)),
         step.apply.map(|apply| objects::apply(apply, joined)),
         step.delete.map(|delete| objects::delete(delete, joined)),
-        (step.helm).map(|written| helm::step(written, scenario, shelf).map(Action::Helm)),
+        (step.helm).map(|raw| helm::step(raw, scenario, resolver).map(Action::Helm)),
         step.restart.map(|text| text.parse().map(Action::Restart)),
     ];
     let mut actions = actions.into_iter().flatten();
@@ -75,16 +80,16 @@ pub(super) fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) ->
 }
 
 pub(super) fn nodes(
-    written: &Option<Spanned<Names>>,
+    raw: &Option<Spanned<Names>>,
     step: Location,
     scenario: &Scenario,
 ) -> Checked<Vec<NodeId>> {
-    let at = written.as_ref().map_or(step, |nodes| nodes.referenced);
+    let at = raw.as_ref().map_or(step, |nodes| nodes.referenced);
     let mut nodes = BTreeSet::new();
-    if written.is_none() {
+    if raw.is_none() {
         nodes.extend(nodes_of(Role::Worker, scenario));
     }
-    for (name, at) in written.iter().flat_map(each) {
+    for (name, at) in raw.iter().flat_map(each) {
         nodes.extend(named(name, at, scenario)?);
     }
     if nodes.is_empty() {

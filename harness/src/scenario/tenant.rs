@@ -5,16 +5,20 @@ use std::time::Duration;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::chart::{Chart, Shelf};
-use super::error::{Checked, Problem};
-use super::layout::{
-    ApiServer, DEFAULT_NAMESPACE, DEFAULT_RELEASE, Layout, ReleaseId, SecretKey, TokenKeys,
-    TokenSecret,
+use super::{
+    WaitStrategy, Workers,
+    chart::{Chart, ChartResolver},
+    error::{Checked, Problem},
+    helm,
+    layout::{
+        ApiServer, DEFAULT_NAMESPACE, DEFAULT_RELEASE, Layout, ReleaseId, SecretKey, TokenKeys,
+        TokenSecret,
+    },
+    machines::whole_number,
+    raw::{self, Text},
+    steps::refuse,
+    values,
 };
-use super::machines::whole_number;
-use super::steps::refuse;
-use super::written::{self, Text};
-use super::{WaitStrategy, Workers, helm, values};
 use crate::cluster::API_PORT;
 
 /// Helm's limit, which leaves room for the suffixes that charts add.
@@ -35,14 +39,14 @@ pub struct OwnTenant {
 
 /// Also returns the values that the tenant is first installed with.
 pub(super) fn resolve(
-    tenant: Option<written::Tenant>,
+    tenant: Option<raw::Tenant>,
     workers: &Workers,
-    shelf: &mut Shelf,
+    resolver: &mut ChartResolver,
 ) -> Checked<(Option<OwnTenant>, Value)> {
     let tenant = tenant.unwrap_or_default();
     let git = tenant.git.as_ref().map(|git| &git.value);
     let named =
-        (tenant.chart.as_ref()).map(|path| Ok::<_, Problem>((path, shelf.chart(path, git)?)));
+        (tenant.chart.as_ref()).map(|path| Ok::<_, Problem>((path, resolver.chart(path, git)?)));
     let Some((path, chart)) = named.transpose()?.filter(|it| it.1 != Chart::BuiltIn) else {
         refuse_own_keys(&tenant)?;
         return Ok((None, values::first_built_in(tenant.values, workers)?));
@@ -84,7 +88,7 @@ pub(super) fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<
     })
 }
 
-fn refuse_own_keys(tenant: &written::Tenant) -> Checked<()> {
+fn refuse_own_keys(tenant: &raw::Tenant) -> Checked<()> {
     let context = "the built-in tenant; name your own in `chart`";
     let texts = [
         ("release", &tenant.release),
@@ -102,15 +106,15 @@ fn refuse_own_keys(tenant: &written::Tenant) -> Checked<()> {
     refuse(tenant.api_server.as_ref(), "apiServer", context)
 }
 
-fn secret_key(written: &Spanned<written::SecretKey>) -> Checked<SecretKey> {
+fn secret_key(raw: &Spanned<raw::SecretKey>) -> Checked<SecretKey> {
     Ok(SecretKey {
-        secret: secret_name(&written.value.secret)?,
-        key: key(&written.value.key)?,
+        secret: secret_name(&raw.value.secret)?,
+        key: key(&raw.value.key)?,
     })
 }
 
-fn token_secret(written: &Spanned<written::Token>) -> Checked<TokenSecret> {
-    let token = &written.value;
+fn token_secret(raw: &Spanned<raw::Token>) -> Checked<TokenSecret> {
+    let token = &raw.value;
     let keys = match (&token.key, &token.id_key, &token.secret_key) {
         (Some(whole), None, None) => TokenKeys::Whole(key(whole)?),
         (None, Some(id), Some(secret)) => TokenKeys::Halves {
@@ -120,7 +124,7 @@ fn token_secret(written: &Spanned<written::Token>) -> Checked<TokenSecret> {
         _ => {
             let message =
                 "`token` takes either `key`, for a whole token, or `idKey` and `secretKey`";
-            return Err(Problem::at(written.referenced, message));
+            return Err(Problem::at(raw.referenced, message));
         }
     };
     Ok(TokenSecret {
@@ -129,7 +133,7 @@ fn token_secret(written: &Spanned<written::Token>) -> Checked<TokenSecret> {
     })
 }
 
-fn api_server(server: &written::ApiServer, release: &ReleaseId) -> Checked<ApiServer> {
+fn api_server(server: &raw::ApiServer, release: &ReleaseId) -> Checked<ApiServer> {
     let pairs = &server.selector.value.0;
     if pairs.is_empty() {
         let message = "`selector` needs a label of the API server's pod";

@@ -3,12 +3,16 @@
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
-use super::Workers;
-use super::error::{Checked, Problem};
-use super::steps::MAX_DURATION;
-use super::written::KubeYaml;
-use crate::terms::{unknown_word, words};
-use crate::units::parse_duration;
+use super::{
+    Workers,
+    error::{Checked, Problem},
+    raw::KubeYaml,
+    steps::MAX_DURATION,
+};
+use crate::{
+    terms::{unknown_word, words},
+    units::parse_duration,
+};
 
 pub(super) const DEFAULTS: &str = include_str!("../../chart/values.yaml");
 
@@ -62,15 +66,15 @@ pub fn with_facts(values: &Value, fact: &impl Fn(LabFact) -> String) -> Result<V
 }
 
 /// A chart's `values.yaml` need not list all its keys, so any is taken.
-pub(super) fn own(written: Option<Spanned<KubeYaml>>) -> Checked<Value> {
-    checked(written, |values| match values.is_object() {
+pub(super) fn own(raw: Option<Spanned<KubeYaml>>) -> Checked<Value> {
+    checked(raw, |values| match values.is_object() {
         true => Ok(()),
         false => Err("`values` takes keys and values".into()),
     })
 }
 
-pub(super) fn built_in(written: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
-    checked(written, |values| {
+pub(super) fn built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
+    checked(raw, |values| {
         let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
         check_keys(values, &defaults, "values")?;
         check_token_job(values)?;
@@ -83,15 +87,12 @@ pub(super) fn built_in(written: Option<Spanned<KubeYaml>>, workers: &Workers) ->
 }
 
 /// Those that the built-in tenant is first installed with.
-pub(super) fn first_built_in(
-    written: Option<Spanned<KubeYaml>>,
-    workers: &Workers,
-) -> Checked<Value> {
+pub(super) fn first_built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
     if let Some(Spanned {
         value: KubeYaml(value),
         referenced,
         ..
-    }) = &written
+    }) = &raw
     {
         let refuse = |message| Err(Problem::at(*referenced, message));
         if value.pointer(REPLICAS).is_some() {
@@ -106,20 +107,20 @@ pub(super) fn first_built_in(
             return refuse("with a pre-hook the tenant never installs; try that in a `helm` step");
         }
     }
-    built_in(written, workers)
+    built_in(raw, workers)
 }
 
 fn checked(
-    written: Option<Spanned<KubeYaml>>,
+    raw: Option<Spanned<KubeYaml>>,
     check: impl Fn(&mut Value) -> Result<(), String>,
 ) -> Checked<Value> {
-    let Some(written) = written else {
+    let Some(raw) = raw else {
         return Ok(json!({}));
     };
-    let KubeYaml(mut values) = written.value;
+    let KubeYaml(mut values) = raw.value;
     check(&mut values)
         .and_then(|()| with_facts(&values, &|_| String::new()))
-        .map_err(|message| Problem::at(written.referenced, message))?;
+        .map_err(|message| Problem::at(raw.referenced, message))?;
     Ok(values)
 }
 

@@ -17,7 +17,7 @@ impl Scenario {
             {
                 warnings.push(format!(
                     "line {}: an earlier step waits for {node} to reach {stage}, so the fault \
-                     cannot strike at {at}",
+                     cannot be injected at {at}",
                     step.line
                 ));
             }

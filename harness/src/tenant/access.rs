@@ -103,7 +103,7 @@ impl Access {
     }
 }
 
-/// The token that a new worker gets. `None` if its Secret is gone or spoilt.
+/// The token that a new worker gets. `None` if its Secret is gone or broken.
 pub(super) async fn current_token(
     management: &ClusterApi,
     layout: &Layout,

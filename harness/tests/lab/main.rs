@@ -2,8 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod host_failures;
 mod interruptions;
-mod mishaps;
 mod present;
 mod processes;
 mod run;

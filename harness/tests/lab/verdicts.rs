@@ -109,7 +109,7 @@ fn a_pass_that_shows_little_has_warnings() -> Result<()> {
       - expect: {stuck: kubelet-started, within: 1ms}";
     let mut run = Run::of("hollow", &[hasty, "steps: [start: workers]"])?;
     let phrases = [
-        "cannot strike at booted",
+        "cannot be injected at booted",
         "had already reached",
         "still advancing",
         "no step is an `expect`",

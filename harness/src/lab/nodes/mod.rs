@@ -1,8 +1,8 @@
 //! The lab's VMs, by node.
 
+mod config_faults;
 mod launch;
-mod mishaps;
-mod mistakes;
+mod vm_faults;
 
 use std::{
     collections::BTreeMap,
@@ -21,11 +21,11 @@ use crate::{
     guest::{Join, NodeSpec, talos::api::NodeApi},
     host::{priority::Niceness, resources},
     observe::{Event, Timeline, state::BootConfig, unix_s},
-    scenario::{Mistake, Scenario},
+    scenario::{ConfigFault, Scenario},
     terms::{MachineSize, NodeId, Stage},
     vm::{DiskHealth, Memory, Vm},
 };
-pub use mistakes::Misconfiguration;
+pub use config_faults::Misconfiguration;
 
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
 
@@ -43,7 +43,7 @@ struct State {
     /// What each node gets at its next power-on.
     sizes: BTreeMap<NodeId, MachineSize>,
     disks: BTreeMap<NodeId, DiskHealth>,
-    mistakes: BTreeMap<(NodeId, Mistake), Misconfiguration>,
+    config_faults: BTreeMap<(NodeId, ConfigFault), Misconfiguration>,
     running: BTreeMap<NodeId, Running>,
     /// Of the VMs that are gone.
     spent_cpu: Duration,

@@ -1,17 +1,25 @@
 //! DHCP, DNS and NTP.
 
-use std::net::Ipv4Addr;
-use std::time::{Duration, UNIX_EPOCH};
+use std::{
+    net::Ipv4Addr,
+    time::{Duration, UNIX_EPOCH},
+};
 
-use hickory_proto::op::{Message, Query, ResponseCode};
-use hickory_proto::rr::{Name, RData, RecordType};
+use hickory_proto::{
+    op::{Message, Query, ResponseCode},
+    rr::{Name, RData, RecordType},
+};
 use smoltcp::wire::*;
 
-use super::super::address::{GATEWAY, TENANT, VACANT, mac};
-use super::super::{Network, packet};
-use super::nic::Nic;
-use super::{ONE, TWO, at, network};
-use crate::terms::Impairment;
+use super::{ONE, TWO, at, network, nic::Nic};
+use crate::{
+    net::{
+        Network,
+        address::{GATEWAY, TENANT, VACANT, mac},
+        packet,
+    },
+    terms::Impairment,
+};
 
 pub fn dhcp_request(kind: DhcpMessageType, wanted: Ipv4Addr) -> Vec<u8> {
     let mut message = vec![1, 1, 6, 0, 0, 0, 0, 77];
@@ -123,6 +131,6 @@ async fn only_the_impaired_node_is_told_wrong_names() {
         assert!(!network.has_acted(ONE, impairment));
         assert_eq!(look_up(&mut one).await, told);
         assert!(network.has_acted(ONE, impairment));
-        network.mend(ONE, impairment);
+        network.repair(ONE, impairment);
     }
 }

@@ -5,12 +5,19 @@ use std::time::Duration;
 use smoltcp::wire::*;
 use tokio::time::Instant;
 
-use super::super::address::{GATEWAY, TENANT, mac};
-use super::super::packet;
-use super::super::shaper::{Direction, Fate, Shaper};
-use super::nic::{Nic, segment};
-use super::{ONE, TWO, at, network};
-use crate::{terms::Impairment, units::Size};
+use super::{
+    ONE, TWO, at, network,
+    nic::{Nic, segment},
+};
+use crate::{
+    net::{
+        address::{GATEWAY, TENANT, mac},
+        packet,
+        shaper::{Direction, Fate, Shaper},
+    },
+    terms::Impairment,
+    units::Size,
+};
 
 fn frame(packet: &[u8]) -> Vec<u8> {
     [&packet::header(mac(TWO).0, EthernetProtocol::Ipv4), packet].concat()
@@ -121,7 +128,7 @@ async fn a_refused_port_is_answered_as_a_firewall_would_until_it_is_mended() {
         port_unreachable
     );
     assert!(two.drain().await.is_empty());
-    network.mend(ONE, Impairment::PortRefused(6443));
+    network.repair(ONE, Impairment::PortRefused(6443));
     one.send(&syn).await;
     assert_eq!(two.receive().await, syn);
 }

@@ -5,12 +5,12 @@ mod bounds;
 mod files;
 mod folder;
 mod git;
-mod shelf;
+mod resolver;
 
 use std::{fmt, sync::Arc};
 
 pub use files::Contents;
-pub(super) use shelf::Shelf;
+pub(super) use resolver::ChartResolver;
 
 /// What `chart` says for the chart that muster brings. A folder of that name is `./built-in`.
 pub(super) const BUILT_IN: &str = "built-in";

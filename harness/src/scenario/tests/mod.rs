@@ -10,8 +10,10 @@ mod schema;
 use std::time::Duration;
 
 use super::*;
-use crate::terms::{NodeId, Stage};
-use crate::units::{Size, parse_duration};
+use crate::{
+    terms::{NodeId, Stage},
+    units::{Size, parse_duration},
+};
 
 const REFERENCE: &str = include_str!("../../../../docs/scenarios.md");
 const FAULTS: &str = include_str!("../../../../docs/faults.md");
@@ -215,11 +217,11 @@ steps:
 
 #[test]
 fn values_and_patches_read_numbers_as_helm_does_and_include_no_file() {
-    let written = "{x: [0644, 0o644, -010, 0x1F, 1_000, '0644', !include Cargo.toml]}";
+    let raw = "{x: [0644, 0o644, -010, 0x1F, 1_000, '0644', !include Cargo.toml]}";
     let scenario = meaning(&format!(
         "name: a
-workers: {{talosPatches: [{written}]}}
-steps: [helm: {{chart: charts/solo, release: a, values: {written}}}]"
+workers: {{talosPatches: [{raw}]}}
+steps: [helm: {{chart: charts/solo, release: a, values: {raw}}}]"
     ));
     let Action::Helm(helm) = &scenario.steps[0].action else {
         panic!("{scenario:?}")

@@ -66,13 +66,13 @@ fn what_is_absent_is_waited_for_and_what_is_spoilt_is_not() {
         waits && said.ends_with("nothing under id; its keys are [id, other]"),
         "{said}"
     );
-    for spoilt in [
+    for broken in [
         secret("solo-join", &[("id", "hidden"), ("secret", "hidden")]),
         secret("solo-access", &[("value", "hidden")]),
         secret("authority", &[("tls.crt", "hidden")]),
     ] {
-        let name = spoilt.metadata.name.clone().unwrap();
-        let (waits, said) = refusal(spoilt);
+        let name = broken.metadata.name.clone().unwrap();
+        let (waits, said) = refusal(broken);
         assert!(
             !waits && said.contains(&name) && !said.contains("hidden"),
             "{said}"

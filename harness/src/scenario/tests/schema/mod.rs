@@ -8,13 +8,15 @@ use muster_scenarios::{CATALOGUE, SCHEMA};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use self::validator::Validator;
 use super::{documented_faults, injecting};
-use crate::scenario::{
-    EndpointForm, FaultKind, Group, HelmOutcome, Origin, Restartable, Scenario, WaitStrategy,
-    inject::Inject, source, values, written,
+use crate::{
+    scenario::{
+        EndpointForm, FaultKind, Group, HelmOutcome, Origin, Restartable, Scenario, WaitStrategy,
+        inject::Inject, raw, source, values,
+    },
+    terms::{Cause, Cluster, Guest, Stage},
 };
-use crate::terms::{Cause, Cluster, Guest, Stage};
+use validator::Validator;
 
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(SCHEMA).unwrap());
 
@@ -89,21 +91,21 @@ fn it_has_the_readers_keys_each_with_a_description() {
             assert!(both.any(|it| it["description"].is_string()), "{key}");
         }
     }
-    same::<written::Scenario>(&DOCUMENT);
-    same::<written::ControlPlanes>(definition("controlPlanes"));
-    same::<written::Workers>(definition("workers"));
-    same::<written::Step>(definition("step"));
-    same::<written::Expect>(definition("expect"));
-    same::<written::Pool>(definition("pool"));
-    same::<written::Pod>(definition("pod"));
-    same::<written::Apply>(definition("apply"));
-    same::<written::Delete>(definition("delete"));
-    same::<written::Helm>(definition("helm"));
-    same::<written::Tenant>(definition("tenant"));
-    same::<written::Git>(definition("git"));
-    same::<written::SecretKey>(definition("secretKey"));
-    same::<written::Token>(definition("tokenSecret"));
-    same::<written::ApiServer>(definition("apiServer"));
+    same::<raw::Scenario>(&DOCUMENT);
+    same::<raw::ControlPlanes>(definition("controlPlanes"));
+    same::<raw::Workers>(definition("workers"));
+    same::<raw::Step>(definition("step"));
+    same::<raw::Expect>(definition("expect"));
+    same::<raw::Pool>(definition("pool"));
+    same::<raw::Pod>(definition("pod"));
+    same::<raw::Apply>(definition("apply"));
+    same::<raw::Delete>(definition("delete"));
+    same::<raw::Helm>(definition("helm"));
+    same::<raw::Tenant>(definition("tenant"));
+    same::<raw::Git>(definition("git"));
+    same::<raw::SecretKey>(definition("secretKey"));
+    same::<raw::Token>(definition("tokenSecret"));
+    same::<raw::ApiServer>(definition("apiServer"));
 }
 
 #[test]

@@ -17,31 +17,31 @@ use super::{
 };
 use crate::scenario::{
     error::Checked,
+    raw::{self, Text},
     resolve::is_plain_word,
-    written::{self, Text},
 };
 
 /// By default, that of the built-in scenarios.
 #[derive(Default)]
-pub struct Shelf<'a> {
+pub struct ChartResolver<'a> {
     /// The scenario's file, and the other folders that the command line allows.
     disk: Option<(&'a Path, &'a [PathBuf])>,
     read: BTreeMap<Source, Arc<Contents>>,
     tally: Tally,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> ChartResolver<'a> {
     pub fn beside(scenario: &'a Path, allowed: &'a [PathBuf]) -> Self {
-        Shelf {
+        ChartResolver {
             disk: Some((scenario, allowed)),
-            ..Shelf::default()
+            ..ChartResolver::default()
         }
     }
 
     pub(in crate::scenario) fn chart(
         &mut self,
         path: &Text,
-        git: Option<&written::Git>,
+        git: Option<&raw::Git>,
     ) -> Checked<Chart> {
         if path.as_str() == BUILT_IN && git.is_none() {
             return Ok(Chart::BuiltIn);
@@ -98,7 +98,7 @@ fn local(path: &Text) -> Checked<String> {
     Ok(text.to_owned())
 }
 
-fn revision(git: &written::Git) -> Checked<Revision> {
+fn revision(git: &raw::Git) -> Checked<Revision> {
     let reference = git.reference.as_str();
     // This leaves out options, and the forms that search messages or name a path.
     if !is_plain_word(&reference.replace(['/', '+', '~', '^'], "-")) {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Nodes;
 use crate::{
     guest::{Join, NodeSpec},
-    scenario::Mistake,
+    scenario::ConfigFault,
     terms::NodeId,
     vm::Memory,
 };
@@ -14,13 +14,15 @@ pub type Misconfiguration = Box<dyn Fn(&mut NodeSpec) + Send>;
 
 impl Nodes {
     /// It holds from the node's next power-on.
-    pub fn misconfigure(&self, node: NodeId, mistake: Mistake, change: Misconfiguration) {
-        self.state().mistakes.insert((node, mistake), change);
+    pub fn misconfigure(&self, node: NodeId, config_fault: ConfigFault, change: Misconfiguration) {
+        self.state()
+            .config_faults
+            .insert((node, config_fault), change);
     }
 
     /// Undoes [`Self::misconfigure`].
-    pub fn correct(&self, node: NodeId, mistake: Mistake) {
-        self.state().mistakes.remove(&(node, mistake));
+    pub fn correct(&self, node: NodeId, config_fault: ConfigFault) {
+        self.state().config_faults.remove(&(node, config_fault));
     }
 
     /// Puts a new machine in the place of one that is on. Talos keeps its configuration on its disk.
@@ -39,7 +41,7 @@ impl Nodes {
 
     pub(super) fn as_told(&self, asked: &NodeSpec) -> NodeSpec {
         let mut spec = asked.clone();
-        for ((node, _), change) in &self.state().mistakes {
+        for ((node, _), change) in &self.state().config_faults {
             if *node == spec.id {
                 change(&mut spec);
             }
