@@ -10,12 +10,14 @@
 //! assert_eq!(muster::run_command(["check", "healthy-join"]), ExitCode::SUCCESS);
 //! ```
 
+mod api;
 mod bench;
 mod cache;
 mod cli;
 mod cluster;
 mod diagnose;
 mod evidence;
+mod external;
 mod fault;
 #[cfg(fuzzing)]
 pub mod fuzz;
@@ -24,16 +26,14 @@ mod fuzz;
 mod guest;
 mod host;
 mod lab;
-mod library;
-mod live;
 mod net;
 mod observe;
-mod outside;
 mod pki;
 mod progress;
 mod report;
 mod runner;
 mod scenario;
+mod session;
 mod template;
 mod tenant;
 mod terms;
@@ -42,9 +42,9 @@ mod vm;
 
 // Without these two, the instrumented build generates no code for labs and clusters.
 #[cfg(not(fuzzing))]
-pub use cli::{BuiltIn, built_in_scenarios, run_command};
+pub use api::{Error, Harness, Outcome, Scenario, ScenarioBuilder, Step};
 #[cfg(not(fuzzing))]
-pub use library::{Error, Harness, Outcome, Scenario, ScenarioBuilder, Step};
+pub use cli::{BuiltIn, built_in_scenarios, run_command};
 pub use report::Verdict;
 pub use scenario::{FaultKind, Group};
 pub use terms::{Accel, Cause, Finding, Guest, Stage};

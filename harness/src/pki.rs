@@ -11,7 +11,7 @@ use time::{Duration, OffsetDateTime};
 
 use crate::terms::BootstrapToken;
 
-const AUTHORITY: &str = "kubernetes";
+const CA: &str = "kubernetes";
 
 /// A certificate and its key, as PEM.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,9 +21,9 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn new_authority() -> Result<Identity> {
+    pub fn new_ca() -> Result<Identity> {
         let key = KeyPair::generate()?;
-        let certificate = authority_parameters()?.self_signed(&key)?.pem();
+        let certificate = ca_parameters()?.self_signed(&key)?.pem();
         Ok(Identity {
             certificate,
             key: key.serialize_pem(),
@@ -66,8 +66,8 @@ impl Identity {
     }
 }
 
-fn authority_parameters() -> Result<CertificateParams> {
-    let mut parameters = parameters(AUTHORITY, &[])?;
+fn ca_parameters() -> Result<CertificateParams> {
+    let mut parameters = parameters(CA, &[])?;
     parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     parameters.key_usages.push(KeyUsagePurpose::KeyCertSign);
     Ok(parameters)

@@ -2,8 +2,8 @@
 
 use include_dir::Dir;
 
-pub fn embedded(folder: &'static Dir, name: &str) -> &'static str {
-    let file = folder.get_file(name);
+pub fn embedded(dir: &'static Dir, name: &str) -> &'static str {
+    let file = dir.get_file(name);
     file.and_then(|file| file.contents_utf8())
         .unwrap_or_default()
 }

@@ -7,12 +7,12 @@ use std::{fs, path::Path, process::Output};
 use anyhow::Result;
 use common::{assert_ends, muster, workspace};
 
-/// Runs in `folder`, with an empty cache inside it.
-fn run_in(folder: &Path, line: &str) -> Result<Output> {
+/// Runs in `dir`, with an empty cache inside it.
+fn run_in(dir: &Path, line: &str) -> Result<Output> {
     Ok(muster()
         .args(line.split(' '))
-        .current_dir(folder)
-        .env("MUSTER_CACHE", folder.join("cache"))
+        .current_dir(dir)
+        .env("MUSTER_CACHE", dir.join("cache"))
         .output()?)
 }
 
@@ -25,30 +25,30 @@ fn the_schema_is_the_one_that_the_catalogue_names() -> Result<()> {
 
 #[test]
 fn with_no_lab_only_down_succeeds() -> Result<()> {
-    let folder = workspace("no-lab")?;
+    let dir = workspace("no-lab")?;
     for (line, code) in [
         ("status", 3),
         ("heal", 3),
         ("logs worker-1", 3),
         ("down", 0),
     ] {
-        assert_ends(&run_in(&folder, line)?, code, &["no lab is held"]);
+        assert_ends(&run_in(&dir, line)?, code, &["no lab is held"]);
     }
     Ok(())
 }
 
 #[test]
 fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
-    let folder = workspace("bad-input")?;
+    let dir = workspace("bad-input")?;
     fs::write(
-        folder.join("small.yaml"),
+        dir.join("small.yaml"),
         "name: small\nworkers:\n  memory: 512MiB\nsteps: [start: workers]\n",
     )?;
     fs::write(
-        folder.join("twin.yaml"),
+        dir.join("twin.yaml"),
         "name: healthy-join\nsteps: [start: workers]\n",
     )?;
-    fs::write(folder.join("report.json"), "a user's own")?;
+    fs::write(dir.join("report.json"), "a user's own")?;
     for (line, phrases) in [
         (
             "run small.yaml",
@@ -78,26 +78,23 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
         ("diagnose absent", &["absent"]),
         ("compare . .", &["not a muster report"]),
     ] {
-        assert_ends(&run_in(&folder, line)?, 2, phrases);
+        assert_ends(&run_in(&dir, line)?, 2, phrases);
     }
-    assert_eq!(
-        fs::read_to_string(folder.join("report.json"))?,
-        "a user's own"
-    );
-    assert!(!folder.join("cache").exists());
+    assert_eq!(fs::read_to_string(dir.join("report.json"))?, "a user's own");
+    assert!(!dir.join("cache").exists());
     Ok(())
 }
 
 #[test]
 fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
-    let folder = workspace("catalogue-listed")?;
+    let dir = workspace("catalogue-listed")?;
     let names: Vec<_> = muster_scenarios::CATALOGUE
         .iter()
         .map(|(name, _)| *name)
         .collect();
-    assert_ends(&run_in(&folder, "list")?, 0, &names);
+    assert_ends(&run_in(&dir, "list")?, 0, &names);
     assert_ends(
-        &run_in(&folder, "check healthy-join")?,
+        &run_in(&dir, "check healthy-join")?,
         0,
         &["from: tenant", "4GiB"],
     );
@@ -106,7 +103,7 @@ fn the_catalogue_is_listed_and_checked_with_its_defaults() -> Result<()> {
 
 #[test]
 fn diagnose_reads_saved_evidence_and_names_a_damaged_line() -> Result<()> {
-    let folder = workspace("diagnose")?;
+    let dir = workspace("diagnose")?;
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data");
     // As the first release wrote it.
     let recorded = fs::read_to_string(data.join("talos-v1.11.6/token-missing/observations.jsonl"))?;
@@ -117,18 +114,18 @@ fn diagnose_reads_saved_evidence_and_names_a_damaged_line() -> Result<()> {
         ("out/fine", healthy),
         ("damaged", "[]\n".to_owned() + &recorded),
     ] {
-        fs::create_dir_all(folder.join(name))?;
-        fs::write(folder.join(name).join("observations.jsonl"), text)?;
+        fs::create_dir_all(dir.join(name))?;
+        fs::write(dir.join(name).join("observations.jsonl"), text)?;
     }
     let both = ["out/fine: no finding", "cause:    bootstrap-token-missing"];
-    assert_ends(&run_in(&folder, "diagnose out")?, 1, &both);
+    assert_ends(&run_in(&dir, "diagnose out")?, 1, &both);
     assert_ends(
-        &run_in(&folder, "diagnose out/fine --json")?,
+        &run_in(&dir, "diagnose out/fine --json")?,
         0,
         &["\"findings\": []"],
     );
     assert_ends(
-        &run_in(&folder, "diagnose damaged")?,
+        &run_in(&dir, "diagnose damaged")?,
         2,
         &["observations.jsonl:1"],
     );
@@ -137,13 +134,13 @@ fn diagnose_reads_saved_evidence_and_names_a_damaged_line() -> Result<()> {
 
 #[test]
 fn a_matrix_runs_cell_by_cell_and_ends_in_a_table() -> Result<()> {
-    let folder = workspace("matrix")?;
+    let dir = workspace("matrix")?;
     // It passes without booting anything.
     let text = "name: m\nmatrix: {size: [1GiB, 2GiB]}\nfrom: nothing\n\
         steps: [inject: {fault: undersized-disk, size: $size}]";
-    fs::write(folder.join("m.yaml"), text)?;
+    fs::write(dir.join("m.yaml"), text)?;
     let line = "run m.yaml --guest debian --out out".split(' ');
-    let output = muster().args(line).current_dir(&folder).output()?;
+    let output = muster().args(line).current_dir(&dir).output()?;
     let table =
         "matrix of m\n  size  verdict  causes  recovery\n  1GiB   passed       -         -\n  2GiB";
     assert_ends(&output, 0, &["PASSED m.2GiB", table, "2 passed"]);
@@ -152,12 +149,12 @@ fn a_matrix_runs_cell_by_cell_and_ends_in_a_table() -> Result<()> {
 
 #[test]
 fn a_host_without_qemu_is_told_how_to_get_it() -> Result<()> {
-    let folder = workspace("no-qemu")?;
+    let dir = workspace("no-qemu")?;
     for command in ["run", "doctor"] {
         let output = muster()
             .arg(command)
-            .env("MUSTER_CACHE", &folder)
-            .env("PATH", &folder)
+            .env("MUSTER_CACHE", &dir)
+            .env("PATH", &dir)
             .output()?;
         assert_ends(&output, 3, &["apt-get install", "qemu-system-x86"]);
     }
@@ -166,46 +163,38 @@ fn a_host_without_qemu_is_told_how_to_get_it() -> Result<()> {
 
 #[test]
 fn compare_tells_a_regression_from_a_different_setting() -> Result<()> {
-    let folder = workspace("compare")?;
+    let dir = workspace("compare")?;
     for (name, accel, registered) in [("old", "tcg", 20), ("slow", "tcg", 60), ("kvm", "kvm", 5)] {
         let report = serde_json::json!({"format": 1, "guest": "debian", "accel": accel, "time_scale": 1,
             "scenarios": [{"name": "join", "verdict": "passed", "start": "warm", "duration_s": 70,
                 "nodes": [{"name": "worker-1", "role": "worker", "stages": {"registered": registered}}]}]});
-        fs::write(folder.join(name), report.to_string())?;
+        fs::write(dir.join(name), report.to_string())?;
     }
-    assert_ends(&run_in(&folder, "compare old old")?, 0, &["registered"]);
-    assert_ends(&run_in(&folder, "compare old slow")?, 1, &["registered"]);
-    assert_ends(
-        &run_in(&folder, "compare old kvm")?,
-        2,
-        &["--allow-different"],
-    );
-    assert_ends(
-        &run_in(&folder, "compare old kvm --allow-different")?,
-        0,
-        &[],
-    );
+    assert_ends(&run_in(&dir, "compare old old")?, 0, &["registered"]);
+    assert_ends(&run_in(&dir, "compare old slow")?, 1, &["registered"]);
+    assert_ends(&run_in(&dir, "compare old kvm")?, 2, &["--allow-different"]);
+    assert_ends(&run_in(&dir, "compare old kvm --allow-different")?, 0, &[]);
     Ok(())
 }
 
 #[test]
 fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
-    let folder = workspace("clean")?;
+    let dir = workspace("clean")?;
     let files = [
         "snapshots/a/muster-snapshot.json",
         "tools/b/muster-entry.json",
         "tools/c/notes.txt",
     ];
-    let files = files.map(|file| folder.join("cache").join(file));
+    let files = files.map(|file| dir.join("cache").join(file));
     for file in &files {
         fs::create_dir_all(file.with_file_name(""))?;
         fs::write(file, "")?;
     }
     let left_after = |line, code, phrase| {
-        assert_ends(&run_in(&folder, line)?, code, &[phrase]);
+        assert_ends(&run_in(&dir, line)?, code, &[phrase]);
         anyhow::Ok(files.each_ref().map(|file| file.exists()))
     };
-    let in_use = fs::File::create(folder.join("cache/in-use.lock"))?;
+    let in_use = fs::File::create(dir.join("cache/in-use.lock"))?;
     in_use.lock_shared()?;
     assert_eq!(
         left_after("clean", 3, "a run is using the cache")?,
@@ -226,9 +215,9 @@ fn clean_frees_only_what_muster_made_and_no_run_is_using() -> Result<()> {
 
 #[test]
 fn a_new_scenario_plays_as_a_core_one_does_and_replaces_nothing() -> Result<()> {
-    let folder = workspace("new")?;
+    let dir = workspace("new")?;
     let lab_and_steps = |name: &str| {
-        let yaml = String::from_utf8(run_in(&folder, &format!("check {name}"))?.stdout)?;
+        let yaml = String::from_utf8(run_in(&dir, &format!("check {name}"))?.stdout)?;
         anyhow::Ok(yaml.split_once("\nfrom:").map(|(_, rest)| rest.to_owned()))
     };
     let core = lab_and_steps("missing-bootstrap-token")?;
@@ -239,21 +228,17 @@ fn a_new_scenario_plays_as_a_core_one_does_and_replaces_nothing() -> Result<()> 
         ("1.10.yaml", "1.10.yaml"),
     ] {
         assert_ends(
-            &run_in(&folder, &format!("new {name}"))?,
+            &run_in(&dir, &format!("new {name}"))?,
             0,
             &[file, "muster schema"],
         );
         assert_eq!(lab_and_steps(file)?, core, "{name}");
     }
-    fs::write(folder.join("mine.yaml"), "edited")?;
-    assert_ends(&run_in(&folder, "new mine")?, 2, &["exists"]);
-    assert_eq!(fs::read_to_string(folder.join("mine.yaml"))?, "edited");
+    fs::write(dir.join("mine.yaml"), "edited")?;
+    assert_ends(&run_in(&dir, "new mine")?, 2, &["exists"]);
+    assert_eq!(fs::read_to_string(dir.join("mine.yaml"))?, "edited");
     for name in ["a/b", "a\n", "'a'", ".yaml"] {
-        assert_ends(
-            &run_in(&folder, &format!("new {name}"))?,
-            2,
-            &["cannot name"],
-        );
+        assert_ends(&run_in(&dir, &format!("new {name}"))?, 2, &["cannot name"]);
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use common::{assert_ends, muster, workspace};
 /// Runs `muster WORDS FILE` for each case, which is the file's text and a part of the refusal.
 fn refuses(test: &str, words: &str, cases: &[(String, &str)]) -> Result<()> {
     let file = workspace(test)?.join("file");
-    // Processor time, which a busy host does not stretch.
+    // CPU time, which a busy host does not stretch.
     let script = format!(r#"ulimit -v 262144 && ulimit -t 20 && exec "$0" {words} "$1""#);
     for (text, phrase) in cases {
         fs::write(&file, text)?;

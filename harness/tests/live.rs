@@ -190,11 +190,11 @@ fn type_at_shell(lab: &Lab, keys: &str) -> Result<Output> {
 
 #[test]
 fn a_failure_leaves_evidence_that_is_whole_holds_no_secret_and_replays() -> Result<()> {
-    let folder = workspace("public")?;
+    let dir = workspace("public")?;
     let scenario = "name: public
 workers: {token: mine01.0123456789secret}
 steps: [start: workers, expect: {reach: registered, within: 90s}]";
-    fs::write(folder.join("public.yaml"), scenario)?;
+    fs::write(dir.join("public.yaml"), scenario)?;
     let mut run = muster()
         .args([
             "run",
@@ -205,7 +205,7 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
             "out",
         ])
         .args(ON_DEBIAN)
-        .current_dir(&folder)
+        .current_dir(&dir)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
@@ -220,14 +220,14 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
     let cause = "cause:    bootstrap-token-missing";
     assert_ends(&run.wait_with_output()?, 1, &[cause, "export KUBECONFIG="]);
 
-    for file in files_below(&folder.join("out"))? {
+    for file in files_below(&dir.join("out"))? {
         let text = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
         for form in secrets.iter().flat_map(|secret| forms_of(secret)) {
             assert!(!text.contains(&form), "{} holds {form}", file.display());
         }
     }
 
-    let evidence = folder.join("out/public");
+    let evidence = dir.join("out/public");
     for (file, phrase) in [
         ("versions.json", "\"qemu\""),
         ("management/helm-history.txt", "deployed"),
@@ -248,7 +248,7 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
     }
     assert!(!evidence.join("not-collected.txt").exists());
 
-    fs::remove_file(folder.join("public.yaml"))?;
+    fs::remove_file(dir.join("public.yaml"))?;
     assert_ends(
         &muster().arg("diagnose").arg(&evidence).output()?,
         1,
@@ -257,7 +257,7 @@ steps: [start: workers, expect: {reach: registered, within: 90s}]";
     let mut replay = muster();
     replay.args(["run", "out/public", "--deadline", "25m", "--out", "again"]);
     assert_ends(
-        &replay.current_dir(&folder).output()?,
+        &replay.current_dir(&dir).output()?,
         1,
         &["FAILED public", cause, "--guest debian"],
     );

@@ -16,21 +16,21 @@ workers:
   talosPatches: [{machine: {nodeLabels: {from: scenario, zone: a}}}]
 steps: [start: workers]";
 
-fn run_in(folder: &Path, line: &str) -> Result<Output> {
+fn run_in(dir: &Path, line: &str) -> Result<Output> {
     let words = line.split_whitespace();
-    Ok(muster().args(words).current_dir(folder).output()?)
+    Ok(muster().args(words).current_dir(dir).output()?)
 }
 
 #[test]
 fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
     let talosctl = Tool::Talosctl.ensure(&Cache::from_env()?, &|_| ())?;
-    let folder = workspace("rendered")?;
-    fs::write(folder.join("patched.yaml"), PATCHED)?;
+    let dir = workspace("rendered")?;
+    fs::write(dir.join("patched.yaml"), PATCHED)?;
     let catalogue = muster::built_in_scenarios().map_err(anyhow::Error::msg)?;
     let names = catalogue.iter().map(|scenario| scenario.name.as_str());
     let mut machine_sets = BTreeSet::new();
     for name in names.chain(["patched.yaml"]) {
-        let checked = String::from_utf8(run_in(&folder, &format!("check {name}"))?.stdout)?;
+        let checked = String::from_utf8(run_in(&dir, &format!("check {name}"))?.stdout)?;
         let machines = (checked.lines()).skip_while(|line| !line.starts_with("controlPlanes:"));
         // Steps shape no configuration, so machines that were tried already get one version.
         let versions = match machine_sets.insert(String::from_iter(machines.take(2))) {
@@ -42,13 +42,13 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
             let render =
                 format!("render {name} --guest talos --talos-version {version} --out {out}");
             let nodes = ["control-plane-1.yaml", "worker-1.yaml"];
-            assert_ends(&run_in(&folder, &render)?, 0, &nodes);
-            for file in fs::read_dir(folder.join(out))? {
+            assert_ends(&run_in(&dir, &render)?, 0, &nodes);
+            for file in fs::read_dir(dir.join(out))? {
                 let verdict = std::process::Command::new(&talosctl)
                     .args(["validate", "--mode", "metal", "--config"])
                     .arg(file?.path())
                     .env_clear()
-                    .env("HOME", &folder)
+                    .env("HOME", &dir)
                     .output()?;
                 assert_ends(&verdict, 0, &["is valid for metal mode"]);
             }
@@ -60,16 +60,16 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
 
 #[test]
 fn patches_reach_their_nodes_and_the_command_line_has_the_last_word() -> Result<()> {
-    let folder = workspace("patched")?;
-    fs::write(folder.join("patched.yaml"), PATCHED)?;
-    fs::write(folder.join("a.yaml"), "machine: {nodeLabels: {from: flag}}")?;
+    let dir = workspace("patched")?;
+    fs::write(dir.join("patched.yaml"), PATCHED)?;
+    fs::write(dir.join("a.yaml"), "machine: {nodeLabels: {from: flag}}")?;
     let render = "render patched.yaml --guest talos --talos-patch-worker a.yaml --out out";
     // Twice, as it may replace its own files.
     for _ in 0..2 {
-        assert_ends(&run_in(&folder, render)?, 0, &[]);
+        assert_ends(&run_in(&dir, render)?, 0, &[]);
     }
-    let worker = fs::read_to_string(folder.join("out/worker-1.yaml"))?;
-    let plane = fs::read_to_string(folder.join("out/control-plane-3.yaml"))?;
+    let worker = fs::read_to_string(dir.join("out/worker-1.yaml"))?;
+    let plane = fs::read_to_string(dir.join("out/control-plane-3.yaml"))?;
     for line in [
         "from: flag",
         "zone: a",
@@ -86,13 +86,13 @@ fn patches_reach_their_nodes_and_the_command_line_has_the_last_word() -> Result<
 
 #[test]
 fn a_patch_may_delete_the_hostname_document_of_any_node() -> Result<()> {
-    let folder = workspace("no-hostname")?;
+    let dir = workspace("no-hostname")?;
     let patch = "{apiVersion: v1alpha1, kind: HostnameConfig, $patch: delete}";
-    fs::write(folder.join("a.yaml"), patch)?;
+    fs::write(dir.join("a.yaml"), patch)?;
     let render = "render healthy-join --guest talos --talos-patch a.yaml --out out";
-    assert_ends(&run_in(&folder, render)?, 0, &[]);
+    assert_ends(&run_in(&dir, render)?, 0, &[]);
     for node in ["control-plane-1", "worker-1"] {
-        let config = fs::read_to_string(folder.join(format!("out/{node}.yaml")))?;
+        let config = fs::read_to_string(dir.join(format!("out/{node}.yaml")))?;
         assert!(!config.contains("HostnameConfig"), "{node}");
     }
     Ok(())
@@ -100,7 +100,7 @@ fn a_patch_may_delete_the_hostname_document_of_any_node() -> Result<()> {
 
 #[test]
 fn bad_talos_input_is_named() -> Result<()> {
-    let folder = workspace("bad-talos-input")?;
+    let dir = workspace("bad-talos-input")?;
     for (name, text) in [
         ("typo.yaml", "machine: {kubelett: {}}"),
         ("invalid.yaml", "machine: {type: worker}"),
@@ -115,7 +115,7 @@ fn bad_talos_input_is_named() -> Result<()> {
             "name: a\nworkers: {talosPatches: ['@/etc/passwd']}\nsteps: [start: workers]",
         ),
     ] {
-        fs::write(folder.join(name), text)?;
+        fs::write(dir.join(name), text)?;
     }
     let render = |flags| format!("render healthy-join --guest talos {flags}");
     for (line, phrase) in [
@@ -134,23 +134,23 @@ fn bad_talos_input_is_named() -> Result<()> {
             "need --guest talos",
         ),
     ] {
-        assert_ends(&run_in(&folder, &line)?, 2, &[phrase]);
+        assert_ends(&run_in(&dir, &line)?, 2, &[phrase]);
     }
-    let kept = fs::read_to_string(folder.join("worker-1.yaml"))?;
-    assert!(kept == "a user's own" && !folder.join("o").exists());
+    let kept = fs::read_to_string(dir.join("worker-1.yaml"))?;
+    assert!(kept == "a user's own" && !dir.join("o").exists());
     Ok(())
 }
 
 #[test]
 fn debian_skips_what_needs_talos_and_only_a_name_makes_that_undecided() -> Result<()> {
-    let folder = workspace("skipped")?;
-    fs::create_dir(folder.join("both"))?;
-    fs::write(folder.join("both/patched.yaml"), PATCHED)?;
+    let dir = workspace("skipped")?;
+    fs::create_dir(dir.join("both"))?;
+    fs::write(dir.join("both/patched.yaml"), PATCHED)?;
     // It passes without booting anything.
     let plain = "name: plain\nfrom: nothing\nsteps: [inject: {fault: undersized-disk, size: 1GiB}]";
-    fs::write(folder.join("both/plain.yaml"), plain)?;
+    fs::write(dir.join("both/plain.yaml"), plain)?;
     for (names, code) in [("both", 0), ("both/patched.yaml both/plain.yaml", 3)] {
-        let output = run_in(&folder, &format!("run {names} --guest debian --out out"))?;
+        let output = run_in(&dir, &format!("run {names} --guest debian --out out"))?;
         let phrases = [
             "needs Talos config patches",
             "1 passed, 0 failed, 1 skipped",

@@ -30,9 +30,9 @@ struct Group {
     leader: Child,
 }
 
-pub fn find(program: &str) -> Option<PathBuf> {
+pub fn find(binary: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?)
-        .filter_map(|folder| path::absolute(folder.join(program)).ok())
+        .filter_map(|dir| path::absolute(dir.join(binary)).ok())
         .find(|path| is_executable(path))
 }
 
@@ -43,17 +43,14 @@ fn is_executable(path: &Path) -> bool {
 
 /// Runs the command for at most `limit`, and returns what it printed. A failure quotes its last words.
 pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
-    let program = command.get_program().display().to_string();
+    let binary = command.get_program().display().to_string();
     let (status, stdout, stderr) =
-        run(command, limit).with_context(|| format!("cannot run {program}"))?;
+        run(command, limit).with_context(|| format!("cannot run {binary}"))?;
     let last_words = last_lines(&format!("{stdout}\n{stderr}"));
     let Some(status) = status else {
-        bail!("{program} did not end within {limit:?}: {last_words}");
+        bail!("{binary} did not end within {limit:?}: {last_words}");
     };
-    ensure!(
-        status.success(),
-        "{program} failed ({status}): {last_words}"
-    );
+    ensure!(status.success(), "{binary} failed ({status}): {last_words}");
     Ok(stdout)
 }
 

@@ -67,7 +67,7 @@ impl ContainerImages {
 fn slot() -> Slot {
     let inputs = [RECIPE, debian::PINS].into_iter();
     Slot {
-        shelf: "images",
+        section: "images",
         name: digest::key(inputs.chain(TOOLS.map(Tool::version)).map(str::as_bytes)),
     }
 }
@@ -85,17 +85,17 @@ fn write_layout(debian: &Debian, programs: &[(Tool, PathBuf)], root: &Path) -> R
 
     for (tool, source) in programs {
         let path = format!("usr/local/bin/{}", tool.name());
-        let program = fs::read(source)
+        let binary = fs::read(source)
             .map_err(anyhow::Error::from)
             .and_then(elf::strip)
             .with_context(|| format!("cannot read {}", source.display()))?;
         let mut tree = Tree::default();
-        debian.add_program(&mut tree, &path, program)?;
-        let program = layout.add_layer(&tree)?;
+        debian.add_program(&mut tree, &path, binary)?;
+        let binary = layout.add_layer(&tree)?;
         let layers: &[_] = match tool {
             // Jobs call it from scripts.
-            Tool::Kubectl => &[&shell, &program],
-            _ => &[&program],
+            Tool::Kubectl => &[&shell, &binary],
+            _ => &[&binary],
         };
         let name = format!("{}:v{}", tool.name(), tool.version());
         layout.add_image(&name, layers, Start::Entrypoint(&[&format!("/{path}")]))?;

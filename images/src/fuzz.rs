@@ -14,7 +14,7 @@ use crate::{
 pub fn check(input: &[u8]) -> bool {
     let text = str::from_utf8(input).unwrap_or_default();
     let is_manifest = media_type(input).is_some();
-    is_manifest | names(text) | headers(text) | program(input) | bzimage::vmlinux(input).is_ok()
+    is_manifest | names(text) | headers(text) | binary(input) | bzimage::vmlinux(input).is_ok()
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -67,7 +67,7 @@ fn headers(text: &str) -> bool {
 }
 
 /// Stripping changes nothing after the header that it keeps.
-fn program(input: &[u8]) -> bool {
+fn binary(input: &[u8]) -> bool {
     const HEADER: usize = 64;
     if let Ok(stripped) = elf::strip(input.to_vec()) {
         assert!(input[HEADER..].starts_with(stripped.get(HEADER..).unwrap_or_default()));

@@ -35,7 +35,7 @@ pub fn check_host() -> Result<()> {
 pub fn missing() -> Vec<&'static str> {
     PROGRAMS
         .into_iter()
-        .filter(|(program, _)| command::find(program).is_none())
+        .filter(|(binary, _)| command::find(binary).is_none())
         .map(|(_, package)| package)
         .collect()
 }

@@ -17,22 +17,22 @@ const FILE: &[u8] = &[7; 100_000];
 /// A home whose name is awkward, with the cache and a stand-in for micromamba in it.
 struct Host {
     home: PathBuf,
-    folder: TempDir,
+    dir: TempDir,
 }
 
 impl Host {
     fn new() -> Self {
-        let folder = TempDir::new().unwrap();
-        let home = folder.path().join("Zoë's home, two");
+        let dir = TempDir::new().unwrap();
+        let home = dir.path().join("Zoë's home, two");
         fs::create_dir(&home).unwrap();
-        Self { home, folder }
+        Self { home, dir }
     }
 
     fn with_micromamba(script: &str) -> Self {
         let host = Self::new();
-        let program = host.home.join("micromamba");
-        fs::write(&program, format!("#!/bin/sh\n{script}\n")).unwrap();
-        fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+        let binary = host.home.join("micromamba");
+        fs::write(&binary, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(binary, fs::Permissions::from_mode(0o755)).unwrap();
         host
     }
 
@@ -50,8 +50,8 @@ impl Host {
     }
 }
 
-fn count(folder: &Path) -> usize {
-    fs::read_dir(folder).unwrap().count()
+fn count(dir: &Path) -> usize {
+    fs::read_dir(dir).unwrap().count()
 }
 
 fn release(request: &Request) -> Vec<u8> {
@@ -124,12 +124,12 @@ fn runs_on_one_cache_share_one_download() {
 #[test]
 fn a_comma_in_the_path_does_not_send_conda_outside_the_cache() {
     in_twin(fetch_helm);
-    // The real one takes the variable for a list, and makes its first folder.
+    // The real one takes the variable for a list, and makes its first directory.
     let host = Host::with_micromamba(
         r#"mkdir -p "${CONDA_PKGS_DIRS%%,*}" "$5/bin" && echo helm >"$5/bin/helm""#,
     );
     assert_eq!(host.run("", "").outcome(), Ok(()));
-    assert_eq!(count(host.folder.path()), 1);
+    assert_eq!(count(host.dir.path()), 1);
     let helm = Tool::Helm.installed(&Cache::at(host.cache()).unwrap());
     assert_eq!(fs::read(helm.unwrap()).unwrap(), b"helm\n");
 }
@@ -149,20 +149,20 @@ fn a_full_disk_is_named_at_once_and_the_next_run_passes() {
 
 /// A file stands in the way, as permissions would not stop root.
 #[test]
-fn an_unwritable_folder_of_the_cache_is_named() {
+fn an_unwritable_dir_of_the_cache_is_named() {
     in_twin(fetch_talos);
     let server = Server::start(release);
-    for (folder, complaint) in [
+    for (dir, complaint) in [
         ("building", "cannot write to"),
         ("partial", "cannot create"),
         ("guests", "cannot write to"),
     ] {
         let host = Host::new();
-        let folder = host.cache().join(folder);
+        let dir = host.cache().join(dir);
         fs::create_dir_all(host.cache()).unwrap();
-        fs::write(&folder, "").unwrap();
+        fs::write(&dir, "").unwrap();
         let error = host.run(&server.url, "").outcome().unwrap_err();
-        let named = format!("{complaint} {}", folder.display());
+        let named = format!("{complaint} {}", dir.display());
         assert!(error.contains(&named), "{error}");
     }
 }
@@ -172,8 +172,8 @@ fn a_stall_before_or_within_the_body_is_named_after_a_bounded_wait() {
     let stall_after = |answer: Vec<u8>| {
         // The other tries fail at once, to save time.
         let server = Server::stalling(move |_| answer.clone(), |request| request.repeat == 4);
-        let folder = TempDir::new().unwrap();
-        let file = folder.path().join("file");
+        let dir = TempDir::new().unwrap();
+        let file = dir.path().join("file");
         let outcome = download::verified(&server.url, &digest::of_bytes(FILE), &file);
         let error = format!("{:#}", outcome.unwrap_err());
         let named = format!("5 tries: the connection to {} failed", server.url);

@@ -3,32 +3,32 @@
 use std::collections::BTreeMap;
 
 pub enum Node {
-    Folder { mode: u16 },
+    Dir { mode: u16 },
     File { mode: u16, bytes: Vec<u8> },
     Symlink { target: String },
 }
 
-/// Paths are relative. Parent folders appear by themselves, and a later node replaces an earlier.
+/// Paths are relative. Parent directories appear by themselves, and a later node replaces an earlier.
 #[derive(Default)]
 pub struct Tree {
     nodes: BTreeMap<String, Node>,
 }
 
 impl Tree {
-    pub fn folder(&mut self, path: &str) {
-        self.insert(path, Node::Folder { mode: 0o755 });
+    pub fn dir(&mut self, path: &str) {
+        self.insert(path, Node::Dir { mode: 0o755 });
     }
 
     /// Adds `/tmp`, in which anyone may write.
     pub fn tmp(&mut self) {
-        self.insert("tmp", Node::Folder { mode: 0o1777 });
+        self.insert("tmp", Node::Dir { mode: 0o1777 });
     }
 
     pub fn file(&mut self, path: &str, bytes: Vec<u8>) {
         self.insert(path, Node::File { mode: 0o644, bytes });
     }
 
-    pub fn program(&mut self, path: &str, bytes: Vec<u8>) {
+    pub fn binary(&mut self, path: &str, bytes: Vec<u8>) {
         self.insert(path, Node::File { mode: 0o755, bytes });
     }
 
@@ -41,7 +41,7 @@ impl Tree {
         self.nodes.contains_key(path)
     }
 
-    /// Each folder comes before its contents.
+    /// Each directory comes before its contents.
     pub fn nodes(&self) -> impl Iterator<Item = (&str, &Node)> {
         self.nodes.iter().map(|(path, node)| (path.as_str(), node))
     }
@@ -50,7 +50,7 @@ impl Tree {
         if let Some((parent, _)) = path.rsplit_once('/')
             && !self.contains(parent)
         {
-            self.folder(parent);
+            self.dir(parent);
         }
         self.nodes.insert(path.to_owned(), node);
     }

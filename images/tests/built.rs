@@ -79,11 +79,11 @@ fn a_stripped_program_still_runs_and_has_its_loader() {
         let layer = File::open(blob(&manifest["layers"][0])).unwrap();
         tar::Archive::new(layer).unpack(&root).unwrap();
 
-        let program = root.path().join("usr/local/bin").join(tool.name());
-        let output = Command::new(&program).arg("--version").output().unwrap();
+        let binary = root.path().join("usr/local/bin").join(tool.name());
+        let output = Command::new(&binary).arg("--version").output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains(tool.version()));
 
-        let start = fs::read(program).unwrap();
+        let start = fs::read(binary).unwrap();
         let loader = "lib64/ld-linux-x86-64.so.2";
         let names_loader = String::from_utf8_lossy(&start[..8192]).contains(loader);
         assert_eq!(root.path().join(loader).exists(), names_loader, "{name}");

@@ -95,7 +95,7 @@ fn nextest(cache: &Cache) -> Result<Command> {
     nextest
         .args(["nextest", "run", "--workspace", "--config-file"])
         .arg(root().join("ci/nextest.toml"))
-        // Each test starts in its own package's folder, where a relative path means another.
+        // Each test starts in its own package's directory, where a relative path means another.
         .env("MUSTER_CACHE", cache.root())
         .env(VIA_XTASK, "1")
         // Some tests fail a run on purpose, and a night gets one summary for all its runs.
@@ -104,13 +104,13 @@ fn nextest(cache: &Cache) -> Result<Command> {
 }
 
 fn actionlint() -> Result<ExitCode> {
-    let program = Tool::Actionlint.ensure(&Cache::from_env()?, &report)?;
+    let binary = Tool::Actionlint.ensure(&Cache::from_env()?, &report)?;
     // Named one by one, as actionlint finds them itself only in a git checkout.
     let mut workflows = Vec::new();
     for entry in fs::read_dir(root().join(".github/workflows"))? {
         workflows.push(entry?.path());
     }
-    become_process(Command::new(program).args(workflows))
+    become_process(Command::new(binary).args(workflows))
 }
 
 fn root() -> PathBuf {

@@ -20,7 +20,7 @@ pub struct Night {
 impl Night {
     pub fn parse(arguments: &[OsString]) -> Result<Night> {
         let [talos, shard, out, for_nextest @ ..] = arguments else {
-            bail!("nightly takes a Talos version, a shard and a folder, as in `1.12 1/3 out`");
+            bail!("nightly takes a Talos version, a shard and a directory, as in `1.12 1/3 out`");
         };
         let shard = shard.to_string_lossy();
         let numbers = shard.split_once('/');
@@ -28,9 +28,9 @@ impl Night {
         let (shard, shards) = numbers
             .filter(|(shard, shards)| (1..=*shards).contains(shard))
             .with_context(|| format!("{shard:?} is not a shard such as 1/3"))?;
-        // Each test starts in its own package's folder, where a relative path means another.
-        let out = path::absolute(out).context("cannot resolve the folder")?;
-        ensure!(out.to_str().is_some(), "the folder's name is not UTF-8");
+        // Each test starts in its own package's directory, where a relative path means another.
+        let out = path::absolute(out).context("cannot resolve the directory")?;
+        ensure!(out.to_str().is_some(), "the directory's name is not UTF-8");
         Ok(Night {
             talos: talos.to_string_lossy().parse()?,
             shard,

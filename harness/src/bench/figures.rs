@@ -110,10 +110,10 @@ impl Target {
 
 impl fmt::Display for Figures {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (processor, _) = resources::processor();
+        let (cpu_model, _) = resources::cpu_model();
         writeln!(
             out,
-            "debian guest, {}, {processor}; medians of {} runs",
+            "debian guest, {}, {cpu_model}; medians of {} runs",
             self.accel, self.runs
         )?;
         let mut rows = vec![

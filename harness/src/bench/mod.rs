@@ -10,7 +10,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-pub use figures::Figures;
 use muster_images::Cache;
 
 use crate::{
@@ -22,6 +21,7 @@ use crate::{
     scenario::Scenario,
     terms::Accel,
 };
+pub use figures::Figures;
 
 const CROWD: u8 = 10;
 
@@ -41,15 +41,15 @@ struct Samples {
 }
 
 struct Bench {
-    folder: PathBuf,
+    dir: PathBuf,
     accel: Option<Accel>,
     progress: Progress,
 }
 
 pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
-    let folder = tempfile::Builder::new().prefix("muster-bench-").tempdir()?;
+    let dir = tempfile::Builder::new().prefix("muster-bench-").tempdir()?;
     let bench = Bench {
-        folder: folder.path().to_owned(),
+        dir: dir.path().to_owned(),
         accel,
         progress: Progress::new(),
     };
@@ -60,7 +60,7 @@ pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
         Ok(samples) => Figures::of(&samples),
         Err(error) => Err(error.context(format!(
             "the bench did not finish (evidence: {})",
-            folder.keep().display()
+            dir.keep().display()
         ))),
     }
 }
@@ -100,7 +100,7 @@ impl Bench {
     }
 
     fn small_workers(&self, count: u8) -> Result<PathBuf> {
-        let path = self.folder.join(format!("workers-{count}.yaml"));
+        let path = self.dir.join(format!("workers-{count}.yaml"));
         let steps = "[{start: workers}, {expect: {reach: registered, within: 10m}}]";
         fs::write(
             &path,
@@ -122,7 +122,7 @@ impl Bench {
 
     async fn run(&self, title: &str, scenario: &Path, flags: &[&str]) -> Result<Sample> {
         self.progress.doing(title);
-        let out = self.folder.join("out");
+        let out = self.dir.join("out");
         let accel = self
             .accel
             .map_or("auto".to_owned(), |accel| accel.to_string());

@@ -15,25 +15,25 @@ use crate::units::Size;
 pub const LIMIT_VARIABLE: &str = "MUSTER_CACHE_LIMIT";
 const DEFAULT_LIMIT: Size = Size::gib(20);
 
-/// Marks a folder of reports as one that muster chose, and so may remove.
+/// Marks a directory of reports as one that muster chose, and so may remove.
 pub const RUN_MARK: &str = ".muster-run";
 const ENTRY_MARK: &str = "muster-entry.json";
 const PARTIAL_MARK: &str = ".muster-partial";
 
-/// Each shelf, with the file that shows a folder on it to be muster's own.
-pub const SHELVES: [(&str, &str); 8] = [
+/// Each section, with the file that shows a directory on it to be muster's own.
+pub const SECTIONS: [(&str, &str); 8] = [
     ("downloads", ENTRY_MARK),
     ("tools", ENTRY_MARK),
     ("guests", ENTRY_MARK),
     ("images", ENTRY_MARK),
     ("registry", ENTRY_MARK),
     ("partial", PARTIAL_MARK),
-    (snapshot::SHELF, snapshot::RECORD),
+    (snapshot::DIR, snapshot::RECORD),
     (RUNS, RUN_MARK),
 ];
 
 pub struct Entry {
-    pub shelf: &'static str,
+    pub section: &'static str,
     /// On disk: holes do not count.
     pub size: Size,
     path: PathBuf,
@@ -59,11 +59,11 @@ pub fn limit() -> Result<Size> {
 /// Least recently used first.
 pub fn entries(root: &Path) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for (shelf, mark) in SHELVES {
-        let own = children(&root.join(shelf))
+    for (section, mark) in SECTIONS {
+        let own = children(&root.join(section))
             .filter(|(path, metadata)| metadata.is_dir() && path.join(mark).is_file());
         entries.extend(own.map(|(path, metadata)| Entry {
-            shelf,
+            section,
             size: size_of(&path),
             last_used: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
             path,
@@ -87,7 +87,7 @@ pub fn trim(root: &Path, limit: Size, spare_since: SystemTime) -> Result<Size> {
     Ok(total)
 }
 
-fn size_of(folder: &Path) -> Size {
+fn size_of(dir: &Path) -> Size {
     let size = |(path, metadata): (PathBuf, fs::Metadata)| {
         if metadata.is_dir() {
             size_of(&path)
@@ -95,12 +95,12 @@ fn size_of(folder: &Path) -> Size {
             Size::from_bytes(metadata.blocks() * 512)
         }
     };
-    children(folder).map(size).sum()
+    children(dir).map(size).sum()
 }
 
 /// Does not follow links.
-fn children(folder: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> + use<> {
-    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+fn children(dir: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> + use<> {
+    let listing = fs::read_dir(dir).into_iter().flatten().flatten();
     listing.filter_map(|child| Some((child.path(), child.metadata().ok()?)))
 }
 
@@ -117,32 +117,29 @@ mod tests {
     #[test]
     fn the_least_recently_used_go_first_and_strangers_never() {
         let cache = tempfile::tempdir().unwrap();
-        let folders = [
+        let dirs = [
             ("tools/users-own", "notes.txt"),
             ("snapshots/old", snapshot::RECORD),
             ("runs/newer", RUN_MARK),
             ("tools/in-use", ENTRY_MARK),
         ];
-        for ((folder, file), used) in folders.into_iter().zip(1..) {
-            let folder = cache.path().join(folder);
-            fs::create_dir_all(&folder).unwrap();
+        for ((dir, file), used) in dirs.into_iter().zip(1..) {
+            let dir = cache.path().join(dir);
+            fs::create_dir_all(&dir).unwrap();
             let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..))
                 .take(1 << 20)
                 .collect();
-            fs::File::create(folder.join(file))
+            fs::File::create(dir.join(file))
                 .and_then(|mut file| {
                     std::io::Write::write_all(&mut file, &noise)?;
                     file.sync_all()
                 })
                 .unwrap();
-            fs::File::open(folder)
-                .unwrap()
-                .set_modified(at(used))
-                .unwrap();
+            fs::File::open(dir).unwrap().set_modified(at(used)).unwrap();
         }
         let left_under = |limit: &str| {
             trim(cache.path(), limit.parse().unwrap(), at(4)).unwrap();
-            folders.map(|(folder, _)| cache.path().join(folder).exists())
+            dirs.map(|(dir, _)| cache.path().join(dir).exists())
         };
         assert_eq!(left_under("3.5MiB"), [true, true, true, true]);
         assert_eq!(left_under("2.5MiB"), [true, false, true, true]);

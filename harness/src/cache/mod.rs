@@ -16,7 +16,7 @@ use crate::{
     units::Size,
 };
 
-/// Where reports go when no folder is given for them.
+/// Where reports go when no directory is given for them.
 pub const RUNS: &str = "runs";
 
 const USE_LOCK: &str = "in-use.lock";

@@ -11,7 +11,7 @@ use super::{
     talos::{PatchFiles, Registry, Release, Source},
 };
 use crate::{
-    outside::Sources,
+    external::Sources,
     report::{ScenarioReport, Verdict},
     runner::check_time_scale,
     terms::{Accel, Guest},
@@ -37,7 +37,7 @@ pub enum Command {
         #[arg(required = true, value_name = "NAME|FILE|DIR")]
         scenarios: Vec<PathBuf>,
         #[command(flatten)]
-        charts: ChartFolders,
+        charts: ChartDirs,
     },
     /// Print the JSON Schema of scenario files, for an editor
     Schema,
@@ -56,13 +56,13 @@ pub enum Command {
     /// Name the causes in a run's evidence, a live cluster or a node's logs; exit 1 on a finding
     #[command(after_help = help::DIAGNOSE)]
     Diagnose {
-        /// A scenario's evidence folder, or the --out folder of a run
+        /// A scenario's evidence directory, or the --out directory of a run
         #[arg(
             value_name = "DIR",
             conflicts_with = "outside",
             required_unless_present = "outside"
         )]
-        folder: Option<PathBuf>,
+        dir: Option<PathBuf>,
         /// Print a `findings` list as in report.json
         #[arg(long)]
         json: bool,
@@ -76,7 +76,7 @@ pub enum Command {
     /// Show the change per stage between two reports; exit 1 on a regression
     #[command(after_help = help::COMPARE)]
     Compare {
-        /// A report.json, or the folder that holds it
+        /// A report.json, or the directory that holds it
         old: PathBuf,
         /// Likewise
         new: PathBuf,
@@ -87,7 +87,7 @@ pub enum Command {
     /// Write a saved report's files again, or merge several reports into one
     #[command(after_help = help::REPORT)]
     Report {
-        /// A report.json, or the folder that holds it
+        /// A report.json, or the directory that holds it
         #[arg(required = true, value_name = "REPORT")]
         reports: Vec<PathBuf>,
         /// Where the files go; evidence stays where it is, and is linked if it is below this
@@ -112,13 +112,13 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// Built-in names, files, folders of files, or evidence to replay [default: the scenarios tagged `core`]
+    /// Built-in names, files, directories of files, or evidence to replay [default: the scenarios tagged `core`]
     #[arg(value_name = "NAME|FILE|DIR")]
     pub scenarios: Vec<PathBuf>,
     /// Run every built-in scenario
     #[arg(long)]
     pub all: bool,
-    /// Run the scenarios with this tag, from the folders given or else the built-in ones
+    /// Run the scenarios with this tag, from the directories given or else the built-in ones
     #[arg(long = "tag", value_name = "T")]
     pub tags: Vec<String>,
     /// The system that the nodes run
@@ -151,7 +151,7 @@ pub struct RunArgs {
     /// Run each scenario N times, and report distributions
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeat: u32,
-    /// Where the report and the evidence go [default: a new folder in the cache]
+    /// Where the report and the evidence go [default: a new directory in the cache]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Stop after this long, as in 25m, and save the evidence
@@ -160,16 +160,16 @@ pub struct RunArgs {
     /// Run the lab's time server this far ahead, to try a snapshot as if it were that old.
     #[arg(long, hide = true, value_parser = parse_duration)]
     pub clock_ahead: Option<Duration>,
-    /// Also serve the images of this OCI layout, or of the layouts in this folder
+    /// Also serve the images of this OCI layout, or of the layouts in this directory
     #[arg(long, value_name = "DIR")]
     pub images: Vec<PathBuf>,
     #[command(flatten)]
-    pub charts: ChartFolders,
+    pub charts: ChartDirs,
     #[command(flatten)]
     pub release: Release,
     #[command(flatten)]
     pub source: Source,
-    /// Boot vmlinuz-amd64 and initramfs-amd64.xz from this folder, and download neither
+    /// Boot vmlinuz-amd64 and initramfs-amd64.xz from this directory, and download neither
     #[arg(long, value_name = "DIR", help_heading = "Talos")]
     pub talos_assets: Option<PathBuf>,
     /// Let nodes pull from this registry too; with a URL, ask that address for its images
@@ -180,8 +180,8 @@ pub struct RunArgs {
 }
 
 #[derive(Args)]
-pub struct ChartFolders {
-    /// Let scenario files take charts from this folder, as well as from their own
+pub struct ChartDirs {
+    /// Let scenario files take charts from this directory, as well as from their own
     #[arg(long = "allow-charts-from", value_name = "DIR")]
     pub allowed: Vec<PathBuf>,
 }
@@ -198,7 +198,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
     #[command(flatten)]
-    pub charts: ChartFolders,
+    pub charts: ChartDirs,
     #[command(flatten)]
     pub release: Release,
     #[command(flatten)]

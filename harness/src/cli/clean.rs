@@ -7,7 +7,7 @@ use super::{Exit, Outcome, bad_input, print};
 use crate::{
     cache::{
         self,
-        inventory::{self, Entry, LIMIT_VARIABLE, SHELVES},
+        inventory::{self, Entry, LIMIT_VARIABLE, SECTIONS},
         snapshot,
     },
     host::admission,
@@ -25,12 +25,12 @@ pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
     let row = |label: &str, entries: Vec<&Entry>| {
         vec![label.to_owned(), entries.len().to_string(), total(entries)]
     };
-    rows.extend(SHELVES.map(|(shelf, _)| {
+    rows.extend(SECTIONS.map(|(section, _)| {
         row(
-            shelf,
+            section,
             entries
                 .iter()
-                .filter(|entry| entry.shelf == shelf)
+                .filter(|entry| entry.section == section)
                 .collect(),
         )
     }));
@@ -41,14 +41,14 @@ pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
         table(&rows).join("\n")
     ))?;
 
-    entries.retain(|entry| !only_snapshots || entry.shelf == snapshot::SHELF);
+    entries.retain(|entry| !only_snapshots || entry.section == snapshot::DIR);
     if dry_run {
         print(format!("would free {}\n", total(&entries)))?;
         return Ok(Exit::Passed);
     }
     let _alone =
         cache::take_over(root)?.context("a run is using the cache, so nothing was freed")?;
-    admission::clear_abandoned(&root.join(lab::SHELF));
+    admission::clear_abandoned(&root.join(lab::DIR));
     entries.iter().try_for_each(Entry::remove)?;
     snapshot::clear_abandoned(root);
     print(format!("freed {}\n", total(&entries)))?;

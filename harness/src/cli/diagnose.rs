@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{Exit, Outcome, bad_input, print};
 use crate::{
     diagnose::findings_in,
+    external::{self, Diagnosis, Sources},
     host::within,
     observe::recording,
-    outside::{self, Diagnosis, Sources},
     report::render_findings,
     terms::{Finding, printable, printable_json},
 };
@@ -19,13 +19,14 @@ use crate::{
 /// A finding as `report.json` has it, and where it comes from.
 #[derive(Serialize)]
 struct Placed<'a> {
-    folder: &'a str,
+    #[serde(rename = "folder")]
+    dir: &'a str,
     #[serde(flatten)]
     finding: &'a Finding,
 }
 
 pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
-    let diagnosis = outside::diagnose(sources).await.map_err(bad_input)?;
+    let diagnosis = external::diagnose(sources).await.map_err(bad_input)?;
     let Diagnosis {
         findings,
         unchecked,
@@ -52,22 +53,22 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
     })
 }
 
-pub fn evidence(folder: &Path, as_json: bool) -> Outcome {
-    let read = |folder: PathBuf| {
-        within::file(&folder, folder.join(recording::FILE))?;
-        Ok((folder.display().to_string(), findings_in(&folder)?))
+pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
+    let read = |dir: PathBuf| {
+        within::file(&dir, dir.join(recording::FILE))?;
+        Ok((dir.display().to_string(), findings_in(&dir)?))
     };
-    let all = evidence_in(folder).and_then(|folders| folders.into_iter().map(read).collect());
+    let all = evidence_in(dir).and_then(|dirs| dirs.into_iter().map(read).collect());
     let all: Vec<(String, Vec<Finding>)> = all.map_err(bad_input)?;
     if as_json {
-        let placed = all.iter().flat_map(|(folder, found)| {
-            found.iter().map(move |finding| Placed { folder, finding })
-        });
+        let placed = all
+            .iter()
+            .flat_map(|(dir, found)| found.iter().map(move |finding| Placed { dir, finding }));
         print(printable_json(&json!({"findings": Vec::from_iter(placed)})) + "\n")?;
     } else {
-        let block = |(folder, found): &(String, Vec<Finding>)| match found.is_empty() {
-            true => format!("in {}: no finding\n", printable(folder)),
-            false => format!("in {}:\n{}", printable(folder), render_findings(found)),
+        let block = |(dir, found): &(String, Vec<Finding>)| match found.is_empty() {
+            true => format!("in {}: no finding\n", printable(dir)),
+            false => format!("in {}:\n{}", printable(dir), render_findings(found)),
         };
         print(Vec::from_iter(all.iter().map(block)).join("\n"))?;
     }
@@ -77,13 +78,13 @@ pub fn evidence(folder: &Path, as_json: bool) -> Outcome {
     })
 }
 
-fn evidence_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let folders = crate::evidence::folders_at(folder)?;
+fn evidence_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    let dirs = crate::evidence::dirs_at(dir)?;
     ensure!(
-        !folders.is_empty(),
-        "{} holds no evidence: neither it nor a folder in it has {}",
-        folder.display(),
+        !dirs.is_empty(),
+        "{} holds no evidence: neither it nor a directory in it has {}",
+        dir.display(),
         recording::FILE
     );
-    Ok(folders)
+    Ok(dirs)
 }

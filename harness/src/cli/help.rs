@@ -21,7 +21,7 @@ Examples:
   muster run hook-backport-matrix.ordinary.legacy   # one cell of a matrix
   muster run healthy-join --repeat 10               # how much the times vary
   muster run my-case.yaml --keep-on-failure         # hold the lab, to look around in it
-  muster run out/my-case                            # replay a folder of evidence
+  muster run out/my-case                            # replay a directory of evidence
   muster run --all --guest talos --accel kvm --talos-version 1.11
 
 Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
@@ -75,7 +75,7 @@ pub const COMPLETIONS: &str = "\
 Examples:
   muster completions bash > ~/.local/share/bash-completion/completions/muster
   muster completions fish > ~/.config/fish/completions/muster.fish
-  muster completions zsh > ~/.zfunc/_muster   # a folder in $fpath";
+  muster completions zsh > ~/.zfunc/_muster   # a directory in $fpath";
 
 pub fn completions(shell: Shell) -> Outcome {
     // Into memory, as the generator panics on a closed pipe.

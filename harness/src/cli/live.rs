@@ -17,8 +17,8 @@ use super::{
     print,
 };
 use crate::{
-    live::{Blame, HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
     runner::Interrupt,
+    session::{Blame, HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
     terms::{NodeId, printable, unknown_word},
 };
 
@@ -112,13 +112,13 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
         [] => Vec::from_iter(known.iter().copied().take(2)),
         _ => Vec::from_iter(asked.iter().map(String::as_str)),
     };
-    let folder = status.evidence.join(node.to_string());
-    if !follow && !folder.exists() {
+    let dir = status.evidence.join(node.to_string());
+    if !follow && !dir.exists() {
         return Err(bad_input(anyhow!(
             "{node} has not started; -f waits for it"
         )));
     }
-    let tail = |name| logs::Tail::of(folder.join(format!("{name}.log")));
+    let tail = |name| logs::Tail::of(dir.join(format!("{name}.log")));
     let mut tails = Vec::from_iter(names.iter().map(|name| (name, tail(name))));
     loop {
         let goes_on = follow && lab.is_held().await;

@@ -1,4 +1,4 @@
-//! What one argument stands for: a built-in name, evidence, a folder of scenarios or a file.
+//! What one argument stands for: a built-in name, evidence, a directory of scenarios or a file.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,32 +21,32 @@ pub struct Loaded {
     pub scenarios: Vec<Scenario>,
     /// The file of each scenario that is not built in, by name.
     pub files: BTreeMap<String, PathBuf>,
-    /// The folders of the runs that it replays.
+    /// The directories of the runs that it replays.
     pub evidence: Vec<PathBuf>,
     /// Whether it gathers scenarios, and does not name one.
-    pub is_folder: bool,
+    pub is_dir: bool,
     problems: Vec<String>,
 }
 
 /// The error tells of every bad file, and not only the first.
-pub fn all(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Loaded>> {
-    let all = Vec::from_iter(names.iter().map(|name| one(name, chart_folders)));
+pub fn all(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Result<Vec<Loaded>> {
+    let all = Vec::from_iter(names.iter().map(|name| one(name, chart_dirs)));
     let problems = Vec::from_iter(all.iter().flat_map(|it| it.problems.clone()));
     ensure!(problems.is_empty(), problems.join("\nerror: "));
     Ok(all)
 }
 
 /// A built-in name wins over a path, which can be written `./NAME`.
-fn one(name: &Path, chart_folders: &[PathBuf]) -> Loaded {
-    let read = |file: &Path| Ok(Scenario::load_allowing(file, chart_folders)?);
+fn one(name: &Path, chart_dirs: &[PathBuf]) -> Loaded {
+    let read = |file: &Path| Ok(Scenario::load_allowing(file, chart_dirs)?);
     let mut loaded = Loaded::default();
     if let Some(found) = built_in(name) {
         loaded.add(found, None);
     } else if name.is_dir() {
         loaded.evidence = replay::evidence_at(name);
-        loaded.is_folder = loaded.evidence.len() != 1;
+        loaded.is_dir = loaded.evidence.len() != 1;
         match loaded.evidence.is_empty() {
-            true => loaded.add_folder(name, read),
+            true => loaded.add_dir(name, read),
             false => loaded.add_evidence(name, read),
         }
     } else if name.exists() || name.extension().is_some() || name.components().count() > 1 {
@@ -70,13 +70,13 @@ impl Loaded {
         }
     }
 
-    fn add_folder(&mut self, folder: &Path, read: impl Fn(&Path) -> Result<Vec<Scenario>>) {
-        let files = match files_in(folder) {
+    fn add_dir(&mut self, dir: &Path, read: impl Fn(&Path) -> Result<Vec<Scenario>>) {
+        let files = match files_in(dir) {
             Ok(files) => files,
             Err(problem) => return self.add(Err(problem), None),
         };
         for file in files {
-            let cells = match within::file(folder, file.clone()) {
+            let cells = match within::file(dir, file.clone()) {
                 Ok(_) => read(&file),
                 // A link may lead to a scenario, but an error must not quote any other file.
                 Err(outside) if file.is_file() => read(&file).map_err(|_| {
@@ -118,9 +118,8 @@ fn built_in(name: &Path) -> Option<Result<Vec<Scenario>>> {
     (has_matrix && !is_file).then(|| Err(anyhow!(unknown_word("cell", wanted, &names))))
 }
 
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+fn files_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    let listing = fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))?;
     let mut files: Vec<_> = listing.flatten().map(|entry| entry.path()).collect();
     files.retain(|path| {
         path.extension()
@@ -131,7 +130,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(
         !files.is_empty(),
         "{} holds no .yaml, .yml or .json file",
-        folder.display()
+        dir.display()
     );
     Ok(files)
 }

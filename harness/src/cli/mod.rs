@@ -10,6 +10,7 @@ mod live;
 mod live_args;
 mod load;
 mod new;
+mod options;
 mod out;
 mod output;
 mod render;
@@ -23,7 +24,6 @@ mod setup;
 mod setups;
 mod talos;
 mod up;
-mod wishes;
 
 use std::{
     ffi::OsString,
@@ -31,12 +31,12 @@ use std::{
     process::ExitCode,
 };
 
-use args::{Command, Fetchable};
 use clap::Parser;
-use output::{print, print_verdicts};
-pub use select::{BuiltIn, built_in_scenarios};
 
 use crate::{bench, host::runtime, progress::Progress, report::Report};
+use args::{Command, Fetchable};
+use output::{print, print_verdicts};
+pub use select::{BuiltIn, built_in_scenarios};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -104,12 +104,8 @@ async fn execute(command: Command, words: &[OsString]) -> Outcome {
             release,
             source,
         } => talos::fetch(release, source).await,
-        Command::Diagnose {
-            folder,
-            json,
-            sources,
-        } => match folder {
-            Some(folder) => diagnose::evidence(&folder, json),
+        Command::Diagnose { dir, json, sources } => match dir {
+            Some(dir) => diagnose::evidence(&dir, json),
             None => diagnose::outside(sources, json).await,
         },
         Command::List => list(),
@@ -133,8 +129,8 @@ async fn execute(command: Command, words: &[OsString]) -> Outcome {
     }
 }
 
-fn check(names: &[PathBuf], chart_folders: &[PathBuf]) -> Outcome {
-    let scenarios = select::named(names, chart_folders).map_err(bad_input)?;
+fn check(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Outcome {
+    let scenarios = select::named(names, chart_dirs).map_err(bad_input)?;
     for scenario in &scenarios {
         for warning in scenario.warnings() {
             Progress::default().say(format!("warning: {}: {warning}", scenario.name));

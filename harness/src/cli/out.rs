@@ -1,4 +1,4 @@
-//! The folder that a run's report and evidence go into. Only an earlier report is replaced.
+//! The directory that a run's report and evidence go into. Only an earlier report is replaced.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -14,26 +14,26 @@ use crate::{
 };
 
 pub struct Out {
-    pub folder: PathBuf,
-    /// Keeps a second run out of the folder.
+    pub dir: PathBuf,
+    /// Keeps a second run out of the directory.
     _lock: Option<File>,
 }
 
 impl Out {
-    /// Refuses a folder in which the report would replace a stranger's file.
-    pub fn check(folder: &Path) -> Result<()> {
+    /// Refuses a directory in which the report would replace a stranger's file.
+    pub fn check(dir: &Path) -> Result<()> {
         ensure!(
-            folder.is_dir() || !folder.exists(),
-            "--out: {} is not a folder",
-            folder.display()
+            dir.is_dir() || !dir.exists(),
+            "--out: {} is not a directory",
+            dir.display()
         );
-        let report = folder.join(Report::FILE);
+        let report = dir.join(Report::FILE);
         if report.symlink_metadata().is_ok() {
             Report::read(&report)
                 .context("--out would overwrite a file that muster did not make")?;
         }
         for view in VIEWS {
-            let path = folder.join(view.name);
+            let path = dir.join(view.name);
             ensure!(
                 path.symlink_metadata().is_err() || view.is_at(&path),
                 "--out would overwrite a file that muster did not make: {}",
@@ -43,24 +43,24 @@ impl Out {
         Ok(())
     }
 
-    /// The folder must have passed [`Out::check`]. Its old report goes now, so that a run which
+    /// The directory must have passed [`Out::check`]. Its old report goes now, so that a run which
     /// fails to start cannot leave a pass behind.
-    pub fn replacing(folder: &Path) -> Result<Out> {
-        let out = Out::at(folder)?;
-        let failed = || format!("cannot write in {}", folder.display());
+    pub fn replacing(dir: &Path) -> Result<Out> {
+        let out = Out::at(dir)?;
+        let failed = || format!("cannot write in {}", dir.display());
         // Now, and not after minutes of set-up.
-        tempfile::tempfile_in(&out.folder).with_context(failed)?;
-        let lock = File::open(&out.folder).with_context(failed)?;
-        // Some network file systems lock no folders, and are of use all the same.
+        tempfile::tempfile_in(&out.dir).with_context(failed)?;
+        let lock = File::open(&out.dir).with_context(failed)?;
+        // Some network file systems lock no directories, and are of use all the same.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            bail!("another run is writing to {}", folder.display());
+            bail!("another run is writing to {}", dir.display());
         }
         for name in VIEWS
             .map(|view| view.name)
             .into_iter()
             .chain([Report::FILE])
         {
-            if let Err(error) = fs::remove_file(out.folder.join(name))
+            if let Err(error) = fs::remove_file(out.dir.join(name))
                 && error.kind() != io::ErrorKind::NotFound
             {
                 return Err(error).with_context(failed);
@@ -72,10 +72,10 @@ impl Out {
         })
     }
 
-    pub fn at(folder: &Path) -> Result<Out> {
-        let made = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
+    pub fn at(dir: &Path) -> Result<Out> {
+        let made = fs::create_dir_all(dir).and_then(|()| path::absolute(dir));
         Ok(Out {
-            folder: made.with_context(|| format!("cannot create {}", folder.display()))?,
+            dir: made.with_context(|| format!("cannot create {}", dir.display()))?,
             _lock: None,
         })
     }
@@ -84,31 +84,30 @@ impl Out {
         let moment = jiff::Timestamp::now()
             .strftime("%Y%m%dT%H%M%SZ")
             .to_string();
-        let folder = Out::at(&cache.join(RUNS))?.new_folder(&moment)?;
-        fs::write(folder.join(RUN_MARK), "")
-            .with_context(|| format!("cannot write in {}", folder.display()))?;
-        Out::at(&folder)
+        let dir = Out::at(&cache.join(RUNS))?.new_dir(&moment)?;
+        fs::write(dir.join(RUN_MARK), "")
+            .with_context(|| format!("cannot write in {}", dir.display()))?;
+        Out::at(&dir)
     }
 
     /// Makes `name`, or if that is taken `name-2`, and so on.
-    pub fn new_folder(&self, name: &str) -> Result<PathBuf> {
-        let mut folder = self.folder.join(name);
+    pub fn new_dir(&self, name: &str) -> Result<PathBuf> {
+        let mut dir = self.dir.join(name);
         for attempt in 2_u64.. {
-            match fs::create_dir(&folder) {
+            match fs::create_dir(&dir) {
                 Ok(()) => break,
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                    folder = self.folder.join(format!("{name}-{attempt}"))
+                    dir = self.dir.join(format!("{name}-{attempt}"))
                 }
                 Err(error) => {
-                    return Err(error)
-                        .with_context(|| format!("cannot create {}", folder.display()));
+                    return Err(error).with_context(|| format!("cannot create {}", dir.display()));
                 }
             }
         }
-        Ok(folder)
+        Ok(dir)
     }
 
     pub fn write(&self, report: &Report) -> Result<()> {
-        report.write_with_views(&self.folder)
+        report.write_with_views(&self.dir)
     }
 }

@@ -1,4 +1,4 @@
-//! Runs again what a folder of evidence recorded.
+//! Runs again what a directory of evidence recorded.
 
 use std::{
     collections::BTreeSet,
@@ -12,20 +12,20 @@ use crate::{
     terms::Guest,
 };
 
-/// The folder if it is evidence, or the evidence in an `--out` folder. Nothing for any other.
-pub fn evidence_at(folder: &Path) -> Vec<PathBuf> {
-    let mut folders = evidence::folders_at(folder).unwrap_or_default();
-    if !folder.join(Report::FILE).is_file() {
-        folders.retain(|it| it == folder);
+/// The directory if it is evidence, or the evidence in an `--out` directory. Nothing for any other.
+pub fn evidence_at(dir: &Path) -> Vec<PathBuf> {
+    let mut dirs = evidence::dirs_at(dir).unwrap_or_default();
+    if !dir.join(Report::FILE).is_file() {
+        dirs.retain(|it| it == dir);
     }
-    folders
+    dirs
 }
 
-/// What the replayed runs were made with, as far as their folders say.
+/// What the replayed runs were made with, as far as their directories say.
 pub struct Recorded(Vec<Versions>);
 
 impl Recorded {
-    pub fn in_folders<'a>(evidence: impl Iterator<Item = &'a PathBuf>) -> Recorded {
+    pub fn in_dirs<'a>(evidence: impl Iterator<Item = &'a PathBuf>) -> Recorded {
         Recorded(evidence.filter_map(|it| Versions::read(it)).collect())
     }
 

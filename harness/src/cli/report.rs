@@ -7,22 +7,21 @@ use anyhow::{Context, Result};
 use super::{Exit, Outcome, actions, bad_input, out::Out, print};
 use crate::report::Report;
 
-pub fn report(folders: &[PathBuf], to: &Path) -> Outcome {
+pub fn report(dirs: &[PathBuf], to: &Path) -> Outcome {
     Out::check(to).map_err(bad_input)?;
-    let report = gather(folders, to).map_err(bad_input)?;
+    let report = gather(dirs, to).map_err(bad_input)?;
     let out = Out::at(to)?;
     out.write(&report)?;
-    print(format!("{}: {}\n", report.tally(), out.folder.display()))?;
+    print(format!("{}: {}\n", report.tally(), out.dir.display()))?;
     actions::tell(&report)?;
     Ok(Exit::Passed)
 }
 
-fn gather(folders: &[PathBuf], to: &Path) -> Result<Report> {
-    let (first, others) = folders.split_first().context("name a report")?;
+fn gather(dirs: &[PathBuf], to: &Path) -> Result<Report> {
+    let (first, others) = dirs.split_first().context("name a report")?;
     let mut all = read(first, to)?;
-    for folder in others {
-        (all.absorb(read(folder, to)?))
-            .with_context(|| format!("cannot merge {}", folder.display()))?;
+    for dir in others {
+        (all.absorb(read(dir, to)?)).with_context(|| format!("cannot merge {}", dir.display()))?;
     }
     Ok(all)
 }
@@ -30,11 +29,11 @@ fn gather(folders: &[PathBuf], to: &Path) -> Result<Report> {
 fn read(path: &Path, to: &Path) -> Result<Report> {
     let mut report = Report::read(path)?;
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-    let mut folder = real(path);
-    if !folder.is_dir() {
-        folder.pop();
+    let mut dir = real(path);
+    if !dir.is_dir() {
+        dir.pop();
     }
-    (report.scenarios.iter_mut()).for_each(|run| run.look_up_quotes(&folder));
-    report.relocate(&folder, &real(to));
+    (report.scenarios.iter_mut()).for_each(|run| run.look_up_quotes(&dir));
+    report.relocate(&dir, &real(to));
     Ok(report)
 }

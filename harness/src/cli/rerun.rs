@@ -34,12 +34,12 @@ pub fn target(scenario: &Scenario, file: Option<&Path>, evidence: &Path) -> Path
 
 /// It spells out what `auto` chose, which another host may choose otherwise.
 pub fn command(target: &Path, arguments: &RunArgs, report: &Report) -> String {
-    let program = match env::var_os(VIA_XTASK) {
+    let binary = match env::var_os(VIA_XTASK) {
         Some(_) => "cargo xtask e2e",
         None => "muster run",
     };
     let target = shell::word(target);
-    format!("{program} {target} {}", flags(arguments, report).join(" "))
+    format!("{binary} {target} {}", flags(arguments, report).join(" "))
 }
 
 fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {

@@ -6,13 +6,12 @@ use muster_images::Cache;
 use super::{
     Exit, Outcome, actions,
     args::RunArgs,
-    bad_input,
+    bad_input, options,
     out::Out,
     print_verdicts,
     select::{self, Selection},
     series::Series,
     setups::Setups,
-    wishes,
 };
 use crate::{
     cache::{Visit, inventory},
@@ -46,8 +45,8 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         .map_err(bad_input)?;
     let cache_limit = inventory::limit().map_err(bad_input)?;
     let recorded = &selection.recorded;
-    let mut wishes = wishes::read(arguments).map_err(bad_input)?;
-    wishes.guest = wishes.guest.or(recorded.guest());
+    let mut options = options::read(arguments).map_err(bad_input)?;
+    options.guest = options.guest.or(recorded.guest());
 
     let interrupt = Interrupt::listen(arguments.deadline)?;
     let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
@@ -60,10 +59,10 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
             out: out.map_or_else(|| Out::in_cache(cache.root()), Ok)?,
         })
     };
-    let asked_for = (wishes.guest, wishes.accel);
+    let asked_for = (options.guest, options.accel);
     let prepare = async {
         let visit = Visit::begin(cache.root()).await?;
-        let setup = Setup::prepare(cache.clone(), wishes, progress.clone()).await?;
+        let setup = Setup::prepare(cache.clone(), options, progress.clone()).await?;
         Ok((visit, Setups::prepare(setup, scenarios, arguments).await?))
     };
     let (visit, setups) = match interrupt.guard(prepare).await {
@@ -115,7 +114,7 @@ fn sum_up(report: &Report, out: &Out, progress: &Progress) -> anyhow::Result<()>
         print_verdicts(format!(
             "{}report and evidence: {}\n",
             render_summary(report),
-            out.folder.display()
+            out.dir.display()
         ))
     })?;
     // The verdict stands without it.

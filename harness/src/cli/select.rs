@@ -45,30 +45,30 @@ pub fn catalogue() -> Result<Vec<Scenario>> {
 
 pub struct Selection {
     pub scenarios: Vec<Scenario>,
-    /// The names of those that were given one by one, and not by a folder or a tag.
+    /// The names of those that were given one by one, and not by a directory or a tag.
     pub by_name: BTreeSet<String>,
     /// The file of each that is not built in, by name.
     pub files: BTreeMap<String, PathBuf>,
     pub recorded: Recorded,
 }
 
-/// Each scenario once. One that is named always runs; tags choose from folders or the catalogue.
+/// Each scenario once. One that is named always runs; tags choose from directories or the catalogue.
 pub fn for_run(
     names: &[PathBuf],
     all: bool,
     tags: &[String],
-    chart_folders: &[PathBuf],
+    chart_dirs: &[PathBuf],
 ) -> Result<Selection> {
     let default = [DEFAULT_TAG.to_owned()];
     let nothing_asked = names.is_empty() && !all && tags.is_empty();
     let tags = if nothing_asked { &default } else { tags };
-    let loaded = load::all(names, chart_folders)?;
-    let recorded = Recorded::in_folders(loaded.iter().flat_map(|it| &it.evidence));
+    let loaded = load::all(names, chart_dirs)?;
+    let recorded = Recorded::in_dirs(loaded.iter().flat_map(|it| &it.evidence));
     let files = loaded.iter().flat_map(|it| it.files.clone()).collect();
-    let (folders, singles): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| it.is_folder);
-    let has_catalogue = all || (folders.is_empty() && !tags.is_empty());
+    let (dirs, singles): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| it.is_dir);
+    let has_catalogue = all || (dirs.is_empty() && !tags.is_empty());
     let [mut pool, mut candidates] =
-        [folders, singles].map(|all| Vec::from_iter(all.into_iter().flat_map(|it| it.scenarios)));
+        [dirs, singles].map(|all| Vec::from_iter(all.into_iter().flat_map(|it| it.scenarios)));
     let by_name = candidates.iter().map(|it| it.name.clone()).collect();
     if has_catalogue {
         pool.extend(catalogue()?);
@@ -105,8 +105,8 @@ pub fn for_run(
 }
 
 /// All that these names stand for, in their order.
-pub fn named(names: &[PathBuf], chart_folders: &[PathBuf]) -> Result<Vec<Scenario>> {
-    let loaded = load::all(names, chart_folders)?.into_iter();
+pub fn named(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Result<Vec<Scenario>> {
+    let loaded = load::all(names, chart_dirs)?.into_iter();
     Ok(loaded.flat_map(|it| it.scenarios).collect())
 }
 
@@ -117,13 +117,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn tags_choose_from_folders_or_the_catalogue_and_never_drop_a_name() {
-        let folder = tempfile::tempdir().unwrap();
+    fn tags_choose_from_dirs_or_the_catalogue_and_never_drop_a_name() {
+        let dir = tempfile::tempdir().unwrap();
         for (name, tag) in [("a", "mine"), ("b", "other")] {
             let text = format!("name: {name}\ntags: [{tag}]\nsteps: [start: workers]");
-            fs::write(folder.path().join(name).with_extension("yml"), text).unwrap();
+            fs::write(dir.path().join(name).with_extension("yml"), text).unwrap();
         }
-        fs::write(folder.path().join("schema.json"), muster_scenarios::SCHEMA).unwrap();
+        fs::write(dir.path().join("schema.json"), muster_scenarios::SCHEMA).unwrap();
         let chosen = |names: &[&Path], tags: &[&str]| {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
@@ -135,12 +135,12 @@ mod tests {
                     .map(|scenario| scenario.name),
             )
         };
-        let (folder, file) = (folder.path(), folder.path().join("b.yml"));
+        let (dir, file) = (dir.path(), dir.path().join("b.yml"));
         let core = chosen(&[], &[]);
         assert!(core.contains(&"healthy-join".to_owned()) && core.len() < CATALOGUE.len());
-        assert_eq!(chosen(&[folder, &file], &[]), ["b", "a"]);
-        assert_eq!(chosen(&[folder], &["mine"]), ["a"]);
-        let files = for_run(&[folder.into()], true, &[], &[]).unwrap().files;
+        assert_eq!(chosen(&[dir, &file], &[]), ["b", "a"]);
+        assert_eq!(chosen(&[dir], &["mine"]), ["a"]);
+        let files = for_run(&[dir.into()], true, &[], &[]).unwrap().files;
         assert_eq!((files.len(), &files["b"]), (2, &file));
         assert_eq!(
             chosen(&[&file], &["core"]),
@@ -151,20 +151,18 @@ mod tests {
     #[test]
     fn evidence_gives_its_scenario_once_and_none_of_its_other_files() {
         let out = tempfile::tempdir().unwrap();
-        let chosen = |folder: &Path| {
-            let all = for_run(&[folder.into()], false, &[], &[])
-                .unwrap()
-                .scenarios;
+        let chosen = |dir: &Path| {
+            let all = for_run(&[dir.into()], false, &[], &[]).unwrap().scenarios;
             Vec::from_iter(all.into_iter().map(|it| it.name))
         };
-        for (folder, name, workers) in [("a", "a", 1), ("a-2", "a", 2), ("b", "b", 1)] {
-            let folder = out.path().join(folder);
-            fs::create_dir(&folder).unwrap();
+        for (dir, name, workers) in [("a", "a", 1), ("a-2", "a", 2), ("b", "b", 1)] {
+            let dir = out.path().join(dir);
+            fs::create_dir(&dir).unwrap();
             let text =
                 format!("name: {name}\nworkers: {{count: {workers}}}\nsteps: [start: workers]");
-            fs::write(folder.join("scenario.yaml"), text).unwrap();
-            fs::write(folder.join("observations.jsonl"), "").unwrap();
-            fs::write(folder.join("versions.json"), "{}").unwrap();
+            fs::write(dir.join("scenario.yaml"), text).unwrap();
+            fs::write(dir.join("observations.jsonl"), "").unwrap();
+            fs::write(dir.join("versions.json"), "{}").unwrap();
         }
         fs::write(
             out.path().join("c.yaml"),

@@ -56,7 +56,7 @@ impl Series<'_> {
         place: usize,
     ) -> Result<()> {
         let (progress, arguments, out) = (&runner.setup.progress, self.arguments, &self.out);
-        let evidence = out.new_folder(&scenario.name)?;
+        let evidence = out.new_dir(&scenario.name)?;
         let entry = &mut report.scenarios[place];
         (entry.verdict, entry.reason) = (Verdict::Inconclusive, Some(NOT_ENDED.to_owned()));
         entry.evidence = evidence.file_name().map(|name| name.display().to_string());
@@ -69,7 +69,7 @@ impl Series<'_> {
 
         let (mut result, held) = runner.run(scenario, run, &evidence).await;
         self.add_leads(&mut result, scenario, &evidence, report);
-        let text = render_scenario(&result) + &render_leads(&result, &out.folder);
+        let text = render_scenario(&result) + &render_leads(&result, &out.dir);
         let (verdict, is_held) = (result.verdict, arguments.holds_lab_after(&result));
         report.scenarios[place] = result;
         report.recount();
@@ -98,7 +98,7 @@ impl Series<'_> {
         let target = rerun::target(scenario, file, evidence);
         result.file = file.map(|file| file.display().to_string());
         result.reproduce = Some(rerun::command(&target, self.arguments, report));
-        result.look_up_quotes(&self.out.folder);
+        result.look_up_quotes(&self.out.dir);
     }
 
     fn runs(&self) -> impl Iterator<Item = (&Scenario, u32)> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use muster_images::TalosVersion;
 
-use super::{Trouble, args::RunArgs, bad_input, talos, wishes};
+use super::{Trouble, args::RunArgs, bad_input, options, talos};
 use crate::{lab::Setup, scenario::Scenario, terms::Guest};
 
 pub struct Setups {
@@ -31,14 +31,14 @@ impl Setups {
             .by_version
             .insert(talos.configurer.version, usual.clone());
         for scenario in scenarios {
-            // A folder of files holds one version.
+            // A directory of files holds one version.
             if let Some(version) = scenario.talos_version
                 && !setups.by_version.contains_key(&version)
                 && arguments.talos_assets.is_none()
             {
-                let mut wishes = wishes::read(arguments).map_err(bad_input)?;
-                (wishes.guest, wishes.talos.version) = (Some(Guest::Talos), version);
-                let setup = Setup::prepare(usual.cache.clone(), wishes, usual.progress.clone());
+                let mut options = options::read(arguments).map_err(bad_input)?;
+                (options.guest, options.talos.version) = (Some(Guest::Talos), version);
+                let setup = Setup::prepare(usual.cache.clone(), options, usual.progress.clone());
                 setups.by_version.insert(version, Arc::new(setup.await?));
             }
             if let Ok(setup) = setups.of(scenario)

@@ -17,7 +17,7 @@ use crate::{
     host::{text, yaml},
     lab::{
         plan,
-        setup::{self, TalosWishes},
+        setup::{self, TalosOptions},
     },
     progress::Progress,
     scenario::Scenario,
@@ -39,7 +39,7 @@ pub struct Release {
 #[derive(Args)]
 #[command(next_help_heading = "Talos")]
 pub struct Source {
-    /// Where releases are downloaded from; it has a folder per version
+    /// Where releases are downloaded from; it has a directory per version
     #[arg(long, value_name = "URL", default_value = TalosFiles::RELEASES)]
     pub talos_url: String,
 }
@@ -104,13 +104,13 @@ fn read_patch(path: &Path) -> Result<Patch> {
 pub async fn fetch(release: Release, source: Source) -> Outcome {
     let (cache, progress) = (Cache::from_env()?, Progress::new());
     let _hold = crate::cache::hold(cache.root()).await?;
-    let wishes = TalosWishes {
+    let options = TalosOptions {
         version: release.talos_version,
         files: None,
         releases: source.talos_url,
         patches: Patches::default(),
     };
-    let files = wishes.files(&cache, &progress).await?;
+    let files = options.files(&cache, &progress).await?;
     let talosctl = setup::talosctl(Some(&files), &cache, &progress).await?;
     for path in [files.kernel, files.initramfs, talosctl.0] {
         progress.pause(|| print(format!("{}\n", path.display())))?;
@@ -123,11 +123,11 @@ pub async fn configs(
     configurer: &Configurer,
     scenario: &Scenario,
 ) -> Result<Vec<(NodeId, String)>, Trouble> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let secrets = Arc::new(configurer.new_secrets(folder.path()).await?);
+    let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let secrets = Arc::new(configurer.new_secrets(dir.path()).await?);
     let mut configs = Vec::new();
     for node in plan::all(scenario, &secrets)? {
-        let config = configurer.config(&node, 0, folder.path()).await;
+        let config = configurer.config(&node, 0, dir.path()).await;
         let config = config.with_context(|| scenario.name.clone());
         configs.push((node.id, config.map_err(bad_input)?));
     }

@@ -15,11 +15,11 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Exit, Outcome, args::RunArgs, print};
 use crate::{
-    live::{HeldLab, Server},
     progress::Progress,
     report::Verdict,
     runner::{Held, Interrupt},
     scenario::Scenario,
+    session::{HeldLab, Server},
 };
 
 const DEFAULT_SCENARIO: &str = "healthy-join";
@@ -34,7 +34,7 @@ pub async fn hold(
     arguments: &RunArgs,
     interrupt: &Interrupt,
 ) -> Result<()> {
-    let progress = held.lab.site.setup.progress.clone();
+    let progress = held.lab.context.setup.progress.clone();
     let server = Server::listen(held, scenario, verdict)?;
     let status = server.status();
     if arguments.detached {

@@ -16,7 +16,7 @@ pub enum User {
 /// Whom to trust, as PEM, and who to be.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Credentials {
-    pub authority: String,
+    pub ca: String,
     pub user: User,
 }
 
@@ -32,7 +32,7 @@ impl Credentials {
             text.with_context(|| format!("the admin kubeconfig has no {key}"))
         };
         Ok(Credentials {
-            authority: pem(cluster, "certificate-authority-data")?,
+            ca: pem(cluster, "certificate-authority-data")?,
             user: match user["token"].as_str() {
                 Some(token) => User::Token(token.to_owned()),
                 None => User::Certificate(Identity {
@@ -52,8 +52,7 @@ impl Credentials {
                 "client-key-data": encode(&identity.key),
             }),
         };
-        let cluster =
-            json!({"server": server, "certificate-authority-data": encode(&self.authority)});
+        let cluster = json!({"server": server, "certificate-authority-data": encode(&self.ca)});
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",

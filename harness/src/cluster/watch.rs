@@ -35,7 +35,7 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
         }
     }
 
-    /// For objects that time no stage. An API server that is starting needs the processors more.
+    /// For objects that time no stage. An API server that is starting needs the CPUs more.
     pub fn unhurried(api: Api<K>) -> Watch<K> {
         Watch {
             retry: UNHURRIED_RETRY,

@@ -8,7 +8,7 @@ use crate::{
     terms::{Cause, Cluster, Stage},
 };
 
-const TRUST: &str = "make the node's configuration from the cluster's own secrets; its authority is: \
+const TRUST: &str = "make the node's configuration from the cluster's own secrets; its CA is: \
     kubectl -n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\\.crt}'";
 
 /// Where a request ended, in the order of a connection's steps.
@@ -19,7 +19,7 @@ enum Failure {
     NoRoute,
     NoConnection,
     NoHandshake,
-    UnknownAuthority,
+    UnknownCa,
     OtherName,
 }
 
@@ -30,7 +30,7 @@ const FAILURES: [(&str, Failure); 9] = [
     ("connect: connection refused", Failure::NoConnection),
     ("i/o timeout", Failure::NoConnection),
     ("TLS handshake timeout", Failure::NoHandshake),
-    ("signed by unknown authority", Failure::UnknownAuthority),
+    ("signed by unknown authority", Failure::UnknownCa),
     ("x509: certificate is valid for", Failure::OtherName),
     ("x509: certificate is not valid for any", Failure::OtherName),
     ("doesn't contain any IP SANs", Failure::OtherName),
@@ -90,7 +90,7 @@ fn explain(case: &Case) -> Option<Explanation> {
         Failure::NoRoute | Failure::NoConnection | Failure::NoHandshake => {
             return on_the_way(case, &streak);
         }
-        Failure::UnknownAuthority => {
+        Failure::UnknownCa => {
             evidence.extend(distrust(case));
             (Cause::WrongCa, TRUST.to_owned())
         }
@@ -160,7 +160,7 @@ fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
          address",
         case.cluster()?
     ));
-    // An API server that is short of processor time also stalls handshakes for a while.
+    // An API server that is short of CPU time also stalls handshakes for a while.
     let conclusive = failure != Failure::NoHandshake
         && streak.is_twice_after(when.first.max(case.since.wait))
         && when.twice_after(case.since.wait);
@@ -186,7 +186,7 @@ fn distrust(case: &Case) -> Option<String> {
     (!case.join_checks()?.state.trusts_cluster?).then_some(())?;
     let cluster = case.cluster()?;
     Some(format!(
-        "{cluster}: its kube-root-ca.crt lacks the authority that the node trusts"
+        "{cluster}: its kube-root-ca.crt lacks the CA that the node trusts"
     ))
 }
 

@@ -77,7 +77,7 @@ pub fn describe(case: &Case) -> Explanation {
         remedy: match timeline.external_name {
             Some(_) => "no known cause fits what could be checked".to_owned(),
             None => format!(
-                "no known cause fits; the node's logs are in the evidence folder, under {node}"
+                "no known cause fits; the node's logs are in the evidence directory, under {node}"
             ),
         },
         conclusive: false,

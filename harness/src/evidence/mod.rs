@@ -1,4 +1,4 @@
-//! A run's folder of evidence. Text gets there only through a [`Redactor`], so that the folder can
+//! A run's directory of evidence. Text gets there only through a [`Redactor`], so that the directory can
 //! be attached to a public issue.
 
 mod history;
@@ -12,24 +12,24 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use redact::{Redactor, replace_tokens};
-pub use versions::Versions;
 
 use crate::{observe::recording, scenario::Scenario};
+pub use redact::{Redactor, replace_tokens};
+pub use versions::Versions;
 
 pub const SCENARIO: &str = "scenario.yaml";
 
 #[derive(Clone)]
 pub struct Evidence {
-    pub folder: PathBuf,
+    pub dir: PathBuf,
     pub redactor: Redactor,
 }
 
 impl Evidence {
-    /// Its fingerprints match those of no other folder.
-    pub fn new(folder: &Path) -> Result<Evidence> {
+    /// Its fingerprints match those of no other directory.
+    pub fn new(dir: &Path) -> Result<Evidence> {
         Ok(Evidence {
-            folder: folder.to_owned(),
+            dir: dir.to_owned(),
             redactor: Redactor::new()?,
         })
     }
@@ -39,7 +39,7 @@ impl Evidence {
         self.write(name, &self.redactor.text(text))
     }
 
-    /// Writes the scenario and its charts, so that the folder alone can replay it.
+    /// Writes the scenario and its charts, so that the directory alone can replay it.
     pub fn save_scenario(&self, scenario: &Scenario) -> Result<()> {
         let (copy, charts) = scenario.with_charts_beside_it();
         for (name, contents) in charts {
@@ -55,24 +55,24 @@ impl Evidence {
     }
 
     fn place(&self, name: &str) -> Result<PathBuf> {
-        let path = self.folder.join(name);
-        let parent = path.parent().unwrap_or(&self.folder);
+        let path = self.dir.join(name);
+        let parent = path.parent().unwrap_or(&self.dir);
         fs::create_dir_all(parent)
             .with_context(|| format!("cannot create {}", parent.display()))?;
         Ok(path)
     }
 }
 
-/// The folder itself if it is a run's evidence, or else those in it that are.
-pub fn folders_at(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_evidence = |folder: &Path| folder.join(recording::FILE).is_file();
-    if is_evidence(folder) {
-        return Ok(vec![folder.to_owned()]);
+/// The directory itself if it is a run's evidence, or else those in it that are.
+pub fn dirs_at(dir: &Path) -> Result<Vec<PathBuf>> {
+    let is_evidence = |dir: &Path| dir.join(recording::FILE).is_file();
+    if is_evidence(dir) {
+        return Ok(vec![dir.to_owned()]);
     }
-    let listing = fs::read_dir(folder)
-        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
-    let mut folders = Vec::from_iter(listing.flatten().map(|entry| entry.path()));
-    folders.retain(|folder| is_evidence(folder));
-    folders.sort();
-    Ok(folders)
+    let listing = fs::read_dir(dir)
+        .with_context(|| format!("cannot read the directory {}", dir.display()))?;
+    let mut dirs = Vec::from_iter(listing.flatten().map(|entry| entry.path()));
+    dirs.retain(|dir| is_evidence(dir));
+    dirs.sort();
+    Ok(dirs)
 }

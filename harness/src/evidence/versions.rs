@@ -59,7 +59,7 @@ impl Versions {
         evidence.save(FILE, &(serde_json::to_string_pretty(self)? + "\n"))
     }
 
-    /// `None` for a folder that does not say.
+    /// `None` for a directory that does not say.
     pub fn read(evidence: &Path) -> Option<Versions> {
         let file = crate::host::within::file(evidence, evidence.join(FILE)).ok()?;
         serde_json::from_slice(&text::start_of(&file, SIZE_LIMIT).ok()?).ok()

@@ -22,12 +22,12 @@ pub fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
         })
     };
     Ok(match config_fault {
-        ConfigFault::Authority => {
-            let stranger = Identity::new_authority()?.certificate;
-            Box::new(move |spec| spec.join.authority.clone_from(&stranger))
+        ConfigFault::WrongCa => {
+            let stranger = Identity::new_ca()?.certificate;
+            Box::new(move |spec| spec.join.ca.clone_from(&stranger))
         }
         ConfigFault::UncertifiedName => {
-            lab.site.network.set_name(ALIAS, TENANT);
+            lab.context.network.set_name(ALIAS, TENANT);
             lead(ALIAS.to_owned(), TENANT)
         }
         ConfigFault::UnknownName => lead(SHORT_NAME.to_owned(), TENANT),

@@ -19,7 +19,7 @@ pub async fn restart_kubelets(lab: &Lab) -> Result<()> {
         .into_iter()
         .flat_map(|it| it.nodes());
     for handle in Vec::from_iter(nodes.filter_map(|node| lab.nodes.handle(node))) {
-        handle.restart_kubelet(&lab.site.journal).await?;
+        handle.restart_kubelet(&lab.context.journal).await?;
     }
     Ok(())
 }
@@ -33,7 +33,7 @@ pub async fn power_off_vip_holder(lab: &Lab) -> Result<Option<NodeSpec>> {
             continue;
         };
         if api.holds(VIP).await? {
-            lab.site
+            lab.context
                 .setup
                 .progress
                 .say(format!("    {node} holds the VIP"));

@@ -72,11 +72,11 @@ impl Faults {
         let mut awaited = BTreeSet::from_iter(fault.nodes().iter().copied());
         if awaited.is_empty() {
             let workers = (1..=self.scenario.workers.count).map(NodeId::worker);
-            timing::next_at(&lab.site, &workers.collect(), stage).await?;
+            timing::next_at(&lab.context, &workers.collect(), stage).await?;
             return self.apply(lab, fault).await;
         }
         while !awaited.is_empty() {
-            let node = timing::next_at(&lab.site, &awaited, stage).await?;
+            let node = timing::next_at(&lab.context, &awaited, stage).await?;
             awaited.remove(&node);
             self.apply(lab, &fault.aimed_at(node)).await?;
         }
@@ -89,8 +89,11 @@ impl Faults {
             let Fault::Network { nodes, impairment } = fault else {
                 continue;
             };
-            let has_met =
-                |node: &NodeId| lab.site.network.has_acted(address_of(*node), *impairment);
+            let has_met = |node: &NodeId| {
+                lab.context
+                    .network
+                    .has_acted(address_of(*node), *impairment)
+            };
             if !nodes.iter().any(has_met) {
                 return Err(Missed(format!("{fault} never took hold: no traffic met it")).into());
             }
@@ -144,7 +147,7 @@ impl Faults {
             Fault::EtcdNotBootstrapped => lab.control_plane_faults.etcd_not_bootstrapped = true,
             Fault::Network { nodes, impairment } => {
                 for node in nodes {
-                    lab.site.network.impair(address_of(*node), *impairment);
+                    lab.context.network.impair(address_of(*node), *impairment);
                 }
             }
             Fault::VipWrongInterface => lab.control_plane_faults.vip_on_absent_link = true,
@@ -242,7 +245,7 @@ impl Faults {
             Fault::Network { nodes, impairment } => {
                 nodes
                     .iter()
-                    .for_each(|node| lab.site.network.repair(address_of(*node), *impairment));
+                    .for_each(|node| lab.context.network.repair(address_of(*node), *impairment));
                 Ok(())
             }
             Fault::UndersizedMemory { nodes, .. } | Fault::UndersizedDisk { nodes, .. } => {

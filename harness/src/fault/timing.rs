@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Missed;
 use crate::{
-    lab::Site,
+    lab::LabContext,
     observe::Timeline,
     terms::{NodeId, Stage},
     units::format_duration,
@@ -16,24 +16,28 @@ use crate::{
 const LIMIT: Duration = Duration::from_secs(5 * 60);
 
 /// The next of these nodes to reach the stage.
-pub async fn next_at(site: &Site, nodes: &BTreeSet<NodeId>, stage: Stage) -> Result<NodeId> {
-    let limit = LIMIT.mul_f64(site.time_scale);
+pub async fn next_at(
+    context: &LabContext,
+    nodes: &BTreeSet<NodeId>,
+    stage: Stage,
+) -> Result<NodeId> {
+    let limit = LIMIT.mul_f64(context.time_scale);
     let arrived = |seen: &Timeline| nodes.iter().copied().find(|it| seen.is_past(*it, stage));
-    let arrival = tokio::time::timeout(limit, site.journal.until(arrived)).await;
+    let arrival = tokio::time::timeout(limit, context.journal.until(arrived)).await;
     let limit = format_duration(limit);
     let node = arrival.map_err(|_| {
         Missed(format!(
             "no node that it waits for reached {stage} in {limit}"
         ))
     })?;
-    warn_if_late(site, node, stage);
+    warn_if_late(context, node, stage);
     Ok(node)
 }
 
 /// The stage may have been passed before the step began, or be shorter than the way of its news.
-fn warn_if_late(site: &Site, node: NodeId, stage: Stage) {
-    if let Some(later) = site.journal.read(|seen| gone_beyond(seen, node, stage)) {
-        site.warn(format!(
+fn warn_if_late(context: &LabContext, node: NodeId, stage: Stage) {
+    if let Some(later) = context.journal.read(|seen| gone_beyond(seen, node, stage)) {
+        context.warn(format!(
             "{node} had already reached {later} when the fault that was meant for {stage} was injected"
         ));
     }

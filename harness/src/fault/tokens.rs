@@ -81,7 +81,7 @@ pub async fn corrupt(
     if flaw == TokenFault::Expired {
         let has_expired =
             |seen: &Timeline| (!seen.expired_tokens.get(&cluster)?.is_empty()).then_some(());
-        lab.site.journal.until(has_expired).await;
+        lab.context.journal.until(has_expired).await;
     }
     Ok(())
 }
@@ -120,7 +120,7 @@ async fn system_secrets(lab: &Lab, cluster: Cluster) -> Result<Api<Secret>> {
 
 /// Waits for the lab's own watch to agree, so that the next step is not judged on old news.
 async fn until_tokens(lab: &Lab, cluster: Cluster, condition: impl Fn(&BTreeSet<String>) -> bool) {
-    lab.site
+    lab.context
         .journal
         .until(|timeline| condition(&timeline.tokens.get(&cluster)?.state).then_some(()))
         .await;

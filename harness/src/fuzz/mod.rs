@@ -13,13 +13,11 @@ use std::{fs, path::Path, time::Duration};
 use rustix::time::{ClockId, clock_gettime};
 use tempfile::TempDir;
 
-use crate::{guest::talos::trustd, net, outside};
-pub(crate) use {
-    secrets::{SECRET, with_token},
-    seeds::recorded_lines,
-};
+use crate::{external, guest::talos::trustd, net};
+pub(crate) use secrets::{SECRET, with_token};
+pub(crate) use seeds::recorded_lines;
 
-/// Of processor time, which a busy host does not stretch.
+/// Of CPU time, which a busy host does not stretch.
 const SLOWEST: Duration = Duration::from_secs(5);
 
 /// Parsers that are fuzzed together.
@@ -38,11 +36,11 @@ pub(crate) struct Property {
 pub const TARGETS: &[Target] = &[
     Target {
         name: "files",
-        properties: &[scenarios::SCENARIO, scenarios::WORD, outside::fuzz::CONFIG],
+        properties: &[scenarios::SCENARIO, scenarios::WORD, external::fuzz::CONFIG],
     },
     Target {
         name: "logs",
-        properties: &[logs::LINES, logs::AUDIT, outside::fuzz::LOG],
+        properties: &[logs::LINES, logs::AUDIT, external::fuzz::LOG],
     },
     Target {
         name: "secrets",
@@ -109,8 +107,8 @@ impl Property {
 
 /// For a parser that takes a path.
 pub(crate) fn in_file<T>(name: &str, contents: &[u8], read: impl FnOnce(&Path) -> T) -> T {
-    let folder = TempDir::new().unwrap();
-    let path = folder.path().join(name);
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join(name);
     fs::write(&path, contents).unwrap();
     read(&path)
 }

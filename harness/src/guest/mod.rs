@@ -8,7 +8,6 @@ use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-pub use system::System;
 
 use crate::{
     cluster::kubeconfig::{Credentials, User},
@@ -16,8 +15,9 @@ use crate::{
     pki::{self, Identity},
     terms::{BootstrapToken, Cluster, NodeId, Role},
 };
+pub use system::System;
 
-/// A node's configuration, in its folder.
+/// A node's configuration, in its directory.
 const CONFIG: &str = "machine-config.yaml";
 
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub struct Join {
     pub server: String,
     /// What the host in `server` stands for.
     pub address: Ipv4Addr,
-    pub authority: String,
+    pub ca: String,
     pub token: BootstrapToken,
     /// `None` for a cluster that Talos nodes cannot join.
     pub talos: Option<Arc<talos::Secrets>>,
@@ -63,7 +63,7 @@ pub struct ControlPlaneSpec {
 
 #[derive(Serialize, Deserialize)]
 pub struct ManagementSecrets {
-    pub authority: Identity,
+    pub ca: Identity,
     pub service_account_key: String,
     pub token: BootstrapToken,
     pub talos: Option<Arc<talos::Secrets>>,
@@ -72,7 +72,7 @@ pub struct ManagementSecrets {
 impl ManagementSecrets {
     pub fn generate() -> Result<ManagementSecrets> {
         Ok(ManagementSecrets {
-            authority: Identity::new_authority()?,
+            ca: Identity::new_ca()?,
             service_account_key: pki::new_key()?,
             token: pki::new_token()?,
             talos: None,
@@ -80,9 +80,9 @@ impl ManagementSecrets {
     }
 
     pub fn credentials(&self, user: &str, group: Option<&str>) -> Result<Credentials> {
-        let user = User::Certificate(self.authority.issue(user, group, &[])?);
+        let user = User::Certificate(self.ca.issue(user, group, &[])?);
         Ok(Credentials {
-            authority: self.authority.certificate.clone(),
+            ca: self.ca.certificate.clone(),
             user,
         })
     }

@@ -39,11 +39,11 @@ impl System {
         }
     }
 
-    /// `folder` is for scratch.
-    pub async fn new_secrets(&self, folder: &Path) -> Result<ManagementSecrets> {
+    /// `dir` is for scratch.
+    pub async fn new_secrets(&self, dir: &Path) -> Result<ManagementSecrets> {
         match self {
             System::Debian(_) => ManagementSecrets::generate(),
-            System::Talos(talos) => talos.configurer.new_secrets(folder).await,
+            System::Talos(talos) => talos.configurer.new_secrets(dir).await,
         }
     }
 
@@ -55,23 +55,23 @@ impl System {
         }
     }
 
-    /// Writes what the node boots from into `folder`.
+    /// Writes what the node boots from into `dir`.
     pub async fn prepare(
         &self,
         accel: Accel,
         node: &NodeSpec,
         size: MachineSize,
-        folder: &Path,
+        dir: &Path,
     ) -> Result<Boot> {
         match self {
-            System::Debian(guest) => debian::prepare(guest, node, folder),
-            System::Talos(talos) => talos.prepare(accel, node, size, folder).await,
+            System::Debian(guest) => debian::prepare(guest, node, dir),
+            System::Talos(talos) => talos.prepare(accel, node, size, dir).await,
         }
     }
 
-    /// The configuration that [`Self::prepare`] wrote into `folder`, with its secrets.
-    pub fn prepared_config(&self, folder: &Path) -> Result<String> {
-        Ok(fs::read_to_string(folder.join(CONFIG))?)
+    /// The configuration that [`Self::prepare`] wrote into `dir`, with its secrets.
+    pub fn prepared_config(&self, dir: &Path) -> Result<String> {
+        Ok(fs::read_to_string(dir.join(CONFIG))?)
     }
 
     /// What a line of the console means on this system.

@@ -94,7 +94,7 @@ pub async fn kvm_obstacle(
         .release()
         .to_string_lossy()
         .into_owned();
-    let host = format!("{kernel}, {}, {:?}", qemu.version, resources::processor());
+    let host = format!("{kernel}, {}, {:?}", qemu.version, resources::cpu_model());
     let path = cache.root().join("kvm.json");
     if let Some(known) = read(&path).filter(|known| known.holds(&host, past_failure)) {
         return Ok(known.obstacle);
@@ -129,7 +129,7 @@ fn read(path: &Path) -> Option<Remembered> {
 
 /// Also says whether the host had the time to show it.
 async fn boot_probe(guest: &Boot, round: Duration) -> Result<(Option<String>, bool)> {
-    let mut qemu = process::command(Qemu::PROGRAM)
+    let mut qemu = process::command(Qemu::BINARY)
         .args(Qemu::platform(Accel::Kvm))
         .args(["-no-reboot", "-m", "1024", "-serial", "stdio"])
         .args(["-append", &guest.kernel_args])

@@ -1,6 +1,6 @@
 //! Admits only as many labs as the host can carry, across all muster processes of one cache.
 //!
-//! A running lab has a scratch folder with a locked claim in it. A folder whose claim is not
+//! A running lab has a scratch directory with a locked claim in it. A directory whose claim is not
 //! locked belongs to a run that was killed, and is removed.
 
 use std::{
@@ -22,7 +22,7 @@ use crate::progress::Progress;
 const CLAIM: &str = "claim.json";
 pub const PREFIX: &str = "lab-";
 
-/// A lab's share of the host and its private scratch folder. Dropping it frees both.
+/// A lab's share of the host and its private scratch directory. Dropping it frees both.
 pub struct Admission {
     scratch: TempDir,
     _claim: Lock,
@@ -66,9 +66,9 @@ fn clear(scratch: &Path) {
     drop(fs::remove_dir_all(scratch));
 }
 
-/// Removes the scratch folders of runs that were killed. No lab may be starting.
+/// Removes the scratch directories of runs that were killed. No lab may be starting.
 pub fn clear_abandoned(labs: &Path) {
-    // Without the folder, there is nothing to clear.
+    // Without the directory, there is nothing to clear.
     drop(running_claims(labs));
 }
 
@@ -104,7 +104,7 @@ fn running_claims(labs: &Path) -> Result<Vec<Resources>> {
         {
             continue;
         }
-        // Errors mean that the lab is removing its own folder at this moment.
+        // Errors mean that the lab is removing its own directory at this moment.
         match Lock::try_take(&claim, Access::Exclusive) {
             Ok(Some(_)) => clear(&entry.path()),
             Ok(None) => claims.extend(read_claim(&claim)),

@@ -1,4 +1,4 @@
-//! Measures whether something outside a lab kept the host's processors from it.
+//! Measures whether something outside a lab kept the host's CPUs from it.
 
 use std::{
     fmt, fs,
@@ -16,14 +16,14 @@ use super::usage;
 
 /// The kernel's counters say little about a shorter time.
 const SHORTEST: Duration = Duration::from_secs(5);
-/// Of the processors' time. A host with more idle time than this had room for the lab.
+/// Of the CPUs' time. A host with more idle time than this had room for the lab.
 const LITTLE_IDLE: f64 = 0.1;
 const MUCH_TAKEN: f64 = 0.25;
 /// A shared core, or a slower kind of core, can cost up to twice the time.
 const MUCH_SLOWER: f64 = 3.0;
 
-/// Fixed work, timed on its thread's own clock. So it does not show the wait for a processor,
-/// which the lab causes too, but a processor that has itself become slower.
+/// Fixed work, timed on its thread's own clock. So it does not show the wait for a CPU,
+/// which the lab causes too, but a CPU that has itself become slower.
 #[derive(Clone, Copy)]
 pub struct Canary(Duration);
 
@@ -36,7 +36,7 @@ pub struct Meter {
     slowdowns: Vec<f64>,
 }
 
-/// Shares of the time of the processors that muster may run on.
+/// Shares of the time of the CPUs that muster may run on.
 #[derive(Debug)]
 pub struct Load {
     span: Duration,
@@ -70,7 +70,7 @@ impl Canary {
 }
 
 impl Meter {
-    /// `vms` is the processor time that the lab's running VMs have used so far.
+    /// `vms` is the CPU time that the lab's running VMs have used so far.
     pub fn start(canary: Canary, vms: Duration) -> Meter {
         Meter {
             began: Instant::now(),
@@ -112,7 +112,7 @@ impl Meter {
 impl Load {
     fn is_starvation(&self) -> bool {
         let is_crowded = self.idle < LITTLE_IDLE && self.others + self.stolen >= MUCH_TAKEN;
-        // Idle processors have nothing stolen, so they do not count.
+        // Idle CPUs have nothing stolen, so they do not count.
         let is_robbed = self.stolen >= MUCH_TAKEN * (1.0 - self.idle).max(LITTLE_IDLE);
         self.span >= SHORTEST && (is_crowded || is_robbed || self.slowdown >= MUCH_SLOWER)
     }
@@ -123,7 +123,7 @@ impl fmt::Display for Load {
         let [others, stolen, idle] = [self.others, self.stolen, self.idle].map(|it| it * 100.0);
         write!(
             f,
-            "over {} s, other processes took {others:.0}% of the processors, {stolen:.0}% was \
+            "over {} s, other processes took {others:.0}% of the CPUs, {stolen:.0}% was \
              stolen and {idle:.0}% idle; the canary took {:.1} times its calibrated time",
             self.span.as_secs(),
             self.slowdown
@@ -132,7 +132,7 @@ impl fmt::Display for Load {
 }
 
 impl Times {
-    /// In seconds, summed over the processors.
+    /// In seconds, summed over the CPUs.
     fn read() -> Option<Times> {
         let (stat, allowed) = (
             fs::read_to_string("/proc/stat").ok()?,

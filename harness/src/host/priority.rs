@@ -1,4 +1,4 @@
-//! Shares the host's processors between VMs that want more than there is.
+//! Shares the host's CPUs between VMs that want more than there is.
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, getpriority_process, setpriority_pgrp};

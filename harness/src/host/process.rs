@@ -14,8 +14,8 @@ pub const BRIEF: Duration = Duration::from_secs(60);
 const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 
 /// For a program that talks only to the lab, which no proxy can reach.
-pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = command_with_proxies(program);
+pub fn command(binary: impl AsRef<OsStr>) -> Command {
+    let mut command = command_with_proxies(binary);
     for variable in PROXY_VARIABLES {
         command
             .env_remove(variable)
@@ -28,8 +28,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 ///
 /// Spawn it from async code: the kernel ties it to the spawning thread, and a thread of the
 /// blocking pool ends when it is idle.
-pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
+pub fn command_with_proxies(binary: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(binary);
     // In its own group, Ctrl-C leaves it running until the evidence has been saved.
     command
         .stdin(Stdio::null())
@@ -58,12 +58,8 @@ pub fn command_with_proxies(program: impl AsRef<OsStr>) -> Command {
 /// Runs a command to its end, or kills it at `limit`. Returns its output, or an error that quotes
 /// its standard error.
 pub async fn output(command: &mut Command, limit: Duration) -> Result<String> {
-    let program = std::path::Path::new(command.as_std().get_program());
-    let name = program
-        .file_name()
-        .unwrap_or_default()
-        .display()
-        .to_string();
+    let binary = std::path::Path::new(command.as_std().get_program());
+    let name = binary.file_name().unwrap_or_default().display().to_string();
     let output = timeout(limit, command.output())
         .await
         .map_err(|_| anyhow!("{name} did not end within {}", format_duration(limit)))?

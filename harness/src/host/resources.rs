@@ -1,4 +1,4 @@
-//! How much memory, disk and processor this host has to give.
+//! How much memory, disk and CPU this host has to give.
 
 use std::{fs, path::Path};
 
@@ -16,11 +16,11 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// What is free now, with the disk that holds `folder`.
-    pub fn free(folder: &Path) -> Result<Resources> {
+    /// What is free now, with the disk that holds `dir`.
+    pub fn free(dir: &Path) -> Result<Resources> {
         let available = proc_size("/proc/meminfo", "MemAvailable")?;
-        let disk = rustix::fs::statvfs(folder)
-            .with_context(|| format!("cannot read the free space of {}", folder.display()))?;
+        let disk = rustix::fs::statvfs(dir)
+            .with_context(|| format!("cannot read the free space of {}", dir.display()))?;
         Ok(Resources {
             cores: cores(),
             memory: container_limit().map_or(available, |limit| limit.min(available)),
@@ -47,8 +47,8 @@ pub fn proc_size(file: &str, key: &str) -> Result<Size> {
         .with_context(|| format!("{file} has no {key}"))
 }
 
-/// The processor's model and features.
-pub fn processor() -> (String, String) {
+/// The CPU's model and features.
+pub fn cpu_model() -> (String, String) {
     let text = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let read = |key| field(&text, key).unwrap_or("unknown").to_owned();
     (read("model name"), read("flags"))

@@ -32,7 +32,7 @@ fn reading() -> Option<(Instant, u64)> {
 #[cfg(target_arch = "x86_64")]
 #[expect(unsafe_code, reason = "no file tells a user the counter's rate")]
 fn counter() -> Option<u64> {
-    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    // SAFETY: every x86-64 CPU has the instruction, and it touches no memory.
     Some(unsafe { std::arch::x86_64::_rdtsc() })
 }
 

@@ -1,4 +1,4 @@
-//! Processor time and memory, as the kernel accounts them.
+//! CPU time and memory, as the kernel accounts them.
 
 use std::{fs, time::Duration};
 

@@ -19,19 +19,19 @@ const GAPS: &str = "not-collected.txt";
 type Files = Vec<(String, String)>;
 
 struct Collector<'a> {
-    folder: String,
+    dir: String,
     what: &'static str,
     fetch: LocalBoxFuture<'a, Result<Files>>,
 }
 
 impl Lab {
     /// Gives up on what is still missing when `hurry` ends. What could not be had is listed in the
-    /// folder, and only a folder that cannot be written is an error.
+    /// directory, and only a directory that cannot be written is an error.
     pub async fn collect_evidence(&self, hurry: impl Future<Output = ()>) -> Result<()> {
         let patience = tokio::time::timeout(LIMIT, hurry).map(drop);
         let (files, gaps) = gather(self.collectors(), patience).await;
         // Only now, as one collector learns the secrets that another's file holds.
-        let evidence = &self.site.evidence;
+        let evidence = &self.context.evidence;
         (files.iter()).try_for_each(|(name, text)| evidence.save(name, text))?;
         match gaps.is_empty() {
             true => Ok(()),
@@ -42,21 +42,23 @@ impl Lab {
     fn collectors(&self) -> Vec<Collector<'_>> {
         let mut all = Vec::new();
         for (cluster, api) in self.clusters() {
-            all.extend(objects::KINDS.map(|kind| Collector {
-                folder: cluster.to_string(),
-                what: kind,
-                fetch:
-                    objects::fetch(&api.client, kind, &self.site.evidence.redactor).boxed_local(),
-            }));
+            all.extend(
+                objects::KINDS.map(|kind| Collector {
+                    dir: cluster.to_string(),
+                    what: kind,
+                    fetch: objects::fetch(&api.client, kind, &self.context.evidence.redactor)
+                        .boxed_local(),
+                }),
+            );
         }
         for handle in self.nodes.running() {
             let mut add = |what: &'static str, fetch: LocalBoxFuture<'static, Result<String>>| {
                 let named = move |text: String| {
                     Vec::from_iter((!text.is_empty()).then(|| (what.to_owned(), text)))
                 };
-                let (folder, fetch) = (handle.node.to_string(), fetch.map(move |it| it.map(named)));
+                let (dir, fetch) = (handle.node.to_string(), fetch.map(move |it| it.map(named)));
                 all.push(Collector {
-                    folder,
+                    dir,
                     what,
                     fetch: fetch.boxed_local(),
                 });
@@ -93,17 +95,17 @@ async fn gather(
             files = it.fetch => files,
             () = patience.clone() => Err(anyhow!("no answer in time")),
         };
-        (it.folder, it.what, outcome)
+        (it.dir, it.what, outcome)
     });
     let (mut all, mut gaps) = (Files::new(), String::new());
-    for (folder, what, outcome) in join_all(outcomes).await {
+    for (dir, what, outcome) in join_all(outcomes).await {
         match outcome {
             Ok(files) => all.extend(
                 files
                     .into_iter()
-                    .map(|(name, it)| (format!("{folder}/{name}"), it)),
+                    .map(|(name, it)| (format!("{dir}/{name}"), it)),
             ),
-            Err(why) => gaps += &format!("{folder}, {what}: {}\n", printable(&format!("{why:#}"))),
+            Err(why) => gaps += &format!("{dir}, {what}: {}\n", printable(&format!("{why:#}"))),
         }
     }
     (all, gaps)
@@ -118,7 +120,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_collector_that_fails_or_hangs_costs_only_its_own_files() {
         let collector = |what, fetch| Collector {
-            folder: "a".into(),
+            dir: "a".into(),
             what,
             fetch,
         };

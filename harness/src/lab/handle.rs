@@ -45,9 +45,9 @@ impl Handle {
         Ok(())
     }
 
-    /// A kubelet makes a pod's log folder before anything else that could fail.
+    /// A kubelet makes a pod's log directory before anything else that could fail.
     pub async fn static_pods(&self) -> Result<StaticPods> {
-        let (defined, log_folders) = match &self.talos {
+        let (defined, log_dirs) = match &self.talos {
             Some(api) => api.static_pods().await?,
             None => {
                 let said = String::from_utf8(self.vm.run(debian::STATIC_PODS).await?)?;
@@ -57,7 +57,7 @@ impl Handle {
         };
         let own = CONTROL_PLANE_PODS.map(str::to_owned).into_iter();
         let defined = BTreeSet::from_iter(own.filter(|pod| defined.contains(pod)));
-        let has_logs = |pod: &&String| log_folders.contains(&format!("_{pod}-{}_", self.node));
+        let has_logs = |pod: &&String| log_dirs.contains(&format!("_{pod}-{}_", self.node));
         let started = defined.iter().filter(has_logs).cloned().collect();
         let lacks_etcd = self.talos.is_none() && !defined.is_empty() && !defined.contains("etcd");
         Ok(StaticPods {

@@ -14,7 +14,7 @@ use crate::{
     vm::{Memory, qemu},
 };
 
-/// Raise this when a change to the code changes what a frozen lab holds.
+/// Raise this when a change to the code changes what a snapshot holds.
 const RECIPE: &str = "3";
 
 pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> String {
@@ -32,13 +32,13 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
         *size,
         &mac,
         &setup.guest.boot(setup.accel),
-        Memory::Freezable,
+        Memory::Shared,
     );
-    let (processor, features) = resources::processor();
+    let (cpu_model, features) = resources::cpu_model();
 
     let mut key = Key::default();
     key.add([RECIPE, env!("CARGO_PKG_VERSION"), &setup.images_digest]);
-    key.add([&setup.qemu.version, &processor, &features]);
+    key.add([&setup.qemu.version, &cpu_model, &features]);
     key.add(machine);
     key.add([count.to_string(), size.disk.to_string(), vip.to_string()]);
     key.add([endpoint.to_string(), format!("{kubelet_args:?}")]);
@@ -101,7 +101,7 @@ impl Key {
     fn add_tree(&mut self, tree: &Dir) {
         for entry in tree.entries() {
             match entry {
-                DirEntry::Dir(folder) => self.add_tree(folder),
+                DirEntry::Dir(dir) => self.add_tree(dir),
                 DirEntry::File(file) => {
                     self.add([file.path().as_os_str().as_encoded_bytes(), file.contents()])
                 }
@@ -168,9 +168,9 @@ steps: [start: workers]"
     }
 
     fn name_after(change: Change, level: Origin) -> String {
-        let folder = tempfile::tempdir().unwrap();
+        let dir = tempfile::tempdir().unwrap();
         let mut setup = Setup {
-            cache: Cache::at(folder.path().into()).unwrap(),
+            cache: Cache::at(dir.path().into()).unwrap(),
             qemu: Qemu {
                 version: "7.2.0".into(),
             },

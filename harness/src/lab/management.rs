@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Nodes, Site,
+    LabContext, Nodes,
     plan::{self, ControlPlaneFaults},
 };
 use crate::{
@@ -35,7 +35,7 @@ pub const ENTRY: NodeId = NodeId::control_plane(1);
 #[derive(Clone)]
 pub struct Management {
     pub secrets: Arc<ManagementSecrets>,
-    site: Arc<Site>,
+    context: Arc<LabContext>,
     planes: ControlPlanes,
     /// The API server that the host talks to.
     entry: watch::Sender<Option<SocketAddrV4>>,
@@ -47,11 +47,15 @@ pub struct Management {
 
 impl Management {
     /// Boots nothing.
-    pub fn new(site: Arc<Site>, secrets: Arc<ManagementSecrets>, planes: ControlPlanes) -> Self {
-        site.network.set_name(plan::ENDPOINT_NAME, VIP);
+    pub fn new(
+        context: Arc<LabContext>,
+        secrets: Arc<ManagementSecrets>,
+        planes: ControlPlanes,
+    ) -> Self {
+        context.network.set_name(plan::ENDPOINT_NAME, VIP);
         Management {
             secrets,
-            site,
+            context,
             planes,
             entry: watch::Sender::new(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT))),
             api: Arc::default(),
@@ -63,8 +67,8 @@ impl Management {
     /// Sends nothing yet.
     pub async fn connect(&self, admin: &Credentials) -> Result<&ClusterApi> {
         let server = self.entry.subscribe();
-        let kubeconfig = self.site.scratch.join("management.kubeconfig");
-        let api = ClusterApi::open(&self.site.network, server, admin, &kubeconfig).await?;
+        let kubeconfig = self.context.scratch.join("management.kubeconfig");
+        let api = ClusterApi::open(&self.context.network, server, admin, &kubeconfig).await?;
         Ok(self.api.get_or_init(|| api))
     }
 
@@ -88,11 +92,11 @@ impl Management {
 
     pub async fn until_endpoint_answers(&self) -> Result<()> {
         self.until_up().await?;
-        let (network, endpoint) = (&self.site.network, self.endpoint());
+        let (network, endpoint) = (&self.context.network, self.endpoint());
         while network.try_connect(endpoint).await.is_err() {
             tokio::time::sleep(RETRY).await;
         }
-        let kubeconfig = self.site.scratch.join("endpoint.kubeconfig");
+        let kubeconfig = self.context.scratch.join("endpoint.kubeconfig");
         let (_, server) = watch::channel(Some(endpoint));
         let api = ClusterApi::open(network, server, &self.api()?.admin, &kubeconfig).await?;
         api.until_ready().await
@@ -108,51 +112,54 @@ impl Management {
         nodes: Arc<Nodes>,
         control_plane_faults: ControlPlaneFaults,
     ) -> Result<()> {
-        let site = &self.site;
+        let context = &self.context;
         if control_plane_faults.static_pods_late {
             self.hold_back_static_pods(&nodes).await?;
         }
         if control_plane_faults.etcd_not_bootstrapped {
             self.hold_back_etcd(&nodes).await?;
         }
-        let admin = match site.setup.guest.kind() {
+        let admin = match context.setup.guest.kind() {
             Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
             Guest::Talos => {
                 let entry = nodes
                     .handle(ENTRY)
                     .and_then(|it| it.talos)
                     .context("a control plane is off")?;
-                site.phase("bootstrapping Talos", entry.bootstrap(&site.journal))
+                context
+                    .phase("bootstrapping Talos", entry.bootstrap(&context.journal))
                     .await?
             }
         };
         let api = self.connect(&admin).await?;
-        site.phase("waiting for the management API server", api.until_ready())
+        context
+            .phase("waiting for the management API server", api.until_ready())
             .await?;
         let join = async {
             self.provide_token(api).await?;
             // Only now, or diagnosis would take the time before for a missing token.
-            let mut ready = site.observe(Cluster::Management, api);
+            let mut ready = context.observe(Cluster::Management, api);
             api.until_controllers_run().await;
             self.hurry_kubelets(&nodes).await?;
             self.until_all_in(&mut ready).await?;
             match nodes.handle(ENTRY).and_then(|it| it.talos) {
                 Some(entry) if self.planes.count > 1 => {
                     entry
-                        .until_etcd_has(self.planes.count.into(), &site.journal)
+                        .until_etcd_has(self.planes.count.into(), &context.journal)
                         .await
                 }
                 _ => Ok(()),
             }
         };
-        site.phase("waiting for the control planes to join", join)
+        context
+            .phase("waiting for the control planes to join", join)
             .await?;
         self.up.cancel();
         Ok(())
     }
 
     async fn provide_token(&self, api: &ClusterApi) -> Result<()> {
-        match self.site.setup.guest.kind() {
+        match self.context.setup.guest.kind() {
             Guest::Debian => {
                 let token = &self.secrets.token;
                 let values = [("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())];
@@ -172,7 +179,7 @@ impl Management {
     async fn hurry_kubelets(&self, nodes: &Nodes) -> Result<()> {
         for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
             if handle.talos.is_none() {
-                handle.restart_kubelet(&self.site.journal).await?;
+                handle.restart_kubelet(&self.context.journal).await?;
             }
         }
         Ok(())
@@ -183,7 +190,7 @@ impl Management {
         for node in self.nodes() {
             let has_started =
                 |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted).then_some(());
-            self.site.journal.until(has_started).await;
+            self.context.journal.until(has_started).await;
             if let Some(handle) = nodes.handle(node).filter(|it| it.talos.is_none()) {
                 handle.vm.run(debian::LINK_LATE_MANIFESTS).await?;
             }
@@ -213,14 +220,14 @@ impl Management {
 
     /// Takes up a cluster that came out of a snapshot.
     pub fn adopt(&self) -> Result<()> {
-        self.site.observe(Cluster::Management, self.api()?);
+        self.context.observe(Cluster::Management, self.api()?);
         self.up.cancel();
         Ok(())
     }
 
     pub async fn until_up(&self) -> Result<()> {
         let panicked = self
-            .site
+            .context
             .journal
             .until(|timeline| self.nodes().find(|node| timeline.has_panicked(*node)));
         if let Some(node) = self.up.run_until_cancelled(panicked).await {

@@ -1,17 +1,17 @@
 //! A running lab: a management cluster, perhaps a tenant, and workers.
 
+mod boot_limiter;
+mod cluster_probe;
+mod context;
 mod evidence;
-mod examiner;
-mod freeze;
 mod handle;
-mod inspector;
 mod key;
 mod management;
+mod node_probe;
 mod nodes;
 pub mod plan;
 pub mod setup;
-mod site;
-mod turns;
+mod snapshot;
 mod warm;
 
 use std::{sync::Arc, time::Duration};
@@ -32,19 +32,19 @@ use crate::{
     units::Size,
     vm::Memory,
 };
-pub use freeze::StaleSnapshot;
+pub use context::LabContext;
 pub use handle::Handle;
 pub use management::{ENTRY, Management};
 pub use nodes::{Misconfiguration, Nodes};
 pub use setup::Setup;
-pub use site::Site;
+pub use snapshot::StaleSnapshot;
 pub use warm::Reuse;
 
-/// Where the scratch folders of running labs are, in the cache.
-pub const SHELF: &str = "labs";
+/// Where the scratch directories of running labs are, in the cache.
+pub const DIR: &str = "labs";
 
 pub struct Lab {
-    pub site: Arc<Site>,
+    pub context: Arc<LabContext>,
     pub nodes: Arc<Nodes>,
     /// How long it waited for another run to build its snapshot.
     pub queued: Duration,
@@ -65,22 +65,22 @@ impl Lab {
         evidence: Evidence,
         time_scale: f64,
     ) -> Result<Lab> {
-        let labs = setup.cache.root().join(SHELF);
+        let labs = setup.cache.root().join(DIR);
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
-        let site = Arc::new(Site::open(
+        let context = Arc::new(LabContext::open(
             setup,
             admission.scratch(),
             evidence,
             time_scale,
         )?);
-        let nodes = Arc::new(Nodes::new(site.clone(), scenario));
+        let nodes = Arc::new(Nodes::new(context.clone(), scenario));
         let mut panics = Panics::listen();
-        site.spawn(async move { Err(panics.next().await) });
-        site.spawn(inspector::inspect(nodes.clone(), site.journal.clone()));
-        site.spawn(examiner::examine(site.clone(), nodes.clone()));
-        site.spawn(heartbeats::notice_silence(site.journal.clone(), time_scale).map(Ok));
+        context.spawn(async move { Err(panics.next().await) });
+        context.spawn(node_probe::run(nodes.clone(), context.journal.clone()));
+        context.spawn(cluster_probe::run(context.clone(), nodes.clone()));
+        context.spawn(heartbeats::notice_silence(context.journal.clone(), time_scale).map(Ok));
         Ok(Lab {
-            site,
+            context,
             nodes,
             queued: Duration::ZERO,
             scenario: scenario.clone(),
@@ -143,7 +143,7 @@ impl Lab {
         match cluster {
             Cluster::Management => {
                 let endpoint = self.started_management()?.endpoint();
-                while self.site.network.try_connect(endpoint).await.is_ok() {
+                while self.context.network.try_connect(endpoint).await.is_ok() {
                     tokio::time::sleep(RETRY).await;
                 }
             }
@@ -167,36 +167,36 @@ impl Lab {
 
     /// Returns once every VM is gone.
     pub async fn close(self) {
-        self.site.close();
+        self.context.close();
         let nodes = self.nodes.running().into_iter().map(|it| it.node);
         futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
     }
 
     fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
         let planes = self.scenario.control_planes.clone();
-        let management = Management::new(self.site.clone(), secrets, planes);
+        let management = Management::new(self.context.clone(), secrets, planes);
         self.management.insert(management).clone()
     }
 
     async fn start_control_planes(&mut self, memory: Memory) -> Result<()> {
         let secrets = self
-            .site
+            .context
             .setup
             .guest
-            .new_secrets(&self.site.scratch)
+            .new_secrets(&self.context.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
         for spec in management.control_planes(self.control_plane_faults) {
             self.nodes.power_on(spec, memory).await?;
         }
-        self.site
+        self.context
             .spawn(management.bootstrap(self.nodes.clone(), self.control_plane_faults));
         Ok(())
     }
 
     fn open_release(&mut self, management: &ClusterApi) -> &mut Release {
         let release = Release::new(
-            self.site.clone(),
+            self.context.clone(),
             management,
             self.nodes.clone(),
             &self.scenario,
@@ -205,10 +205,12 @@ impl Lab {
     }
 
     async fn start_tenant(&mut self) -> Result<()> {
-        let site = self.site.clone();
+        let context = self.context.clone();
         self.management().await?;
         let install = async { self.release().await?.install().await };
-        site.phase("installing the tenant with Helm", install).await
+        context
+            .phase("installing the tenant with Helm", install)
+            .await
     }
 
     async fn start_workers(&self) -> Result<()> {
@@ -224,7 +226,7 @@ impl Lab {
             }
             None => self.tenant()?.scale(workers.count).await?,
         }
-        self.site
+        self.context
             .journal
             .until(|timeline| {
                 all()
@@ -274,7 +276,7 @@ impl Lab {
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        self.site.close();
+        self.context.close();
     }
 }
 

@@ -109,7 +109,7 @@ fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecret
         cluster: Cluster::Management,
         server: format!("https://{host}:{API_PORT}"),
         address,
-        authority: secrets.authority.certificate.clone(),
+        ca: secrets.ca.certificate.clone(),
         token: secrets.token.clone(),
         talos: secrets.talos.clone(),
     }

@@ -38,17 +38,17 @@ pub struct Setup {
 }
 
 /// What the command line asks for. `None` leaves the choice to muster.
-pub struct Wishes {
+pub struct LabOptions {
     pub guest: Option<Guest>,
     pub accel: Option<Accel>,
-    pub talos: TalosWishes,
+    pub talos: TalosOptions,
     pub layouts: Vec<PathBuf>,
     pub registries: Vec<Upstream>,
     pub clock_ahead: Duration,
     pub captures: bool,
 }
 
-pub struct TalosWishes {
+pub struct TalosOptions {
     pub version: TalosVersion,
     /// The user's own, in place of a release.
     pub files: Option<TalosFiles>,
@@ -58,14 +58,14 @@ pub struct TalosWishes {
 
 impl Setup {
     /// Fetches and builds whatever the cache lacks.
-    pub async fn prepare(cache: Cache, wishes: Wishes, progress: Progress) -> Result<Setup> {
+    pub async fn prepare(cache: Cache, options: LabOptions, progress: Progress) -> Result<Setup> {
         muster_images::system::check_host()?;
         let qemu = Qemu::find().await?;
-        let talos = wishes.talos;
+        let talos = options.talos;
         let debian = || ensure(&cache, &progress, DebianGuest::ensure);
         let probe = async {
-            if wishes.guest == Some(Guest::Talos)
-                || (wishes.guest.is_none() && talos.is_here(&cache))
+            if options.guest == Some(Guest::Talos)
+                || (options.guest.is_none() && talos.is_here(&cache))
             {
                 return Ok(talos::boot(
                     &talos.files(&cache, &progress).await?,
@@ -74,8 +74,8 @@ impl Setup {
             }
             Ok(debian::probe(&debian().await?))
         };
-        let accel = accel::choose(wishes.accel, &cache, &qemu, probe, &progress).await?;
-        let files = match wishes.guest {
+        let accel = accel::choose(options.accel, &cache, &qemu, probe, &progress).await?;
+        let files = match options.guest {
             Some(Guest::Debian) => None,
             Some(Guest::Talos) => Some(talos.files(&cache, &progress).await?),
             None => talos.files_if_worthwhile(accel, &cache, &progress).await,
@@ -98,17 +98,17 @@ impl Setup {
             qemu,
             accel,
             guest: Arc::new(guest),
-            images_digest: images.digest + &digest_of_layouts(&wishes.layouts)?,
-            layouts: [vec![images.layout], wishes.layouts].concat(),
-            registries: wishes.registries,
-            clock_ahead: wishes.clock_ahead,
-            captures: wishes.captures,
+            images_digest: images.digest + &digest_of_layouts(&options.layouts)?,
+            layouts: [vec![images.layout], options.layouts].concat(),
+            registries: options.registries,
+            clock_ahead: options.clock_ahead,
+            captures: options.captures,
             progress,
         })
     }
 }
 
-impl TalosWishes {
+impl TalosOptions {
     pub async fn files(&self, cache: &Cache, progress: &Progress) -> Result<TalosFiles> {
         if let Some(files) = &self.files {
             return Ok(files.clone());

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::{Lab, freeze::State, key};
+use super::{Lab, key, snapshot::State};
 use crate::{
     cache::snapshot::{Found, look_up},
     report::Start,
@@ -44,11 +44,14 @@ impl Lab {
                 .restore(&snapshot, state, memory)
                 .await
                 .map(|()| Start::Warm),
-            Found::Vacancy(vacancy) => {
-                self.start_control_planes(Memory::Freezable).await?;
+            Found::BuildLock(build_lock) => {
+                self.start_control_planes(Memory::Shared).await?;
                 self.management().await?;
-                self.site
-                    .phase("freezing the management cluster", self.freeze(vacancy))
+                self.context
+                    .phase(
+                        "taking a snapshot of the management cluster",
+                        self.save_snapshot(build_lock),
+                    )
                     .await?;
                 Ok(Start::Cold)
             }
@@ -61,11 +64,14 @@ impl Lab {
                 .restore(&snapshot, state, Memory::CopyOnWrite)
                 .await
                 .map(|()| Start::Warm),
-            Found::Vacancy(vacancy) => {
-                self.warm_management(Memory::Freezable).await?;
+            Found::BuildLock(build_lock) => {
+                self.warm_management(Memory::Shared).await?;
                 self.start_tenant().await?;
-                self.site
-                    .phase("freezing the lab with its tenant", self.freeze(vacancy))
+                self.context
+                    .phase(
+                        "taking a snapshot of the lab with its tenant",
+                        self.save_snapshot(build_lock),
+                    )
                     .await?;
                 Ok(Start::Cold)
             }
@@ -73,7 +79,7 @@ impl Lab {
     }
 
     async fn look_up(&mut self, level: Origin) -> Result<Found<State>> {
-        let (setup, began) = (&self.site.setup, Instant::now());
+        let (setup, began) = (&self.context.setup, Instant::now());
         let name = key::snapshot_name(setup, &self.scenario, level);
         let on_wait = || {
             setup

@@ -26,7 +26,7 @@ use crate::{
 pub struct JoinChecks {
     /// Where the API server says that it is.
     pub advertised: Option<BTreeSet<String>>,
-    /// Whether the node trusts any of the cluster's authorities.
+    /// Whether the node trusts any of the cluster's CAs.
     pub trusts_cluster: Option<bool>,
     pub token: Option<Token>,
     /// The first step of the join that RBAC does not allow.
@@ -69,12 +69,12 @@ pub async fn advertised(client: &Client) -> Result<BTreeSet<String>> {
     Ok(endpoints.flat_map(|it| it.addresses).collect())
 }
 
-/// `authorities` is PEM.
-pub async fn trusts_cluster(client: &Client, authorities: &str) -> Result<bool> {
+/// `cas` is PEM.
+pub async fn trusts_cluster(client: &Client, cas: &str) -> Result<bool> {
     let maps = Api::<ConfigMap>::namespaced(client.clone(), "kube-system");
     let published = maps.get("kube-root-ca.crt").await.map_err(plain)?.data;
     let published = published.and_then(|mut data| data.remove("ca.crt"));
-    Ok(!certificates(&published.unwrap_or_default()).is_disjoint(&certificates(authorities)))
+    Ok(!certificates(&published.unwrap_or_default()).is_disjoint(&certificates(cas)))
 }
 
 pub async fn token(client: &Client, presented: &BootstrapToken) -> Result<Token> {

@@ -39,7 +39,7 @@ struct Shared {
 
 impl Journal {
     pub fn create(evidence: &Evidence, progress: Progress) -> Result<Journal> {
-        let path = evidence.folder.join(recording::FILE);
+        let path = evidence.dir.join(recording::FILE);
         Ok(Journal(Arc::new(Shared {
             began: Instant::now(),
             file: File::create(&path)
@@ -165,16 +165,16 @@ mod tests {
     const NODE: NodeId = NodeId::worker(1);
 
     fn journal() -> (Journal, tempfile::TempDir) {
-        let folder = tempfile::tempdir().unwrap();
-        let evidence = Evidence::new(folder.path()).unwrap();
+        let dir = tempfile::tempdir().unwrap();
+        let evidence = Evidence::new(dir.path()).unwrap();
         let journal = Journal::create(&evidence, Progress::default()).unwrap();
         journal.record(power_on());
-        (journal, folder)
+        (journal, dir)
     }
 
     #[test]
     fn no_flood_makes_the_file_grow_without_end() {
-        let (journal, _folder) = journal();
+        let (journal, _dir) = journal();
         let file = &journal.0.file;
         let grows_from = |size, event| {
             file.set_len(size).unwrap();
@@ -198,22 +198,22 @@ mod tests {
 
     #[test]
     fn an_event_that_came_through_no_log_loses_its_secrets_too() {
-        let (journal, folder) = journal();
+        let (journal, dir) = journal();
         let refusal = "bad token abcdef.0123456789abcdef".into();
         journal.record(Event::log_error(NODE, "talosctl", refusal));
-        let written = fs::read_to_string(folder.path().join(recording::FILE)).unwrap();
+        let written = fs::read_to_string(dir.path().join(recording::FILE)).unwrap();
         assert!(written.contains("bad token abcdef.<secret:"), "{written}");
     }
 
     #[test]
     fn a_password_that_is_a_word_of_the_format_leaves_the_file_readable() {
-        let (journal, folder) = journal();
+        let (journal, dir) = journal();
         for password in ["worker-1", "complained"] {
             journal.0.redactor.learn(password);
         }
         journal.record(Event::log_error(NODE, "a", "it complained".into()));
         let mut last = None;
-        recording::read(folder.path(), |_, event| last = Some(event)).unwrap();
+        recording::read(dir.path(), |_, event| last = Some(event)).unwrap();
         let Some(Event::LogError { node, text, .. }) = last else {
             panic!("{last:?}")
         };

@@ -132,7 +132,7 @@ pub enum Event {
         #[serde(rename = "standing")]
         join_checks: JoinChecks,
     },
-    /// The host's processor time that the node's VM had used when it registered.
+    /// The host's CPU time that the node's VM had used when it registered.
     RegistrationCost {
         node: NodeId,
         cpu: Duration,

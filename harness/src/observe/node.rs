@@ -69,7 +69,7 @@ impl NodeObserver {
         }
     }
 
-    /// Files from a folder do not say which version they are until they boot.
+    /// Files from a directory do not say which version they are until they boot.
     fn check_version(&self, line: &str) {
         if let Some(expected) = self.system.talos().map(|talos| talos.configurer.version)
             && let Some(found) = talos::logs::version_on_console(line)

@@ -70,7 +70,7 @@ fn texts(value: &Value, pointer: &str) -> Vec<(String, String)> {
     }
 }
 
-/// Hands over the events of an evidence folder, in order. Their times never run backwards.
+/// Hands over the events of an evidence directory, in order. Their times never run backwards.
 pub fn read(evidence: &Path, mut hear: impl FnMut(Duration, Event)) -> Result<()> {
     let path = evidence.join(FILE);
     let failed = || format!("cannot read {}", path.display());

@@ -26,7 +26,7 @@ const LOG_LIMIT: usize = 64 << 20;
 pub struct Excerpt {
     /// The entry of a finding's `evidence` that quotes it.
     pub quote: String,
-    /// Relative to the run's evidence folder.
+    /// Relative to the run's evidence directory.
     pub file: String,
     /// The number of the quoted line, from 1.
     pub line: usize,
@@ -36,14 +36,14 @@ pub struct Excerpt {
 }
 
 impl ScenarioReport {
-    /// Adds the excerpts that it lacks, for a report in the folder `out`. A log that cannot be read
+    /// Adds the excerpts that it lacks, for a report in the directory `out`. A log that cannot be read
     /// only leaves its quotes without one.
     pub fn look_up_quotes(&mut self, out: &Path) {
-        let Some(folder) = &self.evidence else {
+        let Some(dir) = &self.evidence else {
             return;
         };
         let logs = Logs {
-            evidence: out.join(folder),
+            evidence: out.join(dir),
             out: out.to_owned(),
         };
         for (finding, _) in alike(&self.findings) {
@@ -80,7 +80,7 @@ impl Logs {
         })
     }
 
-    /// The node's folder, those of the machines that it replaced, then the control planes', whose
+    /// The node's directory, those of the machines that it replaced, then the control planes', whose
     /// trouble can be a worker's cause.
     fn machines(&self, node: NodeId) -> Vec<String> {
         let listing = fs::read_dir(&self.evidence).into_iter().flatten().flatten();

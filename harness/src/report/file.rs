@@ -1,18 +1,21 @@
 //! `report.json` on disk, and the files beside it.
 
-use std::fs::{self, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::{
+    fs::{self, Permissions},
+    io::{Read, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{FORMAT, Report, html, junit};
-use crate::host::{text, within};
-use crate::terms::printable;
-use crate::units::Size;
+use crate::{
+    host::{text, within},
+    terms::printable,
+    units::Size,
+};
 
 const SIZE_LIMIT: Size = Size::mib(256);
 
@@ -38,8 +41,8 @@ pub const VIEWS: [View; 2] = [
 ];
 
 impl View {
-    pub fn write(&self, report: &Report, folder: &Path) -> Result<()> {
-        let path = folder.join(self.name);
+    pub fn write(&self, report: &Report, dir: &Path) -> Result<()> {
+        let path = dir.join(self.name);
         replace(&path, (self.render)(report).as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))
     }
@@ -53,7 +56,7 @@ impl View {
 }
 
 impl Report {
-    /// Its name in an `--out` folder.
+    /// Its name in an `--out` directory.
     pub const FILE: &str = "report.json";
 
     /// Replaces the file in one step, so that a reader or a crash never meets half a report.
@@ -63,13 +66,13 @@ impl Report {
         replace(path, json.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Writes `report.json` and each of [`VIEWS`] into the folder.
-    pub fn write_with_views(&self, folder: &Path) -> Result<()> {
-        self.write(folder.join(Self::FILE))?;
-        VIEWS.iter().try_for_each(|view| view.write(self, folder))
+    /// Writes `report.json` and each of [`VIEWS`] into the directory.
+    pub fn write_with_views(&self, dir: &Path) -> Result<()> {
+        self.write(dir.join(Self::FILE))?;
+        VIEWS.iter().try_for_each(|view| view.write(self, dir))
     }
 
-    /// Reads a report, given its file or the `--out` folder that holds it.
+    /// Reads a report, given its file or the `--out` directory that holds it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -105,12 +108,12 @@ fn parse<T: DeserializeOwned>(json: &[u8], file: &Path) -> Result<T> {
 }
 
 fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+    let dir = path.parent().unwrap_or(Path::new("."));
     // A report is for sharing, so the umask decides who reads it, not tempfile's private default.
     let permissions = Permissions::from_mode(0o666);
     let mut file = tempfile::Builder::new()
         .permissions(permissions)
-        .tempfile_in(folder)?;
+        .tempfile_in(dir)?;
     file.write_all(content)?;
     file.as_file().sync_all()?;
     file.persist(path)?;

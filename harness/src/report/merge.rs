@@ -19,12 +19,12 @@ impl Report {
         Ok(())
     }
 
-    /// Keeps the evidence in reach of a report that moves to the folder `to`, if it lies below that.
+    /// Keeps the evidence in reach of a report that moves to the directory `to`, if it lies below that.
     pub fn relocate(&mut self, from: &Path, to: &Path) {
         let way = from.strip_prefix(to).ok();
         for run in &mut self.scenarios {
             let both = way.zip(run.evidence.take());
-            run.evidence = both.map(|(way, folder)| way.join(folder).display().to_string());
+            run.evidence = both.map(|(way, dir)| way.join(dir).display().to_string());
         }
     }
 }

@@ -65,7 +65,7 @@ pub struct ScenarioReport {
     /// How many of the guests' packets were for addresses outside the lab, and ended in its switch.
     #[serde(default)]
     pub packets_sealed_off: u64,
-    /// The evidence folder, relative to the report.
+    /// The evidence directory, relative to the report.
     pub evidence: Option<String>,
     /// The shell command that runs it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -64,7 +64,7 @@ impl ScenarioReport {
         }
     }
 
-    /// Where its files are, for a report in the folder `out`, and how to run it again.
+    /// Where its files are, for a report in the directory `out`, and how to run it again.
     pub(super) fn leads(&self, out: &Path) -> Vec<String> {
         let files = (self.evidence.iter()).map(|it| ("files:", out.join(it).display().to_string()));
         let command = self.reproduce.iter().map(|it| ("rerun:", it.clone()));

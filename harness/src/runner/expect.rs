@@ -28,7 +28,7 @@ pub struct Waiter<'a> {
 
 impl Waiter<'_> {
     pub async fn expect(&self, expect: &Expect) -> Result<(), Stop> {
-        let within = expect.within.mul_f64(self.lab.site.time_scale);
+        let within = expect.within.mul_f64(self.lab.context.time_scale);
         match &expect.outcome {
             Outcome::Reach { nodes, stage } => {
                 self.judge(within, &[], |wait| wait.reach(nodes, *stage))
@@ -70,7 +70,7 @@ impl Waiter<'_> {
             since,
             settled: self.change.settled,
             within,
-            now: self.lab.site.journal.now(),
+            now: self.lab.context.journal.now(),
         }
     }
 
@@ -81,7 +81,7 @@ impl Waiter<'_> {
         stuck: &[NodeId],
         rule: impl Fn(&Wait) -> Judgement,
     ) -> Result<(), Stop> {
-        let (journal, nodes) = (&self.lab.site.journal, &self.lab.nodes);
+        let (journal, nodes) = (&self.lab.context.journal, &self.lab.nodes);
         let since = Since {
             change: self.change.began,
             wait: journal.now(),
@@ -93,7 +93,7 @@ impl Waiter<'_> {
             if verdict.is_ok() && !stuck.is_empty() {
                 journal.mark(timeline, stuck.iter().copied());
                 for node in stuck.iter().filter(|node| wait.is_advancing(**node)) {
-                    self.lab.site.warn(format!(
+                    self.lab.context.warn(format!(
                         "time ran out while {node} was still advancing, so it may only be slow; \
                          give `stuck` a `cause` or a longer `within`"
                     ));

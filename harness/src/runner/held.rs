@@ -18,7 +18,7 @@ pub struct Held {
 
 impl Held {
     pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
-        let journal = self.lab.site.journal.clone();
+        let journal = self.lab.context.journal.clone();
         let mut player = Player {
             lab: &mut self.lab,
             faults: &mut self.faults,

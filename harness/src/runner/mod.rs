@@ -148,11 +148,11 @@ impl Runner<'_> {
         let hurry = self.interrupt.wait_out(LAST_CALL);
         let trouble = lab.collect_evidence(hurry).await.err();
         // News of a breakdown can arrive just after the last step that it broken.
-        let breakdown = lab.site.journal.breakdown().now_or_never();
+        let breakdown = lab.context.journal.breakdown().now_or_never();
         if let Some(error) = trouble.or(breakdown.filter(|_| report.verdict == Verdict::Passed)) {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));
         }
-        let redactor = &lab.site.evidence.redactor;
+        let redactor = &lab.context.evidence.redactor;
         report.reason = report.reason.as_deref().map(|it| redactor.text(it));
     }
 
@@ -182,7 +182,7 @@ impl Runner<'_> {
                 Ok(start) => {
                     report.start = start;
                     report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
-                    report.lab_phases = lab.site.phases();
+                    report.lab_phases = lab.context.phases();
                     break;
                 }
                 Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {
@@ -199,7 +199,7 @@ impl Runner<'_> {
     }
 
     async fn bring_up(&self, lab: &mut Lab) -> Result<Start> {
-        let journal = lab.site.journal.clone();
+        let journal = lab.context.journal.clone();
         tokio::select! {
             // First, so that a restore can blame a breakdown on its snapshot.
             biased;

@@ -42,7 +42,7 @@ pub fn step_ends(now: Duration, done: bool, report: &mut ScenarioReport) {
 
 /// The report must have its verdict.
 pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
-    let (journal, has_passed) = (&lab.site.journal, report.verdict == Verdict::Passed);
+    let (journal, has_passed) = (&lab.context.journal, report.verdict == Verdict::Passed);
     // First, as the nodes move on and findings must fit the verdict. In a run that passed, a node
     // may just not have been waited for.
     journal.read(|now| {
@@ -50,7 +50,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         journal.mark_end(now, now.known_nodes().into_iter().filter(matters));
     });
     step_ends(journal.now(), false, report);
-    match findings_in(&lab.site.evidence.folder) {
+    match findings_in(&lab.context.evidence.dir) {
         Ok(findings) => report.findings = findings,
         Err(error) => {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")))
@@ -58,9 +58,9 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     }
     drop(tokio::time::timeout(COST_LIMIT, journal.until(costs_are_in)).await);
     report.nodes = journal.read(nodes);
-    report.packets_sealed_off = lab.site.network.sealed_off();
+    report.packets_sealed_off = lab.context.network.sealed_off();
     if report.lab_ready_s.is_none() {
-        report.lab_phases = lab.site.phases();
+        report.lab_phases = lab.context.phases();
     }
 }
 

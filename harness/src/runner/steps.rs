@@ -35,12 +35,12 @@ impl Player<'_> {
         scenario: &Scenario,
         report: &mut ScenarioReport,
     ) -> Result<(), Stop> {
-        let site = self.lab.site.clone();
+        let context = self.lab.context.clone();
         let mut stopwatch = Stopwatch::default();
-        for step in scenario.steps_on(site.setup.guest.kind()) {
-            site.setup.progress.doing(step.action.to_string());
-            let began = site.journal.now();
-            record::step_begins(step, began, site.time_scale, report);
+        for step in scenario.steps_on(context.setup.guest.kind()) {
+            context.setup.progress.doing(step.action.to_string());
+            let began = context.journal.now();
+            record::step_begins(step, began, context.time_scale, report);
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
             let mut excused = self.faults.undersized();
             if let Action::Expect(expect) = &step.action
@@ -50,18 +50,18 @@ impl Player<'_> {
             }
             let outcome = tokio::select! {
                 biased;
-                breakdown = site.journal.breakdown() => Err(Stop::Undecided(breakdown)),
-                node = kernel_panic(&site.journal, |node| !excused.contains(&node)) => {
+                breakdown = context.journal.breakdown() => Err(Stop::Undecided(breakdown)),
+                node = kernel_panic(&context.journal, |node| !excused.contains(&node)) => {
                     Err(Stop::Failed(anyhow!("the kernel of {node} panicked")))
                 }
                 outcome = self.prove_and_take(&step.action) => outcome,
             };
-            let warnings = site.take_warnings().into_iter();
+            let warnings = context.take_warnings().into_iter();
             (report.warnings).extend(warnings.map(|it| format!("line {}: {it}", step.line)));
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
-            let ended = site.journal.now();
+            let ended = context.journal.now();
             record::step_ends(ended, true, report);
-            (site.journal).read(|seen| stopwatch.note(&step.action, began..ended, seen, report));
+            (context.journal).read(|seen| stopwatch.note(&step.action, began..ended, seen, report));
         }
         Ok(self.faults.check_took_hold(self.lab, Heal::All)?)
     }
@@ -75,13 +75,13 @@ impl Player<'_> {
     }
 
     pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
-        let site = self.lab.site.clone();
-        let began = site.journal.now();
+        let context = self.lab.context.clone();
+        let began = context.journal.now();
         // Before the step too, as it can be cut short.
-        self.change.note(action, began..began, site.time_scale);
+        self.change.note(action, began..began, context.time_scale);
         let suspend = SuspendWatch::start();
         let outcome = self.attempt(action).await;
-        (self.change).note(action, began..site.journal.now(), site.time_scale);
+        (self.change).note(action, began..context.journal.now(), context.time_scale);
         if let Some(gap) = suspend.gap() {
             let seconds = gap.as_secs();
             return Err(Stop::Undecided(anyhow!(
@@ -106,7 +106,7 @@ impl Player<'_> {
                 .await;
             }
             Action::Helm(helm) => {
-                let attempt = helm_limit(helm.timeout.mul_f64(lab.site.time_scale));
+                let attempt = helm_limit(helm.timeout.mul_f64(lab.context.time_scale));
                 STEP_LIMIT + attempt * (u32::from(helm.retries) + 1)
             }
             _ => STEP_LIMIT,
@@ -138,7 +138,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
                 .await
         }
         Action::Helm(step) => return helm(lab, step).await,
-        Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.site).await,
+        Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.context).await,
         Action::Expect(_) => Ok(()),
     }?)
 }

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 use super::{ChartResolver, Scenario, ScenarioError, error::Problem, print};
 
 impl Scenario {
-    /// Its charts are looked for in the current folder.
+    /// Its charts are looked for in the current directory.
     pub fn parse_here(text: &str, label: &str) -> Result<Vec<Self>, ScenarioError> {
-        Self::read(text, label, current_folder())
+        Self::read(text, label, current_dir())
     }
 
     /// `keys` are those of a file, but for `steps`. An error names the key or the step.
@@ -26,7 +26,7 @@ impl Scenario {
             parts.push(format!("step {number}"));
         }
         let name = keys.get("name").and_then(Value::as_str).unwrap_or_default();
-        let cells = Self::cells(&(lines.join("\n") + " ]"), current_folder());
+        let cells = Self::cells(&(lines.join("\n") + " ]"), current_dir());
         let mut cells = cells.map_err(|problem| problem.in_part(name, &parts))?;
         let Some(mut scenario) = cells.pop().filter(|it| it.cell.is_none()) else {
             let message = "in place of a `matrix`, build a scenario for each cell";
@@ -44,6 +44,6 @@ impl Scenario {
     }
 }
 
-fn current_folder() -> ChartResolver<'static> {
+fn current_dir() -> ChartResolver<'static> {
     ChartResolver::beside(Path::new(""), &[])
 }

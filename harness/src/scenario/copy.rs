@@ -26,7 +26,7 @@ impl Scenario {
             let known = charts.iter().position(|(_, it)| Arc::ptr_eq(it, contents));
             let number = known.unwrap_or(charts.len()) + 1;
             let path = match **contents {
-                Contents::Folder(_) => format!("charts/{number}"),
+                Contents::Dir(_) => format!("charts/{number}"),
                 Contents::Archive(_) => format!("charts/{number}.tgz"),
             };
             charts.extend(known.is_none().then(|| (path.clone(), contents.clone())));

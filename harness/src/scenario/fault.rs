@@ -59,7 +59,7 @@ pub enum TokenFault {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConfigFault {
-    Authority,
+    WrongCa,
     UncertifiedName,
     UnknownName,
     VacantAddress,

@@ -64,7 +64,7 @@ impl Fault {
             Self::Forbidden(Permission::Approve) => FaultKind::ApprovalRbacMissing,
             Self::Forbidden(Permission::Sign) => FaultKind::SigningForbidden,
             Self::Misconfigured { config_fault, .. } => match config_fault {
-                ConfigFault::Authority => FaultKind::WrongCa,
+                ConfigFault::WrongCa => FaultKind::WrongCa,
                 ConfigFault::UncertifiedName => FaultKind::EndpointNotInCertificate,
                 ConfigFault::UnknownName => FaultKind::EndpointNameUnknown,
                 ConfigFault::VacantAddress => FaultKind::EndpointWrongAddress,

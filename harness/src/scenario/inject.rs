@@ -97,7 +97,7 @@ impl Reader<'_> {
             Kind::JoinRbacMissing => Fault::Forbidden(Permission::Request),
             Kind::ApprovalRbacMissing => Fault::Forbidden(Permission::Approve),
             Kind::SigningForbidden => Fault::Forbidden(Permission::Sign),
-            Kind::WrongCa => self.misdirected(ConfigFault::Authority)?,
+            Kind::WrongCa => self.misdirected(ConfigFault::WrongCa)?,
             Kind::EndpointNotInCertificate => self.misdirected(ConfigFault::UncertifiedName)?,
             Kind::EndpointNameUnknown => self.misdirected(ConfigFault::UnknownName)?,
             Kind::EndpointWrongAddress => self.misdirected(ConfigFault::VacantAddress)?,

@@ -20,7 +20,7 @@ pub struct Layout {
     pub release: ReleaseId,
     /// An administrator's.
     pub kubeconfig: SecretKey,
-    /// What workers are to trust, if not the kubeconfig's authority.
+    /// What workers are to trust, if not the kubeconfig's CA.
     pub ca: Option<SecretKey>,
     pub token: TokenSecret,
     pub api_server: ApiServer,

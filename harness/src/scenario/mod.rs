@@ -55,7 +55,7 @@ pub use values::{LabFact, with_facts};
 /// A checked scenario, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
-    /// Safe as a folder name.
+    /// Safe as a directory name.
     pub name: String,
     /// What it shows.
     pub about: Option<String>,
@@ -179,16 +179,16 @@ impl Scenario {
         Ok(Self::parse_all(text, file_label)?.remove(0))
     }
 
-    /// Reads a file in UTF-8 or UTF-16, and the charts that it names in its folder.
+    /// Reads a file in UTF-8 or UTF-16, and the charts that it names in its directory.
     pub fn load(path: &Path) -> Result<Vec<Self>, ScenarioError> {
         Self::load_allowing(path, &[])
     }
 
-    /// Its charts may also be in these folders.
-    pub fn load_allowing(path: &Path, folders: &[PathBuf]) -> Result<Vec<Self>, ScenarioError> {
+    /// Its charts may also be in these directories.
+    pub fn load_allowing(path: &Path, dirs: &[PathBuf]) -> Result<Vec<Self>, ScenarioError> {
         let label = path.display().to_string();
         let text = source::read(path).map_err(|problem| problem.in_file(&label))?;
-        Self::read(&text, &label, ChartResolver::beside(path, folders))
+        Self::read(&text, &label, ChartResolver::beside(path, dirs))
     }
 
     pub fn tenant_layout(&self) -> Layout {

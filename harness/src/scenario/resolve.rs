@@ -107,7 +107,7 @@ pub(super) fn scenario(
     Ok(scenario)
 }
 
-/// Names and tags become folder names, test names and command-line arguments.
+/// Names and tags become directory names, test names and command-line arguments.
 fn label(label: &str, text: &Text, noun: &str) -> Checked<String> {
     if is_plain_word(label) && label.len() <= MAX_NAME_LENGTH {
         return Ok(label.into());

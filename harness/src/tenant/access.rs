@@ -27,7 +27,7 @@ use crate::{
 pub struct Access {
     pub(super) admin: Credentials,
     /// What workers trust, if not what the administrator does.
-    pub(super) authority: Option<String>,
+    pub(super) ca: Option<String>,
     pub(super) token: BootstrapToken,
     pub(super) talos: Arc<talos::Secrets>,
     /// The API server's pod, if it is known.
@@ -64,22 +64,22 @@ impl Access {
         let text = |name: &str, key: &str| text(named(secrets, name)?, key);
         let at = |place: &SecretKey| text(&place.secret, &place.key);
         let kubeconfig = at(&layout.kubeconfig)?;
-        let authority = layout.ca.as_ref().map(at).transpose()?;
+        let ca = layout.ca.as_ref().map(at).transpose()?;
         let tokens = &layout.token.secret;
         let token = token_text(named(secrets, tokens)?, &layout.token.keys)?;
         // Only the built-in chart is known to bring Talos's secrets.
         let talos = if *layout == Layout::built_in() {
             let name = format!("{}-talos-ca", layout.release.name);
-            let authority = Identity {
+            let ca = Identity {
                 certificate: text(&name, "tls.crt")?,
                 key: text(&name, "tls.key")?,
             };
             let (id, secret) = (text(tokens, "clusterId")?, text(tokens, "clusterSecret")?);
-            talos_secrets(layout, authority, text(tokens, "token")?, id, secret)
+            talos_secrets(layout, ca, text(tokens, "token")?, id, secret)
         } else {
             new_talos_secrets(layout)?
         };
-        if let Some((pem, place)) = authority.as_ref().zip(layout.ca.as_ref()) {
+        if let Some((pem, place)) = ca.as_ref().zip(layout.ca.as_ref()) {
             ensure!(
                 pem.contains("-----BEGIN CERTIFICATE-----"),
                 "{} of the Secret {} is no certificate in PEM",
@@ -90,7 +90,7 @@ impl Access {
         Ok(Access {
             admin: Credentials::read(&kubeconfig)
                 .with_context(|| format!("the Secret {}", layout.kubeconfig.secret))?,
-            authority,
+            ca,
             token: (token.parse()).map_err(|why| anyhow!("the Secret {tokens}: {why}"))?,
             talos,
             server: None,
@@ -98,8 +98,8 @@ impl Access {
     }
 
     pub(super) fn join(&self) -> Join {
-        let authority = self.authority.as_ref().unwrap_or(&self.admin.authority);
-        join(authority.clone(), self.token.clone(), self.talos.clone())
+        let ca = self.ca.as_ref().unwrap_or(&self.admin.ca);
+        join(ca.clone(), self.token.clone(), self.talos.clone())
     }
 }
 
@@ -156,12 +156,8 @@ fn secrets(management: &ClusterApi, layout: &Layout) -> Api<Secret> {
 
 /// The way into a tenant that does not exist, for configurations that are only looked at.
 pub fn throwaway_join(layout: &Layout) -> Result<Join> {
-    let authority = Identity::new_authority()?.certificate;
-    Ok(join(
-        authority,
-        pki::new_token()?,
-        new_talos_secrets(layout)?,
-    ))
+    let ca = Identity::new_ca()?.certificate;
+    Ok(join(ca, pki::new_token()?, new_talos_secrets(layout)?))
 }
 
 /// muster answers trustd's call itself, so it can choose these.
@@ -171,16 +167,16 @@ fn new_talos_secrets(layout: &Layout) -> Result<Arc<talos::Secrets>> {
         let halves = [pki::new_token()?, pki::new_token()?];
         anyhow::Ok(BASE64_STANDARD.encode(halves.map(|it| it.secret().to_owned()).concat()))
     };
-    let (authority, token) = (Identity::new_authority()?, pki::new_token()?.reveal());
-    Ok(talos_secrets(layout, authority, token, key()?, key()?))
+    let (ca, token) = (Identity::new_ca()?, pki::new_token()?.reveal());
+    Ok(talos_secrets(layout, ca, token, key()?, key()?))
 }
 
-fn join(authority: String, token: BootstrapToken, talos: Arc<talos::Secrets>) -> Join {
+fn join(ca: String, token: BootstrapToken, talos: Arc<talos::Secrets>) -> Join {
     Join {
         cluster: Cluster::Tenant,
         server: format!("https://{TENANT}:{API_PORT}"),
         address: TENANT,
-        authority,
+        ca,
         token,
         talos: Some(talos),
     }
@@ -188,13 +184,13 @@ fn join(authority: String, token: BootstrapToken, talos: Arc<talos::Secrets>) ->
 
 fn talos_secrets(
     layout: &Layout,
-    authority: Identity,
+    ca: Identity,
     machine_token: String,
     cluster_id: String,
     cluster_secret: String,
 ) -> Arc<talos::Secrets> {
     Arc::new(talos::Secrets {
-        authority,
+        ca,
         machine_token,
         origin: talos::Origin::Hosted {
             host: layout.host(),

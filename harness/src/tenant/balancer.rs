@@ -17,7 +17,7 @@ use crate::{
         API_PORT, ClusterApi,
         watch::{RETRY, Watch},
     },
-    lab::Site,
+    lab::LabContext,
     net::address::TENANT,
     observe::objects::pod_is_ready,
     scenario::Layout,
@@ -25,20 +25,20 @@ use crate::{
 
 /// Keeps `backend` at the API server's pod, and relays the tenant's address to it.
 pub fn start(
-    site: &Site,
+    context: &LabContext,
     management: &ClusterApi,
     layout: &Layout,
     backend: watch::Sender<Option<SocketAddrV4>>,
 ) {
     let (namespace, server) = (&layout.release.namespace, &layout.api_server);
-    site.network.set_name(&layout.host(), TENANT);
-    let front = site
+    context.network.set_name(&layout.host(), TENANT);
+    let front = context
         .network
         .balance(SocketAddrV4::new(TENANT, API_PORT), backend.subscribe());
     let pods = Api::<Pod>::namespaced(management.client.clone(), namespace);
     let pods = Watch::new(pods, Config::default().labels(&server.label_selector()));
     let port = server.port;
-    site.spawn(async move {
+    context.spawn(async move {
         let _front = front;
         pods.for_ever(|pods| {
             backend.send_modify(|server| {
@@ -48,7 +48,7 @@ pub fn start(
         .await;
         Ok(())
     });
-    site.spawn(publish_address(
+    context.spawn(publish_address(
         Api::namespaced(management.client.clone(), namespace),
         server.service.clone(),
     ));

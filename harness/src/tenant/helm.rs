@@ -19,7 +19,7 @@ use crate::{
     cluster::ClusterApi,
     evidence::Evidence,
     host::process,
-    lab::Site,
+    lab::LabContext,
     net::address::TENANT,
     observe::{
         audit,
@@ -87,7 +87,7 @@ fn fact(fact: LabFact) -> String {
 
 /// The program, and where it may write.
 pub struct Installer {
-    pub program: PathBuf,
+    pub binary: PathBuf,
     pub scratch: PathBuf,
     pub evidence: Evidence,
 }
@@ -103,11 +103,11 @@ pub struct Request<'a> {
 }
 
 impl Installer {
-    pub fn at(site: &Site) -> Installer {
+    pub fn at(context: &LabContext) -> Installer {
         Installer {
-            program: site.setup.helm.clone(),
-            scratch: site.scratch.clone(),
-            evidence: site.evidence.clone(),
+            binary: context.setup.helm.clone(),
+            scratch: context.scratch.clone(),
+            evidence: context.evidence.clone(),
         }
     }
 
@@ -120,7 +120,7 @@ impl Installer {
         let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
         let (reader, writer) = io::pipe()?;
 
-        let mut helm = process::command(&self.program)
+        let mut helm = process::command(&self.binary)
             .args(arguments.split(' '))
             // An emulated API server takes long to build the schema, and checks each object anyway.
             .arg("--disable-openapi-validation")
@@ -143,7 +143,7 @@ impl Installer {
         let output = heading
             .as_bytes()
             .chain(pipe::Receiver::from_owned_fd(reader.into())?);
-        let (path, mut said) = (self.evidence.folder.join(LOG), String::new());
+        let (path, mut said) = (self.evidence.dir.join(LOG), String::new());
         let hear = |line: &str| {
             if said.len() < SAID_LIMIT {
                 said.extend([line, "\n"]);

@@ -12,14 +12,10 @@ mod tests;
 
 use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
-pub use access::{Access, throwaway_join};
 use anyhow::{Context, Result, anyhow};
-pub use helm::ChartRejected;
-pub use helm::{CHART, helm_limit};
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::Api;
 use muster_images::Tool;
-pub use release::Release;
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
@@ -28,12 +24,15 @@ use tokio::{
 use crate::{
     cluster::{ClusterApi, watch::RETRY},
     guest::{Join, address_of, talos::trustd},
-    lab::{ENTRY, Nodes, Site},
+    lab::{ENTRY, LabContext, Nodes},
     net::address::TENANT,
     scenario::{Layout, Workers},
     template::fill,
     terms::Cluster,
 };
+pub use access::{Access, throwaway_join};
+pub use helm::{CHART, ChartRejected, helm_limit};
+pub use release::Release;
 
 const POOL_DEFINITION: &str = include_str!("../../manifests/worker-pool-crd.yaml");
 const DATASTORE: &str = include_str!("../../manifests/datastore.yaml");
@@ -50,14 +49,14 @@ pub struct Tenant {
 impl Tenant {
     /// Sends nothing yet.
     pub async fn open(
-        site: &Site,
+        context: &LabContext,
         management: &ClusterApi,
         layout: Layout,
         access: Access,
     ) -> Result<Tenant> {
         let (server, backend) = watch::channel(access.server);
-        let kubeconfig = site.scratch.join("tenant.kubeconfig");
-        let api = ClusterApi::open(&site.network, backend, &access.admin, &kubeconfig).await?;
+        let kubeconfig = context.scratch.join("tenant.kubeconfig");
+        let api = ClusterApi::open(&context.network, backend, &access.admin, &kubeconfig).await?;
         Ok(Tenant {
             api,
             management: management.clone(),
@@ -69,17 +68,17 @@ impl Tenant {
 
     /// Starts the controllers and the certificate signer that muster runs for the tenant. `pool`
     /// has the machines of its worker pool, if it has one.
-    fn serve(&self, site: &Arc<Site>, pool: Option<(Arc<Nodes>, Workers)>) -> Result<()> {
+    fn serve(&self, context: &Arc<LabContext>, pool: Option<(Arc<Nodes>, Workers)>) -> Result<()> {
         let signer = trustd::serve(
-            &site.network,
+            &context.network,
             SocketAddrV4::new(TENANT, trustd::PORT),
             &[self.layout.host(), TENANT.to_string()],
             self.access.talos.clone(),
         )?;
-        balancer::start(site, &self.management, &self.layout, self.server.clone());
-        let ready = site.observe(Cluster::Tenant, &self.api);
+        balancer::start(context, &self.management, &self.layout, self.server.clone());
+        let ready = context.observe(Cluster::Tenant, &self.api);
         let controller = pool.map(|(nodes, workers)| pool::Controller {
-            site: site.clone(),
+            context: context.clone(),
             server: self.server.subscribe(),
             management: self.management.clone(),
             tenant: self.api.clone(),
@@ -88,7 +87,7 @@ impl Tenant {
             workers,
             join: self.access.join(),
         });
-        site.spawn(async move {
+        context.spawn(async move {
             let _signer = signer;
             match controller {
                 Some(controller) => controller.run().await,
@@ -152,8 +151,8 @@ impl Tenant {
         pool::scale(&self.management, replicas).await
     }
 
-    pub async fn restart_scaler(&self, site: &Site) -> Result<()> {
-        pool::restart_scaler(&self.management, &site.journal).await
+    pub async fn restart_scaler(&self, context: &LabContext) -> Result<()> {
+        pool::restart_scaler(&self.management, &context.journal).await
     }
 }
 

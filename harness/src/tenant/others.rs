@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     cluster::ClusterApi,
-    lab::Site,
+    lab::LabContext,
     scenario::{Chart, Helm, OtherRelease, ReleaseId},
     terms::Cluster,
 };
@@ -24,7 +24,7 @@ impl Others {
     /// The inner error is Helm's last.
     pub async fn change(
         &mut self,
-        site: &Site,
+        context: &LabContext,
         cluster: &ClusterApi,
         other: &OtherRelease,
         step: &Helm,
@@ -35,7 +35,7 @@ impl Others {
             values.push(json!({"auditWebhook": ""}));
         }
         values.push(step.values.clone());
-        let installer = Installer::at(site);
+        let installer = Installer::at(context);
         let mut retries = Retries::new(step.retries, cluster, &other.id).await?;
         loop {
             let request = Request {
@@ -43,10 +43,10 @@ impl Others {
                 chart: &other.chart,
                 values,
                 wait: step.wait,
-                timeout: step.timeout.mul_f64(site.time_scale),
+                timeout: step.timeout.mul_f64(context.time_scale),
             };
             let attempt = installer.run(&cluster.kubeconfig, request).await;
-            if let Some(ending) = retries.after(attempt, site).await? {
+            if let Some(ending) = retries.after(attempt, context).await? {
                 return Ok(ending.outcome);
             }
         }

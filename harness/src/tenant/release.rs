@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     cluster::ClusterApi,
-    lab::{Nodes, Site},
+    lab::{LabContext, Nodes},
     observe::{Timeline, hosting, state::ReleaseStatus},
     scenario::{Chart, Helm, Layout, OwnTenant, Scenario, Target, WaitStrategy, Workers},
     terms::Cluster,
@@ -29,7 +29,7 @@ const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
 pub struct Release {
     /// It exists once the chart's Secrets do.
     pub tenant: Option<Tenant>,
-    site: Arc<Site>,
+    context: Arc<LabContext>,
     management: ClusterApi,
     nodes: Arc<Nodes>,
     workers: Workers,
@@ -42,14 +42,14 @@ pub struct Release {
 impl Release {
     /// Sends nothing yet.
     pub fn new(
-        site: Arc<Site>,
+        context: Arc<LabContext>,
         management: &ClusterApi,
         nodes: Arc<Nodes>,
         scenario: &Scenario,
     ) -> Release {
         Release {
             tenant: None,
-            site,
+            context,
             management: management.clone(),
             nodes,
             workers: scenario.workers.clone(),
@@ -78,12 +78,12 @@ impl Release {
     /// Returns once the tenant can take workers.
     pub async fn install(&mut self) -> Result<()> {
         let (wait, limit) = match &self.own {
-            Some(own) => (own.wait, own.timeout.mul_f64(self.site.time_scale)),
+            Some(own) => (own.wait, own.timeout.mul_f64(self.context.time_scale)),
             None => (WaitStrategy::Watcher, INSTALL_LIMIT),
         };
         let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
         let attempt = self.attempt(wait, limit).await;
-        if let Some(ending) = once.after(attempt, &self.site).await? {
+        if let Some(ending) = once.after(attempt, &self.context).await? {
             ending.outcome?;
         }
         match &self.tenant {
@@ -105,7 +105,9 @@ impl Release {
             (Cluster::Tenant, Some(tenant)) => &tenant.api,
             (Cluster::Tenant, None) => bail!("the tenant is not installed"),
         };
-        self.others.change(&self.site, cluster, other, step).await
+        self.others
+            .change(&self.context, cluster, other, step)
+            .await
     }
 
     async fn change_tenant(
@@ -117,12 +119,12 @@ impl Release {
             own.chart = chart.clone();
         }
         self.values.push(step.values.clone());
-        let timeout = step.timeout.mul_f64(self.site.time_scale);
+        let timeout = step.timeout.mul_f64(self.context.time_scale);
         let mut retries =
             Retries::new(step.retries, &self.management, &self.layout.release).await?;
         let ending = loop {
             let attempt = self.attempt(step.wait, timeout).await;
-            if let Some(ending) = retries.after(attempt, &self.site).await? {
+            if let Some(ending) = retries.after(attempt, &self.context).await? {
                 break ending;
             }
         };
@@ -132,9 +134,9 @@ impl Release {
             (release.revision >= ending.revision && release.status != ReleaseStatus::Pending)
                 .then_some(())
         };
-        self.site.journal.until(has_ended).await;
+        self.context.journal.until(has_ended).await;
         if self.tenant.is_some() && self.own.is_none() {
-            pool::until_current(&self.management, &self.site.journal).await?;
+            pool::until_current(&self.management, &self.context.journal).await?;
         }
         Ok(ending.outcome)
     }
@@ -148,7 +150,7 @@ impl Release {
             (has_jobs && seen.secrets.is_some() && seen.tokens.contains_key(&Cluster::Tenant))
                 .then_some(())
         };
-        self.site.journal.until(is_whole).await;
+        self.context.journal.until(is_whole).await;
     }
 
     async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<()> {
@@ -163,7 +165,7 @@ impl Release {
         wait: WaitStrategy,
         timeout: Duration,
     ) -> Result<(Option<Tenant>, Result<()>)> {
-        let (site, management, layout) = (&self.site, &self.management, &self.layout);
+        let (context, management, layout) = (&self.context, &self.management, &self.layout);
         let request = Request {
             release: &layout.release,
             chart: self.own.as_ref().map_or(&Chart::BuiltIn, |own| &own.chart),
@@ -171,7 +173,7 @@ impl Release {
             wait,
             timeout,
         };
-        let installer = Installer::at(site);
+        let installer = Installer::at(context);
         let helm = pin!(installer.run(&management.kubeconfig, request));
         if self.tenant.is_some() {
             return Ok((None, helm.await));
@@ -179,7 +181,7 @@ impl Release {
         // Helm waits for the Service and the pool, so their controllers must run beside it.
         let serve = pin!(async {
             let access = Access::read(management, layout).await?;
-            let tenant = Tenant::open(site, management, layout.clone(), access).await?;
+            let tenant = Tenant::open(context, management, layout.clone(), access).await?;
             self.serve(&tenant).map(|()| tenant)
         });
         let (outcome, mut serve) = match select(helm, serve).await {
@@ -204,11 +206,11 @@ impl Release {
 
     fn serve(&self, tenant: &Tenant) -> Result<()> {
         let pool = (self.own.is_none()).then(|| (self.nodes.clone(), self.workers.clone()));
-        tenant.serve(&self.site, pool)
+        tenant.serve(&self.context, pool)
     }
 
     fn observe(&self) {
-        let (client, journal) = (self.management.client.clone(), self.site.journal.clone());
+        let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
         let Layout { release, token, .. } = self.layout.clone();
         let pool = self.own.is_none().then(|| pool::watch(&self.management));
         let watching = async move {
@@ -216,6 +218,6 @@ impl Release {
             let (namespace, name) = (&release.namespace, &release.name);
             hosting::observe(client, namespace, name, token_in, pool, journal).await
         };
-        self.site.spawn(watching.map(Ok));
+        self.context.spawn(watching.map(Ok));
     }
 }

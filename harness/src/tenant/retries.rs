@@ -5,7 +5,7 @@ use std::{ops::Range, time::Duration};
 use anyhow::Result;
 
 use super::helm::{ReleaseFailed, latest_revision};
-use crate::{cluster::ClusterApi, lab::Site, scenario::ReleaseId};
+use crate::{cluster::ClusterApi, lab::LabContext, scenario::ReleaseId};
 
 /// Flux rests for minutes, which would show nothing more.
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -34,13 +34,20 @@ impl Retries {
     }
 
     /// `None` when it is time for another attempt.
-    pub async fn after(&mut self, attempt: Result<()>, site: &Site) -> Result<Option<Ending>> {
+    pub async fn after(
+        &mut self,
+        attempt: Result<()>,
+        context: &LabContext,
+    ) -> Result<Option<Ending>> {
         let outcome = match attempt {
             Ok(()) => Ok(()),
             Err(error) => Err(error.downcast::<ReleaseFailed>()?),
         };
         if outcome.is_err() && self.left.next().is_some() {
-            site.setup.progress.say("    Helm failed, and tries again");
+            context
+                .setup
+                .progress
+                .say("    Helm failed, and tries again");
             tokio::time::sleep(INTERVAL).await;
             return Ok(None);
         }

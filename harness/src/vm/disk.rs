@@ -1,4 +1,4 @@
-//! A node's own disk: a sparse qcow2 file in its folder.
+//! A node's own disk: a sparse qcow2 file in its directory.
 
 use std::{path::Path, time::Duration};
 
@@ -14,49 +14,45 @@ const COPY_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 /// Makes a disk, blank or from the raw image `first`, or keeps the one from an earlier boot and
 /// grows it to `size`.
-pub async fn provide(folder: &Path, size: Size, first: Option<&Path>) -> Result<()> {
+pub async fn provide(dir: &Path, size: Size, first: Option<&Path>) -> Result<()> {
     let bytes = size.bytes().next_multiple_of(512).to_string();
-    let has = |name| folder.join(name).exists();
+    let has = |name| dir.join(name).exists();
     // One that was too small for the image has stayed blank, and is made anew.
     let is_kept = has(FILE) && (first.is_none() || has(FIRST) || has(BASE));
     match (is_kept, first) {
-        (true, _) => qemu_img(folder, &["resize", "-f", "qcow2", FILE, &bytes]).await,
-        (false, None) => qemu_img(folder, &["create", "-f", "qcow2", FILE, &bytes]).await,
+        (true, _) => qemu_img(dir, &["resize", "-f", "qcow2", FILE, &bytes]).await,
+        (false, None) => qemu_img(dir, &["create", "-f", "qcow2", FILE, &bytes]).await,
         (false, Some(image)) => {
-            super::link(image, &folder.join(FIRST))?;
-            qemu_img(
-                folder,
-                &["convert", "-f", "raw", "-O", "qcow2", FIRST, FILE],
-            )
-            .await
+            super::link(image, &dir.join(FIRST))?;
+            qemu_img(dir, &["convert", "-f", "raw", "-O", "qcow2", FIRST, FILE]).await
         }
     }
 }
 
 /// Makes a disk that reads from `base` and never writes to it.
-pub async fn overlay(folder: &Path, base: &Path) -> Result<()> {
-    super::link(base, &folder.join(BASE))?;
+pub async fn overlay(dir: &Path, base: &Path) -> Result<()> {
+    super::link(base, &dir.join(BASE))?;
     qemu_img(
-        folder,
+        dir,
         &["create", "-f", "qcow2", "-F", "qcow2", "-b", BASE, FILE],
     )
     .await
 }
 
 /// Copies the disk of a paused VM into a file that stands alone.
-pub async fn flatten(folder: &Path, copy: &Path) -> Result<()> {
+pub async fn flatten(dir: &Path, copy: &Path) -> Result<()> {
     let mut command = process::command("qemu-img");
     command
-        .current_dir(folder)
+        .current_dir(dir)
         .args(["convert", "--force-share", "-O", "qcow2", FILE])
         .arg(copy);
     process::output(&mut command, COPY_LIMIT).await.map(drop)
 }
 
-async fn qemu_img(folder: &Path, arguments: &[&str]) -> Result<()> {
+async fn qemu_img(dir: &Path, arguments: &[&str]) -> Result<()> {
     process::output(
         process::command("qemu-img")
-            .current_dir(folder)
+            .current_dir(dir)
             .args(arguments),
         process::BRIEF,
     )

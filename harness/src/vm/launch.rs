@@ -35,10 +35,10 @@ pub struct Launch {
     pub mac: String,
     pub nic: OwnedFd,
     pub memory: Memory,
-    /// A folder written by [`Vm::freeze`], to carry on from.
-    pub frozen: Option<PathBuf>,
+    /// A directory written by [`Vm::save_snapshot`], to carry on from.
+    pub snapshot_dir: Option<PathBuf>,
     /// Scratch files; they last across power cycles.
-    pub folder: PathBuf,
+    pub dir: PathBuf,
     pub evidence: PathBuf,
     pub redactor: Redactor,
     /// Whether its packets are recorded.
@@ -57,7 +57,7 @@ impl Launch {
         }
         let mut arguments =
             qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
-        if self.frozen.is_some() {
+        if self.snapshot_dir.is_some() {
             arguments.extend(["-incoming", "defer"].map(str::to_owned));
         }
         let mut inherited = Vec::new();
@@ -106,9 +106,9 @@ impl Launch {
 
         let stderr_file = self.evidence.join("qemu.log");
         let output = File::create(&stderr_file)?;
-        let child = process::command(Qemu::PROGRAM)
+        let child = process::command(Qemu::BINARY)
             .args(arguments)
-            .current_dir(&self.folder)
+            .current_dir(&self.dir)
             .stdout(output.try_clone()?)
             .stderr(output)
             .fd_mappings(inherited)?
@@ -117,7 +117,7 @@ impl Launch {
         let process = Supervisor::watch(child, stderr_file, self.listener)?;
         let connect = async {
             let qmp = Qmp::open(qmp).await?;
-            if self.frozen.is_some() {
+            if self.snapshot_dir.is_some() {
                 qmp.load_devices().await?;
             }
             anyhow::Ok(qmp)
@@ -131,40 +131,35 @@ impl Launch {
             qmp,
             agent: agent.map(|(agent, port)| (Agent::open(agent), Terminal::new(port))),
             ram,
-            folder: self.folder,
+            dir: self.dir,
             process,
         })
     }
 
     /// Returns the guest's memory, if muster is to hold it too.
     async fn lay_out_files(&self) -> Result<Option<File>> {
-        link(&self.boot.kernel, &self.folder.join("kernel"))?;
-        link(&self.boot.initramfs, &self.folder.join("initramfs"))?;
+        link(&self.boot.kernel, &self.dir.join("kernel"))?;
+        link(&self.boot.initramfs, &self.dir.join("initramfs"))?;
         for (n, path) in self.boot.read_only_disks.iter().enumerate() {
-            link(path, &self.folder.join(format!("ro{n}")))?;
+            link(path, &self.dir.join(format!("ro{n}")))?;
         }
-        let freezable = self.memory == Memory::Freezable;
-        let ram = freezable
+        let is_shared = self.memory == Memory::Shared;
+        let ram = is_shared
             .then(|| memory::shared(self.size.memory))
             .transpose()?;
-        let Some(frozen) = &self.frozen else {
-            disk::provide(
-                &self.folder,
-                self.size.disk,
-                self.boot.first_disk.as_deref(),
-            )
-            .await?;
+        let Some(snapshot_dir) = &self.snapshot_dir else {
+            disk::provide(&self.dir, self.size.disk, self.boot.first_disk.as_deref()).await?;
             return Ok(ram);
         };
-        disk::overlay(&self.folder, &frozen.join(disk::FILE)).await?;
-        // A copy, because freezing this VM writes to the same name.
-        fs::copy(frozen.join("devices"), self.folder.join("devices"))?;
+        disk::overlay(&self.dir, &snapshot_dir.join(disk::FILE)).await?;
+        // A copy, because a snapshot of this VM writes to the same name.
+        fs::copy(snapshot_dir.join("devices"), self.dir.join("devices"))?;
         match &ram {
             Some(ram) => {
-                let (from, to) = (File::open(frozen.join("ram"))?, ram.try_clone()?);
+                let (from, to) = (File::open(snapshot_dir.join("ram"))?, ram.try_clone()?);
                 tokio::task::spawn_blocking(move || memory::copy_sparse(&from, &to)).await??;
             }
-            None => link(&frozen.join("ram"), &self.folder.join("ram"))?,
+            None => link(&snapshot_dir.join("ram"), &self.dir.join("ram"))?,
         }
         Ok(ram)
     }

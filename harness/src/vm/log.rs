@@ -60,8 +60,8 @@ mod tests {
 
     #[tokio::test]
     async fn lines_are_joined_across_reads_cut_when_endless_and_lose_their_secrets() {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, redactor) = (folder.path().join("console.log"), Redactor::new().unwrap());
+        let dir = tempfile::tempdir().unwrap();
+        let (path, redactor) = (dir.path().join("console.log"), Redactor::new().unwrap());
         let endless = "x".repeat(3 * SAVED_LINE_LIMIT);
         let rest = format!("89abcdef\r\n{endless}\nlast");
         let mut lines = Vec::new();

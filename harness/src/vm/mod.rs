@@ -19,13 +19,14 @@ use std::{
     time::Duration,
 };
 
-pub use agent::Agent;
 use anyhow::{Context, Result};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+pub use agent::Agent;
 pub use drive::DiskHealth;
 pub use launch::Launch;
 pub use qemu::{Boot, Memory, Qemu};
 pub use terminal::Window;
-use tokio::io::{AsyncRead, AsyncWrite};
 
 /// The name of the serial console's log.
 pub const CONSOLE: &str = "console";
@@ -45,7 +46,7 @@ pub struct Vm {
     qmp: qmp::Qmp,
     agent: Option<(Agent, terminal::Terminal)>,
     ram: Option<File>,
-    folder: PathBuf,
+    dir: PathBuf,
     process: supervisor::Supervisor,
 }
 
@@ -76,20 +77,20 @@ impl Vm {
         drive::impair(&self.qmp, health).await
     }
 
-    /// Writes a paused VM's devices, memory and disk into the new folder `into`.
-    pub async fn freeze(&self, into: &Path) -> Result<()> {
+    /// Writes a paused VM's devices, memory and disk into the new directory `into`.
+    pub async fn save_snapshot(&self, into: &Path) -> Result<()> {
         let ram = self
             .ram
             .as_ref()
-            .context("this VM was not started for freezing")?
+            .context("this VM was not started for a snapshot")?
             .try_clone()?;
         fs::create_dir(into)?;
         self.qmp.save_devices().await?;
         let copy = File::create(into.join("ram"))?;
         let copy_ram = tokio::task::spawn_blocking(move || memory::copy_sparse(&ram, &copy));
-        disk::flatten(&self.folder, &into.join(disk::FILE)).await?;
+        disk::flatten(&self.dir, &into.join(disk::FILE)).await?;
         copy_ram.await??;
-        fs::copy(self.folder.join("devices"), into.join("devices"))?;
+        fs::copy(self.dir.join("devices"), into.join("devices"))?;
         Ok(())
     }
 
@@ -112,7 +113,7 @@ impl Vm {
         terminal.attach(agent, window, user).await
     }
 
-    /// The host's processor time that this VM has used.
+    /// The host's CPU time that this VM has used.
     pub fn cpu(&self) -> Duration {
         self.process.cpu()
     }

@@ -35,7 +35,7 @@ pub struct Qemu {
 }
 
 impl Qemu {
-    pub const PROGRAM: &str = "qemu-system-x86_64";
+    pub const BINARY: &str = "qemu-system-x86_64";
 
     pub async fn find() -> Result<Qemu> {
         let missing = muster_images::system::missing();
@@ -44,7 +44,7 @@ impl Qemu {
             "system packages are missing; `muster setup` installs them with: {}",
             muster_images::system::install_command(&missing)
         );
-        let mut qemu = process::command(Qemu::PROGRAM);
+        let mut qemu = process::command(Qemu::BINARY);
         let banner = process::output(qemu.arg("--version"), BANNER_LIMIT).await?;
         Qemu::from_banner(&banner)
     }
@@ -69,12 +69,12 @@ impl Qemu {
 
     /// The arguments that make an empty machine.
     pub fn platform(accel: Accel) -> Vec<String> {
-        let processor = match accel {
+        let cpu_model = match accel {
             Accel::Kvm => "-accel kvm -cpu host".to_owned(),
             Accel::Tcg => format!("-accel tcg,thread=multi -cpu {EMULATED_CPU}"),
         };
         let board = "-machine q35,sata=off,smbus=off -nodefaults -no-user-config -display none";
-        words(&format!("{board} {processor}"))
+        words(&format!("{board} {cpu_model}"))
     }
 }
 
@@ -99,13 +99,13 @@ pub struct Boot {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Memory {
     Anonymous,
-    /// In a file that muster holds too, so that the VM can be frozen.
-    Freezable,
-    /// A copy-on-write view of a frozen VM's.
+    /// In a file that muster holds too, so that the VM can be snapshotted.
+    Shared,
+    /// A copy-on-write view of a snapshot's.
     CopyOnWrite,
 }
 
-/// Files are named relative to the VM's folder, so no path can be mistaken for an option.
+/// Files are named relative to the VM's directory, so no path can be mistaken for an option.
 pub fn arguments(
     accel: Accel,
     size: MachineSize,
@@ -116,7 +116,7 @@ pub fn arguments(
     let mib = size.memory.as_mib();
     let backend = match memory {
         Memory::Anonymous => "ram".to_owned(),
-        Memory::Freezable => format!("file,share=on,mem-path=/proc/self/fd/{}", fd::RAM),
+        Memory::Shared => format!("file,share=on,mem-path=/proc/self/fd/{}", fd::RAM),
         Memory::CopyOnWrite => "file,share=off,mem-path=ram".to_owned(),
     };
     let mut options = vec![

@@ -88,7 +88,7 @@ impl Qmp {
         self.execute(qmp::cont {}).await.map(drop)
     }
 
-    /// Writes the state of the devices, without the memory, to a file in the VM's folder.
+    /// Writes the state of the devices, without the memory, to a file in the VM's directory.
     pub async fn save_devices(&self) -> Result<()> {
         self.leave_memory_out().await?;
         // QEMU 7.2 has no `file:`.

@@ -12,14 +12,14 @@ pub fn muster() -> Command {
     Command::new(env!("CARGO_BIN_EXE_muster"))
 }
 
-/// An empty folder that stays after the test, so that a failure's evidence can be read.
+/// An empty directory that stays after the test, so that a failure's evidence can be read.
 pub fn workspace(test: &str) -> Result<PathBuf> {
-    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(test);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
+    let dir = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(test);
+    if dir.exists() {
+        fs::remove_dir_all(&dir)?;
     }
-    fs::create_dir_all(&folder)?;
-    Ok(folder)
+    fs::create_dir_all(&dir)?;
+    Ok(dir)
 }
 
 /// Checks the exit code, and that each of `phrases` was printed.

@@ -93,7 +93,7 @@ fn a_run_whose_evidence_does_not_fit_has_not_passed() -> Result<()> {
     // The last file to be written, as this cluster has no API server yet.
     symlink(
         "/dev/full",
-        run.folder.join("out/out-full-0/not-collected.txt"),
+        run.dir.join("out/out-full-0/not-collected.txt"),
     )?;
     let output = child.wait_with_output()?;
     assert_ends(&output, 3, &["not-collected.txt: No space left on device"]);
@@ -126,9 +126,9 @@ fn a_closed_pipe_ends_the_run_and_leaves_a_report_of_all_that_was_asked_for() ->
 }
 
 #[test]
-fn a_folder_that_cannot_take_the_report_costs_no_set_up() -> Result<()> {
-    let folder = workspace("unwritable")?;
-    let (cache, taken) = (folder.join("cache"), folder.join("taken"));
+fn a_dir_that_cannot_take_the_report_costs_no_set_up() -> Result<()> {
+    let dir = workspace("unwritable")?;
+    let (cache, taken) = (dir.join("cache"), dir.join("taken"));
     fs::create_dir(&taken)?;
     let other_run = fs::File::open(&taken)?;
     other_run.lock()?;

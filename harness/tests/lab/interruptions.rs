@@ -65,7 +65,7 @@ fn interrupt(run: &Run, mut child: Child, signal: Signal) -> Result<()> {
         assert_eq!(run.report(0)?["reason"], reason);
     }
     // A run that is killed during its set-up has no report yet.
-    if signal != Signal::KILL || run.folder.join("out/report.json").exists() {
+    if signal != Signal::KILL || run.dir.join("out/report.json").exists() {
         assert_ne!(run.report(0)?["verdict"], "passed");
         assert_eq!(run.report(1)?["verdict"], "skipped");
     }
@@ -81,7 +81,7 @@ fn a_signal_in_a_scenario_leaves_evidence_and_nothing_else() -> Result<()> {
         scratch = vm_of(&child, "control-plane-1")?.1;
         interrupt(&run, child, signal)?;
         assert_eq!(run.report(0)?["verdict"], "inconclusive");
-        let console = run.folder.join("out/signalled-0/worker-1/console.log");
+        let console = run.dir.join("out/signalled-0/worker-1/console.log");
         assert!(console.metadata()?.len() > 0);
         assert_eq!(scratch.exists(), signal == Signal::KILL);
     }
@@ -93,7 +93,7 @@ fn a_signal_in_a_scenario_leaves_evidence_and_nothing_else() -> Result<()> {
 #[test]
 fn a_signal_during_set_up_leaves_a_report() -> Result<()> {
     let mut run = Run::of("unprepared", &[ONE_BOOT, ONE_BOOT])?;
-    run.command.env("MUSTER_CACHE", run.folder.join("cache"));
+    run.command.env("MUSTER_CACHE", run.dir.join("cache"));
     run.shadow("qemu-system-x86_64", "exec sleep 600")?;
     let mut child = run.start()?;
     while !family(&child).iter().any(|it| it.name == "sleep") {
@@ -125,9 +125,17 @@ fn twelve_seeded_moments_of_set_up_leak_nothing_and_spoil_no_later_run() -> Resu
 fn eighteen_seeded_moments_of_a_lab_leak_nothing_and_spoil_no_later_run() -> Result<()> {
     interrupt_each(&[
         (&["snapshots/"], "- waiting for the management API", 40.0),
-        (&["snapshots/"], "- freezing the management", 1.5),
+        (
+            &["snapshots/"],
+            "- taking a snapshot of the management",
+            1.5,
+        ),
         (&["snapshots/tenant"], "- installing the tenant", 40.0),
-        (&["snapshots/tenant"], "- freezing the lab with", 1.5),
+        (
+            &["snapshots/tenant"],
+            "- taking a snapshot of the lab with",
+            1.5,
+        ),
         (&[], "- restoring the lab", 2.0),
         (&[], "- start workers", 20.0),
     ])
@@ -177,8 +185,8 @@ fn copy_of_cache() -> Result<PathBuf> {
 }
 
 fn remove_entries(cache: &Path, prefix: &str) -> Result<()> {
-    let (shelf, name) = prefix.split_once('/').context("no shelf")?;
-    for entry in fs::read_dir(cache.join(shelf))
+    let (section, name) = prefix.split_once('/').context("no shelf")?;
+    for entry in fs::read_dir(cache.join(section))
         .into_iter()
         .flatten()
         .flatten()
@@ -190,15 +198,15 @@ fn remove_entries(cache: &Path, prefix: &str) -> Result<()> {
     Ok(())
 }
 
-/// Scratch folders, locks, and builds and snapshots that were not completed.
+/// Scratch directories, locks, and builds and snapshots that were not completed.
 fn leftovers(cache: &Path) -> Result<Vec<PathBuf>> {
     let is_whole = |path: &Path| {
         let record = path.join("muster-snapshot.json").metadata();
         path.ends_with("labs/admission.lock") || record.is_ok_and(|it| it.len() > 0)
     };
     let mut found = Vec::new();
-    for shelf in ["building", "labs", "snapshots"] {
-        for entry in fs::read_dir(cache.join(shelf)).into_iter().flatten() {
+    for section in ["building", "labs", "snapshots"] {
+        for entry in fs::read_dir(cache.join(section)).into_iter().flatten() {
             found.extend(Some(entry?.path()).filter(|path| !is_whole(path)));
         }
     }

@@ -61,12 +61,12 @@ pub fn family(run: &Child) -> BTreeSet<Process> {
     }
 }
 
-/// The QEMU process of a node of this run, and its working folder.
+/// The QEMU process of a node of this run, and its working directory.
 pub fn vm_of(run: &Child, node: &str) -> Result<(Pid, PathBuf)> {
     let vm = |process: Process| {
-        let folder = fs::read_link(format!("/proc/{}/cwd", process.id)).ok()?;
+        let dir = fs::read_link(format!("/proc/{}/cwd", process.id)).ok()?;
         let pid = Pid::from_raw(process.id.try_into().ok()?)?;
-        folder.ends_with(node).then_some((pid, folder))
+        dir.ends_with(node).then_some((pid, dir))
     };
     family(run).into_iter().find_map(vm).context("no such VM")
 }

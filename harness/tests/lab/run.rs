@@ -22,42 +22,41 @@ workers: {count: 0}
 steps: [start: controlPlanes, expect: {reach: time-synced, nodes: controlPlanes, within: 2m}]";
 
 pub struct Run {
-    pub folder: PathBuf,
+    pub dir: PathBuf,
     pub command: Command,
 }
 
 impl Run {
     /// Each of `scenarios` is a scenario's text, without its name.
     pub fn of(test: &str, scenarios: &[&str]) -> Result<Run> {
-        Run::in_folder(workspace(test)?, test, scenarios)
+        Run::in_dir(workspace(test)?, test, scenarios)
     }
 
-    pub fn in_folder(folder: PathBuf, test: &str, scenarios: &[&str]) -> Result<Run> {
+    pub fn in_dir(dir: PathBuf, test: &str, scenarios: &[&str]) -> Result<Run> {
         let mut command = muster();
         command
             .args(["run", "--guest", "debian", "--deadline", "25m", "--out"])
-            .arg(folder.join("out"));
+            .arg(dir.join("out"));
         for (n, text) in scenarios.iter().enumerate() {
-            let file = folder.join(format!("{n}.yaml"));
+            let file = dir.join(format!("{n}.yaml"));
             fs::write(&file, format!("name: {test}-{n}\n{text}"))?;
             command.arg(file);
         }
-        Ok(Run { folder, command })
+        Ok(Run { dir, command })
     }
 
-    /// Puts a shell script before the real `program`, which the script can call by its name.
-    pub fn shadow(&mut self, program: &str, script: &str) -> Result<()> {
-        let file = self.folder.join(program);
+    /// Puts a shell script before the real `binary`, which the script can call by its name.
+    pub fn shadow(&mut self, binary: &str, script: &str) -> Result<()> {
+        let file = self.dir.join(binary);
         fs::write(&file, format!("#!/bin/sh\nPATH=${{PATH#*:}}\n{script}\n"))?;
         fs::set_permissions(file, fs::Permissions::from_mode(0o755))?;
-        let path = format!("{}:{}", self.folder.display(), std::env::var("PATH")?);
+        let path = format!("{}:{}", self.dir.display(), std::env::var("PATH")?);
         self.command.env("PATH", path);
         Ok(())
     }
 
     pub fn report(&self, n: usize) -> Result<Value> {
-        let report: Value =
-            serde_json::from_slice(&fs::read(self.folder.join("out/report.json"))?)?;
+        let report: Value = serde_json::from_slice(&fs::read(self.dir.join("out/report.json"))?)?;
         Ok(report["scenarios"][n].clone())
     }
 

@@ -27,9 +27,9 @@ pub fn odd_name() -> String {
 
 #[test]
 fn odd_paths_proxies_and_a_kubeconfig_of_the_users_change_nothing() -> Result<()> {
-    let folder = workspace("odd")?.join(odd_name());
-    fs::create_dir(&folder)?;
-    let (cache, kubeconfig) = (folder.join("cache"), folder.join("kubeconfig"));
+    let dir = workspace("odd")?.join(odd_name());
+    fs::create_dir(&dir)?;
+    let (cache, kubeconfig) = (dir.join("cache"), dir.join("kubeconfig"));
     symlink(Cache::from_env()?.root(), &cache)?;
     fs::write(&kubeconfig, "[not one")?;
     let proxy = TcpListener::bind("127.0.0.1:0")?;
@@ -37,9 +37,9 @@ fn odd_paths_proxies_and_a_kubeconfig_of_the_users_change_nothing() -> Result<()
     let address = format!("http://{}", proxy.local_addr()?);
 
     let steps = format!("steps: [{JOIN}, helm: {{}}]");
-    let mut run = Run::in_folder(folder.clone(), "odd", &[&steps])?;
+    let mut run = Run::in_dir(dir.clone(), "odd", &[&steps])?;
     (run.command.env("MUSTER_CACHE", cache))
-        .envs(["HOME", "TMPDIR"].map(|name| (name, &folder)))
+        .envs(["HOME", "TMPDIR"].map(|name| (name, &dir)))
         .envs(["HTTP_PROXY", "https_proxy", "ALL_PROXY"].map(|name| (name, &address)))
         .envs([
             ("HTTPS_PROXY", "not a url"),
@@ -103,7 +103,7 @@ fn a_labs_files_are_private_and_its_ports_want_credentials() -> Result<()> {
                 // Any name will do, and keeps kubectl from asking for one.
                 .args(["--username=nobody", "--password=none", "--server", &server])
                 .env_clear()
-                .env("HOME", &run.folder)
+                .env("HOME", &run.dir)
                 .output()?;
             answers.push(answer);
         }

@@ -34,7 +34,7 @@ fn a_missed_budget_fails_and_names_the_stage() -> Result<()> {
     assert_eq!(run.report(0)?["findings"][0]["node"], "worker-1");
     let later = muster()
         .args(["diagnose", "--json"])
-        .arg(run.folder.join("out"))
+        .arg(run.dir.join("out"))
         .output()?;
     let mut findings = serde_json::from_slice::<Value>(&later.stdout)?["findings"].take();
     findings[0]
@@ -116,13 +116,10 @@ fn a_pass_that_shows_little_has_warnings() -> Result<()> {
     ];
     assert_ends(&run.command.output()?, 0, &phrases);
     for file in ["report.json", "report.html", "junit.xml"] {
-        let text = fs::read_to_string(run.folder.join("out").join(file))?;
+        let text = fs::read_to_string(run.dir.join("out").join(file))?;
         assert!(phrases.iter().all(|it| text.contains(it)), "{file}");
     }
-    let checked = muster()
-        .arg("check")
-        .arg(run.folder.join("1.yaml"))
-        .output()?;
+    let checked = muster().arg("check").arg(run.dir.join("1.yaml")).output()?;
     assert_ends(&checked, 0, &["warning: hollow-1: no step is an `expect`"]);
     Ok(())
 }
@@ -132,7 +129,7 @@ fn a_chart_that_does_not_render_fails_with_helms_words() -> Result<()> {
     let scenario = "from: management
 steps: [helm: {chart: ./chart, release: a, cluster: management}]";
     let mut run = Run::of("unrendered", &[scenario])?;
-    let chart = run.folder.join("chart");
+    let chart = run.dir.join("chart");
     fs::create_dir_all(chart.join("templates"))?;
     fs::write(
         chart.join("Chart.yaml"),
@@ -155,12 +152,12 @@ fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
     let kubectl = Tool::Kubectl.ensure(&Cache::from_env()?, &|_| ())?;
     let mut run = Run::of("watched", &[&format!("steps: [{JOIN}]")])?;
     let child = run.until("- expect")?;
-    let (_, folder) = vm_of(&child, "worker-1")?;
+    let (_, dir) = vm_of(&child, "worker-1")?;
     let mut watch = Command::new(kubectl)
         .args(["get", "nodes", "--watch", "--output=name", "--kubeconfig"])
-        .arg(folder.with_file_name("tenant.kubeconfig"))
+        .arg(dir.with_file_name("tenant.kubeconfig"))
         .env_clear()
-        .env("HOME", &run.folder)
+        .env("HOME", &run.dir)
         .stdout(Stdio::piped())
         .spawn()?;
     let sighting = read_until(watch.stdout.as_mut().context("no pipe")?, "node/worker-1");

@@ -13,11 +13,8 @@ use muster_scenarios::CATALOGUE;
 const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
 
 /// The command, what it printed, and its exit code.
-fn transcript(folder: impl AsRef<Path>, line: &str) -> Result<String> {
-    let output = muster()
-        .args(line.split(' '))
-        .current_dir(folder)
-        .output()?;
+fn transcript(dir: impl AsRef<Path>, line: &str) -> Result<String> {
+    let output = muster().args(line.split(' ')).current_dir(dir).output()?;
     Ok(format!(
         "$ muster {line}\n{}{}[{}]\n\n",
         String::from_utf8(output.stdout)?,
@@ -57,10 +54,10 @@ fn findings() -> Result<()> {
 
 #[test]
 fn scenario_errors() -> Result<()> {
-    let (folder, mut all) = (workspace("scenario-errors")?, String::new());
+    let (dir, mut all) = (workspace("scenario-errors")?, String::new());
     for text in include_str!("refused.yaml").split("---\n") {
-        fs::write(folder.join("case.yaml"), format!("name: case\n{text}"))?;
-        all += &(text.to_owned() + &transcript(&folder, "check case.yaml")?);
+        fs::write(dir.join("case.yaml"), format!("name: case\n{text}"))?;
+        all += &(text.to_owned() + &transcript(&dir, "check case.yaml")?);
     }
     assert_snapshot!(all);
     Ok(())

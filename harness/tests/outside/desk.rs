@@ -1,4 +1,4 @@
-//! A user's folder, with the kubeconfigs `tenant` and `management`, and the tools that they run there.
+//! A user's directory, with the kubeconfigs `tenant` and `management`, and the tools that they run there.
 
 use std::{
     env, fs,
@@ -17,7 +17,7 @@ pub const TOKEN: &str = "abcdef.0123456789abcdef";
 pub const HOSTED: &str = "--kubeconfig tenant --management-kubeconfig management";
 
 pub struct Desk {
-    pub folder: PathBuf,
+    pub dir: PathBuf,
     /// No diagnosis may print one.
     pub secrets: Vec<String>,
 }
@@ -29,21 +29,21 @@ pub fn tool(tool: Tool) -> Result<PathBuf> {
 impl Desk {
     pub fn new(test: &str) -> Result<Desk> {
         Ok(Desk {
-            folder: workspace(&format!("outside-{test}"))?,
+            dir: workspace(&format!("outside-{test}"))?,
             secrets: vec![TOKEN[7..].to_owned()],
         })
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
-        let path = self.folder.join(name);
-        fs::create_dir_all(path.parent().context("no folder")?)?;
+        let path = self.dir.join(name);
+        fs::create_dir_all(path.parent().context("no directory")?)?;
         Ok(fs::write(path, contents)?)
     }
 
     pub fn write_script(&self, name: &str, body: &str) -> Result<()> {
         self.write(name, format!("#!/bin/sh\n{body}\n"))?;
         let executable = fs::Permissions::from_mode(0o755);
-        Ok(fs::set_permissions(self.folder.join(name), executable)?)
+        Ok(fs::set_permissions(self.dir.join(name), executable)?)
     }
 
     /// A copy of the kubeconfig `like`, for another user and perhaps another server.
@@ -54,7 +54,7 @@ impl Desk {
         token: &str,
         server: Option<&str>,
     ) -> Result<()> {
-        let mut file: Value = serde_json::from_slice(&fs::read(self.folder.join(like))?)?;
+        let mut file: Value = serde_json::from_slice(&fs::read(self.dir.join(like))?)?;
         file["users"][0]["user"] = json!({"token": token});
         if let Some(server) = server {
             file["clusters"][0]["cluster"]["server"] = server.into();
@@ -62,14 +62,14 @@ impl Desk {
         self.write(name, file.to_string())
     }
 
-    /// With the folder's `bin` first on `PATH`.
+    /// With the directory's `bin` first on `PATH`.
     pub fn diagnose(&self, flags: &str) -> Result<Output> {
-        let path = format!("{}/bin:{}", self.folder.display(), env::var("PATH")?);
+        let path = format!("{}/bin:{}", self.dir.display(), env::var("PATH")?);
         let output = muster()
             .arg("diagnose")
             .args(flags.split(' '))
             .env("PATH", path)
-            .current_dir(&self.folder)
+            .current_dir(&self.dir)
             .output()?;
         let said = format!("{output:?}");
         assert!(!self.secrets.iter().any(|it| said.contains(it)), "{said}");
@@ -113,9 +113,9 @@ impl Desk {
                 ("KUBECTL", tool(Tool::Kubectl)?),
                 ("HELM", tool(Tool::Helm)?),
             ])
-            .env("HOME", &self.folder)
+            .env("HOME", &self.dir)
             .env("PATH", env::var_os("PATH").unwrap_or_default())
-            .current_dir(&self.folder)
+            .current_dir(&self.dir)
             .output()?;
         assert_ends(&output, 0, &[]);
         Ok(String::from_utf8(output.stdout)?)

@@ -26,7 +26,7 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
     ))?;
     kill_token_job(&desk, "kin")?;
     let serving = Serving {
-        authority: desk.secret("b", "kube-ca", "ca.crt")?,
+        ca: desk.secret("b", "kube-ca", "ca.crt")?,
         certificate: desk.secret("b", "kube-control-plane", "apiserver.crt")?,
         key: desk.secret("b", "kube-control-plane", "apiserver.key")?,
     };
@@ -110,23 +110,15 @@ fn a_hook_waits_behind_the_pool(desk: &mut Desk) -> Result<()> {
 
 fn the_tenant_is_found_or_it_is_said_why_not(desk: &Desk) -> Result<()> {
     let elsewhere = format!("{HOSTED} --management-namespace a");
-    desk.expect(
-        &elsewhere,
-        3,
-        &["has the tenant's authority, in the namespace a"],
-    )?;
+    desk.expect(&elsewhere, 3, &["has the tenant's CA, in the namespace a"])?;
     let swapped = "--kubeconfig management --management-kubeconfig tenant";
-    desk.expect(
-        swapped,
-        1,
-        &["has the tenant's authority, in any namespace"],
-    )?;
+    desk.expect(swapped, 1, &["has the tenant's CA, in any namespace"])?;
 
     desk.write("ca.crt", desk.secret("b", "kube-ca", "ca.crt")?)?;
     desk.shell("host create secret generic copied-ca --from-file=ca.crt")?;
     desk.expect(HOSTED, 0, &[])?;
     desk.shell("host create secret generic twin-ca --from-file=ca.crt --from-literal=ca.key=k")?;
-    desk.expect(HOSTED, 3, &["b/kube, default/twin have the same authority"])?;
+    desk.expect(HOSTED, 3, &["b/kube, default/twin have the same CA"])?;
     desk.shell("host delete secret twin-ca")?;
 
     desk.write_kubeconfig("guest", "management", GUEST, None)?;

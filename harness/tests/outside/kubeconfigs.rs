@@ -36,7 +36,7 @@ fn each_kind_of_user_gets_in_or_is_told_why_not() -> Result<()> {
     let mut desk = Desk::new("kubeconfigs")?;
     let (mut servers, serving) = (Servers::new(&mut desk)?, Serving::self_signed()?);
     servers.start(&desk, "tenant", &serving)?;
-    let own: Value = serde_json::from_slice(&fs::read(desk.folder.join("tenant"))?)?;
+    let own: Value = serde_json::from_slice(&fs::read(desk.dir.join("tenant"))?)?;
     let server = own["clusters"][0]["cluster"]["server"]
         .as_str()
         .context("no server")?;
@@ -51,7 +51,7 @@ fn each_kind_of_user_gets_in_or_is_told_why_not() -> Result<()> {
     );
     desk.write("keys/many", file.replace('\n', "\r\n"))?;
     desk.write("keys/mine", format!("{file}current-context: it's mine"))?;
-    desk.write("keys/ca.crt", serving.authority.replace('\n', "\r\n"))?;
+    desk.write("keys/ca.crt", serving.ca.replace('\n', "\r\n"))?;
     desk.write("keys/token", format!("{ADMIN}\n"))?;
     let login = format!(r#"echo '{{"status": {{"token": "{ADMIN}"}}}}'; exit ${{END:-0}}"#);
     desk.write_script("keys/login", &login)?;

@@ -33,7 +33,7 @@ impl Held {
         let words = "run held.yaml --guest debian --deadline 25m --keep --out out".split(' ');
         let run = muster()
             .args(words)
-            .current_dir(&desk.folder)
+            .current_dir(&desk.dir)
             .stdout(Stdio::piped())
             .spawn()?;
         let mut held = Held { run };
@@ -45,7 +45,7 @@ impl Held {
             let (path, cluster) = line.split_once("'  # ").context("no cluster")?;
             fs::copy(
                 path.split_once('\'').context("no path")?.1,
-                desk.folder.join(cluster),
+                desk.dir.join(cluster),
             )?;
         }
         Ok(held)
@@ -170,7 +170,7 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
     )?;
     lab.expect("--kubeconfig tenant --context lap", 2, &["mean `lab`?"])?;
 
-    fs::write(lab.folder.join("csr"), request_of("pending")?.to_string())?;
+    fs::write(lab.dir.join("csr"), request_of("pending")?.to_string())?;
     lab.shell(
         r#"kubectl delete clusterrolebinding node-autoapprove &&
         kubectl --kubeconfig lowly create --validate=false -f csr &&

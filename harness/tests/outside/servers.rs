@@ -20,9 +20,9 @@ pub const ADMIN: &str = "the-administrators-token";
 pub const GUEST: &str = "the-guests-token";
 const START_LIMIT: Duration = Duration::from_secs(300);
 
-/// What an API server presents, and its authority, as PEM.
+/// What an API server presents, and its CA, as PEM.
 pub struct Serving {
-    pub authority: String,
+    pub ca: String,
     pub certificate: String,
     pub key: String,
 }
@@ -40,7 +40,7 @@ impl Serving {
     pub fn self_signed() -> Result<Serving> {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         Ok(Serving {
-            authority: made.cert.pem(),
+            ca: made.cert.pem(),
             certificate: made.cert.pem(),
             key: made.signing_key.serialize_pem(),
         })
@@ -74,7 +74,7 @@ impl Servers {
         desk.write(&format!("{name}.key"), &serving.key)?;
         let cluster = json!({
             "server": format!("https://127.0.0.1:{port}"),
-            "certificate-authority-data": BASE64_STANDARD.encode(&serving.authority),
+            "certificate-authority-data": BASE64_STANDARD.encode(&serving.ca),
         });
         let kubeconfig = json!({
             "apiVersion": "v1",
@@ -105,7 +105,7 @@ impl Servers {
                 .running
                 .iter_mut()
                 .any(|it| !matches!(it.try_wait(), Ok(None)));
-            let log = fs::read_to_string(desk.folder.join(format!("{name}.log")))?;
+            let log = fs::read_to_string(desk.dir.join(format!("{name}.log")))?;
             ensure!(!have_ended && Instant::now() < give_up, "{log}");
             thread::sleep(Duration::from_millis(500));
         }
@@ -119,12 +119,12 @@ impl Servers {
         }
     }
 
-    fn spawn(&mut self, desk: &Desk, name: &str, program: Tool, flags: &str) -> Result<()> {
-        let server = Command::new(tool(program)?)
+    fn spawn(&mut self, desk: &Desk, name: &str, binary: Tool, flags: &str) -> Result<()> {
+        let server = Command::new(tool(binary)?)
             .args(flags.split(' '))
             .env_clear()
-            .current_dir(&desk.folder)
-            .stderr(File::create(desk.folder.join(format!("{name}.log")))?)
+            .current_dir(&desk.dir)
+            .stderr(File::create(desk.dir.join(format!("{name}.log")))?)
             .spawn()?;
         self.running.push(server);
         Ok(())

@@ -12,7 +12,7 @@ use crate::{
     servers::{Servers, Serving, free_port},
 };
 
-/// A node is a folder, with a file for each answer. Without that file it never answers.
+/// A node is a directory, with a file for each answer. Without that file it never answers.
 const STAND_IN: &str = r#"desk=${0%/bin/*}
 echo "$@" >> "$desk/calls"
 for word; do case $word in --nodes=*) node=${word#*=};; esac; done
@@ -91,7 +91,7 @@ fn each_node_is_diagnosed_with_calls_that_the_real_talosctl_takes() -> Result<()
         "request: Unauthorized",
     ];
     desk.expect("--talosconfig config", 1, &phrases)?;
-    let calls = fs::read_to_string(desk.folder.join("calls"))?;
+    let calls = fs::read_to_string(desk.dir.join("calls"))?;
     let calls = Vec::from_iter(calls.lines().filter(|it| it.ends_with("=refused")));
     assert_eq!(calls.len(), KINDS.len() + 2);
     for call in calls {
@@ -103,7 +103,7 @@ fn each_node_is_diagnosed_with_calls_that_the_real_talosctl_takes() -> Result<()
         let mut real = Command::new(tool(Tool::Talosctl)?);
         real.args(call.split(' '))
             .env_clear()
-            .env("HOME", &desk.folder);
+            .env("HOME", &desk.dir);
         assert_ends(&real.output()?, 1, &["connection refused"]);
     }
     Ok(())
@@ -154,7 +154,7 @@ fn a_nodes_present_state_counts_over_its_logs() -> Result<()> {
 fn what_cannot_be_read_is_said() -> Result<()> {
     let desk = desk("talos-gaps")?;
     desk.write("other", "a: b")?;
-    fs::remove_file(desk.folder.join("refused/kubelet"))?;
+    fs::remove_file(desk.dir.join("refused/kubelet"))?;
     for (flags, code, phrase) in [
         ("other", 2, "is not a talosconfig"),
         ("config --talos-context owns", 2, "mean `own`?"),
@@ -178,7 +178,7 @@ fn what_cannot_be_read_is_said() -> Result<()> {
     ] {
         desk.expect(&format!("--talosconfig {flags}"), code, &[phrase])?;
     }
-    assert!(fs::read_to_string(desk.folder.join("calls"))?.contains("--endpoints=full"));
+    assert!(fs::read_to_string(desk.dir.join("calls"))?.contains("--endpoints=full"));
     Ok(())
 }
 

@@ -36,9 +36,9 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Its profile and its log go into `folder`.
-    pub fn start(folder: &Path) -> Result<Browser> {
-        let program = muster_images::system::browser()
+    /// Its profile and its log go into `dir`.
+    pub fn start(dir: &Path) -> Result<Browser> {
+        let binary = muster_images::system::browser()
             .context("no Chromium or Chrome is on PATH; `cargo xtask setup` installs one")?;
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(ANSWER_LIMIT))?;
@@ -49,12 +49,9 @@ impl Browser {
                 child_fd,
             })
         };
-        let process = Command::new(program)
+        let process = Command::new(binary)
             .args(FLAGS)
-            .arg(format!(
-                "--user-data-dir={}",
-                folder.join("profile").display()
-            ))
+            .arg(format!("--user-data-dir={}", dir.join("profile").display()))
             // It refuses to start as root otherwise.
             .args(
                 rustix::process::geteuid()
@@ -63,7 +60,7 @@ impl Browser {
             )
             .fd_mappings(vec![end(3)?, end(4)?])?
             .stdout(Stdio::null())
-            .stderr(File::create(folder.join("browser.log"))?)
+            .stderr(File::create(dir.join("browser.log"))?)
             .spawn()?;
         drop(theirs);
         let mut browser = Browser {

@@ -17,10 +17,10 @@ fn each_verdict() -> [Value; 4] {
 
 #[test]
 fn junit_has_a_case_per_run_and_only_a_pass_is_green() -> Result<()> {
-    let folder = workspace("junit")?;
-    save(&folder, &each_verdict())?;
-    assert_ends(&report_in(&folder, ". --out .").output()?, 0, &["1 failed"]);
-    let text = fs::read_to_string(folder.join("junit.xml"))?;
+    let dir = workspace("junit")?;
+    save(&dir, &each_verdict())?;
+    assert_ends(&report_in(&dir, ". --out .").output()?, 0, &["1 failed"]);
+    let text = fs::read_to_string(dir.join("junit.xml"))?;
     let xml = roxmltree::Document::parse(&text)?;
     let elements = Vec::from_iter(xml.descendants().filter(|it| it.is_element()));
     assert_eq!(
@@ -44,11 +44,11 @@ fn junit_has_a_case_per_run_and_only_a_pass_is_green() -> Result<()> {
 
 #[test]
 fn github_gets_one_annotation_per_mishap_and_a_summary_without_markdown() -> Result<()> {
-    let folder = workspace("github")?;
-    save(&folder, &each_verdict())?;
-    let summary = folder.join("summary.md");
+    let dir = workspace("github")?;
+    save(&dir, &each_verdict())?;
+    let summary = dir.join("summary.md");
     fs::write(&summary, "earlier")?;
-    let mut command = report_in(&folder, ". --out .");
+    let mut command = report_in(&dir, ". --out .");
     command.env("GITHUB_STEP_SUMMARY", &summary);
     assert_eq!(
         String::from_utf8(command.output()?.stdout)?.lines().count(),
@@ -82,28 +82,28 @@ fn github_gets_one_annotation_per_mishap_and_a_summary_without_markdown() -> Res
 
 #[test]
 fn a_summary_stays_within_the_size_that_github_takes() -> Result<()> {
-    let folder = workspace("github-large")?;
+    let dir = workspace("github-large")?;
     let mut run = failure();
     run["reason"] = "<".repeat(30_000).into();
-    save(&folder, &vec![run; 10])?;
-    let mut command = report_in(&folder, ". --out .");
+    save(&dir, &vec![run; 10])?;
+    let mut command = report_in(&dir, ". --out .");
     command.envs([
         ("GITHUB_ACTIONS", "true"),
         ("GITHUB_STEP_SUMMARY", "summary"),
     ]);
     assert_ends(&command.output()?, 0, &[]);
-    assert!((100_000..1 << 20).contains(&fs::metadata(folder.join("summary"))?.len()));
+    assert!((100_000..1 << 20).contains(&fs::metadata(dir.join("summary"))?.len()));
     Ok(())
 }
 
 #[test]
 fn reports_merge_if_their_setting_is_the_same() -> Result<()> {
-    let folder = workspace("merge")?;
-    save(&folder.join("all/one"), &[failure()])?;
-    save(&folder.join("far"), &[failure()])?;
-    let merge = || report_in(&folder, "all/one far/report.json --out all").output();
+    let dir = workspace("merge")?;
+    save(&dir.join("all/one"), &[failure()])?;
+    save(&dir.join("far"), &[failure()])?;
+    let merge = || report_in(&dir, "all/one far/report.json --out all").output();
     assert_ends(&merge()?, 0, &["2 failed"]);
-    let merged: Value = serde_json::from_slice(&fs::read(folder.join("all/report.json"))?)?;
+    let merged: Value = serde_json::from_slice(&fs::read(dir.join("all/report.json"))?)?;
     let runs = &merged["scenarios"];
     assert_eq!(runs[0]["evidence"], "one/broken");
     assert_eq!(
@@ -112,7 +112,7 @@ fn reports_merge_if_their_setting_is_the_same() -> Result<()> {
     );
     assert_eq!(merged["distributions"][0]["failures"], 2);
 
-    let far = folder.join("far/report.json");
+    let far = dir.join("far/report.json");
     fs::write(&far, fs::read_to_string(&far)?.replace("tcg", "kvm"))?;
     assert_ends(&merge()?, 2, &["cannot merge far", "accelerator kvm"]);
     Ok(())
@@ -121,12 +121,12 @@ fn reports_merge_if_their_setting_is_the_same() -> Result<()> {
 #[test]
 fn a_strangers_file_is_never_replaced() -> Result<()> {
     for name in ["junit.xml", "report.html", "report.json"] {
-        let folder = workspace("strangers")?;
-        save(&folder.join("saved"), &[])?;
-        fs::write(folder.join(name), "mine ".repeat(100))?;
-        let output = report_in(&folder, "saved --out .").output()?;
+        let dir = workspace("strangers")?;
+        save(&dir.join("saved"), &[])?;
+        fs::write(dir.join(name), "mine ".repeat(100))?;
+        let output = report_in(&dir, "saved --out .").output()?;
         assert_ends(&output, 2, &["did not make", name]);
-        assert!(fs::read_to_string(folder.join(name))?.starts_with("mine"));
+        assert!(fs::read_to_string(dir.join(name))?.starts_with("mine"));
     }
     Ok(())
 }

@@ -33,20 +33,20 @@ fn cell(value: &str, verdict: &str) -> Value {
 /// One test, as the browser takes longer to start than all of these checks.
 #[test]
 fn the_page_shows_a_run_and_obeys_nothing_in_it() -> Result<()> {
-    let folder = workspace("page")?;
+    let dir = workspace("page")?;
     let repeats = [(1, 10.0), (2, 40.0), (3, 20.0)].map(|(run, time)| pass("join", run, time));
     let runs = [failure(), cell("legacy", "passed"), cell(UNRULY, "skipped")];
-    save(&folder, &runs)?;
-    save(&folder.join("more"), &repeats)?;
-    let logs = folder.join("broken/worker-1");
+    save(&dir, &runs)?;
+    save(&dir.join("more"), &repeats)?;
+    let logs = dir.join("broken/worker-1");
     fs::create_dir_all(&logs)?;
-    let log = "filler\n".repeat(9) + "E1225 x509: <b>unknown</b> authority\n" + UNRULY;
+    let log = "filler\n".repeat(9) + "E1225 x509: <b>unknown</b> CA\n" + UNRULY;
     fs::write(logs.join("kubelet.log"), log)?;
-    assert_ends(&report_in(&folder, ". more --out .").output()?, 0, &[]);
+    assert_ends(&report_in(&dir, ". more --out .").output()?, 0, &[]);
 
-    // Alone in a folder, it has nothing to lean on.
+    // Alone in a directory, it has nothing to lean on.
     let alone = workspace("page-alone")?;
-    fs::copy(folder.join("report.html"), alone.join("report.html"))?;
+    fs::copy(dir.join("report.html"), alone.join("report.html"))?;
     let mut browser = Browser::start(&alone)?;
     browser.open(&alone.join("report.html"))?;
     browser.value(HELPERS)?;

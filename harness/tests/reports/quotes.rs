@@ -11,9 +11,9 @@ use crate::{
 };
 
 /// The file and line of each excerpt, once the report in `out` has been written again.
-fn traced(out: &Path, folder: &str, evidence: &[&str]) -> Result<Value> {
+fn traced(out: &Path, dir: &str, evidence: &[&str]) -> Result<Value> {
     let mut run = failure();
-    (run["evidence"], run["findings"][0]["evidence"]) = (json!(folder), json!(evidence));
+    (run["evidence"], run["findings"][0]["evidence"]) = (json!(dir), json!(evidence));
     save(out, &[run])?;
     assert_ends(&report_in(out, ". --out .").output()?, 0, &[]);
     let report: Value = serde_json::from_slice(&fs::read(out.join("report.json"))?)?;
@@ -43,9 +43,9 @@ fn a_quote_is_found_when_shortened_or_in_json_or_on_another_machine() -> Result<
         ("control-plane-1", "console.log", "head tail\npanic".into()),
         ("worker-10", "console.log", "elsewhere".into()),
     ] {
-        let folder = out.join("run").join(machine);
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join(file), log)?;
+        let dir = out.join("run").join(machine);
+        fs::create_dir_all(&dir)?;
+        fs::write(dir.join(file), log)?;
     }
     let quotes = [
         "console: head … tail",
@@ -63,9 +63,9 @@ fn a_quote_is_found_when_shortened_or_in_json_or_on_another_machine() -> Result<
 }
 
 #[test]
-fn no_file_outside_the_reports_folder_is_quoted() -> Result<()> {
-    let folder = workspace("quotes-outside")?;
-    let (out, private) = (folder.join("out"), folder.join("private/worker-1"));
+fn no_file_outside_the_reports_dir_is_quoted() -> Result<()> {
+    let dir = workspace("quotes-outside")?;
+    let (out, private) = (dir.join("out"), dir.join("private/worker-1"));
     fs::create_dir_all(&private)?;
     fs::write(private.join("console.log"), "secret")?;
     fs::create_dir_all(out.join("run"))?;

@@ -45,18 +45,18 @@ pub fn unplayed(name: &str, verdict: &str) -> Value {
     json!({"name": name, "verdict": verdict, "reason": UNRULY, "start": "cold", "duration_s": 0})
 }
 
-pub fn save(folder: &Path, runs: &[Value]) -> Result<()> {
+pub fn save(dir: &Path, runs: &[Value]) -> Result<()> {
     let report = json!({"format": 1, "guest": "debian", "accel": "tcg", "time_scale": 2,
         "scenarios": runs});
-    fs::create_dir_all(folder)?;
-    Ok(fs::write(folder.join("report.json"), report.to_string())?)
+    fs::create_dir_all(dir)?;
+    Ok(fs::write(dir.join("report.json"), report.to_string())?)
 }
 
-/// `muster report`, in `folder`, and as if outside CI.
-pub fn report_in(folder: &Path, arguments: &str) -> Command {
+/// `muster report`, in `dir`, and as if outside CI.
+pub fn report_in(dir: &Path, arguments: &str) -> Command {
     let mut command = muster();
     (command.arg("report").args(arguments.split(' ')))
-        .current_dir(folder)
+        .current_dir(dir)
         .env_remove("GITHUB_ACTIONS");
     command
 }

@@ -22,17 +22,17 @@ impl Runner {
         let runner = Runner(workspace(test)?);
         fs::create_dir(runner.0.join("bin"))?;
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_muster"), runner.0.join("bin/muster"))?;
-        for program in ["sudo", "rustup", "gh"] {
-            runner.stand_in(program, "")?;
+        for binary in ["sudo", "rustup", "gh"] {
+            runner.stand_in(binary, "")?;
         }
         Ok(runner)
     }
 
-    fn stand_in(&self, program: &str, script: &str) -> Result<()> {
-        let path = self.0.join("bin").join(program);
+    fn stand_in(&self, binary: &str, script: &str) -> Result<()> {
+        let path = self.0.join("bin").join(binary);
         fs::write(
             &path,
-            format!("#!/bin/sh\necho {program} \"$@\" >>calls\n{script}\n"),
+            format!("#!/bin/sh\necho {binary} \"$@\" >>calls\n{script}\n"),
         )?;
         Ok(fs::set_permissions(
             path,
@@ -138,7 +138,7 @@ fn each_scenario_is_compared_with_its_last_good_run_though_another_failed() -> R
     let warnings = ["::warning::a regressed", "::warning::broken regressed"];
     assert_ends(&compare()?, 0, &warnings);
     for (name, source) in [("a", "night/runs"), ("broken", "earlier")] {
-        let report = |folder| runner.read(&format!("{folder}/{name}/report.json"));
+        let report = |dir| runner.read(&format!("{dir}/{name}/report.json"));
         assert_eq!(report("night/good"), report(source), "{name}");
     }
     Ok(())

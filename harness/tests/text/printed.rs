@@ -28,7 +28,7 @@ fn assert_inert(output: &Output, code: i32) {
 
 #[test]
 fn an_error_that_quotes_an_argument_is_inert() -> Result<()> {
-    let folder = workspace("text-errors")?;
+    let dir = workspace("text-errors")?;
     let flag = format!("--{UNRULY}");
     for words in [
         &["check", UNRULY][..],
@@ -42,56 +42,56 @@ fn an_error_that_quotes_an_argument_is_inert() -> Result<()> {
         &["report", UNRULY, "--out", "out"],
         &["new", UNRULY],
     ] {
-        assert_inert(&run_in(&folder, words)?, 2);
+        assert_inert(&run_in(&dir, words)?, 2);
     }
     Ok(())
 }
 
 #[test]
 fn a_path_in_a_result_is_inert() -> Result<()> {
-    let folder = workspace("text-paths")?;
-    write(&folder, "report.json", REPORT)?;
+    let dir = workspace("text-paths")?;
+    write(&dir, "report.json", REPORT)?;
     for words in [
         &["report", ".", "--out", UNRULY][..],
         &["render", "healthy-join", "--guest=debian", "--out", UNRULY],
     ] {
-        assert_inert(&run_in(&folder, words)?, 0);
+        assert_inert(&run_in(&dir, words)?, 0);
     }
     Ok(())
 }
 
 #[test]
 fn a_scenarios_text_is_inert_even_as_talosctl_quotes_it() -> Result<()> {
-    let folder = workspace("text-scenario")?;
+    let dir = workspace("text-scenario")?;
     let scenario = json!({"name": "a", "about": UNRULY, "steps": [{"start": "workers"}],
         "workers": {"talosPatches": [{"apiVersion": "v1alpha1", "kind": UNRULY}]}});
     // YAML takes no bare control character.
     let text = scenario.to_string().replace('\u{9b}', "##[");
-    write(&folder, "a.json", text)?;
-    assert_inert(&run_in(&folder, &["check", "a.json"])?, 0);
+    write(&dir, "a.json", text)?;
+    assert_inert(&run_in(&dir, &["check", "a.json"])?, 0);
     let render = ["render", "a.json", "--guest=talos", "--out=out"];
-    assert_inert(&run_in(&folder, &render)?, 2);
+    assert_inert(&run_in(&dir, &render)?, 2);
     Ok(())
 }
 
 #[test]
 fn a_strangers_report_is_inert() -> Result<()> {
-    let folder = workspace("text-report")?;
+    let dir = workspace("text-report")?;
     let report = REPORT.replace(r#""a""#, &json!(UNRULY).to_string());
-    write(&folder, "report.json", report)?;
-    assert_inert(&run_in(&folder, &["compare", ".", "."])?, 0);
+    write(&dir, "report.json", report)?;
+    assert_inert(&run_in(&dir, &["compare", ".", "."])?, 0);
     Ok(())
 }
 
 #[test]
 fn what_a_guest_said_is_inert_and_json_still_has_all_of_it() -> Result<()> {
-    let folder = workspace("text-evidence")?;
+    let dir = workspace("text-evidence")?;
     let escaped = json!(UNRULY).to_string();
     let said = format!("unknown flag: {}", escaped.trim_matches('"'));
     let events = recording("kubelet-flag-misspelt")?.replace("unknown flag: ", &said);
-    write(&folder, &format!("{UNRULY}/observations.jsonl"), events)?;
-    assert_inert(&run_in(&folder, &["diagnose", "."])?, 1);
-    let output = run_in(&folder, &["diagnose", ".", "--json"])?;
+    write(&dir, &format!("{UNRULY}/observations.jsonl"), events)?;
+    assert_inert(&run_in(&dir, &["diagnose", "."])?, 1);
+    let output = run_in(&dir, &["diagnose", ".", "--json"])?;
     assert_inert(&output, 1);
     let printed: Value = serde_json::from_slice(&output.stdout)?;
     assert_eq!(printed["findings"][0]["folder"], format!("./{UNRULY}"));

@@ -7,7 +7,7 @@ use crate::{common::workspace, recording, run_in, write};
 
 #[test]
 fn a_name_from_a_cluster_adds_no_word_and_no_flag_to_a_command() -> Result<()> {
-    let folder = workspace("text-remedies")?;
+    let dir = workspace("text-remedies")?;
     let mut wrong = Vec::new();
     for (scenario, before, name) in [
         ("controller-manager-down", "/", "tenant-585bf8667-2xh5t"),
@@ -21,8 +21,8 @@ fn a_name_from_a_cluster_adds_no_word_and_no_flag_to_a_command() -> Result<()> {
     ] {
         let unruly = format!("{before}$-{name} ;'$(unruly)");
         let events = recording(scenario)?.replace(&format!("{before}{name}"), &unruly);
-        write(&folder, "observations.jsonl", events)?;
-        let output = run_in(&folder, &["diagnose", ".", "--json"])?;
+        write(&dir, "observations.jsonl", events)?;
+        let output = run_in(&dir, &["diagnose", ".", "--json"])?;
         let printed: Value = serde_json::from_slice(&output.stdout)?;
         let findings = printed["findings"].as_array().into_iter().flatten();
         let remedies = String::from_iter(findings.filter_map(|it| it["remedy"].as_str()));

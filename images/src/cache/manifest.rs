@@ -74,7 +74,7 @@ impl Manifest {
 
     pub fn write(entry: &Path) -> Result<Self> {
         let mut manifest = Self::default();
-        manifest.record_folder(entry, Path::new(""))?;
+        manifest.record_dir(entry, Path::new(""))?;
         manifest
             .save(entry)
             .context("cannot write the list of files")?;
@@ -98,13 +98,13 @@ impl Manifest {
         Ok(())
     }
 
-    fn record_folder(&mut self, entry: &Path, folder: &Path) -> Result<()> {
-        for child in fs::read_dir(entry.join(folder))? {
+    fn record_dir(&mut self, entry: &Path, dir: &Path) -> Result<()> {
+        for child in fs::read_dir(entry.join(dir))? {
             let child = child?;
-            let name = folder.join(child.file_name());
+            let name = dir.join(child.file_name());
             let metadata = child.metadata()?;
             if metadata.is_dir() {
-                self.record_folder(entry, &name)?;
+                self.record_dir(entry, &name)?;
             } else if metadata.is_symlink() {
                 self.links.insert(name, fs::read_link(child.path())?);
             } else if metadata.is_file() {

@@ -1,8 +1,8 @@
-//! The cache: folders that are built once, checked before each use and shared between processes.
+//! The cache: directories that are built once, checked before each use and shared between processes.
 
+mod build_lock;
 mod manifest;
 mod partial;
-mod workshop;
 
 use std::env;
 use std::ffi::OsString;
@@ -15,15 +15,15 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use crate::Progress;
+use build_lock::BuildLock;
 use manifest::Manifest;
 pub(crate) use partial::Partial;
-use workshop::Workshop;
 
 const BUILDING: &str = "building";
 
-/// The folder that holds everything muster has downloaded or built.
+/// The directory that holds everything muster has downloaded or built.
 ///
-/// Entries are the folders in `tools/`, `downloads/`, `guests/`, `images/` and `registry/`; the
+/// Entries are the directories in `tools/`, `downloads/`, `guests/`, `images/` and `registry/`; the
 /// modification time of each is its last use. `building/` holds locks and unfinished work, and
 /// `partial/` the downloads that a later build can resume.
 #[derive(Clone, Debug)]
@@ -31,9 +31,9 @@ pub struct Cache {
     root: PathBuf,
 }
 
-/// Where an entry lives: `<shelf>/<name>`.
+/// Where an entry lives: `<section>/<name>`.
 pub(crate) struct Slot {
-    pub shelf: &'static str,
+    pub section: &'static str,
     pub name: String,
 }
 
@@ -43,7 +43,7 @@ pub(crate) struct Entry {
     pub digest: String,
 }
 
-/// The two empty folders that a build is given.
+/// The two empty directories that a build is given.
 pub(crate) struct Build {
     /// Becomes the entry.
     pub output: PathBuf,
@@ -55,12 +55,12 @@ impl Cache {
     /// Opens `MUSTER_CACHE`, else `$XDG_CACHE_HOME/muster`, else `~/.cache/muster`.
     pub fn from_env() -> Result<Self> {
         let root = default_root(|name| env::var_os(name));
-        Self::at(root.context("no folder for the cache: set MUSTER_CACHE or HOME")?)
+        Self::at(root.context("no directory for the cache: set MUSTER_CACHE or HOME")?)
     }
 
-    /// Opens the cache in this folder, and clears what killed builds left there.
+    /// Opens the cache in this directory, and clears what killed builds left there.
     ///
-    /// If the folder has to be created, it is private to the user.
+    /// If the directory has to be created, it is private to the user.
     pub fn at(root: PathBuf) -> Result<Self> {
         let root = path::absolute(root).context("cannot resolve the cache's path")?;
         DirBuilder::new()
@@ -68,7 +68,7 @@ impl Cache {
             .mode(0o700)
             .create(&root)
             .with_context(|| format!("cannot create the cache at {}", root.display()))?;
-        Workshop::clear_abandoned(&root.join(BUILDING));
+        BuildLock::clear_abandoned(&root.join(BUILDING));
         Ok(Self { root })
     }
 
@@ -116,36 +116,36 @@ impl Cache {
         build: impl FnOnce(&Build) -> Result<()>,
     ) -> Result<Entry> {
         let building = self.root.join(BUILDING);
-        let workshop = Workshop::enter(&building, slot, workshop::PATIENCE, progress)?;
+        let build_lock = BuildLock::enter(&building, slot, build_lock::PATIENCE, progress)?;
         if let Some(built_meanwhile) = self.find(slot) {
             return Ok(built_meanwhile);
         }
-        let unwritable = |folder: &Path| format!("cannot write to {}", folder.display());
-        let folders = Build::within(&workshop).with_context(|| unwritable(&building))?;
-        build(&folders)?;
-        let digest = Manifest::write(&folders.output)?.digest();
+        let unwritable = |dir: &Path| format!("cannot write to {}", dir.display());
+        let dirs = Build::within(&build_lock).with_context(|| unwritable(&building))?;
+        build(&dirs)?;
+        let digest = Manifest::write(&dirs.output)?.digest();
 
-        let (shelf, path) = (self.root.join(slot.shelf), self.path(slot));
+        let (section, path) = (self.root.join(slot.section), self.path(slot));
         let publish = || {
-            fs::create_dir_all(&shelf)?;
+            fs::create_dir_all(&section)?;
             if path.symlink_metadata().is_ok() {
-                fs::rename(&path, folders.output.with_file_name("damaged"))?;
+                fs::rename(&path, dirs.output.with_file_name("damaged"))?;
             }
-            fs::rename(&folders.output, &path)
+            fs::rename(&dirs.output, &path)
         };
-        publish().with_context(|| unwritable(&shelf))?;
+        publish().with_context(|| unwritable(&section))?;
         Ok(Entry { path, digest })
     }
 
     fn path(&self, slot: &Slot) -> PathBuf {
-        self.root.join(slot.shelf).join(&slot.name)
+        self.root.join(slot.section).join(&slot.name)
     }
 }
 
 impl Build {
-    fn within(workshop: &Workshop) -> io::Result<Self> {
-        let folder = workshop.folder()?;
-        let (output, scratch) = (folder.join("output"), folder.join("scratch"));
+    fn within(build_lock: &BuildLock) -> io::Result<Self> {
+        let dir = build_lock.dir()?;
+        let (output, scratch) = (dir.join("output"), dir.join("scratch"));
         fs::create_dir(&output)?;
         fs::create_dir(&scratch)?;
         Ok(Self { output, scratch })
@@ -153,16 +153,16 @@ impl Build {
 }
 
 /// Only eviction reads this time, so a read-only cache is still of use.
-fn mark_used(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+fn mark_used(dir: &Path) {
+    let _ = File::open(dir).and_then(|dir| dir.set_modified(SystemTime::now()));
 }
 
 fn default_root(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
-    let folder = |name| variable(name).filter(|v| !v.is_empty()).map(PathBuf::from);
-    folder("MUSTER_CACHE").or_else(|| {
+    let dir = |name| variable(name).filter(|v| !v.is_empty()).map(PathBuf::from);
+    dir("MUSTER_CACHE").or_else(|| {
         // The XDG specification says to ignore a relative path.
-        let xdg = folder("XDG_CACHE_HOME").filter(|path| path.is_absolute());
-        let caches = xdg.or_else(|| Some(folder("HOME")?.join(".cache")))?;
+        let xdg = dir("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+        let caches = xdg.or_else(|| Some(dir("HOME")?.join(".cache")))?;
         Some(caches.join("muster"))
     })
 }

@@ -12,20 +12,20 @@ struct Fixture {
     cache: Cache,
     slot: Slot,
     builds: AtomicUsize,
-    _folder: TempDir,
+    _dir: TempDir,
 }
 
 impl Fixture {
     fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let dir = tempfile::tempdir().unwrap();
         Self {
-            cache: Cache::at(folder.path().join("a cache, é")).unwrap(),
+            cache: Cache::at(dir.path().join("a cache, é")).unwrap(),
             slot: Slot {
-                shelf: "tools",
+                section: "tools",
                 name: "thing-1.0".to_owned(),
             },
             builds: AtomicUsize::new(0),
-            _folder: folder,
+            _dir: dir,
         }
     }
 
@@ -164,7 +164,7 @@ fn the_wait_for_another_build_is_announced_and_bounded() {
     let Fixture { cache, slot, .. } = &Fixture::new();
     let announcements = AtomicUsize::new(0);
     let announce = |_: &str| _ = announcements.fetch_add(1, Ordering::Relaxed);
-    let enter = || Workshop::enter(cache.root(), slot, Duration::from_millis(100), &announce);
+    let enter = || BuildLock::enter(cache.root(), slot, Duration::from_millis(100), &announce);
     let _suspended = enter().unwrap();
     let error = enter().err().unwrap().to_string();
     assert!(error.starts_with("another run has held"), "{error}");

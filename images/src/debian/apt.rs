@@ -26,10 +26,10 @@ pub struct Apt {
 }
 
 impl Apt {
-    /// Fetches the package lists into a new folder.
+    /// Fetches the package lists into a new directory.
     pub fn update(state: PathBuf) -> Result<Self> {
-        for folder in ["lists/partial", "archives/partial", "empty"] {
-            fs::create_dir_all(state.join(folder))?;
+        for dir in ["lists/partial", "archives/partial", "empty"] {
+            fs::create_dir_all(state.join(dir))?;
         }
         let sources = [Archive::Main, Archive::Security].map(source_line).concat();
         fs::write(state.join("sources.list"), sources)?;
@@ -41,15 +41,15 @@ impl Apt {
     }
 
     pub fn download(&self, pin: &Pin, destination: &Path) -> Result<()> {
-        let folder = tempfile::tempdir_in(&self.state)?;
+        let dir = tempfile::tempdir_in(&self.state)?;
         command::output(
             self.command()
                 .arg("download")
                 .arg(format!("{}={}", pin.name, pin.version))
-                .current_dir(&folder),
+                .current_dir(&dir),
             command::LENGTHY,
         )?;
-        let file = fs::read_dir(&folder)?.next();
+        let file = fs::read_dir(&dir)?.next();
         let file = file.context("apt-get downloaded nothing")??;
         Ok(fs::rename(file.path(), destination)?)
     }

@@ -29,7 +29,7 @@ pub struct Debian {
 impl Debian {
     pub fn ensure(cache: &Cache, progress: Progress) -> Result<Self> {
         let slot = Slot {
-            shelf: "downloads",
+            section: "downloads",
             name: format!("debian-{}", digest::key([RECIPE, PINS].map(str::as_bytes))),
         };
         let entry = cache.ensure(&slot, progress, |build| {
@@ -52,23 +52,23 @@ impl Debian {
         fs::read(self.path(file)).with_context(|| format!("cannot read Debian's /{file}"))
     }
 
-    /// Adds busybox to a folder of the tree, with a link for each of its applets.
-    pub fn add_busybox(&self, tree: &mut Tree, folder: &str) -> Result<()> {
+    /// Adds busybox to a directory of the tree, with a link for each of its applets.
+    pub fn add_busybox(&self, tree: &mut Tree, dir: &str) -> Result<()> {
         let mut busybox = Command::new(self.path(BUSYBOX));
         for applet in command::output(busybox.arg("--list"), command::BRIEF)?.lines() {
-            tree.symlink(&format!("{folder}/{applet}"), "busybox");
+            tree.symlink(&format!("{dir}/{applet}"), "busybox");
         }
-        tree.program(&format!("{folder}/busybox"), self.read(BUSYBOX)?);
+        tree.binary(&format!("{dir}/busybox"), self.read(BUSYBOX)?);
         Ok(())
     }
 
     /// Adds a program to the tree, with the loader and every shared library that it needs.
-    pub fn add_program(&self, tree: &mut Tree, path: &str, program: Vec<u8>) -> Result<()> {
-        let needs = elf::needs(&program).with_context(|| format!("cannot make sense of {path}"))?;
-        tree.program(path, program);
+    pub fn add_program(&self, tree: &mut Tree, path: &str, binary: Vec<u8>) -> Result<()> {
+        let needs = elf::needs(&binary).with_context(|| format!("cannot make sense of {path}"))?;
+        tree.binary(path, binary);
         if needs.loader {
             tree.symlink("lib64", "usr/lib64");
-            tree.program(&format!("usr/lib64/{LOADER}"), self.library(LOADER)?);
+            tree.binary(&format!("usr/lib64/{LOADER}"), self.library(LOADER)?);
         }
         for name in needs.libraries.iter().filter(|name| *name != LOADER) {
             let destination = format!("usr/lib/x86_64-linux-gnu/{name}");

@@ -8,16 +8,16 @@ use cpio::newc::{Builder, trailer};
 use crate::tree::{Node, Tree};
 
 const CHARACTER_DEVICE: u32 = 0o020_000;
-const FOLDER: u32 = 0o040_000;
+const DIR: u32 = 0o040_000;
 const FILE: u32 = 0o100_000;
 const SYMLINK: u32 = 0o120_000;
 
-/// The tree must have a `dev` folder: the archive gains the `/dev/console` that init prints to.
+/// The tree must have a `dev` directory: the archive gains the `/dev/console` that init prints to.
 pub fn initramfs(tree: &Tree) -> Result<Vec<u8>> {
     let mut archive = Vec::new();
     for (path, node) in tree.nodes() {
         let (mode, contents) = match node {
-            Node::Folder { mode } => (FOLDER | u32::from(*mode), &[][..]),
+            Node::Dir { mode } => (DIR | u32::from(*mode), &[][..]),
             Node::File { mode, bytes } => (FILE | u32::from(*mode), bytes.as_slice()),
             Node::Symlink { target } => (SYMLINK | 0o777, target.as_bytes()),
         };

@@ -22,8 +22,8 @@ pub struct Needs {
 }
 
 /// Goes by segments, as the loader does: conda's patching leaves the section table damaged.
-pub fn needs(program: &[u8]) -> Result<Needs> {
-    let file = parse(program)?;
+pub fn needs(binary: &[u8]) -> Result<Needs> {
+    let file = parse(binary)?;
     let segments = segments(&file)?;
     let mut needs = Needs {
         loader: segments.iter().any(|segment| segment.p_type == PT_INTERP),
@@ -36,7 +36,7 @@ pub fn needs(program: &[u8]) -> Result<Needs> {
     let names = table
         .iter()
         .find(|entry| entry.d_tag == DT_STRTAB)
-        .and_then(|entry| program.get(file_offset(&segments, entry.d_ptr())?..))
+        .and_then(|entry| binary.get(file_offset(&segments, entry.d_ptr())?..))
         .map(StringTable::new)
         .context("it has no string table")?;
     for entry in table.iter().filter(|entry| entry.d_tag == DT_NEEDED) {
@@ -47,16 +47,16 @@ pub fn needs(program: &[u8]) -> Result<Needs> {
 }
 
 /// Drops what follows the last segment: symbols and debug data, which are never loaded.
-pub fn strip(mut program: Vec<u8>) -> Result<Vec<u8>> {
-    let end = segments(&parse(&program)?)?
+pub fn strip(mut binary: Vec<u8>) -> Result<Vec<u8>> {
+    let end = segments(&parse(&binary)?)?
         .iter()
         .map(|segment| segment.p_offset.saturating_add(segment.p_filesz))
         .max();
     for field in SECTION_TABLE_FIELDS {
-        program[field].fill(0);
+        binary[field].fill(0);
     }
-    program.truncate(end.context("it has no segments")?.try_into()?);
-    Ok(program)
+    binary.truncate(end.context("it has no segments")?.try_into()?);
+    Ok(binary)
 }
 
 /// The names of the kernel modules that must be loaded before this one.

@@ -103,7 +103,7 @@ fn tar(tree: &Tree) -> Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, node) in tree.nodes() {
         match node {
-            Node::Folder { mode } => {
+            Node::Dir { mode } => {
                 let mut header = header(EntryType::Directory, *mode, 0);
                 archive.append_data(&mut header, path, io::empty())
             }

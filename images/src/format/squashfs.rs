@@ -22,7 +22,7 @@ pub fn write(tree: &Tree, destination: &Path) -> Result<()> {
     let header = |mode| NodeHeader::new(mode, 0, 0, 0);
     for (path, node) in tree.nodes() {
         match node {
-            Node::Folder { mode } => image.push_dir(path, header(*mode)),
+            Node::Dir { mode } => image.push_dir(path, header(*mode)),
             Node::File { mode, bytes } => image.push_file(bytes.as_slice(), path, header(*mode)),
             Node::Symlink { target } => image.push_symlink(target, path, header(0o777)),
         }?;

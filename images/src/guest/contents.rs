@@ -37,7 +37,7 @@ const PROGRAMS: &[&str] = &[
     "usr/sbin/runc",
 ];
 
-const EMPTY_FOLDERS: &[&str] = &[
+const EMPTY_DIRS: &[&str] = &[
     "dev",
     "etc/cni/net.d",
     "etc/kubernetes/manifests",
@@ -51,10 +51,10 @@ const EMPTY_FOLDERS: &[&str] = &[
 
 pub fn initramfs(debian: &Debian, kernel: &Kernel) -> Result<Tree> {
     let mut tree = Tree::default();
-    for folder in ["dev", "proc", "sys", "lower", "upper", "root"] {
-        tree.folder(folder);
+    for dir in ["dev", "proc", "sys", "lower", "upper", "root"] {
+        tree.dir(dir);
     }
-    tree.program("init", INIT.to_vec());
+    tree.binary("init", INIT.to_vec());
     debian.add_busybox(&mut tree, "bin")?;
     kernel.add_modules(&mut tree, "modules", EARLY_MODULES)?;
     Ok(tree)
@@ -63,8 +63,8 @@ pub fn initramfs(debian: &Debian, kernel: &Kernel) -> Result<Tree> {
 pub fn rootfs(debian: &Debian, kernel: &Kernel, kubelet: &Path) -> Result<Tree> {
     let mut tree = Tree::default();
     tree.tmp();
-    for folder in EMPTY_FOLDERS {
-        tree.folder(folder);
+    for dir in EMPTY_DIRS {
+        tree.dir(dir);
     }
     for merged in ["bin", "sbin", "lib", "lib64"] {
         tree.symlink(merged, &format!("usr/{merged}"));
@@ -83,7 +83,7 @@ pub fn rootfs(debian: &Debian, kernel: &Kernel, kubelet: &Path) -> Result<Tree> 
     for file in files(&OVERLAY) {
         let (path, bytes) = (file.path().to_string_lossy(), file.contents().to_vec());
         if bytes.starts_with(b"#!") {
-            tree.program(&path, bytes);
+            tree.binary(&path, bytes);
         } else {
             tree.file(&path, bytes);
         }
@@ -99,10 +99,10 @@ pub fn embedded() -> impl Iterator<Item = &'static [u8]> {
         .chain([INIT])
 }
 
-fn files(folder: &'static Dir) -> Vec<&'static File<'static>> {
+fn files(dir: &'static Dir) -> Vec<&'static File<'static>> {
     let within = |entry: &'static DirEntry| match entry {
-        DirEntry::Dir(folder) => files(folder),
+        DirEntry::Dir(dir) => files(dir),
         DirEntry::File(file) => vec![file],
     };
-    folder.entries().iter().flat_map(within).collect()
+    dir.entries().iter().flat_map(within).collect()
 }

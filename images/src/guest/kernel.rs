@@ -22,8 +22,8 @@ struct Module {
 
 impl<'a> Kernel<'a> {
     pub fn find(debian: &'a Debian) -> Result<Self> {
-        let folder = fs::read_dir(debian.path("lib/modules"))?.next();
-        let release = folder.context("no package holds a kernel")??.file_name();
+        let dir = fs::read_dir(debian.path("lib/modules"))?.next();
+        let release = dir.context("no package holds a kernel")??.file_name();
         let release = release.to_string_lossy().into_owned();
         let module_paths = debian.read(&format!("lib/modules/{release}/modules.order"))?;
         Ok(Self {
@@ -42,13 +42,13 @@ impl<'a> Kernel<'a> {
     }
 
     /// Adds these modules and their dependencies, numbered so that a glob gives the order to load.
-    pub fn add_modules(&self, tree: &mut Tree, folder: &str, names: &[&str]) -> Result<()> {
+    pub fn add_modules(&self, tree: &mut Tree, dir: &str, names: &[&str]) -> Result<()> {
         let mut ordered = Vec::new();
         for name in names {
             self.collect(name, &mut ordered)?;
         }
         for (number, Module { name, bytes }) in ordered.into_iter().enumerate() {
-            tree.file(&format!("{folder}/{number:02}-{name}.ko"), bytes);
+            tree.file(&format!("{dir}/{number:02}-{name}.ko"), bytes);
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ impl DebianGuest {
 fn slot() -> Slot {
     let pins = [RECIPE, debian::PINS, Tool::Kubelet.version()].map(str::as_bytes);
     Slot {
-        shelf: "guests",
+        section: "guests",
         name: digest::key(pins.into_iter().chain(contents::embedded())),
     }
 }

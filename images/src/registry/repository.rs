@@ -101,7 +101,7 @@ impl Repository {
         // By URL and not by host, so that a stand-in's answer is never taken for the registry's.
         let key = digest::of_bytes(format!("{}:{tag}", self.remote.url).as_bytes());
         let slot = Slot {
-            shelf: SHELF,
+            section: SHELF,
             name: format!("tag-{key}"),
         };
         let entry = self.cache.find_or_build(&slot, &|_| (), |build| {
@@ -128,7 +128,7 @@ impl Repository {
 
 fn slot(digest: &Digest) -> Slot {
     Slot {
-        shelf: SHELF,
+        section: SHELF,
         name: format!("sha256-{}", digest.hex()),
     }
 }

@@ -12,20 +12,20 @@ const LAYER: &[u8] = b"0123456789";
 
 struct Fixture {
     server: Server,
-    folder: TempDir,
+    dir: TempDir,
 }
 
 impl Fixture {
     fn new(answer: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Self {
         Self {
             server: Server::start(answer),
-            folder: TempDir::new().unwrap(),
+            dir: TempDir::new().unwrap(),
         }
     }
 
     /// Shares nothing with an earlier one but the disk, as another process would.
     fn open(&self) -> Repository {
-        let cache = Cache::at(self.folder.path().into()).unwrap();
+        let cache = Cache::at(self.dir.path().into()).unwrap();
         let upstream = format!("own.example={}", self.server.url).parse().unwrap();
         let (host, name) = ("own.example".parse().unwrap(), "a/b".parse().unwrap());
         let registries = Registries::new(cache, &[upstream]);
@@ -37,7 +37,7 @@ impl Fixture {
     }
 
     fn kept(&self) -> usize {
-        let shelves = ["registry", "partial"].map(|it| fs::read_dir(self.folder.path().join(it)));
+        let shelves = ["registry", "partial"].map(|it| fs::read_dir(self.dir.path().join(it)));
         shelves.into_iter().flatten().flatten().count()
     }
 }

@@ -32,7 +32,7 @@ pub struct TalosFiles {
 }
 
 impl TalosFiles {
-    /// Where Talos is published, in a folder per version.
+    /// Where Talos is published, in a directory per version.
     pub const RELEASES: &str = "https://github.com/siderolabs/talos/releases/download";
 
     /// The files, if the cache holds them intact.
@@ -75,17 +75,17 @@ impl TalosFiles {
         Ok(Self::at(&entry.path, entry.digest))
     }
 
-    /// The files in a folder of the user's, checked against its `sha256sum.txt` if it has one.
-    pub fn in_folder(folder: &Path) -> Result<Self> {
-        let folder = path::absolute(folder).context("cannot resolve the folder of Talos files")?;
-        let list = folder.join(CHECKSUMS);
+    /// The files in a directory of the user's, checked against its `sha256sum.txt` if it has one.
+    pub fn in_dir(dir: &Path) -> Result<Self> {
+        let dir = path::absolute(dir).context("cannot resolve the directory of Talos files")?;
+        let list = dir.join(CHECKSUMS);
         let checksums = match fs::read_to_string(&list) {
             Ok(text) => Some(text),
             Err(error) if is_absent(&error) => None,
             Err(error) => return Err(error).context(format!("cannot read {}", list.display())),
         };
         let checked = |name: &str| {
-            let file = folder.join(name);
+            let file = dir.join(name);
             ensure!(file.is_file(), "there is no file {}", file.display());
             let actual = digest::of_file(&file)?;
             if let Some(checksums) = &checksums {
@@ -102,18 +102,18 @@ impl TalosFiles {
             (Path::new(KERNEL), checked(KERNEL)?.as_str()),
             (Path::new(INITRAMFS), checked(INITRAMFS)?.as_str()),
         ]);
-        Ok(Self::at(&folder, digest))
+        Ok(Self::at(&dir, digest))
     }
 
     /// The release's own `talosctl`, if it came with the files. From v1.14 a download brings it.
     pub fn talosctl(&self) -> Option<PathBuf> {
-        Some(self.kernel.with_file_name(TALOSCTL)).filter(|program| program.is_file())
+        Some(self.kernel.with_file_name(TALOSCTL)).filter(|binary| binary.is_file())
     }
 
-    fn at(folder: &Path, digest: String) -> Self {
+    fn at(dir: &Path, digest: String) -> Self {
         Self {
-            kernel: folder.join(KERNEL),
-            initramfs: folder.join(INITRAMFS),
+            kernel: dir.join(KERNEL),
+            initramfs: dir.join(INITRAMFS),
             digest,
         }
     }
@@ -129,7 +129,7 @@ fn files(version: TalosVersion) -> &'static [&'static str] {
 
 fn slot(version: TalosVersion) -> Slot {
     Slot {
-        shelf: "guests",
+        section: "guests",
         name: format!("talos-{version}"),
     }
 }

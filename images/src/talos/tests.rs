@@ -26,17 +26,17 @@ fn release(initramfs: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Server {
     )
 }
 
-fn ensure_in(folder: &TempDir, server: &Server) -> Result<TalosFiles> {
-    let cache = Cache::at(folder.path().into())?;
+fn ensure_in(dir: &TempDir, server: &Server) -> Result<TalosFiles> {
+    let cache = Cache::at(dir.path().into())?;
     let files = TalosFiles::ensure(&cache, VERSION, &server.url, &|_| ())?;
     assert_eq!(fs::read(&files.kernel)?, b"kernel");
     assert_eq!(fs::read(&files.initramfs)?, SYSTEM);
-    assert_eq!(unfinished(folder), 0);
+    assert_eq!(unfinished(dir), 0);
     Ok(files)
 }
 
-fn unfinished(folder: &TempDir) -> usize {
-    fs::read_dir(folder.path().join("partial")).unwrap().count()
+fn unfinished(dir: &TempDir) -> usize {
+    fs::read_dir(dir.path().join("partial")).unwrap().count()
 }
 
 /// Where each request for the file asked to start.
@@ -48,29 +48,29 @@ fn starts(server: &Server, name: &str) -> Vec<Option<usize>> {
 
 /// A cache in which a failed download left the kernel, and this much of the initramfs.
 fn interrupted_after(beginning: &'static [u8]) -> TempDir {
-    let folder = TempDir::new().unwrap();
+    let dir = TempDir::new().unwrap();
     let server = release(move |request| match request.repeat {
         0 => cut(ok(&[beginning, b"more"].concat()), 4),
         _ => Vec::new(),
     });
-    let error = format!("{:#}", ensure_in(&folder, &server).unwrap_err());
+    let error = format!("{:#}", ensure_in(&dir, &server).unwrap_err());
     assert!(error.contains("xz: gave up after 5 tries"), "{error}");
-    folder
+    dir
 }
 
 #[test]
 fn downloads_once_and_then_needs_no_server() {
-    let (folder, server) = (TempDir::new().unwrap(), release(|_| ok(SYSTEM)));
-    let cache = Cache::at(folder.path().into()).unwrap();
+    let (dir, server) = (TempDir::new().unwrap(), release(|_| ok(SYSTEM)));
+    let cache = Cache::at(dir.path().into()).unwrap();
     assert!(TalosFiles::installed(&cache, VERSION).is_none());
-    let first = ensure_in(&folder, &server).unwrap();
-    ensure_in(&folder, &server).unwrap();
+    let first = ensure_in(&dir, &server).unwrap();
+    ensure_in(&dir, &server).unwrap();
     assert_eq!(server.requests().len(), 3);
     assert!(TalosFiles::installed(&cache, TalosVersion::PINNED[0]).is_none());
 
     let installed = TalosFiles::installed(&cache, VERSION).unwrap();
-    let in_folder = TalosFiles::in_folder(first.kernel.parent().unwrap()).unwrap();
-    assert_eq!([&installed.digest, &in_folder.digest], [&first.digest; 2]);
+    let in_dir = TalosFiles::in_dir(first.kernel.parent().unwrap()).unwrap();
+    assert_eq!([&installed.digest, &in_dir.digest], [&first.digest; 2]);
 }
 
 #[test]
@@ -112,14 +112,14 @@ fn a_wrong_or_overlong_beginning_is_replaced() {
 
 #[test]
 fn a_wrong_file_is_fetched_whole_only_once_and_never_kept() {
-    let folder = interrupted_after(b"0123");
+    let dir = interrupted_after(b"0123");
     let server = release(|request| request.part_of(b"012345678X"));
     for expected in [&[Some(4), None][..], &[Some(4), None, None]] {
-        let error = format!("{:#}", ensure_in(&folder, &server).unwrap_err());
+        let error = format!("{:#}", ensure_in(&dir, &server).unwrap_err());
         assert!(error.contains("xz: its SHA-256 is"), "{error}");
         assert_eq!(starts(&server, INITRAMFS), expected);
     }
-    assert!(!folder.path().join("guests").exists());
+    assert!(!dir.path().join("guests").exists());
 }
 
 #[test]
@@ -141,8 +141,8 @@ fn progress_has_sizes_and_is_sparse() {
         ("v1.12.11/initramfs-amd64.xz", SYSTEM.into()),
     ];
     let url = crate::test_server::serve(files) + "/";
-    let folder = TempDir::new().unwrap();
-    let cache = Cache::at(folder.path().into()).unwrap();
+    let dir = TempDir::new().unwrap();
+    let cache = Cache::at(dir.path().into()).unwrap();
     let (lines, began) = (Mutex::new(Vec::new()), Instant::now());
     let progress = |line: &str| lines.lock().unwrap().push(line.to_owned());
     TalosFiles::ensure(&cache, VERSION, &url, &progress).unwrap();
@@ -152,11 +152,11 @@ fn progress_has_sizes_and_is_sparse() {
 }
 
 #[test]
-fn a_folder_is_checked_as_far_as_it_allows() {
-    let folder = TempDir::new().unwrap();
+fn a_dir_is_checked_as_far_as_it_allows() {
+    let dir = TempDir::new().unwrap();
     let after_writing = |name: &str, bytes: &[u8]| {
-        fs::write(folder.path().join(name), bytes).unwrap();
-        let files = TalosFiles::in_folder(folder.path());
+        fs::write(dir.path().join(name), bytes).unwrap();
+        let files = TalosFiles::in_dir(dir.path());
         files.map(|it| it.digest).map_err(|error| error.to_string())
     };
     let missing = after_writing(KERNEL, b"kernel").unwrap_err();
@@ -168,7 +168,7 @@ fn a_folder_is_checked_as_far_as_it_allows() {
     assert!(wrong.contains("initramfs-amd64.xz is "), "{wrong}");
     assert_ne!(after_writing(INITRAMFS, SYSTEM).unwrap(), altered);
 
-    let relative = TalosFiles::in_folder(Path::new("absent")).unwrap_err();
+    let relative = TalosFiles::in_dir(Path::new("absent")).unwrap_err();
     assert!(relative.to_string().contains("no file /"), "{relative}");
 }
 
@@ -183,17 +183,17 @@ fn a_release_that_the_pinned_talosctl_does_not_know_brings_its_own() {
         Some(INITRAMFS) => ok(SYSTEM),
         _ => ok(b"program"),
     });
-    let folder = TempDir::new().unwrap();
-    let cache = Cache::at(folder.path().into()).unwrap();
+    let dir = TempDir::new().unwrap();
+    let cache = Cache::at(dir.path().into()).unwrap();
     let talosctl = |version: &str| {
         let files = TalosFiles::ensure(&cache, version.parse().unwrap(), &server.url, &|_| ());
         files.unwrap().talosctl()
     };
     assert_eq!(talosctl("1.13"), None);
-    let program = talosctl("1.14").unwrap();
+    let binary = talosctl("1.14").unwrap();
     assert_eq!(
-        program.metadata().unwrap().permissions().mode() & 0o111,
+        binary.metadata().unwrap().permissions().mode() & 0o111,
         0o111
     );
-    assert_eq!(fs::read(program).unwrap(), b"program");
+    assert_eq!(fs::read(binary).unwrap(), b"program");
 }

@@ -25,18 +25,18 @@ pub fn install(client: &Path, package: Package, build: &Build) -> Result<()> {
             .args(["create", "-y", "-q", "-p", "./env"])
             .args(["--override-channels", "-c", "conda-forge", "--no-deps"])
             .arg(format!("{}=={}", package.name, package.version))
-            // The client's own folders may belong to root, and should not grow on our account.
+            // The client's own directories may belong to root, and should not grow on our account.
             .env("CONDA_PKGS_DIRS", "./packages")
             .env("MAMBA_ROOT_PREFIX", "./root")
             .env("CONDA_REGISTER_ENVS", "false"),
         command::LENGTHY,
     )?;
     for tool in package.tools() {
-        let program = build.output.join(tool.name());
+        let binary = build.output.join(tool.name());
         // A copy, as the client may have linked to its package cache.
-        fs::copy(build.scratch.join("env/bin").join(tool.name()), &program)
+        fs::copy(build.scratch.join("env/bin").join(tool.name()), &binary)
             .with_context(|| format!("cannot copy {} out of {package}", tool.name()))?;
-        fs::set_permissions(program, Permissions::from_mode(0o755))?;
+        fs::set_permissions(binary, Permissions::from_mode(0o755))?;
     }
     Ok(())
 }

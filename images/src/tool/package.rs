@@ -39,7 +39,7 @@ impl Package {
 
     pub fn slot(self) -> Slot {
         Slot {
-            shelf: "tools",
+            section: "tools",
             name: format!("{}-{}", self.name, self.version),
         }
     }

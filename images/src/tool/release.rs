@@ -21,8 +21,8 @@ const PINNED: [(&str, &str); 1] = [(
 
 pub struct Release {
     tool: Tool,
-    /// The URL of the folder that holds the next two.
-    folder: String,
+    /// The URL of the directory that holds the next two.
+    dir: String,
     /// The program itself, or a `.tar.gz` with the program in it.
     asset: String,
     checksums: String,
@@ -31,7 +31,7 @@ pub struct Release {
 impl Release {
     pub fn of(tool: Tool) -> Self {
         let (name, version) = (tool.name(), tool.version());
-        let (folder, asset, checksums) = match tool {
+        let (dir, asset, checksums) = match tool {
             Tool::Kubelet
             | Tool::KubeApiserver
             | Tool::KubeControllerManager
@@ -69,7 +69,7 @@ impl Release {
         };
         Self {
             tool,
-            folder,
+            dir,
             asset,
             checksums,
         }
@@ -79,13 +79,13 @@ impl Release {
         let asset = build.scratch.join(&self.asset);
         download::verified(&self.url(&self.asset), &self.sha256()?, &asset)?;
 
-        let program = build.output.join(self.tool.name());
+        let binary = build.output.join(self.tool.name());
         if self.asset.ends_with(".tar.gz") {
-            extract(&asset, &program).with_context(|| format!("cannot unpack {}", self.asset))?;
+            extract(&asset, &binary).with_context(|| format!("cannot unpack {}", self.asset))?;
         } else {
-            fs::rename(asset, &program)?;
+            fs::rename(asset, &binary)?;
         }
-        Ok(fs::set_permissions(program, Permissions::from_mode(0o755))?)
+        Ok(fs::set_permissions(binary, Permissions::from_mode(0o755))?)
     }
 
     fn sha256(&self) -> Result<String> {
@@ -99,15 +99,15 @@ impl Release {
     }
 
     fn url(&self, file: &str) -> String {
-        format!("{}/{file}", self.folder)
+        format!("{}/{file}", self.dir)
     }
 }
 
-fn extract(archive: &Path, program: &Path) -> Result<()> {
+fn extract(archive: &Path, binary: &Path) -> Result<()> {
     for file in tar::Archive::new(GzDecoder::new(File::open(archive)?)).entries()? {
         let mut file = file?;
-        if file.header().entry_type().is_file() && file.path()?.file_name() == program.file_name() {
-            io::copy(&mut file, &mut File::create(program)?)?;
+        if file.header().entry_type().is_file() && file.path()?.file_name() == binary.file_name() {
+            io::copy(&mut file, &mut File::create(binary)?)?;
             return Ok(());
         }
     }

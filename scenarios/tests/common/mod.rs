@@ -7,7 +7,7 @@ use libtest_mimic::Trial;
 /// Before nextest's own limit, so that the evidence is saved.
 const DEADLINE: &str = "25m";
 
-/// The test `GUEST::NAME`, which leaves its report and evidence in the folder `NAME` of `out`.
+/// The test `GUEST::NAME`, which leaves its report and evidence in the directory `NAME` of `out`.
 pub fn trial(name: &str, guest: &str, flags: &[&str], out: &Path) -> Trial {
     let out = out.join(name).display().to_string();
     let fixed = [

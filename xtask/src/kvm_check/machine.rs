@@ -1,4 +1,4 @@
-//! The emulated machine. It sees the host's files, and can write to one folder of them.
+//! The emulated machine. It sees the host's files, and can write to one directory of them.
 
 use std::{
     env,
@@ -22,24 +22,24 @@ const HARDWARE: &str = "-machine q35 -accel tcg -smp 1 -m 12G -nodefaults -displ
     -fxsr-opt,-misalignsse,-osvw,-topoext,-nrip-save,-xsavec";
 const KERNEL_ARGS: &str = "console=ttyS0 quiet panic=-1 mitigations=off";
 
-/// The folders of the kernel's modules that hold KVM, 9p and all that those need.
+/// The directories of the kernel's modules that hold KVM, 9p and all that those need.
 const MODULES: &str = "arch/x86/kvm virt drivers/virtio drivers/crypto/ccp drivers/char/hw_random \
     net/9p fs/9p fs/netfs fs/fscache fs/overlayfs";
 
 pub struct Machine {
-    folder: PathBuf,
+    dir: PathBuf,
     /// In QEMU 7.2's AMD-V, the inner guest's programs crash.
     trixie: PathBuf,
     bookworm: PathBuf,
 }
 
 impl Machine {
-    pub fn prepare(folder: &Path) -> Result<Machine> {
-        fs::create_dir_all(folder)?;
+    pub fn prepare(dir: &Path) -> Result<Machine> {
+        fs::create_dir_all(dir)?;
         Ok(Machine {
-            trixie: packages::unpack(folder, "trixie", "qemu-system-x86")?,
-            bookworm: packages::unpack(folder, "bookworm", "linux-image-amd64 busybox-static")?,
-            folder: folder.to_owned(),
+            trixie: packages::unpack(dir, "trixie", "qemu-system-x86")?,
+            bookworm: packages::unpack(dir, "bookworm", "linux-image-amd64 busybox-static")?,
+            dir: dir.to_owned(),
         })
     }
 
@@ -80,7 +80,7 @@ impl Machine {
     }
 
     fn initramfs(&self, release: &str, job: &str) -> Result<PathBuf> {
-        let tree = tempfile::tempdir_in(&self.folder)?;
+        let tree = tempfile::tempdir_in(&self.dir)?;
         let (tree, busybox) = (tree.path(), self.bookworm.join("bin/busybox"));
         fs::copy(&busybox, tree.join("busybox"))?;
         fs::write(tree.join("job"), job)?;
@@ -92,7 +92,7 @@ impl Machine {
         copy.current_dir(&self.bookworm).args(["-r", "--parents"]);
         output(copy.args(modules).arg(tree))?;
 
-        let archive = self.folder.join("initramfs.cpio");
+        let archive = self.dir.join("initramfs.cpio");
         let mut pack = Command::new("sh");
         pack.args(["-c", r#"find . | ./busybox cpio -o -H newc >"$0""#]);
         output(pack.arg(&archive).current_dir(tree))?;

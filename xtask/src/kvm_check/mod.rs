@@ -20,7 +20,7 @@ const LAB: &str = "from: management
 controlPlanes: {cpus: 1, memory: 3GiB}
 workers: {join: management, cpus: 1}";
 
-/// The first boots the lab and freezes it, and the second restores it.
+/// The first boots the lab and takes its snapshot, and the second restores it.
 const RUNS: [(&str, &str); 2] = [
     (
         "cold",
@@ -41,9 +41,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     Tool::Talosctl.ensure(&cache, &crate::report)?;
     let muster = build_muster()?;
 
-    let folder = crate::root().canonicalize()?.join("target/kvm-check");
-    let machine = Machine::prepare(&folder)?;
-    let results = folder.join("results");
+    let dir = crate::root().canonicalize()?.join("target/kvm-check");
+    let machine = Machine::prepare(&dir)?;
+    let results = dir.join("results");
     if results.exists() {
         fs::remove_dir_all(&results)?;
     }

@@ -1,4 +1,4 @@
-//! Unpacks Debian's packages into a folder, with the host's apt but without root.
+//! Unpacks Debian's packages into a directory, with the host's apt but without root.
 
 use std::{
     fs,
@@ -24,8 +24,8 @@ Dir::Etc::SourceParts /nonexistent;
 ";
 
 /// Returns `folder/SUITE`, which holds the packages and all that they depend on.
-pub fn unpack(folder: &Path, suite: &str, packages: &str) -> Result<PathBuf> {
-    let unpacked = folder.join(suite);
+pub fn unpack(dir: &Path, suite: &str, packages: &str) -> Result<PathBuf> {
+    let unpacked = dir.join(suite);
     if unpacked.exists() {
         return Ok(unpacked);
     }
@@ -34,7 +34,7 @@ pub fn unpack(folder: &Path, suite: &str, packages: &str) -> Result<PathBuf> {
         "Debian's keys are missing: install the package debian-archive-keyring"
     );
     crate::report(&format!("fetching {packages} from Debian {suite}"));
-    let state = tempfile::tempdir_in(folder)?;
+    let state = tempfile::tempdir_in(dir)?;
     let state = state.path();
     for part in ["lists/partial", "archives/partial", "root"] {
         fs::create_dir_all(state.join(part))?;

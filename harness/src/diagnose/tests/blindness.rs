@@ -32,8 +32,8 @@ fn roots(source: &str) -> Vec<String> {
 fn it_imports_only_observations_and_words() {
     let sample = "use crate::{a::{b, c}, d};\nlet x = crate::e::f();";
     assert_eq!(roots(sample), ["a", "d", "e"]);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/diagnose");
-    let files = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/diagnose");
+    let files = fs::read_dir(dir).unwrap().map(|it| it.unwrap().path());
     let files = Vec::from_iter(files.filter(|path| path.is_file()));
     assert!(files.len() > 1);
     for path in files {

@@ -77,7 +77,7 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("talos/vip-wrong-interface.name", &["worker-1 api-reached vip-wrong-interface"], &["no route to host", "eth1, which does not exist"]),
 ];
 
-fn shelf() -> PathBuf {
+fn section() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/recordings")
 }
 
@@ -88,13 +88,13 @@ fn replay(case: &str, mut look: impl FnMut(&Timeline, Duration, &Event)) {
         timeline.add(at, &event);
         look(&timeline, at, &event);
     };
-    recording::read(&shelf().join(case), hear).unwrap();
+    recording::read(&section().join(case), hear).unwrap();
 }
 
 #[test]
 fn each_recording_gives_its_findings() {
     for (case, expected, phrases) in CASES {
-        let findings = findings_in(&shelf().join(case)).unwrap();
+        let findings = findings_in(&section().join(case)).unwrap();
         let found = findings
             .iter()
             .map(|it| format!("{} {} {}", it.node, it.stage, it.cause));
@@ -214,14 +214,16 @@ fn a_token_job_that_failed_and_was_deleted_is_still_the_cause() {
 
 #[test]
 fn a_run_that_was_killed_is_diagnosed_as_it_was_left() {
-    let whole = shelf().join("debian/undersized-disk").join(recording::FILE);
-    let (whole, folder) = (
+    let whole = section()
+        .join("debian/undersized-disk")
+        .join(recording::FILE);
+    let (whole, dir) = (
         fs::read_to_string(whole).unwrap(),
         tempfile::tempdir().unwrap(),
     );
     let (start, _) = whole.split_once(r#""event":"diagnosed""#).unwrap();
-    fs::write(folder.path().join(recording::FILE), start).unwrap();
-    let findings = findings_in(folder.path()).unwrap();
+    fs::write(dir.path().join(recording::FILE), start).unwrap();
+    let findings = findings_in(dir.path()).unwrap();
     assert_eq!(
         Vec::from_iter(findings.iter().map(|it| it.cause)),
         [Cause::UndersizedDisk]
@@ -241,17 +243,17 @@ fn every_cause_is_documented_and_all_but_a_panic_are_recorded() {
 
 #[test]
 fn a_recording_whose_time_runs_backwards_is_still_diagnosed() {
-    let whole = shelf().join("debian/ntp-dead").join(recording::FILE);
+    let whole = section().join("debian/ntp-dead").join(recording::FILE);
     let whole = fs::read_to_string(whole).unwrap();
     let backwards = whole.lines().enumerate().map(|(number, line)| {
         let (_, rest) = line.split_once(',').unwrap();
         format!("{{\"at_s\":{},{rest}\n", 10_000 - number)
     });
-    let folder = tempfile::tempdir().unwrap();
+    let dir = tempfile::tempdir().unwrap();
     fs::write(
-        folder.path().join(recording::FILE),
+        dir.path().join(recording::FILE),
         String::from_iter(backwards),
     )
     .unwrap();
-    assert!(!findings_in(folder.path()).unwrap().is_empty());
+    assert!(!findings_in(dir.path()).unwrap().is_empty());
 }

@@ -35,7 +35,7 @@ fn a_token_keeps_its_id_and_has_one_fingerprint_in_every_form() {
 
 #[test]
 fn a_private_key_goes_however_it_is_written_and_its_certificate_stays() {
-    let Identity { certificate, key } = Identity::new_authority().unwrap();
+    let Identity { certificate, key } = Identity::new_ca().unwrap();
     let redactor = Redactor::new().unwrap();
     let kubeconfig = format!("client-key-data: {}\n", encode(&key));
     let logged: String = key.lines().map(|it| format!("stdout F {it}\n")).collect();
@@ -153,22 +153,16 @@ fn a_real_talos_configuration_loses_every_secret_of_its_bundle_and_its_patch() {
     use muster_images::{Cache, Tool};
 
     let talosctl = Tool::Talosctl.ensure(&Cache::from_env().unwrap(), &|_| ());
-    let (talosctl, folder) = (talosctl.unwrap(), tempfile::tempdir().unwrap());
-    std::fs::write(folder.path().join("patch.yaml"), USERS_PATCH).unwrap();
+    let (talosctl, dir) = (talosctl.unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(dir.path().join("patch.yaml"), USERS_PATCH).unwrap();
     let config = "gen config a https://127.0.0.1:6443 --with-secrets secrets.yaml \
                   --config-patch @patch.yaml";
     for words in ["gen secrets", config] {
         let mut command = std::process::Command::new(&talosctl);
-        command.args(words.split(' ')).current_dir(&folder);
-        assert!(
-            command
-                .env("HOME", folder.path())
-                .status()
-                .unwrap()
-                .success()
-        );
+        command.args(words.split(' ')).current_dir(&dir);
+        assert!(command.env("HOME", dir.path()).status().unwrap().success());
     }
-    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    let read = |name| std::fs::read_to_string(dir.path().join(name)).unwrap();
     let (config, redactor) = (read("controlplane.yaml"), Redactor::new().unwrap());
     redactor.learn_fields(&Value::Array(serde_saphyr::from_multiple(&config).unwrap()));
     let (clean, bundle) = (redactor.text(&config), read("secrets.yaml"));

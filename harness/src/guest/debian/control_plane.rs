@@ -41,11 +41,11 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         "kube-scheduler",
     ] {
         let name = format!("{pod}.yaml");
-        let folder = match pod {
+        let dir = match pod {
             "etcd" if spec.etcd_waits => "etc/kubernetes",
             _ => "etc/kubernetes/manifests",
         };
-        files.insert(format!("{folder}/{name}"), fill(template(&name), &values));
+        files.insert(format!("{dir}/{name}"), fill(template(&name), &values));
     }
     files.insert(
         "etc/kubernetes/audit/policy.yaml".to_owned(),
@@ -65,14 +65,14 @@ fn credentials(node: NodeId, spec: &ControlPlaneSpec) -> Result<Vec<(&'static st
         address_of(node).to_string(),
         "kubernetes.default.svc".to_owned(),
     ];
-    let serving = secrets.authority.issue("kube-apiserver", None, &hosts)?;
+    let serving = secrets.ca.issue("kube-apiserver", None, &hosts)?;
     let kubelet_client = secrets
-        .authority
+        .ca
         .issue("kube-apiserver-kubelet-client", None, &[])?;
     let local = format!("https://127.0.0.1:{API_PORT}");
     let kubeconfig = |user| anyhow::Ok(secrets.credentials(user, None)?.kubeconfig(&local));
     Ok(vec![
-        ("ca.key", secrets.authority.key.clone()),
+        ("ca.key", secrets.ca.key.clone()),
         ("apiserver.crt", serving.certificate),
         ("apiserver.key", serving.key),
         ("kubelet-client.crt", kubelet_client.certificate),

@@ -7,7 +7,6 @@ mod tests;
 use std::{collections::BTreeMap, fs::File, path::Path};
 
 use anyhow::Result;
-pub use control_plane::AUDIT_POLICY;
 use include_dir::{Dir, include_dir};
 use muster_images::DebianGuest;
 
@@ -19,6 +18,7 @@ use crate::{
     terms::Stage,
     vm::Boot,
 };
+pub use control_plane::AUDIT_POLICY;
 
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/debian");
 
@@ -48,11 +48,11 @@ pub const RESTART_KUBELET: &str = "killall kubelet; true";
 
 pub const FLUSH_DISK: &str = "sync";
 
-/// The definitions, an empty line, and the pods' log folders.
+/// The definitions, an empty line, and the pods' log directories.
 pub const STATIC_PODS: &str =
     "ls /etc/kubernetes/manifests; echo; ls /var/log/pods 2>/dev/null; true";
 
-/// A folder of static pods that exists only once [`LINK_LATE_MANIFESTS`] has run.
+/// A directory of static pods that exists only once [`LINK_LATE_MANIFESTS`] has run.
 pub const LATE_MANIFESTS: &str = "/etc/kubernetes/late-manifests";
 pub const LINK_LATE_MANIFESTS: &str = "ln -sfn manifests /etc/kubernetes/late-manifests";
 
@@ -63,17 +63,17 @@ pub const POD_LOGS: &str = "tail -v -n 200 /var/log/pods/*/*/*.log 2>/dev/null; 
 
 const CONFIG_DISK: &str = "config.tar";
 
-/// A restored VM must find disks of the size it was frozen with.
+/// A restored VM must find disks of the size it was snapshotted with.
 const CONFIG_DISK_BLOCK: u64 = 1 << 20;
 
 /// By path in the guest.
 pub type Files = BTreeMap<String, String>;
 
-/// Writes the node's configuration disk, a tar archive, into `folder`, and the same as text.
-pub fn prepare(guest: &DebianGuest, node: &NodeSpec, folder: &Path) -> Result<Boot> {
+/// Writes the node's configuration disk, a tar archive, into `dir`, and the same as text.
+pub fn prepare(guest: &DebianGuest, node: &NodeSpec, dir: &Path) -> Result<Boot> {
     let files = files(node)?;
-    private::write(&folder.join(CONFIG), listing(&files))?;
-    let config = folder.join(CONFIG_DISK);
+    private::write(&dir.join(CONFIG), listing(&files))?;
+    let config = dir.join(CONFIG_DISK);
     let mut archive = tar::Builder::new(File::create(&config)?);
     for (path, text) in files {
         let mut header = tar::Header::new_ustar();
@@ -132,7 +132,7 @@ pub fn stage_on_console(line: &str) -> Option<Stage> {
 pub fn files(node: &NodeSpec) -> Result<Files> {
     let join = &node.join;
     let bootstrap = Credentials {
-        authority: join.authority.clone(),
+        ca: join.ca.clone(),
         user: User::Token(join.token.reveal()),
     };
     let mut flags = Vec::from(KUBELET_FLAGS.map(str::to_owned));
@@ -157,7 +157,7 @@ pub fn files(node: &NodeSpec) -> Result<Files> {
                 "etc/kubernetes/bootstrap-kubeconfig",
                 bootstrap.kubeconfig(&join.server),
             ),
-            ("etc/kubernetes/pki/ca.crt", join.authority.clone()),
+            ("etc/kubernetes/pki/ca.crt", join.ca.clone()),
         ]
         .map(|(path, text)| (path.to_owned(), text)),
     );

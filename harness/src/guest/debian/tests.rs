@@ -23,14 +23,14 @@ fn prepared() -> (Boot, Files, String) {
         rootfs: "rootfs".into(),
         digest: String::new(),
     };
-    let folder = tempfile::tempdir().unwrap();
-    let boot = prepare(&guest, node, folder.path()).unwrap();
+    let dir = tempfile::tempdir().unwrap();
+    let boot = prepare(&guest, node, dir.path()).unwrap();
     let mut disk = tar::Archive::new(File::open(&boot.read_only_disks[1]).unwrap());
     let files = disk.entries().unwrap().map(Result::unwrap).map(|entry| {
         let path = entry.path().unwrap().display().to_string();
         (path, io::read_to_string(entry).unwrap())
     });
-    let listing = fs::read_to_string(folder.path().join(CONFIG)).unwrap();
+    let listing = fs::read_to_string(dir.path().join(CONFIG)).unwrap();
     (boot, files.collect(), listing)
 }
 
@@ -58,12 +58,12 @@ fn a_flags_value_is_one_argument_of_the_kubelet_and_nothing_else() {
         .replace("/usr/bin/", "./")
         .replace("/etc/kubernetes/", "./");
     let stubs = r#"supervise() { printf '[%s]' "$@"; }; port() { echo said; }"#;
-    let folder = tempfile::tempdir().unwrap();
+    let dir = tempfile::tempdir().unwrap();
     let flags = files.into_values().collect::<String>();
-    fs::write(folder.path().join("kubelet-flags"), flags).unwrap();
+    fs::write(dir.path().join("kubelet-flags"), flags).unwrap();
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{stubs}\n{body}\nwait")]);
-    assert!(shell.current_dir(&folder).status().unwrap().success());
-    let said = fs::read_to_string(folder.path().join("said")).unwrap();
+    assert!(shell.current_dir(&dir).status().unwrap().success());
+    let said = fs::read_to_string(dir.path().join("said")).unwrap();
     assert!(said.ends_with(&format!("][--x={VALUE}]")), "{said}");
 }

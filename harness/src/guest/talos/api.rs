@@ -42,45 +42,45 @@ pub struct NodeApi {
     talosctl: Talosctl,
     network: Network,
     node: NodeId,
-    folder: PathBuf,
+    dir: PathBuf,
     forward: Forward,
 }
 
 impl NodeApi {
-    /// Writes an administrator's talosconfig into the node's `folder`, and sends nothing yet.
+    /// Writes an administrator's talosconfig into the node's `dir`, and sends nothing yet.
     pub async fn open(
         talosctl: &Talosctl,
         network: &Network,
         node: &NodeSpec,
-        folder: &Path,
+        dir: &Path,
     ) -> Result<NodeApi> {
         let (_, server) = watch::channel(Some(endpoint(node.id)));
         // In maintenance mode, Talos takes a configuration from anyone.
         let forward = network.forward_for(peer::is_this_user, server).await?;
-        let authority = &node.join.talos_secrets()?.authority;
-        let admin = authority.issue("admin", Some("os:admin"), &[])?;
+        let ca = &node.join.talos_secrets()?.ca;
+        let admin = ca.issue("admin", Some("os:admin"), &[])?;
         let encode = |pem: &String| BASE64_STANDARD.encode(pem);
         // The node is named, so that talosctl never holds an address of the lab.
         let context = json!({
             "endpoints": [forward.address()],
             "nodes": [node.id],
-            "ca": encode(&authority.certificate),
+            "ca": encode(&ca.certificate),
             "crt": encode(&admin.certificate),
             "key": encode(&admin.key),
         });
         let talosconfig = json!({"context": "lab", "contexts": {"lab": context}});
-        private::write(&folder.join(TALOSCONFIG), format!("{talosconfig:#}\n"))?;
+        private::write(&dir.join(TALOSCONFIG), format!("{talosconfig:#}\n"))?;
         Ok(NodeApi {
             talosctl: talosctl.clone(),
             network: network.clone(),
             node: node.id,
-            folder: folder.to_owned(),
+            dir: dir.to_owned(),
             forward,
         })
     }
 
     pub fn talosconfig(&self) -> PathBuf {
-        self.folder.join(TALOSCONFIG)
+        self.dir.join(TALOSCONFIG)
     }
 
     /// Gives the node its configuration in maintenance mode, unless it has one from an earlier boot.
@@ -129,7 +129,7 @@ impl NodeApi {
         Ok(())
     }
 
-    /// Hands a running node the configuration in its folder.
+    /// Hands a running node the configuration in its directory.
     pub async fn reconfigure(&self, journal: &Journal) -> Result<()> {
         let apply = format!("apply-config --mode no-reboot --file {CONFIG}");
         self.insist(&apply, journal).await.map(drop)
@@ -154,7 +154,7 @@ impl NodeApi {
         resources::events(self.node, &listing)
     }
 
-    /// The static pods that are defined, and a listing of the pods' log folders.
+    /// The static pods that are defined, and a listing of the pods' log directories.
     pub async fn static_pods(&self) -> Result<(BTreeSet<String>, String)> {
         let defined = resources::ids(&self.get("staticpods").await?);
         Ok((defined, self.call("list /var/log/pods").await?))
@@ -185,8 +185,8 @@ impl NodeApi {
     }
 
     pub async fn pod_logs(&self) -> Result<String> {
-        let archive = self.folder.join("pods.tar.gz");
-        let mut copy = self.talosctl.command(&self.folder);
+        let archive = self.dir.join("pods.tar.gz");
+        let mut copy = self.talosctl.command(&self.dir);
         copy.args(["--talosconfig", TALOSCONFIG, "copy", "/var/log/pods", "-"])
             .stdout(File::create(&archive)?)
             .stderr(Stdio::null());
@@ -222,7 +222,7 @@ impl NodeApi {
     async fn call(&self, arguments: &str) -> Result<String> {
         let verb = arguments.split(' ').next().unwrap_or_default();
         let arguments = format!("{arguments} --talosconfig {TALOSCONFIG}");
-        let answer = self.talosctl.run(&self.folder, &arguments).await;
+        let answer = self.talosctl.run(&self.dir, &arguments).await;
         answer.with_context(|| verb.to_owned())
     }
 }

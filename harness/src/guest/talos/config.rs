@@ -60,24 +60,24 @@ pub struct Patch {
 
 impl Configurer {
     /// The node's configuration, which `talosctl validate` has accepted. It starts `late_cpus`
-    /// that the kernel left off. `folder` is for scratch.
-    pub async fn config(&self, node: &NodeSpec, late_cpus: u8, folder: &Path) -> Result<String> {
+    /// that the kernel left off. `dir` is for scratch.
+    pub async fn config(&self, node: &NodeSpec, late_cpus: u8, dir: &Path) -> Result<String> {
         let secrets = node.join.talos_secrets()?;
-        let mut config = self.base(node, secrets, folder).await?;
+        let mut config = self.base(node, secrets, dir).await?;
         for Patch { label, text } in self.patches(node, late_cpus)? {
             // A patch can only delete what is there, and a tenant's worker has just one document.
             if deletes_hostname(&text) && !config.contains("kind: HostnameConfig") {
                 config += GENERATED_HOSTNAME;
             }
-            private::write(&folder.join("base.yaml"), &config)?;
-            private::write(&folder.join("patch.yaml"), text)?;
+            private::write(&dir.join("base.yaml"), &config)?;
+            private::write(&dir.join("patch.yaml"), text)?;
             let patch = "machineconfig patch base.yaml --patch @patch.yaml";
-            config = (self.talosctl.run(folder, patch).await)
+            config = (self.talosctl.run(dir, patch).await)
                 .with_context(|| format!("cannot apply {label} to {}", node.id))?;
         }
-        private::write(&folder.join("base.yaml"), &config)?;
+        private::write(&dir.join("base.yaml"), &config)?;
         let validate = "validate --mode metal --config base.yaml";
-        (self.talosctl.run(folder, validate).await)
+        (self.talosctl.run(dir, validate).await)
             .with_context(|| format!("Talos would refuse the configuration of {}", node.id))?;
         check_identity(node, &config)?;
         Ok(config)
@@ -87,11 +87,11 @@ impl Configurer {
         format!("v1.{}", self.version.minor().min(NEWEST_CONTRACT))
     }
 
-    async fn base(&self, node: &NodeSpec, secrets: &Secrets, folder: &Path) -> Result<String> {
+    async fn base(&self, node: &NodeSpec, secrets: &Secrets, dir: &Path) -> Result<String> {
         let (server, kubernetes) = (&node.join.server, self.version.kubernetes());
         match &secrets.origin {
             Origin::Bundle(bundle) => {
-                private::write(&folder.join("secrets.yaml"), bundle)?;
+                private::write(&dir.join("secrets.yaml"), bundle)?;
                 let kind = match node.id.role {
                     Role::ControlPlane => "controlplane",
                     Role::Worker => "worker",
@@ -104,7 +104,7 @@ impl Configurer {
                     self.contract(),
                     self.installer(),
                 );
-                self.talosctl.run(folder, &generate).await
+                self.talosctl.run(dir, &generate).await
             }
             Origin::Hosted {
                 host,
@@ -120,8 +120,8 @@ impl Configurer {
                     ("GATEWAY", &GATEWAY.to_string()),
                     ("KUBERNETES_VERSION", kubernetes),
                     ("INSTALLER", &self.installer()),
-                    ("MACHINE_CA", &encoded(&secrets.authority.certificate)),
-                    ("CLUSTER_CA", &encoded(&node.join.authority)),
+                    ("MACHINE_CA", &encoded(&secrets.ca.certificate)),
+                    ("CLUSTER_CA", &encoded(&node.join.ca)),
                     ("MACHINE_TOKEN", &quoted(&secrets.machine_token)),
                     ("CLUSTER_ID", &quoted(cluster_id)),
                     ("CLUSTER_SECRET", &quoted(cluster_secret)),

@@ -20,8 +20,8 @@ const EFI_SYSTEM: u128 = 0x28732ac1_1ff8_d211_ba4b_00a0c93ec93b;
 const BIOS_BOOT: u128 = 0x48616821_4964_6f6e_744e_656564454649;
 const LINUX_DATA: u128 = 0xaf3dc60f_8384_7247_8e79_3d69d8477de4;
 
-/// Writes a sparse raw image into `folder`. `None` if the installer would not fit on such a disk.
-pub fn as_installed(version: TalosVersion, size: Size, folder: &Path) -> Result<Option<PathBuf>> {
+/// Writes a sparse raw image into `dir`. `None` if the installer would not fit on such a disk.
+pub fn as_installed(version: TalosVersion, size: Size, dir: &Path) -> Result<Option<PathBuf>> {
     let boot_mib = if version.minor() >= 11 { 2000 } else { 1000 };
     let partitions = [
         ("EFI", EFI_SYSTEM, 100),
@@ -33,7 +33,7 @@ pub fn as_installed(version: TalosVersion, size: Size, folder: &Path) -> Result<
     if size.as_mib() < partitions.iter().map(|(.., mib)| mib).sum::<u64>() + 2 {
         return Ok(None);
     }
-    let path = folder.join("installed.raw");
+    let path = dir.join("installed.raw");
     let write = || {
         let mut disk = File::create(&path)?;
         disk.set_len(size.bytes())?;
@@ -68,8 +68,8 @@ mod tests {
     use super::*;
 
     fn layout(version: &str, size: Size) -> Option<Vec<(String, u64)>> {
-        let folder = tempfile::tempdir().unwrap();
-        let path = as_installed(version.parse().unwrap(), size, folder.path()).unwrap()?;
+        let dir = tempfile::tempdir().unwrap();
+        let path = as_installed(version.parse().unwrap(), size, dir.path()).unwrap()?;
         let table = GPT::find_from(&mut File::open(path).unwrap()).unwrap();
         let used = table.iter().filter(|(_, entry)| entry.is_used());
         let describe = |(_, entry): (_, &GPTPartitionEntry)| {

@@ -16,10 +16,7 @@ pub mod trustd;
 use std::{path::Path, time::Duration};
 
 use anyhow::Result;
-pub use config::{Configurer, Patch, Patches, TEMPLATES};
 use muster_images::TalosFiles;
-pub use secrets::{Origin, Secrets};
-pub use talosctl::Talosctl;
 
 use super::{CONFIG, NodeSpec};
 use crate::{
@@ -27,6 +24,9 @@ use crate::{
     terms::{Accel, MachineSize},
     vm::Boot,
 };
+pub use config::{Configurer, Patch, Patches, TEMPLATES};
+pub use secrets::{Origin, Secrets};
+pub use talosctl::Talosctl;
 
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
 /// The tenant's snapshot is made from the management cluster's, so the two ages add up.
@@ -61,17 +61,17 @@ pub fn boot(files: &TalosFiles, accel: Accel) -> Boot {
 }
 
 impl Talos {
-    /// Writes the node's configuration into `folder`, and a first state of its disk.
+    /// Writes the node's configuration into `dir`, and a first state of its disk.
     pub async fn prepare(
         &self,
         accel: Accel,
         node: &NodeSpec,
         size: MachineSize,
-        folder: &Path,
+        dir: &Path,
     ) -> Result<Boot> {
-        self.write_config(accel, node, size, folder).await?;
+        self.write_config(accel, node, size, dir).await?;
         Ok(Boot {
-            first_disk: disk::as_installed(self.configurer.version, size.disk, folder)?,
+            first_disk: disk::as_installed(self.configurer.version, size.disk, dir)?,
             ..boot(&self.files, accel)
         })
     }
@@ -81,13 +81,13 @@ impl Talos {
         accel: Accel,
         node: &NodeSpec,
         size: MachineSize,
-        folder: &Path,
+        dir: &Path,
     ) -> Result<()> {
         let late_cpus = match accel {
             Accel::Tcg => size.cpus.saturating_sub(1),
             Accel::Kvm => 0,
         };
-        let config = self.configurer.config(node, late_cpus, folder).await?;
-        private::write(&folder.join(CONFIG), config)
+        let config = self.configurer.config(node, late_cpus, dir).await?;
+        private::write(&dir.join(CONFIG), config)
     }
 }

@@ -13,7 +13,7 @@ use crate::{guest::ManagementSecrets, pki::Identity};
 #[derive(Serialize, Deserialize)]
 pub struct Secrets {
     /// Signs the certificates of the Talos API.
-    pub authority: Identity,
+    pub ca: Identity,
     /// A worker shows it to get such a certificate.
     pub machine_token: String,
     pub origin: Origin,
@@ -33,9 +33,9 @@ pub enum Origin {
 }
 
 impl Configurer {
-    pub async fn new_secrets(&self, folder: &Path) -> Result<ManagementSecrets> {
+    pub async fn new_secrets(&self, dir: &Path) -> Result<ManagementSecrets> {
         let generate = format!("gen secrets --talos-version {} -o -", self.contract());
-        let bundle = self.talosctl.run(folder, &generate).await?;
+        let bundle = self.talosctl.run(dir, &generate).await?;
         read_bundle(bundle).context("cannot read the secrets that talosctl made")
     }
 }
@@ -55,11 +55,11 @@ fn read_bundle(bundle: String) -> Result<ManagementSecrets> {
         })
     };
     Ok(ManagementSecrets {
-        authority: identity("k8s")?,
+        ca: identity("k8s")?,
         service_account_key: pem("/certs/k8sserviceaccount/key")?,
         token: (text("/secrets/bootstraptoken")?.parse()).map_err(|why| anyhow!("{why}"))?,
         talos: Some(Arc::new(Secrets {
-            authority: identity("os")?,
+            ca: identity("os")?,
             machine_token: text("/trustdinfo/token")?.to_owned(),
             origin: Origin::Bundle(bundle),
         })),

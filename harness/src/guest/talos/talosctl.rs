@@ -11,16 +11,16 @@ use crate::host::process;
 pub struct Talosctl(pub PathBuf);
 
 impl Talosctl {
-    /// `folder` is its home and its working folder, so arguments name files without a path.
-    pub fn command(&self, folder: &Path) -> Command {
+    /// `dir` is its home and its working directory, so arguments name files without a path.
+    pub fn command(&self, dir: &Path) -> Command {
         let mut command = process::command(&self.0);
-        command.env_clear().env("HOME", folder).current_dir(folder);
+        command.env_clear().env("HOME", dir).current_dir(dir);
         command
     }
 
     /// Returns what it printed. No argument may hold a space.
-    pub async fn run(&self, folder: &Path, arguments: &str) -> Result<String> {
-        let mut command = self.command(folder);
+    pub async fn run(&self, dir: &Path, arguments: &str) -> Result<String> {
+        let mut command = self.command(dir);
         process::output(command.args(arguments.split_whitespace()), process::BRIEF).await
     }
 }

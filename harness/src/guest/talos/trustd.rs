@@ -67,7 +67,7 @@ pub fn serve(
     hosts: &[String],
     secrets: Arc<Secrets>,
 ) -> Result<Service> {
-    let own = secrets.authority.issue("trustd", None, hosts)?;
+    let own = secrets.ca.issue("trustd", None, hosts)?;
     #[allow(
         deprecated,
         reason = "the newer provider adds minutes to a first build"
@@ -129,9 +129,9 @@ fn sign(
         return Err(Refusal::WrongToken);
     }
     let asked = body.get(PREFIX..).and_then(|rest| Asked::decode(rest).ok());
-    let signed = asked.and_then(|asked| secrets.authority.sign_for_server(&asked.csr).ok());
+    let signed = asked.and_then(|asked| secrets.ca.sign_for_server(&asked.csr).ok());
     Ok(Issued {
-        ca: secrets.authority.certificate.clone(),
+        ca: secrets.ca.certificate.clone(),
         crt: signed.ok_or(Refusal::BadRequest)?,
     })
 }
@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn it_signs_only_a_sound_request_that_carries_the_machine_token() {
         let secrets = Secrets {
-            authority: Identity::new_authority().unwrap(),
+            ca: Identity::new_ca().unwrap(),
             machine_token: "abcdef.0123456789abcdef".into(),
             origin: Origin::Bundle(String::new()),
         };
@@ -163,7 +163,7 @@ mod tests {
         let (sound, token) = (framed(&Asked { csr }), secrets.machine_token.as_bytes());
 
         let issued = sign(&secrets, METHOD, Some(token), &sound).unwrap();
-        assert_eq!(issued.ca, secrets.authority.certificate);
+        assert_eq!(issued.ca, secrets.ca.certificate);
         let der = CertificateDer::from_pem_slice(issued.crt.as_bytes()).unwrap();
         assert!(der.windows(8).any(|name| name == b"worker-1"));
 

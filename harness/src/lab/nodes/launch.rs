@@ -30,26 +30,30 @@ impl Nodes {
         &self,
         spec: &NodeSpec,
         memory: Memory,
-        frozen: Option<PathBuf>,
+        snapshot_dir: Option<PathBuf>,
     ) -> Result<Arc<Vm>> {
-        let (site, node, name) = (&self.site, spec.id, spec.id.to_string());
+        let (context, node, name) = (&self.context, spec.id, spec.id.to_string());
         let launch = async {
-            let (folder, evidence) = (site.scratch.join(&name), site.evidence.folder.join(&name));
-            if !folder.exists() && evidence.exists() {
+            let (dir, evidence) = (
+                context.scratch.join(&name),
+                context.evidence.dir.join(&name),
+            );
+            if !dir.exists() && evidence.exists() {
                 set_aside(&evidence)?;
             }
-            fs::create_dir_all(&folder)?;
+            fs::create_dir_all(&dir)?;
             fs::create_dir_all(&evidence)?;
-            let (accel, guest) = (site.setup.accel, &site.setup.guest);
+            let (accel, guest) = (context.setup.accel, &context.setup.guest);
             let size = self.size(node)?;
-            site.evidence.redactor.learn(spec.join.token.secret());
-            let boot = match (guest.talos(), &frozen) {
+            context.evidence.redactor.learn(spec.join.token.secret());
+            let boot = match (guest.talos(), &snapshot_dir) {
                 // It has its configuration on its disk.
                 (Some(talos), Some(_)) => talos::boot(&talos.files, accel),
                 _ => {
-                    let boot = guest.prepare(accel, spec, size, &folder).await?;
-                    let config = self.learn_from(guest.prepared_config(&folder)?);
-                    site.evidence
+                    let boot = guest.prepare(accel, spec, size, &dir).await?;
+                    let config = self.learn_from(guest.prepared_config(&dir)?);
+                    context
+                        .evidence
                         .save(&format!("{name}/config.yaml"), &config)?;
                     boot
                 }
@@ -63,14 +67,14 @@ impl Nodes {
                 },
                 boot,
                 mac: address::mac(address_of(node)).to_string(),
-                nic: site.network.attach(&name, address_of(node))?,
+                nic: context.network.attach(&name, address_of(node))?,
                 memory,
-                frozen,
-                folder,
+                snapshot_dir,
+                dir,
                 evidence,
-                redactor: site.evidence.redactor.clone(),
-                captures: site.setup.captures,
-                listener: Arc::new(site.observer(node)),
+                redactor: context.evidence.redactor.clone(),
+                captures: context.setup.captures,
+                listener: Arc::new(context.observer(node)),
             };
             launch.start().await
         };
@@ -83,33 +87,33 @@ impl Nodes {
     /// The configuration of a Talos node that came out of a snapshot with it, made anew. Empty for
     /// any other node, whose own was saved as it started.
     pub async fn restored_config(&self, node: NodeId) -> Result<String> {
-        let (site, guest) = (&self.site, &self.site.setup.guest);
-        let folder = site.scratch.join(node.to_string());
+        let (context, guest) = (&self.context, &self.context.setup.guest);
+        let dir = context.scratch.join(node.to_string());
         let spec = self.state().running.get(&node).map(|it| it.spec.clone());
-        let is_restored = site.journal.read(|seen| seen.boot_count(node) == 0);
+        let is_restored = context.journal.read(|seen| seen.boot_count(node) == 0);
         let Some((talos, spec)) = guest.talos().zip(spec).filter(|_| is_restored) else {
             return Ok(String::new());
         };
-        (talos.write_config(site.setup.accel, &spec, self.size(node)?, &folder)).await?;
-        Ok(self.learn_from(guest.prepared_config(&folder)?))
+        (talos.write_config(context.setup.accel, &spec, self.size(node)?, &dir)).await?;
+        Ok(self.learn_from(guest.prepared_config(&dir)?))
     }
 
     /// Talos's fields hold secrets that have no telling form, and a patch may add more.
     fn learn_from(&self, config: String) -> String {
-        if self.site.setup.guest.talos().is_some() {
+        if self.context.setup.guest.talos().is_some() {
             let documents = serde_saphyr::from_multiple(&config).unwrap_or_default();
-            (self.site.evidence.redactor).learn_fields(&serde_json::Value::Array(documents));
+            (self.context.evidence.redactor).learn_fields(&serde_json::Value::Array(documents));
         }
         config
     }
 
     pub(super) async fn open_talos_api(&self, spec: &NodeSpec) -> Result<Option<Arc<NodeApi>>> {
-        let Some(talos) = self.site.setup.guest.talos() else {
+        let Some(talos) = self.context.setup.guest.talos() else {
             return Ok(None);
         };
-        let folder = self.site.scratch.join(spec.id.to_string());
+        let dir = self.context.scratch.join(spec.id.to_string());
         let talosctl = &talos.configurer.talosctl;
-        let api = NodeApi::open(talosctl, &self.site.network, spec, &folder).await?;
+        let api = NodeApi::open(talosctl, &self.context.network, spec, &dir).await?;
         Ok(Some(Arc::new(api)))
     }
 }

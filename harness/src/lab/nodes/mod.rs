@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use futures::{FutureExt, future::try_join_all};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Handle, Site, turns::Turns};
+use super::{Handle, LabContext, boot_limiter::BootLimiter};
 use crate::{
     guest::{Join, NodeSpec, talos::api::NodeApi},
     host::{priority::Niceness, resources},
@@ -30,11 +30,11 @@ pub use config_faults::Misconfiguration;
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
 
 pub struct Nodes {
-    site: Arc<Site>,
+    context: Arc<LabContext>,
     /// On a small host, a crowd of booting workers would starve the control planes that they are
     /// to join, and then keep them starved with their retries.
     worker_niceness: Niceness,
-    turns: Turns,
+    limiter: BootLimiter,
     state: Mutex<State>,
 }
 
@@ -59,13 +59,13 @@ struct Running {
 }
 
 impl Nodes {
-    pub fn new(site: Arc<Site>, scenario: &Scenario) -> Nodes {
+    pub fn new(context: Arc<LabContext>, scenario: &Scenario) -> Nodes {
         let sizes = scenario.machines().collect();
         let workers = &scenario.workers;
         let worker_cpus = u32::from(workers.count) * u32::from(workers.size.cpus);
         Nodes {
-            turns: Turns::new(site.setup.accel, resources::cores(), workers.size.cpus),
-            site,
+            limiter: BootLimiter::new(context.setup.accel, resources::cores(), workers.size.cpus),
+            context,
             worker_niceness: Niceness::to_weigh_as_one(worker_cpus),
             state: Mutex::new(State {
                 sizes,
@@ -82,42 +82,42 @@ impl Nodes {
     /// A worker that has to wait for its turn gets its power later, in the background.
     pub async fn power_on(&self, asked: NodeSpec, memory: Memory) -> Result<()> {
         let spec = self.as_told(&asked);
-        let (site, turns, node) = (self.site.clone(), self.turns.clone(), spec.id);
+        let (context, limiter, node) = (self.context.clone(), self.limiter.clone(), spec.id);
         let size = self.size(node)?;
         let vm = self.launch(&spec, memory, None).await?;
         self.impair_new_disk(node, &vm).await?;
         let talos_api = self.open_talos_api(&spec).await?;
         let powered = self.keep(asked, spec.join.clone(), vm.clone(), talos_api.clone());
-        let turn = turns.try_take(node);
-        site.journal.record(match turn {
+        let permit = limiter.try_take(node);
+        context.journal.record(match permit {
             Some(_) => powered_on(&spec, size),
             None => Event::Queued { node },
         });
         let boot = async move {
-            let turn = match turn {
-                Some(turn) => turn,
+            let permit = match permit {
+                Some(permit) => permit,
                 None => {
-                    let turn = turns.take().await;
-                    site.journal.record(powered_on(&spec, size));
-                    turn
+                    let permit = limiter.take().await;
+                    context.journal.record(powered_on(&spec, size));
+                    permit
                 }
             };
             vm.resume().await.context(node)?;
             let attend = || async {
                 match &talos_api {
-                    Some(api) => launch::attend_talos(api, &vm, node, &site.journal).await,
+                    Some(api) => launch::attend_talos(api, &vm, node, &context.journal).await,
                     None => Ok(()),
                 }
             };
-            let observer = site.observer(node);
+            let observer = context.observer(node);
             tokio::try_join!(
-                turn.hold(node, &site.journal).map(Ok),
-                observer.follow(&site.network, &vm, attend)
+                permit.hold(node, &context.journal).map(Ok),
+                observer.follow(&context.network, &vm, attend)
             )
             .map(drop)
         };
         // A power cut may come before QEMU has answered, which is then no error.
-        self.site.spawn(async move {
+        self.context.spawn(async move {
             tokio::select! {
                 biased;
                 () = powered.cancelled() => Ok(()),
@@ -127,10 +127,17 @@ impl Nodes {
         Ok(())
     }
 
-    /// Loads a frozen node, and leaves it paused.
-    pub async fn restore(&self, spec: NodeSpec, memory: Memory, frozen: PathBuf) -> Result<()> {
-        let vm = self.launch(&spec, memory, Some(frozen)).await?;
-        self.site.journal.record(Event::Restored { node: spec.id });
+    /// Loads a node from a snapshot, and leaves it paused.
+    pub async fn restore(
+        &self,
+        spec: NodeSpec,
+        memory: Memory,
+        snapshot_dir: PathBuf,
+    ) -> Result<()> {
+        let vm = self.launch(&spec, memory, Some(snapshot_dir)).await?;
+        self.context
+            .journal
+            .record(Event::Restored { node: spec.id });
         let talos_api = self.open_talos_api(&spec).await?;
         let join = spec.join.clone();
         self.keep(spec, join, vm, talos_api);
@@ -146,7 +153,7 @@ impl Nodes {
             running
         };
         drop(running.powered);
-        self.site.journal.record(Event::PoweredOff { node });
+        self.context.journal.record(Event::PoweredOff { node });
         running.handle.vm.power_off().await;
         Some(running.spec)
     }
@@ -156,7 +163,7 @@ impl Nodes {
         let has_data =
             |seen: &Timeline| seen.is_past(node, Stage::StorageReady) && !seen.has_panicked(node);
         if let Some(handle) = self.handle(node)
-            && self.site.journal.read(has_data)
+            && self.context.journal.read(has_data)
         {
             // An image that was unpacked a moment ago would be left half written. A node that
             // cannot save it loses its power all the same.
@@ -170,24 +177,24 @@ impl Nodes {
 
     /// Gives a running Talos node a new configuration.
     pub async fn reconfigure(&self, spec: NodeSpec) -> Result<()> {
-        let (site, node) = (&self.site, spec.id);
+        let (context, node) = (&self.context, spec.id);
         let api = self.handle(node).and_then(|it| it.talos);
-        let Some((talos, api)) = site.setup.guest.talos().zip(api) else {
+        let Some((talos, api)) = context.setup.guest.talos().zip(api) else {
             return Ok(());
         };
-        let folder = site.scratch.join(node.to_string());
+        let dir = context.scratch.join(node.to_string());
         talos
-            .write_config(site.setup.accel, &spec, self.size(node)?, &folder)
+            .write_config(context.setup.accel, &spec, self.size(node)?, &dir)
             .await?;
         if let Some(running) = self.state().running.get_mut(&node) {
             running.spec = spec;
         }
-        api.reconfigure(&site.journal).await
+        api.reconfigure(&context.journal).await
     }
 
     /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
     pub async fn destroy(&self, node: NodeId) -> Result<()> {
-        let journal = &self.site.journal;
+        let journal = &self.context.journal;
         journal.read(|now| {
             if !now.is_past(node, Stage::Registered) {
                 journal.mark(now, [node]);
@@ -196,7 +203,7 @@ impl Nodes {
         journal.record(Event::Destroyed { node });
         self.power_off(node).await;
         Ok(fs::remove_dir_all(
-            self.site.scratch.join(node.to_string()),
+            self.context.scratch.join(node.to_string()),
         )?)
     }
 
@@ -217,7 +224,7 @@ impl Nodes {
         Some(self.state().running.get(&node)?.handle.clone())
     }
 
-    /// The host's processor time that all VMs have used so far.
+    /// The host's CPU time that all VMs have used so far.
     pub fn cpu(&self) -> Duration {
         self.running_cpu() + self.state().spent_cpu
     }

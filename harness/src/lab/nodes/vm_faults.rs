@@ -30,7 +30,7 @@ impl Nodes {
     }
 
     pub async fn reset(&self, node: NodeId) -> Result<()> {
-        let (handle, journal) = (self.booted(node)?, &self.site.journal);
+        let (handle, journal) = (self.booted(node)?, &self.context.journal);
         ensure!(
             journal.read(|seen| seen.boot_count(node) > 0),
             "{node} came out of a snapshot, so its next boot could not be timed; use power-cut"
@@ -45,7 +45,7 @@ impl Nodes {
         let vm = self.booted(node)?.vm;
         vm.pause().await?;
         ensure!(!vm.is_running().await?, "{node} runs on after its pause");
-        self.site.journal.record(Event::Paused { node });
+        self.context.journal.record(Event::Paused { node });
         Ok(())
     }
 
@@ -55,7 +55,7 @@ impl Nodes {
             return Ok(());
         };
         handle.vm.resume().await?;
-        self.site.journal.record(Event::Resumed { node });
+        self.context.journal.record(Event::Resumed { node });
         Ok(())
     }
 
@@ -69,7 +69,7 @@ impl Nodes {
 
     /// One that waits for its turn has a VM, and no power yet.
     fn booted(&self, node: NodeId) -> Result<Handle> {
-        let is_queued = self.site.journal.read(|seen| seen.is_queued(node));
+        let is_queued = self.context.journal.read(|seen| seen.is_queued(node));
         (self.handle(node).filter(|_| !is_queued)).with_context(|| format!("{node} has no power"))
     }
 }

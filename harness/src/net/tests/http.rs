@@ -1,16 +1,13 @@
 //! The registry and the POST server, as a guest sees them.
 
-use std::fs;
-use std::sync::mpsc;
+use std::{fs, sync::mpsc};
 
 use muster_images::Cache;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::super::PullThrough;
-use super::super::address::GATEWAY;
-use super::stack::Guest;
-use super::{ONE, at, network, noise};
+use super::{ONE, at, network, noise, stack::Guest};
+use crate::net::{PullThrough, address::GATEWAY};
 
 const MANIFEST: &str = r#"{"layers":[]}"#;
 const INDEX: &str = r#"{"mediaType":"application/x-index"}"#;
@@ -21,14 +18,14 @@ fn digest(digit: &str) -> String {
 
 /// A layout whose one blob has `reference` as its name.
 fn layout(reference: &str, digit: &str, blob: &[u8]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    let blobs = folder.path().join("blobs/sha256");
+    let dir = TempDir::new().unwrap();
+    let blobs = dir.path().join("blobs/sha256");
     fs::create_dir_all(&blobs).unwrap();
     fs::write(blobs.join(digit.repeat(64)), blob).unwrap();
     let annotations = json!({"org.opencontainers.image.ref.name": reference});
     let index = json!({"manifests": [{"digest": digest(digit), "annotations": annotations}]});
-    fs::write(folder.path().join("index.json"), index.to_string()).unwrap();
-    folder
+    fs::write(dir.path().join("index.json"), index.to_string()).unwrap();
+    dir
 }
 
 async fn request(guest: &mut Guest, line: &str, headers: &str, body: &[u8]) -> (String, Vec<u8>) {
@@ -117,8 +114,8 @@ async fn the_registry_streams_a_blob_whole_or_in_part() {
 
 #[tokio::test]
 async fn the_registry_turns_to_its_upstream_for_what_the_layouts_lack() {
-    let folder = TempDir::new().unwrap();
-    let cache = Cache::at(folder.path().into()).unwrap();
+    let dir = TempDir::new().unwrap();
+    let cache = Cache::at(dir.path().into()).unwrap();
     let (sink, failures) = mpsc::channel();
     let upstream = PullThrough::new(cache, &[], move |image, _| {
         sink.send(image.to_owned()).unwrap()

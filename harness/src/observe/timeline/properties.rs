@@ -14,8 +14,8 @@ use crate::{
 type Times = BTreeMap<(NodeId, usize, Stage), Duration>;
 
 fn recordings() -> Vec<Vec<Event>> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/recordings/debian");
-    let mut runs = Vec::from_iter(fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()));
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/recordings/debian");
+    let mut runs = Vec::from_iter(fs::read_dir(dir).unwrap().map(|it| it.unwrap().path()));
     runs.sort();
     let events = |run: &_| {
         let mut events = Vec::new();

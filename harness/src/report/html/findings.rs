@@ -66,7 +66,7 @@ pub fn excerpts(run: &ScenarioReport, id: RunId) -> Markup {
             figure {
                 figcaption {
                     @match &run.evidence {
-                        Some(folder) => (file_link(&format!("{folder}/{}", it.file))),
+                        Some(dir) => (file_link(&format!("{dir}/{}", it.file))),
                         None => code { (Text(&it.file)) },
                     }
                 }

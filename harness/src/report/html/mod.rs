@@ -66,7 +66,7 @@ fn badge(verdict: Verdict) -> Markup {
     html! { span class={ "badge " (verdict) } { (verdict) } }
 }
 
-/// A path in the report's folder, which is a link if it could lead nowhere else.
+/// A path in the report's directory, which is a link if it could lead nowhere else.
 fn file_link(path: &str) -> Markup {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
     html! {

@@ -39,9 +39,9 @@ fn facts(run: &ScenarioReport) -> Markup {
 fn leads(run: &ScenarioReport) -> Markup {
     html! {
         dl.leads {
-            @if let Some(folder) = &run.evidence {
+            @if let Some(dir) = &run.evidence {
                 dt { "Files" }
-                dd { (file_link(&format!("{folder}/"))) }
+                dd { (file_link(&format!("{dir}/"))) }
             }
             @if let Some(command) = &run.reproduce {
                 dt { "Rerun" }

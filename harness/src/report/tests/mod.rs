@@ -11,9 +11,9 @@ use crate::terms::{Cause, NodeId, Stage};
 const FORMAT_1: &str = include_str!("../../../tests/data/report-format-1.json");
 
 fn read(json: &str) -> anyhow::Result<Report> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("report.json"), json).unwrap();
-    Report::read(folder.path())
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::write(dir.path().join("report.json"), json).unwrap();
+    Report::read(dir.path())
 }
 
 /// One passed run per time, in which one worker registers at that time.
@@ -47,12 +47,12 @@ fn a_stored_report_opens_whole_and_survives_writing() {
         &stored
     ));
 
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("a.json");
+    let dir = tempfile::tempdir().unwrap();
+    let file = dir.path().join("a.json");
     registering_at(&[1.0]).write(&file).unwrap();
     report.write(&file).unwrap();
     assert_eq!(Report::read(&file).unwrap(), report);
-    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The folders that a scenario's charts may come from.
+//! The directories that a scenario's charts may come from.
 
 use std::path::{Path, PathBuf};
 
@@ -6,16 +6,16 @@ use anyhow::{Context, Result, ensure};
 
 pub(super) struct Bounds {
     /// The scenario's own.
-    pub folder: PathBuf,
+    pub dir: PathBuf,
     allowed: Vec<PathBuf>,
 }
 
 impl Bounds {
     pub fn around(scenario: &Path, allowed: &[PathBuf]) -> Result<Bounds> {
-        let folder = scenario.parent().filter(|it| *it != Path::new(""));
+        let dir = scenario.parent().filter(|it| *it != Path::new(""));
         let allowed = allowed.iter().map(|it| real(it));
         Ok(Bounds {
-            folder: real(folder.unwrap_or(Path::new(".")))?,
+            dir: real(dir.unwrap_or(Path::new(".")))?,
             allowed: (allowed.collect::<Result<_>>()).context("--allow-charts-from")?,
         })
     }
@@ -23,11 +23,11 @@ impl Bounds {
     /// Where the path really leads, if that is within bounds.
     pub fn admit(&self, path: &Path) -> Result<PathBuf> {
         let real = real(path)?;
-        let mut roots = self.allowed.iter().chain([&self.folder]);
+        let mut roots = self.allowed.iter().chain([&self.dir]);
         ensure!(
             roots.any(|root| real.starts_with(root)),
-            "{} leads out of the scenario's folder, to {}; --allow-charts-from DIR permits that",
-            path.strip_prefix(&self.folder).unwrap_or(path).display(),
+            "{} leads out of the scenario's directory, to {}; --allow-charts-from DIR permits that",
+            path.strip_prefix(&self.dir).unwrap_or(path).display(),
             real.display()
         );
         Ok(real)

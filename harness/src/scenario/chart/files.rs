@@ -20,7 +20,7 @@ pub(super) type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 #[derive(PartialEq)]
 pub enum Contents {
-    Folder(Files),
+    Dir(Files),
     /// Only Helm unpacks it, and does so in memory.
     Archive(Vec<u8>),
 }
@@ -30,7 +30,7 @@ impl Contents {
         if let Some(bytes) = files.remove(Path::new("")) {
             ensure!(
                 bytes.starts_with(&GZIP_MAGIC),
-                "it is neither a folder nor a .tgz archive"
+                "it is neither a directory nor a .tgz archive"
             );
             return Ok(Contents::Archive(bytes));
         }
@@ -39,24 +39,24 @@ impl Contents {
             files.contains_key(Path::new(MANIFEST)),
             "it has no {MANIFEST}"
         );
-        Ok(Contents::Folder(files))
+        Ok(Contents::Dir(files))
     }
 
     /// Each file's path in the chart, which is empty for an archive, and its bytes.
     pub fn files(&self) -> Vec<(&Path, &[u8])> {
         match self {
             Contents::Archive(bytes) => vec![(Path::new(""), bytes)],
-            Contents::Folder(files) => (files.iter())
+            Contents::Dir(files) => (files.iter())
                 .map(|(path, bytes)| (path.as_path(), bytes.as_slice()))
                 .collect(),
         }
     }
 
-    /// Makes the folder or the archive at `target`, whose parent must exist.
+    /// Makes the directory or the archive at `target`, whose parent must exist.
     pub fn write(&self, target: &Path) -> io::Result<()> {
         match self {
             Contents::Archive(bytes) => fs::write(target, bytes),
-            Contents::Folder(files) => files.iter().try_for_each(|(path, bytes)| {
+            Contents::Dir(files) => files.iter().try_for_each(|(path, bytes)| {
                 let path = target.join(path);
                 fs::create_dir_all(path.parent().unwrap_or(target))?;
                 fs::write(path, bytes)
@@ -80,7 +80,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// Counts a file, a folder or a link, before it is read.
+    /// Counts a file, a directory or a link, before it is read.
     pub fn add(&mut self, bytes: u64) -> Result<()> {
         self.bytes = self.bytes.saturating_add(bytes);
         self.entries += 1;

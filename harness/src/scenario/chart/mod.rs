@@ -2,8 +2,8 @@
 //! path costs no lab, and Helm sees nothing of the host but a copy.
 
 mod bounds;
+mod dir;
 mod files;
-mod folder;
 mod git;
 mod resolver;
 
@@ -12,7 +12,7 @@ use std::{fmt, sync::Arc};
 pub use files::Contents;
 pub(super) use resolver::ChartResolver;
 
-/// What `chart` says for the chart that muster brings. A folder of that name is `./built-in`.
+/// What `chart` says for the chart that muster brings. A directory of that name is `./built-in`.
 pub(super) const BUILT_IN: &str = "built-in";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,14 +27,14 @@ pub enum Chart {
 /// Where a chart is, as the scenario has it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
-    /// From the scenario's folder, or from the top of the repository.
+    /// From the scenario's directory, or from the top of the repository.
     pub path: String,
     pub git: Option<Revision>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revision {
-    /// From the scenario's folder.
+    /// From the scenario's directory.
     pub repository: String,
     pub reference: String,
 }

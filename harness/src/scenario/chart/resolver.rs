@@ -12,8 +12,9 @@ use muster_scenarios::CHART_FILES;
 use super::{
     BUILT_IN, Chart, Contents, Revision, Source,
     bounds::Bounds,
+    dir,
     files::{Files, Tally, normal},
-    folder, git,
+    git,
 };
 use crate::scenario::{
     error::Checked,
@@ -24,7 +25,7 @@ use crate::scenario::{
 /// By default, that of the built-in scenarios.
 #[derive(Default)]
 pub struct ChartResolver<'a> {
-    /// The scenario's file, and the other folders that the command line allows.
+    /// The scenario's file, and the other directories that the command line allows.
     disk: Option<(&'a Path, &'a [PathBuf])>,
     read: BTreeMap<Source, Arc<Contents>>,
     tally: Tally,
@@ -69,7 +70,7 @@ impl<'a> ChartResolver<'a> {
         let (path, tally) = (&source.path, &mut self.tally);
         let files = match (bounds.transpose()?, &source.git) {
             (Some(bounds), Some(revision)) => git::read(path, revision, &bounds, tally)?,
-            (Some(bounds), None) => folder::read(path, &bounds, tally)?,
+            (Some(bounds), None) => dir::read(path, &bounds, tally)?,
             (None, None) => embedded(&normal(Path::new(path))?),
             (None, Some(_)) => bail!("a built-in scenario has no repository"),
         };

@@ -75,8 +75,8 @@ fn completions(text: &str) -> Result<Vec<String>, String> {
     })
 }
 
-/// Charts are looked for in `folder`.
-fn check(block: &Block, folder: &Path) -> Result<(), String> {
+/// Charts are looked for in `dir`.
+fn check(block: &Block, dir: &Path) -> Result<(), String> {
     if !matches!(block.language.as_deref(), Some("yaml" | "yml")) {
         let starts = ["steps:", "- inject:", "- expect:", "- helm:", "apiVersion:"];
         let is_yaml = |line: &str| starts.iter().any(|it| line.trim_start().starts_with(it));
@@ -88,7 +88,7 @@ fn check(block: &Block, folder: &Path) -> Result<(), String> {
     }
     let mut refusals = Vec::new();
     for text in completions(&block.text)? {
-        let file = folder.join("example.yaml");
+        let file = dir.join("example.yaml");
         fs::write(&file, &text).unwrap();
         match Scenario::load(&file) {
             Ok(_) => return validate(&text),
@@ -98,8 +98,8 @@ fn check(block: &Block, folder: &Path) -> Result<(), String> {
     Err(refusals.join("\n  or, read another way, "))
 }
 
-fn flaws(page: &str, folder: &Path) -> Vec<String> {
-    let flaw = |block: &Block| Some(format!("{}: {}", block.line, check(block, folder).err()?));
+fn flaws(page: &str, dir: &Path) -> Vec<String> {
+    let flaw = |block: &Block| Some(format!("{}: {}", block.line, check(block, dir).err()?));
     blocks(page).iter().filter_map(flaw).collect()
 }
 
@@ -107,16 +107,16 @@ fn flaws(page: &str, folder: &Path) -> Vec<String> {
 fn every_example_is_valid() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let desk = tempfile::tempdir().unwrap();
-    let folder = desk.path().join("here");
+    let dir = desk.path().join("here");
     let mut set_up = Command::new("sh");
     set_up
         .arg(root.join("docs/examples/which-releases/set-up.sh"))
-        .arg(&folder);
+        .arg(&dir);
     let set_up = set_up
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap());
     assert!(set_up.status().unwrap().success());
-    std::os::unix::fs::symlink("repository/charts", folder.join("charts")).unwrap();
+    std::os::unix::fs::symlink("repository/charts", dir.join("charts")).unwrap();
 
     let docs = fs::read_dir(root.join("docs"))
         .unwrap()
@@ -127,18 +127,14 @@ fn every_example_is_valid() {
         let page = fs::read_to_string(&path).unwrap();
         examples += page.matches("```yaml").count();
         let name = path.file_name().unwrap().display();
-        found.extend(
-            flaws(&page, &folder)
-                .iter()
-                .map(|it| format!("{name}:{it}\n")),
-        );
+        found.extend(flaws(&page, &dir).iter().map(|it| format!("{name}:{it}\n")));
     }
     assert!(examples > 0 && found.is_empty(), "{found}");
 }
 
 #[test]
 fn a_flaw_is_found_in_each_kind_of_example() {
-    let folder = tempfile::tempdir().unwrap();
+    let dir = tempfile::tempdir().unwrap();
     for (example, right, wrong) in [
         ("name: b\nsteps: [start: workers]", "workers", "wrkers"),
         ("steps: [start: workers]", "start: workers", "heal: all"),
@@ -154,8 +150,8 @@ fn a_flaw_is_found_in_each_kind_of_example() {
         ("- inject: {fault: pause}", "yaml", ""),
     ] {
         let page = format!("Text.\n```yaml\n{example}\n```\n").replace('\n', "\n  ");
-        assert_eq!(flaws(&page, folder.path()), [""; 0]);
-        let found = flaws(&page.replace(right, wrong), folder.path());
+        assert_eq!(flaws(&page, dir.path()), [""; 0]);
+        let found = flaws(&page.replace(right, wrong), dir.path());
         assert!(
             found.len() == 1 && found[0].starts_with("2: "),
             "{example}: {found:?}"

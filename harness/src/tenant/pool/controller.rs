@@ -15,7 +15,7 @@ use super::{Machine, health, name, pools, scaler::Scaler, spec::Spec};
 use crate::{
     cluster::{ClusterApi, watch::RETRY},
     guest::Join,
-    lab::{Nodes, Site, plan},
+    lab::{LabContext, Nodes, plan},
     net::Backend,
     observe::{Timeline, cluster::ReadyNodes},
     scenario::{Layout, Workers},
@@ -29,7 +29,7 @@ const SCAN_INTERVAL: Duration = Duration::from_secs(2);
 const CALL_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Controller {
-    pub site: Arc<Site>,
+    pub context: Arc<LabContext>,
     pub management: ClusterApi,
     pub tenant: ClusterApi,
     /// The tenant's API server, whenever it is ready.
@@ -120,7 +120,8 @@ impl Controller {
             self.join.token = token.unwrap_or_else(|| self.join.token.clone());
         }
         for node in missing {
-            let (created, token_revision) = (self.site.journal.now(), spec.token_revision.clone());
+            let (created, token_revision) =
+                (self.context.journal.now(), spec.token_revision.clone());
             let worker = plan::worker(node, &self.workers, &self.join);
             self.nodes.power_on(worker, Memory::Anonymous).await?;
             state.machines.insert(
@@ -169,7 +170,7 @@ impl Controller {
     }
 
     fn survey(&self, state: &State) -> Vec<Machine> {
-        let (now, ready) = (self.site.journal.now(), self.ready.borrow().clone());
+        let (now, ready) = (self.context.journal.now(), self.ready.borrow().clone());
         let machine = |seen: &Timeline, node: NodeId, origin: &Origin| {
             // Waiting for a turn to boot is the host's doing.
             let turn = seen
@@ -184,12 +185,12 @@ impl Controller {
             };
             Machine {
                 node,
-                age: now.saturating_sub(began).div_f64(self.site.time_scale),
+                age: now.saturating_sub(began).div_f64(self.context.time_scale),
                 has_node: seen.is_past(node, Stage::Registered) || ready.contains(&node),
                 is_ready: ready.contains(&node),
             }
         };
-        self.site.journal.read(|seen| {
+        self.context.journal.read(|seen| {
             let machines = state.machines.iter();
             machines
                 .map(|(node, origin)| machine(seen, *node, origin))

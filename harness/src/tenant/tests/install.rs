@@ -36,24 +36,24 @@ const START_LIMIT: Duration = Duration::from_secs(120);
 struct Loopback {
     client: Client,
     _servers: [Child; 2],
-    folder: TempDir,
+    dir: TempDir,
 }
 
-fn program(tool: Tool) -> PathBuf {
+fn binary(tool: Tool) -> PathBuf {
     tool.ensure(&Cache::from_env().unwrap(), &|_| ()).unwrap()
 }
 
 impl Loopback {
     async fn start() -> Loopback {
-        let folder = tempfile::tempdir().unwrap();
+        let dir = tempfile::tempdir().unwrap();
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [store, peers, api] = listeners.map(|it| it.local_addr().unwrap());
-        let authority = Identity::new_authority().unwrap();
-        let serving = authority.issue("api", None, &["127.0.0.1".into()]).unwrap();
+        let ca = Identity::new_ca().unwrap();
+        let serving = ca.issue("api", None, &["127.0.0.1".into()]).unwrap();
         let password = pki::new_token().unwrap().reveal();
         let users = format!("{password},admin,admin,system:masters");
         let admin = Credentials {
-            authority: authority.certificate,
+            ca: ca.certificate,
             user: User::Token(password),
         };
         let kubeconfig = admin.kubeconfig(&format!("https://{api}"));
@@ -64,11 +64,11 @@ impl Loopback {
             ("users", &users),
             ("kubeconfig", &kubeconfig),
         ] {
-            fs::write(folder.path().join(name), text).unwrap();
+            fs::write(dir.path().join(name), text).unwrap();
         }
         let serve = |tool, flags: String| {
-            let mut command = process::command(program(tool));
-            command.args(flags.split(' ')).current_dir(&folder);
+            let mut command = process::command(binary(tool));
+            command.args(flags.split(' ')).current_dir(&dir);
             command.stderr(Stdio::null()).spawn().unwrap()
         };
         let etcd = format!(
@@ -98,28 +98,28 @@ impl Loopback {
         Loopback {
             client,
             _servers,
-            folder,
+            dir,
         }
     }
 
     /// The error is what Helm said.
     async fn helm(&self, name: &str, chart: &Chart, values: &Value) -> Result<(), String> {
-        let outcome = install(program(Tool::Helm), self.folder.path(), name, chart, values).await;
+        let outcome = install(binary(Tool::Helm), self.dir.path(), name, chart, values).await;
         outcome.map_err(|error| format!("{error:#}"))
     }
 }
 
 async fn install(
-    program: PathBuf,
-    folder: &Path,
+    binary: PathBuf,
+    dir: &Path,
     name: &str,
     chart: &Chart,
     values: &Value,
 ) -> anyhow::Result<()> {
     let installer = Installer {
-        program,
-        scratch: folder.to_owned(),
-        evidence: crate::evidence::Evidence::new(folder)?,
+        binary,
+        scratch: dir.to_owned(),
+        evidence: crate::evidence::Evidence::new(dir)?,
     };
     let request = Request {
         release: &ReleaseId {
@@ -131,7 +131,7 @@ async fn install(
         wait: WaitStrategy::HookOnly,
         timeout: Duration::from_secs(2),
     };
-    installer.run(&folder.join("kubeconfig"), request).await
+    installer.run(&dir.join("kubeconfig"), request).await
 }
 
 #[tokio::test]
@@ -146,11 +146,8 @@ async fn the_second_chart_needs_its_prerequisite_and_makes_the_secrets_that_its_
         said.contains("install the chart `authority` first"),
         "{said}"
     );
-    let authority = first.chart().unwrap();
-    cluster
-        .helm("authority", authority, &json!({}))
-        .await
-        .unwrap();
+    let ca = first.chart().unwrap();
+    cluster.helm("authority", ca, &json!({})).await.unwrap();
 
     let mut tokens = Vec::new();
     for hook in ["post-install", "post-upgrade"] {
@@ -164,7 +161,7 @@ async fn the_second_chart_needs_its_prerequisite_and_makes_the_secrets_that_its_
             .list(&ListParams::default().fields(PLAIN_SECRETS))
             .await;
         let access = Access::among(&Vec::from_iter(&secrets.unwrap()), &own.layout).unwrap();
-        assert_eq!(access.join().authority, access.admin.authority);
+        assert_eq!(access.join().ca, access.admin.ca);
         tokens.push(access.token);
     }
     assert_eq!(tokens[0], tokens[1]);
@@ -172,14 +169,14 @@ async fn the_second_chart_needs_its_prerequisite_and_makes_the_secrets_that_its_
 
 #[tokio::test(start_paused = true)]
 async fn a_helm_that_hangs_is_named_and_is_no_failed_release() {
-    let folder = tempfile::tempdir().unwrap();
+    let dir = tempfile::tempdir().unwrap();
     // Written by another process, as a file that this one has open could not be run.
     let script = r"printf '#!/bin/sh\nexec /bin/sleep 20' >helm && chmod +x helm";
     let mut write = std::process::Command::new("sh");
-    write.args(["-c", script]).current_dir(&folder);
+    write.args(["-c", script]).current_dir(&dir);
     assert!(write.status().unwrap().success());
-    let program = folder.path().join("helm");
-    let outcome = install(program, folder.path(), "a", &Chart::BuiltIn, &json!({})).await;
+    let binary = dir.path().join("helm");
+    let outcome = install(binary, dir.path(), "a", &Chart::BuiltIn, &json!({})).await;
     let error = outcome.unwrap_err();
     assert!(!error.is::<ReleaseFailed>());
     assert_eq!(error.to_string(), "Helm did not end within 5m6s");
@@ -188,11 +185,11 @@ async fn a_helm_that_hangs_is_named_and_is_no_failed_release() {
 #[tokio::test]
 async fn an_archive_gets_the_labs_facts_and_its_schema_opens_no_file() {
     let cluster = Loopback::start().await;
-    let folder = cluster.folder.path();
-    let refuses_all = folder.join("schema.json");
+    let dir = cluster.dir.path();
+    let refuses_all = dir.join("schema.json");
     fs::write(&refuses_all, r#"{"type": "string"}"#).unwrap();
     let schema = json!({"$ref": format!("file://{}", refuses_all.display())}).to_string();
-    let file = fs::File::create(folder.join("note.tgz")).unwrap();
+    let file = fs::File::create(dir.join("note.tgz")).unwrap();
     let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(file, Default::default()));
     for (name, text) in [
         ("Chart.yaml", "{apiVersion: v2, name: note, version: 1.0.0}"),
@@ -211,8 +208,8 @@ async fn an_archive_gets_the_labs_facts_and_its_schema_opens_no_file() {
     }
     archive.into_inner().unwrap().finish().unwrap();
     let text = "name: a\nsteps: [helm: {chart: note.tgz, release: note}]";
-    fs::write(folder.join("a.yaml"), text).unwrap();
-    let scenario = Scenario::load(&folder.join("a.yaml")).unwrap().remove(0);
+    fs::write(dir.join("a.yaml"), text).unwrap();
+    let scenario = Scenario::load(&dir.join("a.yaml")).unwrap().remove(0);
 
     let values = json!({"image": "${lab.registry}/busybox", "other": "${HOME}"});
     let chart = scenario.charts().next().unwrap();

@@ -11,7 +11,7 @@ use crate::{
     scenario::{Layout, Scenario},
 };
 
-const AUTHORITY: &str = "-----BEGIN CERTIFICATE-----";
+const CA: &str = "-----BEGIN CERTIFICATE-----";
 
 fn own_chart() -> Scenario {
     let text = include_str!("../../../../scenarios/own-chart.yaml");
@@ -33,13 +33,13 @@ fn secret(name: &str, data: &[(&str, &str)]) -> Secret {
 /// With `changed` in place of its namesake.
 fn access_with(changed: Secret) -> anyhow::Result<Access> {
     let admin = Credentials {
-        authority: "the administrator's".into(),
+        ca: "the administrator's".into(),
         user: User::Token("password".into()),
     };
     let secrets = [
         changed,
         secret("solo-access", &[("value", &admin.kubeconfig("https://a"))]),
-        secret("authority", &[("tls.crt", AUTHORITY)]),
+        secret("authority", &[("tls.crt", CA)]),
         secret(
             "solo-join",
             &[("id", "abcdef\n"), ("secret", "0123456789abcdef")],
@@ -49,9 +49,9 @@ fn access_with(changed: Secret) -> anyhow::Result<Access> {
 }
 
 #[test]
-fn workers_get_the_named_authority_and_token() {
+fn workers_get_the_named_ca_and_token() {
     let join = access_with(Secret::default()).unwrap().join();
-    assert_eq!(join.authority, AUTHORITY);
+    assert_eq!(join.ca, CA);
     assert_eq!(join.token.reveal(), "abcdef.0123456789abcdef");
 }
 

@@ -8,7 +8,7 @@ fn install(tool: Tool, asset: &str, files: Vec<(&'static str, Vec<u8>)>) -> Resu
     let (output, scratch) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let release = Release {
         tool,
-        folder: test_server::serve(files),
+        dir: test_server::serve(files),
         asset: asset.to_owned(),
         checksums: "sums".to_owned(),
     };
@@ -16,9 +16,9 @@ fn install(tool: Tool, asset: &str, files: Vec<(&'static str, Vec<u8>)>) -> Resu
         output: output.path().to_owned(),
         scratch: scratch.path().to_owned(),
     })?;
-    let program = output.path().join(tool.name());
-    assert_eq!(program.metadata()?.permissions().mode() & 0o777, 0o755);
-    Ok(fs::read(program)?)
+    let binary = output.path().join(tool.name());
+    assert_eq!(binary.metadata()?.permissions().mode() & 0o777, 0o755);
+    Ok(fs::read(binary)?)
 }
 
 fn tar_gz(files: &[(&str, &str)]) -> Vec<u8> {
@@ -59,13 +59,13 @@ fn picks_the_program_from_an_archive_and_its_line_from_a_list() {
 
 #[test]
 fn refuses_what_it_cannot_verify() {
-    let program = || ("kubectl", b"progr".to_vec());
+    let binary = || ("kubectl", b"progr".to_vec());
     let sums = |text: &str| ("sums", text.as_bytes().to_vec());
     let digest = digest::of_bytes(b"program");
     for (files, complaint) in [
-        (vec![program(), sums(&digest)], "its SHA-256 is"),
-        (vec![program(), sums("<html>")], "has no checksum"),
-        (vec![program()], "404 Not Found"),
+        (vec![binary(), sums(&digest)], "its SHA-256 is"),
+        (vec![binary(), sums("<html>")], "has no checksum"),
+        (vec![binary()], "404 Not Found"),
     ] {
         let error = format!(
             "{:#}",

@@ -12,7 +12,7 @@ use crate::{
 };
 
 static SECRETS: LazyLock<Secrets> = LazyLock::new(|| Secrets {
-    authority: Identity::new_authority().unwrap(),
+    ca: Identity::new_ca().unwrap(),
     machine_token: "abcdef.0123456789abcdef".into(),
     origin: Origin::Bundle(String::new()),
 });

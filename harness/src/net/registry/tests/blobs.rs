@@ -1,11 +1,9 @@
 //! Blobs that are served while they arrive.
 
-use std::sync::mpsc;
-use std::time::SystemTime;
+use std::{sync::mpsc, time::SystemTime};
 
 use super::*;
-use crate::cache::inventory;
-use crate::units::Size;
+use crate::{cache::inventory, units::Size};
 
 /// Several chunks long.
 fn blob() -> Vec<u8> {
@@ -48,7 +46,7 @@ fn altered() -> Vec<u8> {
 
 fn shelves(world: &World) -> Vec<&'static str> {
     let entries = inventory::entries(world.cache.path());
-    entries.iter().map(|entry| entry.shelf).collect()
+    entries.iter().map(|entry| entry.section).collect()
 }
 
 #[tokio::test]

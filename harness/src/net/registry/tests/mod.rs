@@ -4,11 +4,14 @@ mod blobs;
 mod layouts;
 mod sources;
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::Mutex;
-use std::time::Duration;
-use std::{fs, thread};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    sync::Mutex,
+    thread,
+    time::Duration,
+};
 
 use muster_images::Cache;
 use serde_json::{Value, json};
@@ -144,15 +147,15 @@ fn digest(bytes: &[u8]) -> String {
 }
 
 fn layout(entries: Value, blobs: &[&[u8]]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::create_dir_all(folder.path().join("blobs/sha256")).unwrap();
+    let dir = TempDir::new().unwrap();
+    fs::create_dir_all(dir.path().join("blobs/sha256")).unwrap();
     for blob in blobs {
         let name = format!("blobs/{}", digest(blob).replace(':', "/"));
-        fs::write(folder.path().join(name), blob).unwrap();
+        fs::write(dir.path().join(name), blob).unwrap();
     }
     let index = json!({"manifests": entries});
-    fs::write(folder.path().join("index.json"), index.to_string()).unwrap();
-    folder
+    fs::write(dir.path().join("index.json"), index.to_string()).unwrap();
+    dir
 }
 
 /// Somewhat less patient than containerd.

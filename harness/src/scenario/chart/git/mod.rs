@@ -9,13 +9,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use repository::Repository;
 
 use super::{
     Revision,
     bounds::Bounds,
     files::{Files, Tally, normal},
 };
+use repository::Repository;
 
 const MAX_LINK_DEPTH: usize = 8;
 
@@ -47,7 +47,7 @@ pub(super) fn read(
     bounds: &Bounds,
     tally: &mut Tally,
 ) -> Result<Files> {
-    let repository = Repository::open(&bounds.folder.join(&revision.repository), bounds)?;
+    let repository = Repository::open(&bounds.dir.join(&revision.repository), bounds)?;
     let mut reader = Reader {
         tree: tree_of(&repository, &revision.reference)?,
         repository,

@@ -22,7 +22,7 @@ pub struct Repository(TempDir);
 impl Repository {
     /// `top` is a work tree, a linked one or a bare repository.
     pub fn open(top: &Path, bounds: &Bounds) -> Result<Repository> {
-        let own = git_folder(&bounds.admit(top)?, bounds)?;
+        let own = git_dir(&bounds.admit(top)?, bounds)?;
         let shared = match own.join("commondir") {
             pointer if pointer.exists() => bounds.admit(&own.join(line_of(&pointer, bounds)?))?,
             _ => own.clone(),
@@ -40,7 +40,7 @@ impl Repository {
             !shared.join("reftable").exists(),
             "the repository keeps its refs in a reftable; clone it with --ref-format=files"
         );
-        let view = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let view = tempfile::tempdir().context("cannot make a temporary directory")?;
         let head = line_of(&own.join("HEAD"), bounds)?;
         fs::write(view.path().join("HEAD"), head + "\n")?;
         for name in ["objects", "refs", "packed-refs", "shallow"] {
@@ -76,12 +76,12 @@ impl Repository {
     }
 }
 
-fn git_folder(top: &Path, bounds: &Bounds) -> Result<PathBuf> {
+fn git_dir(top: &Path, bounds: &Bounds) -> Result<PathBuf> {
     let dot_git = top.join(".git");
     if dot_git.is_file() {
         let line = line_of(&dot_git, bounds)?;
         let target = line.strip_prefix("gitdir: ");
-        return bounds.admit(&top.join(target.context("its .git file names no folder")?));
+        return bounds.admit(&top.join(target.context("its .git file names no directory")?));
     }
     bounds.admit(if dot_git.exists() { &dot_git } else { top })
 }

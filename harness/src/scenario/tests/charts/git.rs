@@ -5,13 +5,13 @@ use std::{env, fs, path::Path, process::Command};
 use super::{Desk, files};
 use crate::scenario::Scenario;
 
-fn run(folder: &Path, script: &str) {
+fn run(dir: &Path, script: &str) {
     let output = Command::new("sh")
         .args(["-ec", script])
         .env_clear()
         .env("PATH", env::var_os("PATH").unwrap())
         .envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME", "EMAIL"].map(|name| (name, "test")))
-        .current_dir(folder)
+        .current_dir(dir)
         .output()
         .unwrap();
     assert!(output.status.success(), "{script}: {output:?}");
@@ -68,7 +68,10 @@ fn neither_a_repository_nor_its_links_lead_outside() {
         rm app/out; ln -s . app/out; git add .; git commit -qm loop";
     run(&desk.path("here/repo"), script);
     for repository in ["../away", "linked"] {
-        desk.refuses(&at(repository, "v1"), "leads out of the scenario's folder");
+        desk.refuses(
+            &at(repository, "v1"),
+            "leads out of the scenario's directory",
+        );
         assert_eq!(desk.load(&at(repository, "v1"), &["away"]), "Chart.yaml=1");
     }
     desk.refuses(&at("borrower", "v1"), "borrows objects");

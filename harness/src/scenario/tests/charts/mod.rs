@@ -1,6 +1,6 @@
 //! Scenarios that name charts.
 
-mod folders;
+mod dirs;
 mod git;
 
 use std::{
@@ -15,7 +15,7 @@ use crate::scenario::{Chart, Scenario};
 
 const OWN: &str = "tenant: {chart: charts/solo, kubeconfig: {secret: a, key: b}, token: {secret: c, key: d}, apiServer: {selector: {e: f}}}";
 
-/// A scenario's folder, `here`, and room beside it.
+/// A scenario's directory, `here`, and room beside it.
 struct Desk(TempDir);
 
 impl Desk {
