@@ -4,7 +4,7 @@
 
 use std::{env, fs, path::Path, process, sync::LazyLock};
 
-use muster::fuzz::{TARGETS, Target};
+use muster_properties::{TARGETS, Target};
 
 static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     let name = env::var("MUSTER_FUZZ_TARGET").unwrap_or_default();

@@ -3,6 +3,8 @@
 //! Each has an `ensure`, which blocks while it builds what the [`Cache`] lacks, and an `installed`,
 //! which only looks. Apart from [`system::install_missing`], nothing here needs root.
 
+#![warn(missing_docs)]
+
 mod cache;
 mod command;
 mod container;
@@ -10,10 +12,9 @@ mod debian;
 mod digest;
 mod download;
 mod format;
-#[cfg(fuzzing)]
+#[cfg(any(test, feature = "fuzz"))]
+#[allow(clippy::unwrap_used, missing_docs, reason = "it is test code")]
 pub mod fuzz;
-#[cfg(test)]
-mod fuzz;
 mod guest;
 pub mod registry;
 pub mod system;

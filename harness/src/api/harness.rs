@@ -10,19 +10,20 @@ use std::{
 
 use anyhow::{Context, Result};
 use muster_images::{Cache, TalosFiles, TalosVersion};
+use muster_lab::{
+    cache::{RUNS, Visit, inventory},
+    guest::talos::Patches,
+    host::load::Canary,
+    lab::Reuse,
+    progress::Progress,
+    setup::{LabOptions, Setup, TalosOptions},
+};
 
 use super::{Error, Outcome, Scenario};
 use crate::{
-    cache::{RUNS, Visit, inventory},
-    guest::talos::Patches,
-    host::{load::Canary, runtime},
-    lab::{
-        Reuse, Setup,
-        setup::{LabOptions, TalosOptions},
-    },
-    progress::Progress,
+    Accel, Guest,
     runner::{Interrupt, Runner, check_time_scale},
-    terms::{Accel, Guest},
+    runtime, stored,
 };
 
 /// Runs scenarios on real VMs. What is not set has the default of `muster run`.
@@ -143,16 +144,16 @@ impl Harness {
         if let Some(held) = held {
             held.lab.close().await;
         }
-        run.look_up_quotes(&dir);
+        stored::look_up_quotes(&mut run, &dir);
         report.push(run.clone());
-        report.write_with_views(&dir)?;
-        Ok(Outcome { run, dir })
+        stored::report::write(&report, &dir)?;
+        Ok(Outcome::new(run, dir))
     }
 
     fn options(&self, talos_version: Option<TalosVersion>) -> LabOptions {
         LabOptions {
-            guest: Some(self.guest),
-            accel: self.accel,
+            guest: Some(self.guest.into()),
+            accel: self.accel.map(Into::into),
             talos: TalosOptions {
                 version: talos_version.unwrap_or(TalosVersion::DEFAULT),
                 files: None,

@@ -1,5 +1,6 @@
 //! What a Rust program uses in place of a scenario file and `muster run`.
 
+mod finding;
 mod harness;
 mod outcome;
 mod scenario;
@@ -8,7 +9,9 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use crate::scenario::ScenarioError;
+use muster_scenario::ScenarioError;
+
+pub use finding::Finding;
 pub use harness::Harness;
 pub use outcome::Outcome;
 pub use scenario::{Scenario, ScenarioBuilder};

@@ -6,23 +6,28 @@ use std::{
     time::Duration,
 };
 
-use crate::{
-    report::{ScenarioReport, Verdict, render_leads, render_scenario},
-    terms::{Finding, Stage},
-};
+use muster_report::{ScenarioReport, render_leads, render_scenario};
+
+use crate::{Finding, Stage, Verdict};
 
 /// How one scenario ran. It displays as `muster run` prints it, which suits a failed assertion.
 #[derive(Clone, Debug)]
 #[must_use = "a scenario that failed is an outcome too"]
 pub struct Outcome {
-    pub(super) run: ScenarioReport,
-    pub(super) dir: PathBuf,
+    run: ScenarioReport,
+    findings: Vec<Finding>,
+    dir: PathBuf,
 }
 
 impl Outcome {
+    pub(super) fn new(run: ScenarioReport, dir: PathBuf) -> Outcome {
+        let findings = run.findings.iter().cloned().map(Finding::from).collect();
+        Outcome { run, findings, dir }
+    }
+
     /// Passed, failed or inconclusive.
     pub fn verdict(&self) -> Verdict {
-        self.run.verdict
+        self.run.verdict.into()
     }
 
     /// Why it did not pass.
@@ -38,12 +43,12 @@ impl Outcome {
             .nodes
             .iter()
             .find(|it| it.name.to_string() == node)?;
-        Duration::try_from_secs_f64(*node.stages.get(&stage)?).ok()
+        Duration::try_from_secs_f64(*node.stages.get(&stage.into())?).ok()
     }
 
     /// Why each node that was stuck at the end was so.
     pub fn findings(&self) -> &[Finding] {
-        &self.run.findings
+        &self.findings
     }
 
     /// It holds `report.json`, `report.html`, `junit.xml` and the evidence.

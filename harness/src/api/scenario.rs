@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use muster_scenario;
 use serde::Serialize;
 
 use super::{Error, Step, settings::Settings};
-use crate::scenario;
 
 /// A lab, what happens to it and what should follow, checked as `muster check` does.
 ///
@@ -24,7 +24,7 @@ use crate::scenario;
 /// # Ok::<(), muster::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Scenario(pub(super) scenario::Scenario);
+pub struct Scenario(pub(super) muster_scenario::Scenario);
 
 impl Scenario {
     /// Begins one that has a file's defaults. Its charts are looked for in the current directory.
@@ -39,13 +39,14 @@ impl Scenario {
     /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Its charts are looked for in
     /// the current directory.
     pub fn parse(text: &str) -> Result<Vec<Scenario>, Error> {
-        let cells = scenario::Scenario::parse_here(text, "scenario").map_err(Error::refused)?;
+        let cells =
+            muster_scenario::Scenario::parse_here(text, "scenario").map_err(Error::refused)?;
         Ok(cells.into_iter().map(Scenario).collect())
     }
 
     /// Reads a file likewise, with the charts in its directory.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
-        let cells = scenario::Scenario::load(path.as_ref()).map_err(Error::refused)?;
+        let cells = muster_scenario::Scenario::load(path.as_ref()).map_err(Error::refused)?;
         Ok(cells.into_iter().map(Scenario).collect())
     }
 
@@ -87,7 +88,7 @@ impl ScenarioBuilder {
         let keys = self.settings.finish()?;
         let steps = self.steps.into_iter().map(Step::into_value);
         let steps = steps.collect::<Result<Vec<_>, _>>()?;
-        let built = scenario::Scenario::compose(&keys, &steps);
+        let built = muster_scenario::Scenario::compose(&keys, &steps);
         built.map(Scenario).map_err(Error::refused)
     }
 }

@@ -2,15 +2,12 @@
 
 use std::time::Duration;
 
+use muster_core::units::format_duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Error, settings::Settings};
-use crate::{
-    scenario::{FaultKind, Group},
-    terms::{Cause, Guest, Stage},
-    units::format_duration,
-};
+use crate::{Cause, FaultKind, Group, Guest, Stage};
 
 /// One entry of a scenario's `steps`. It is checked when the scenario is built.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde_json::json;
 
 use super::*;
-use crate::{Accel, Cause, FaultKind, Group, Guest, Stage, Verdict, report::Report};
+use crate::{Accel, Cause, FaultKind, Group, Guest, Stage, Verdict, stored};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -113,7 +113,7 @@ async fn each_run_leaves_its_own_report_even_from_async_code() {
     assert_eq!((first.verdict(), first.reason()), (Verdict::Passed, None));
     assert!(first.to_string().contains("PASSED a"), "{first}");
     assert_ne!(first.folder(), second.folder());
-    let report = Report::read(first.folder()).unwrap();
+    let report = stored::report::read(first.folder()).unwrap();
     assert_eq!((report.time_scale, report.scenarios.len()), (2.0, 1));
     assert!(first.folder().join("report.html").is_file());
 }

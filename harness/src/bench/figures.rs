@@ -3,13 +3,11 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
+use muster_core::{Accel, Phase, Role, Stage, median};
+use muster_lab::host::resources;
+use muster_report::{NodeReport, table};
 
 use super::{CROWD, Sample, Samples};
-use crate::{
-    host::resources,
-    report::{NodeReport, Phase, median, table},
-    terms::{Accel, Role, Stage},
-};
 
 pub struct Figures {
     accel: Accel,

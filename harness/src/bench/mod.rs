@@ -10,17 +10,18 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use muster_collect::process;
+use muster_core::{Accel, Start};
 use muster_images::Cache;
-
-use crate::{
-    host::{admission, process, resources::Resources},
+use muster_lab::{
+    host::{admission, resources::Resources},
     lab,
     progress::Progress,
-    report::{Report, ScenarioReport, Start},
-    runner::Interrupt,
-    scenario::Scenario,
-    terms::Accel,
 };
+use muster_report::{Report, ScenarioReport};
+use muster_scenario::Scenario;
+
+use crate::{runner::Interrupt, stored};
 pub use figures::Figures;
 
 const CROWD: u8 = 10;
@@ -150,7 +151,7 @@ impl Bench {
             accel,
             mut scenarios,
             ..
-        } = Report::read(&out)?;
+        } = stored::report::read(&out)?;
         Ok(Sample {
             wall_s,
             accel,

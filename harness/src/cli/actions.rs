@@ -3,9 +3,9 @@
 use std::{env, fs::File, io::Write, path::Path};
 
 use anyhow::{Context, Result};
+use muster_report::{Report, annotations, job_summary};
 
 use super::output::print_verbatim;
-use crate::report::{Report, annotations, job_summary};
 
 pub fn tell(report: &Report) -> Result<()> {
     if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {

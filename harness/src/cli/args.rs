@@ -4,19 +4,15 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Arg, Args, Parser, ValueEnum, value_parser};
 use clap_complete::Shell;
+use muster_core::{Accel, Guest, units::parse_duration};
+use muster_report::{ScenarioReport, Verdict};
 
 use super::{
     help,
     live_args::LiveCommand,
     talos::{PatchFiles, Registry, Release, Source},
 };
-use crate::{
-    external::Sources,
-    report::{ScenarioReport, Verdict},
-    runner::check_time_scale,
-    terms::{Accel, Guest},
-    units::parse_duration,
-};
+use crate::{external::Sources, runner::check_time_scale};
 
 /// Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
 #[derive(Parser)]

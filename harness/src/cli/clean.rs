@@ -1,10 +1,9 @@
 //! `muster clean`.
 
 use anyhow::Context;
+use muster_core::units::Size;
 use muster_images::Cache;
-
-use super::{Exit, Outcome, bad_input, print};
-use crate::{
+use muster_lab::{
     cache::{
         self,
         inventory::{self, Entry, LIMIT_VARIABLE, SECTIONS},
@@ -12,9 +11,10 @@ use crate::{
     },
     host::admission,
     lab,
-    report::table,
-    units::Size,
 };
+use muster_report::table;
+
+use super::{Exit, Outcome, bad_input, print};
 
 pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
     let limit = inventory::limit().map_err(bad_input)?;

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use muster_collect::files;
+use muster_core::{Finding, printable, printable_json, recording};
+use muster_report::render_findings;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Exit, Outcome, bad_input, print};
 use crate::{
-    diagnose::findings_in,
     external::{self, Diagnosis, Sources},
-    host::within,
-    observe::recording,
-    report::render_findings,
-    terms::{Finding, printable, printable_json},
+    stored::{self, findings_in},
 };
 
 /// A finding as `report.json` has it, and where it comes from.
@@ -55,7 +54,7 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
 
 pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
     let read = |dir: PathBuf| {
-        within::file(&dir, dir.join(recording::FILE))?;
+        files::within(&dir, dir.join(recording::FILE))?;
         Ok((dir.display().to_string(), findings_in(&dir)?))
     };
     let all = evidence_in(dir).and_then(|dirs| dirs.into_iter().map(read).collect());
@@ -79,7 +78,7 @@ pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
 }
 
 fn evidence_in(dir: &Path) -> Result<Vec<PathBuf>> {
-    let dirs = crate::evidence::dirs_at(dir)?;
+    let dirs = stored::dirs_at(dir)?;
     ensure!(
         !dirs.is_empty(),
         "{} holds no evidence: neither it nor a directory in it has {}",

@@ -2,18 +2,15 @@
 
 use anyhow::{Context, Result};
 use muster_images::{Cache, ContainerImages, DebianGuest, TalosFiles, TalosVersion, Tool, system};
-
-use super::{Exit, Outcome, print, select};
-use crate::{
+use muster_lab::{
     guest::debian,
-    host::{
-        accel::{PastFailure, kvm_obstacle},
-        admission,
-        resources::Resources,
-    },
+    host::{admission, resources::Resources},
     lab,
+    setup::accel::{PastFailure, kvm_obstacle},
     vm::Qemu,
 };
+
+use super::{Exit, Outcome, print, select};
 
 const NOT_YET: &str = "not in the cache; the first run adds it";
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use muster_core::{NodeId, printable, unknown_word};
 use muster_images::Cache;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
@@ -19,7 +20,6 @@ use super::{
 use crate::{
     runner::Interrupt,
     session::{Blame, HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
-    terms::{NodeId, printable, unknown_word},
 };
 
 const LOG_POLL: Duration = Duration::from_millis(200);

@@ -1,9 +1,9 @@
 //! The command line of the commands that work on a held lab.
 
 use clap::{Args, Subcommand};
+use muster_core::NodeId;
 
 use super::help;
-use crate::terms::NodeId;
 
 #[derive(Subcommand)]
 pub enum LiveCommand {

@@ -7,10 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use muster_collect::files;
+use muster_core::unknown_word;
+use muster_lab::evidence::SCENARIO;
+use muster_scenario::Scenario;
 use muster_scenarios::CATALOGUE;
 
 use super::replay;
-use crate::{evidence::SCENARIO, host::within, scenario::Scenario, terms::unknown_word};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// Where `muster new` and the catalogue expect it, beside the scenarios.
@@ -76,7 +79,7 @@ impl Loaded {
             Err(problem) => return self.add(Err(problem), None),
         };
         for file in files {
-            let cells = match within::file(dir, file.clone()) {
+            let cells = match files::within(dir, file.clone()) {
                 Ok(_) => read(&file),
                 // A link may lead to a scenario, but an error must not quote any other file.
                 Err(outside) if file.is_file() => read(&file).map_err(|_| {
@@ -90,7 +93,7 @@ impl Loaded {
 
     fn add_evidence(&mut self, top: &Path, read: impl Fn(&Path) -> Result<Vec<Scenario>>) {
         for file in Vec::from_iter(self.evidence.iter().map(|it| it.join(SCENARIO))) {
-            let cells = within::file(top, file.clone()).and_then(|it| read(&it));
+            let cells = files::within(top, file.clone()).and_then(|it| read(&it));
             self.add(cells, Some(&file));
         }
         // Repeats of a scenario each have a copy.

@@ -32,10 +32,11 @@ use std::{
 };
 
 use clap::Parser;
+use muster_lab::progress::Progress;
 
-use crate::{bench, host::runtime, progress::Progress, report::Report};
+use crate::{bench, runtime, stored};
 use args::{Command, Fetchable};
-use output::{print, print_verdicts};
+use output::print;
 pub use select::{BuiltIn, built_in_scenarios};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -174,7 +175,13 @@ fn list() -> Outcome {
 }
 
 fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
-    let read = || crate::report::compare(&Report::read(old)?, &Report::read(new)?, allow_different);
+    let read = || {
+        muster_report::compare(
+            &stored::report::read(old)?,
+            &stored::report::read(new)?,
+            allow_different,
+        )
+    };
     let comparison = read().map_err(bad_input)?;
     print(&comparison)?;
     Ok(if comparison.regressed() {

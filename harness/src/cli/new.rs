@@ -3,9 +3,10 @@
 use std::{fs::File, io::Write};
 
 use anyhow::{Context, anyhow};
+use muster_core::printable;
+use muster_scenario::Scenario;
 
 use super::{Exit, Outcome, bad_input, print};
-use crate::{scenario::Scenario, terms::printable};
 
 const TEMPLATE: &str = include_str!("template.yaml");
 

@@ -1,13 +1,11 @@
 //! Turns the flags of `muster run` into what set-up needs, reading the files that they name.
 
 use anyhow::{Context, Result, ensure};
+use muster_core::Guest;
 use muster_images::{TalosFiles, registry::layouts_in};
+use muster_lab::setup::{LabOptions, TalosOptions};
 
 use super::args::RunArgs;
-use crate::{
-    lab::setup::{LabOptions, TalosOptions},
-    terms::Guest,
-};
 
 /// Every error is the input's fault.
 pub fn read(arguments: &RunArgs) -> Result<LabOptions> {

@@ -7,11 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use muster_lab::cache::{RUNS, inventory::RUN_MARK};
+use muster_report::{Report, VIEWS};
 
-use crate::{
-    cache::{RUNS, inventory::RUN_MARK},
-    report::{Report, VIEWS},
-};
+use crate::stored;
 
 pub struct Out {
     pub dir: PathBuf,
@@ -29,13 +28,13 @@ impl Out {
         );
         let report = dir.join(Report::FILE);
         if report.symlink_metadata().is_ok() {
-            Report::read(&report)
+            stored::report::read(&report)
                 .context("--out would overwrite a file that muster did not make")?;
         }
         for view in VIEWS {
             let path = dir.join(view.name);
             ensure!(
-                path.symlink_metadata().is_err() || view.is_at(&path),
+                path.symlink_metadata().is_err() || stored::report::is_view(&view, &path),
                 "--out would overwrite a file that muster did not make: {}",
                 path.display()
             );
@@ -108,6 +107,6 @@ impl Out {
     }
 
     pub fn write(&self, report: &Report) -> Result<()> {
-        report.write_with_views(&self.dir)
+        stored::report::write(report, &self.dir)
     }
 }

@@ -7,8 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-
-use crate::terms::printable_lines;
+use muster_core::printable_lines;
 
 const COLOURS: [(&str, u8); 3] = [("PASSED", 32), ("FAILED", 31), ("INCONCLUSIVE", 33)];
 

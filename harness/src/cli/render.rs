@@ -8,21 +8,22 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use muster_core::NodeId;
 use muster_images::{Cache, TalosFiles};
+use muster_lab::{
+    cache,
+    guest::{ManagementSecrets, debian, talos::Configurer},
+    host::private,
+    lab::preview,
+    progress::Progress,
+    setup,
+};
+use muster_scenario::Scenario;
 
 use super::{
     Exit, Outcome,
     args::{GuestName, RenderArgs},
     bad_input, print, select, talos,
-};
-use crate::{
-    cache,
-    guest::{ManagementSecrets, debian, talos::Configurer},
-    host::private,
-    lab::{plan, setup},
-    progress::Progress,
-    scenario::Scenario,
-    terms::NodeId,
 };
 
 /// The first line of each file, by which a later render knows that it may replace it.
@@ -85,7 +86,7 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
 
 /// A debian node's configuration is a set of files, shown by their paths in the guest.
 fn debian_configs(scenario: &Scenario) -> Result<Vec<(NodeId, String)>> {
-    let nodes = plan::all(scenario, &Arc::new(ManagementSecrets::generate()?))?;
+    let nodes = preview::nodes(scenario, &Arc::new(ManagementSecrets::generate()?))?;
     let as_yaml = |node| anyhow::Ok(serde_saphyr::to_string(&debian::files(node)?)?);
     (nodes.iter().map(|node| Ok((node.id, as_yaml(node)?)))).collect()
 }

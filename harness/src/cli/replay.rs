@@ -5,16 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    evidence::{self, Versions},
-    lab::Setup,
-    report::Report,
-    terms::Guest,
-};
+use muster_core::Guest;
+use muster_lab::setup::Setup;
+use muster_report::Report;
+
+use crate::stored::{self, Versions};
 
 /// The directory if it is evidence, or the evidence in an `--out` directory. Nothing for any other.
 pub fn evidence_at(dir: &Path) -> Vec<PathBuf> {
-    let mut dirs = evidence::dirs_at(dir).unwrap_or_default();
+    let mut dirs = stored::dirs_at(dir).unwrap_or_default();
     if !dir.join(Report::FILE).is_file() {
         dirs.retain(|it| it == dir);
     }

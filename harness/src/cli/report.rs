@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use muster_report::Report;
 
 use super::{Exit, Outcome, actions, bad_input, out::Out, print};
-use crate::report::Report;
+use crate::stored;
 
 pub fn report(dirs: &[PathBuf], to: &Path) -> Outcome {
     Out::check(to).map_err(bad_input)?;
@@ -27,13 +28,13 @@ fn gather(dirs: &[PathBuf], to: &Path) -> Result<Report> {
 }
 
 fn read(path: &Path, to: &Path) -> Result<Report> {
-    let mut report = Report::read(path)?;
+    let mut report = stored::report::read(path)?;
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let mut dir = real(path);
     if !dir.is_dir() {
         dir.pop();
     }
-    (report.scenarios.iter_mut()).for_each(|run| run.look_up_quotes(&dir));
+    (report.scenarios.iter_mut()).for_each(|run| stored::look_up_quotes(run, &dir));
     report.relocate(&dir, &real(to));
     Ok(report)
 }

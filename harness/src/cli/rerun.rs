@@ -6,15 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use muster_core::{Guest, shell};
 use muster_images::TalosFiles;
+use muster_lab::evidence::SCENARIO;
+use muster_report::Report;
+use muster_scenario::Scenario;
 
 use super::args::RunArgs;
-use crate::{
-    evidence::SCENARIO,
-    report::Report,
-    scenario::Scenario,
-    terms::{Guest, shell},
-};
 
 /// xtask sets it, as its user may have no `muster` on `PATH`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -110,9 +108,10 @@ fn flag(name: &str, value: impl AsRef<OsStr>) -> String {
 #[cfg(test)]
 mod tests {
     use clap::Parser;
+    use muster_core::Accel;
 
     use super::*;
-    use crate::{cli::args::Command, terms::Accel};
+    use crate::cli::args::Command;
 
     fn flags_of(line: &str, guest: Guest) -> String {
         let Command::Run(arguments) = Command::parse_from(line.split('|')) else {

@@ -1,27 +1,28 @@
 //! `muster run`.
 
 use anyhow::anyhow;
+use muster_core::{Accel, Guest};
 use muster_images::Cache;
+use muster_lab::{
+    cache::{Visit, inventory},
+    host::load::Canary,
+    lab::Reuse,
+    progress::Progress,
+    setup::Setup,
+};
+use muster_report::{Report, Verdict, render_summary};
 
 use super::{
     Exit, Outcome, actions,
     args::RunArgs,
     bad_input, options,
     out::Out,
-    print_verdicts,
+    output::print_verdicts,
     select::{self, Selection},
     series::Series,
     setups::Setups,
 };
-use crate::{
-    cache::{Visit, inventory},
-    host::load::Canary,
-    lab::{Reuse, Setup},
-    progress::Progress,
-    report::{Report, Verdict, render_summary},
-    runner::{Interrupt, Runner},
-    terms::{Accel, Guest},
-};
+use crate::runner::{Interrupt, Runner};
 
 pub async fn run(arguments: &RunArgs) -> Outcome {
     let selection = select::for_run(

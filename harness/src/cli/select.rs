@@ -6,10 +6,11 @@ use std::{
 };
 
 use anyhow::{Result, bail, ensure};
+use muster_core::unknown_word;
+use muster_scenario::Scenario;
 use muster_scenarios::CATALOGUE;
 
 use super::{load, replay::Recorded};
-use crate::{scenario::Scenario, terms::unknown_word};
 
 const DEFAULT_TAG: &str = "core";
 

@@ -6,15 +6,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use muster_report::{Report, ScenarioReport, Verdict, render_leads, render_scenario};
+use muster_scenario::Scenario;
 
 use super::{
-    args::RunArgs, out::Out, print_verdicts, rerun, select::Selection, setups::Setups, up,
+    args::RunArgs, out::Out, output::print_verdicts, rerun, select::Selection, setups::Setups, up,
 };
-use crate::{
-    report::{Report, ScenarioReport, Verdict, render_leads, render_scenario},
-    runner::Runner,
-    scenario::Scenario,
-};
+use crate::{runner::Runner, stored};
 
 const NOT_BEGUN: &str = "muster ended before its turn";
 const NOT_ENDED: &str = "muster ended before its verdict";
@@ -98,7 +96,7 @@ impl Series<'_> {
         let target = rerun::target(scenario, file, evidence);
         result.file = file.map(|file| file.display().to_string());
         result.reproduce = Some(rerun::command(&target, self.arguments, report));
-        result.look_up_quotes(&self.out.dir);
+        stored::look_up_quotes(result, &self.out.dir);
     }
 
     fn runs(&self) -> impl Iterator<Item = (&Scenario, u32)> {

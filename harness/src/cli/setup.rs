@@ -2,9 +2,9 @@
 
 use anyhow::Context;
 use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
+use muster_lab::{cache, progress::Progress};
 
 use super::{Exit, Outcome, print};
-use crate::{cache, progress::Progress};
 
 pub async fn set_up() -> Outcome {
     system::check_host()?;

@@ -2,10 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use muster_core::Guest;
 use muster_images::TalosVersion;
+use muster_lab::setup::Setup;
+use muster_scenario::Scenario;
 
 use super::{Trouble, args::RunArgs, bad_input, options, talos};
-use crate::{lab::Setup, scenario::Scenario, terms::Guest};
 
 pub struct Setups {
     pub usual: Arc<Setup>,

@@ -8,22 +8,19 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use muster_collect::files;
+use muster_core::{NodeId, units::Size, yaml};
 use muster_images::{Cache, TalosFiles, TalosVersion, registry::Upstream};
+use muster_lab::{
+    guest::talos::{Configurer, Patch, Patches},
+    lab::preview,
+    progress::Progress,
+    setup::{self, TalosOptions},
+};
+use muster_scenario::Scenario;
 use serde_json::Value;
 
 use super::{Exit, Outcome, Trouble, bad_input, print};
-use crate::{
-    guest::talos::{Configurer, Patch, Patches},
-    host::{text, yaml},
-    lab::{
-        plan,
-        setup::{self, TalosOptions},
-    },
-    progress::Progress,
-    scenario::Scenario,
-    terms::NodeId,
-    units::Size,
-};
 
 /// It leaves room for inline manifests.
 const PATCH_LIMIT: Size = Size::mib(4);
@@ -90,7 +87,7 @@ impl PatchFiles {
 
 fn read_patch(path: &Path) -> Result<Patch> {
     let label = format!("the patch {}", path.display());
-    let text = text::read(path, &label, PATCH_LIMIT)?;
+    let text = files::read(path, &label, PATCH_LIMIT)?;
     // All else is for talosctl to judge, which gets the text as it is written.
     let limits = yaml::within(yaml::MAX_NODES, PATCH_LIMIT.bytes() as usize);
     let parsed = serde_saphyr::from_multiple_with_options::<Value>(&text, limits);
@@ -103,7 +100,7 @@ fn read_patch(path: &Path) -> Result<Patch> {
 /// `muster fetch talos`.
 pub async fn fetch(release: Release, source: Source) -> Outcome {
     let (cache, progress) = (Cache::from_env()?, Progress::new());
-    let _hold = crate::cache::hold(cache.root()).await?;
+    let _hold = muster_lab::cache::hold(cache.root()).await?;
     let options = TalosOptions {
         version: release.talos_version,
         files: None,
@@ -126,7 +123,7 @@ pub async fn configs(
     let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
     let secrets = Arc::new(configurer.new_secrets(dir.path()).await?);
     let mut configs = Vec::new();
-    for node in plan::all(scenario, &secrets)? {
+    for node in preview::nodes(scenario, &secrets)? {
         let config = configurer.config(&node, 0, dir.path()).await;
         let config = config.with_context(|| scenario.name.clone());
         configs.push((node.id, config.map_err(bad_input)?));

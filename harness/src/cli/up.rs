@@ -11,14 +11,14 @@ use std::{
 
 use anyhow::{Context, Result};
 use muster_images::Cache;
+use muster_lab::progress::Progress;
+use muster_report::Verdict;
+use muster_scenario::Scenario;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Exit, Outcome, args::RunArgs, print};
 use crate::{
-    progress::Progress,
-    report::Verdict,
     runner::{Held, Interrupt},
-    scenario::Scenario,
     session::{HeldLab, Server},
 };
 

@@ -1,44 +1,23 @@
 //! Diagnoses nodes that muster did not boot, from their cluster, their configuration and their logs.
 //! It gathers what a lab would have observed, and hands that to the same rules.
 
-mod candidates;
-mod cluster;
-mod cluster_snapshot;
-mod files;
-#[cfg(any(test, fuzzing))]
-#[allow(clippy::unwrap_used, reason = "it is test code")]
-pub mod fuzz;
-mod kubeconfig;
-mod lines;
-mod log;
-mod management;
-mod node_facts;
-mod plugin;
-mod redact;
-mod remedy;
 mod sources;
-mod talos;
 #[cfg(test)]
 mod tests;
-mod unchecked;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
+use muster_collect::external::{
+    Access, Candidates, ClusterSnapshot, Gaps, Hosting, Talosconfig, Unchecked, WorkerConfig,
+    files, management, talos,
+};
+use muster_core::{Cluster, Finding};
+use muster_images::{Cache, Tool};
+use muster_lab::{progress::Progress, setup};
 use serde::Serialize;
 
-use crate::terms::{Cluster, Finding, NodeId};
-use candidates::Candidates;
-use cluster_snapshot::ClusterSnapshot;
-use files::WorkerConfig;
-use kubeconfig::Access;
-use log::Log;
-use management::Hosting;
-use node_facts::{NodeFacts, Position};
 pub use sources::Sources;
-use talos::Talosconfig;
-use unchecked::{Gaps, Unchecked};
-
-/// Every outsider's timeline is of this one.
-const NODE: NodeId = NodeId::worker(1);
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -79,7 +58,7 @@ pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
     let hosting = hosting.unwrap_or_default();
     let mut candidates = Candidates::default();
     if let Some(talosconfig) = &talosconfig {
-        candidates.0 = talos::node_facts(talosconfig, gaps).await;
+        candidates.0 = talos::node_facts(talosconfig, pinned_talosctl(), gaps).await;
     }
     candidates.add_worker(config.as_ref(), logs);
     if let Some(snapshot) = &snapshot {
@@ -87,7 +66,7 @@ pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
     }
     (candidates.add_newcomer(snapshot.as_ref(), config.is_some(), &hosting, gaps)).await;
     let kubectl = tenant.as_ref().map(|it| &it.kubectl);
-    let findings = candidates.findings(&hosting, kubectl, gaps);
+    let findings = candidates.findings(&hosting, kubectl, muster_diagnose::diagnose, gaps);
     note_flags_not_given(&sources, gaps);
     Ok(Diagnosis {
         findings,
@@ -120,4 +99,8 @@ fn note_flags_not_given(sources: &Sources, gaps: &mut Gaps) {
         let what = "a hosted cluster's release, token Jobs and control plane";
         gaps.not_given(what, "--management-kubeconfig");
     }
+}
+
+async fn pinned_talosctl() -> Result<PathBuf> {
+    setup::tool(Tool::Talosctl, &Cache::from_env()?, &Progress::new()).await
 }

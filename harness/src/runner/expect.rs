@@ -3,19 +3,18 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
+use muster_core::{NodeId, Timeline};
+use muster_diagnose::Since;
+use muster_lab::{
+    host::load::{Canary, Meter},
+    lab::Lab,
+};
+use muster_scenario::{Expect, Outcome};
 use tokio::time::timeout;
 
 use super::{
     Change, Stop,
     judge::{Judgement, Wait},
-};
-use crate::{
-    diagnose::Since,
-    host::load::{Canary, Meter},
-    lab::Lab,
-    observe::Timeline,
-    scenario::{Expect, Outcome},
-    terms::NodeId,
 };
 
 const CANARY_INTERVAL: Duration = Duration::from_secs(2);

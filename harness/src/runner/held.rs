@@ -1,12 +1,9 @@
 //! A lab after its verdict, which can still take steps.
 
+use muster_lab::{fault::Faults, host::load::Canary, lab::Lab};
+use muster_scenario::{Action, LiveSteps};
+
 use super::{Change, Stop, steps::Player};
-use crate::{
-    fault::Faults,
-    host::load::Canary,
-    lab::Lab,
-    scenario::{Action, LiveSteps},
-};
 
 pub struct Held {
     pub lab: Lab,

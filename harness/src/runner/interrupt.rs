@@ -3,13 +3,12 @@
 use std::{future, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
+use muster_core::units::format_duration;
 use tokio::{
     signal::unix::{SignalKind, signal},
     sync::watch,
     time::{Instant, sleep, sleep_until},
 };
-
-use crate::units::format_duration;
 
 pub struct Interrupt {
     /// Why it came, and when.

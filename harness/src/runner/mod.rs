@@ -17,22 +17,25 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
-
-use crate::{
-    cluster::Refusal,
-    evidence::{Evidence, Versions},
+use muster_collect::api::Refusal;
+use muster_core::{Guest, Start, units::seconds};
+use muster_diagnose::{Since, is_conclusive};
+use muster_lab::{
+    evidence::Evidence,
     fault::Faults,
     host::{
         load::Canary,
         task::{self, Panics},
         usage,
     },
-    lab::{Lab, Reuse, Setup, StaleSnapshot},
-    report::{ImageSource, Report, ScenarioReport, Start, Usage, Verdict, seconds},
-    scenario::{LiveSteps, Scenario},
+    lab::{Lab, Reuse, StaleSnapshot},
+    setup::Setup,
     tenant::ChartRejected,
-    terms::Guest,
 };
+use muster_report::{ImageSource, Report, ScenarioReport, Usage, Verdict};
+use muster_scenario::{LiveSteps, Scenario};
+
+use crate::stored::Versions;
 use change::Change;
 pub use held::Held;
 pub use interrupt::Interrupt;
@@ -175,6 +178,7 @@ impl Runner<'_> {
                 scenario,
                 evidence.clone(),
                 self.time_scale,
+                |seen, node| is_conclusive(seen, node, Since::default()),
             );
             let lab = slot.insert(admitted.await?);
             let began = Instant::now();
@@ -234,7 +238,7 @@ impl Stop {
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Stop {
-        if error.is::<Refusal>() || error.is::<crate::fault::Missed>() {
+        if error.is::<Refusal>() || error.is::<muster_lab::fault::Missed>() {
             Stop::Failed(error)
         } else {
             Stop::before_steps(error)

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use crate::{
-    diagnose::{Since, findings_in, is_conclusive},
-    lab::Lab,
-    observe::{BootRecord, Timeline},
-    report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict, seconds},
-    scenario::{Action, Step},
-    terms::{NodeId, Stage},
-};
+use muster_core::{BootRecord, NodeId, Stage, Timeline, units::seconds};
+use muster_diagnose::{Since, is_conclusive};
+use muster_lab::lab::Lab;
+use muster_report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict};
+use muster_scenario::{Action, Step};
+
+use crate::stored::findings_in;
 
 /// A node's cost is measured a moment after the event that may have ended the scenario.
 const COST_LIMIT: Duration = Duration::from_secs(1);
@@ -96,8 +95,9 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
 
 #[cfg(test)]
 mod tests {
+    use muster_scenario::Scenario;
+
     use super::*;
-    use crate::scenario::Scenario;
 
     #[test]
     fn the_verdict_ends_only_a_step_that_is_under_way() {

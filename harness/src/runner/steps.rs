@@ -4,20 +4,19 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use kube::api::TypeMeta;
-use tokio::time::timeout;
-
-use super::{Change, Stop, expect::Waiter, record, stopwatch::Stopwatch};
-use crate::{
+use muster_collect::Journal;
+use muster_core::{NodeId, units::format_duration};
+use muster_lab::{
     fault::Faults,
     host::{load::Canary, suspend::SuspendWatch},
     lab::Lab,
-    observe::Journal,
-    report::ScenarioReport,
-    scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario},
     tenant::helm_limit,
-    terms::NodeId,
-    units::format_duration,
 };
+use muster_report::ScenarioReport;
+use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario};
+use tokio::time::timeout;
+
+use super::{Change, Stop, expect::Waiter, record, stopwatch::Stopwatch};
 
 /// A backstop for steps that have no `within`, and wait on a cluster that may be broken.
 const STEP_LIMIT: Duration = Duration::from_secs(20 * 60);

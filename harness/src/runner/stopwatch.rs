@@ -2,11 +2,9 @@
 
 use std::{ops::Range, time::Duration};
 
-use crate::{
-    observe::Timeline,
-    report::{ScenarioReport, seconds},
-    scenario::{Action, Outcome},
-};
+use muster_core::{Timeline, units::seconds};
+use muster_report::ScenarioReport;
+use muster_scenario::{Action, Outcome};
 
 #[derive(Default)]
 pub struct Stopwatch {

@@ -7,6 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use muster_core::unknown_word;
+use muster_lab::{host::admission::PREFIX, lab::DIR};
 use tokio::{
     io::BufReader,
     net::unix::{OwnedReadHalf, OwnedWriteHalf},
@@ -14,7 +16,6 @@ use tokio::{
 };
 
 use super::{Reply, Request, Status, socket, wire};
-use crate::{host::admission::PREFIX, lab::DIR, terms::unknown_word};
 
 /// For what a lab does at once, unless its process has been stopped.
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);

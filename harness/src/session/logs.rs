@@ -8,12 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-
-use crate::{
-    guest::talos::logs::SERVICES,
-    terms::{Guest, printable_lines},
-    vm::CONSOLE,
-};
+use muster_collect::talos::logs::SERVICES;
+use muster_core::{CONSOLE, Guest, printable_lines};
 
 /// Those that stream. The first two are shown unless others are asked for.
 pub fn names(guest: Guest) -> &'static [&'static str] {

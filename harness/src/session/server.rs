@@ -4,6 +4,14 @@ use std::{cell::RefCell, future::pending, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use muster_core::{Guest, NodeId};
+use muster_lab::{
+    context::LabContext,
+    nodes::Nodes,
+    vm::{Vm, Window},
+};
+use muster_report::{Verdict, render_findings};
+use muster_scenario::{Action, Scenario};
 use tokio::{
     io::{AsyncReadExt, BufReader},
     net::{
@@ -21,14 +29,7 @@ use super::{
     status::{self, NodeState},
     wire,
 };
-use crate::{
-    lab::{LabContext, Nodes},
-    report::{Verdict, render_findings},
-    runner::{Held, Stop},
-    scenario::{Action, Scenario},
-    terms::{Guest, NodeId},
-    vm::{Vm, Window},
-};
+use crate::runner::{Held, Stop};
 
 pub struct Server<'a> {
     listener: UnixListener,

@@ -2,15 +2,11 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
+use muster_core::{Finding, Guest, Lapse, NodeId, Stage, Timeline, printable, shell};
+use muster_diagnose::{Since, diagnose, is_conclusive};
+use muster_lab::lab::Lab;
+use muster_report::{Verdict, render_findings};
 use serde::{Deserialize, Serialize};
-
-use crate::{
-    diagnose::{Since, diagnose, is_conclusive},
-    lab::Lab,
-    observe::{Lapse, Timeline},
-    report::{Verdict, render_findings},
-    terms::{Finding, Guest, NodeId, Stage, printable, shell},
-};
 
 /// A healthy node leaves each stage sooner, and a finding for it would only be noise.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -6,10 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use muster_lab::vm::Window;
 use rustix::termios::{self, OptionalActions, Termios};
 use tokio::sync::mpsc;
-
-use crate::vm::Window;
 
 /// While it lives, every key goes to the guest, Ctrl-C included.
 pub struct Raw(Termios);

@@ -2,11 +2,12 @@
 //! keys typed at a shell follow a request.
 
 use anyhow::{Context, Result};
+use muster_core::NodeId;
+use muster_lab::vm::Window;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::Status;
-use crate::{terms::NodeId, vm::Window};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {

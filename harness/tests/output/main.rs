@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod released;
 
 use std::{fs, path::Path};
 

@@ -40,7 +40,7 @@ fn the_page_shows_a_run_and_obeys_nothing_in_it() -> Result<()> {
     save(&dir.join("more"), &repeats)?;
     let logs = dir.join("broken/worker-1");
     fs::create_dir_all(&logs)?;
-    let log = "filler\n".repeat(9) + "E1225 x509: <b>unknown</b> CA\n" + UNRULY;
+    let log = "filler\n".repeat(9) + "E1225 x509: <b>unknown</b> authority\n" + UNRULY;
     fs::write(logs.join("kubelet.log"), log)?;
     assert_ends(&report_in(&dir, ". more --out .").output()?, 0, &[]);
 

@@ -1,6 +1,10 @@
 //! Nothing that a command prints can steer a terminal or a CI runner.
 
-use std::{fs, path::Path, process::Output};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Output,
+};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -101,14 +105,21 @@ fn what_a_guest_said_is_inert_and_json_still_has_all_of_it() -> Result<()> {
 #[test]
 fn only_the_files_that_make_text_printable_can_print() -> Result<()> {
     // `muster shell` passes a guest's bytes on as they are.
-    let allowed = ["src/cli/live.rs", "src/cli/output.rs", "src/progress.rs"];
-    let (mut pending, mut printing) = (vec![Path::new("src").to_owned()], Vec::new());
+    let allowed = [
+        "crates/lab/src/progress.rs",
+        "src/cli/live.rs",
+        "src/cli/output.rs",
+    ];
+    let (mut pending, mut printing) = (Vec::from(["src", "crates"].map(PathBuf::from)), Vec::new());
     while let Some(path) = pending.pop() {
         if path.file_stem().is_some_and(|name| name == "tests") {
             continue;
         }
         if path.is_dir() {
             pending.extend(fs::read_dir(path)?.flatten().map(|entry| entry.path()));
+            continue;
+        }
+        if path.extension().is_none_or(|it| it != "rs") || path.ends_with("build.rs") {
             continue;
         }
         let source = fs::read_to_string(&path)?;

@@ -3,11 +3,11 @@
 use std::fs;
 
 use kube::config::Kubeconfig;
+use muster_collect::external::{Talosconfig, WorkerConfig, files};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::forms;
-use crate::external::{Talosconfig, WorkerConfig, files};
 
 /// As kubectl writes one.
 const KUBECONFIG: &str = "apiVersion: v1

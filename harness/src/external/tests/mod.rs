@@ -5,7 +5,7 @@ mod properties;
 
 use std::{fs, path::Path};
 
-use super::*;
+use super::{Diagnosis, Sources, *};
 
 /// The same text as editors and shells save it.
 fn forms(text: &str) -> [Vec<u8>; 7] {

@@ -1,14 +1,13 @@
 //! Seeded random logs, made from real lines.
 
 use fastrand::Rng;
+use muster_collect::{
+    external::{Log, NODE, Position},
+    logs,
+};
+use muster_core::{CONSOLE, Event};
 
 use super::{diagnosed, forms};
-use crate::{
-    external::{NODE, Position, log::Log},
-    guest::talos,
-    observe::{Event, logs},
-    vm::CONSOLE,
-};
 
 const REAL: [&str; 2] = [
     include_str!("../../../tests/data/talos-v1.11.6/small-disk/console.log"),
@@ -91,8 +90,8 @@ fn a_labs_parsers_quote_no_more_than_a_line_holds() {
         for line in damaged_log(&mut Rng::with_seed(seed)).lines() {
             let heard = [
                 logs::event(NODE, CONSOLE, line),
-                talos::logs::console_event(NODE, line),
-                talos::logs::service_event(NODE, line),
+                muster_collect::talos::logs::console_event(NODE, line),
+                muster_collect::talos::logs::service_event(NODE, line),
             ];
             for event in heard.into_iter().flatten() {
                 events += 1;

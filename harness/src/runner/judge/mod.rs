@@ -4,12 +4,9 @@ mod present;
 
 use std::time::Duration;
 
-use crate::{
-    diagnose::{Since, diagnose, is_conclusive},
-    observe::Timeline,
-    scenario::Stuck,
-    terms::{Cause, Finding, NodeId, Stage},
-};
+use muster_core::{Cause, Finding, NodeId, Stage, Timeline};
+use muster_diagnose::{Since, diagnose, is_conclusive};
+use muster_scenario::Stuck;
 
 /// No stage of a healthy join is much shorter on a slow host.
 const A_STAGE: Duration = Duration::from_secs(15);

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use muster_core::{Cluster, NodeId, Role, Stage, state::Pool};
+use muster_scenario::PoolCount;
+
 use super::{Judgement, Wait, wrong};
-use crate::{
-    observe::state::Pool,
-    scenario::PoolCount,
-    terms::{Cluster, NodeId, Role, Stage},
-};
 
 impl Wait<'_> {
     pub fn pool(&self, expected: &BTreeMap<PoolCount, u8>) -> Judgement {

@@ -2,11 +2,9 @@
 
 mod present;
 
+use muster_core::{Cluster, Event};
+
 use super::*;
-use crate::{
-    observe::{Event, power_on},
-    terms::Cluster,
-};
 
 const NODE: NodeId = NodeId::worker(1);
 
@@ -18,7 +16,7 @@ fn stuck_at(stage: Stage, refusals: u64) -> Timeline {
             cluster,
             ids: [].into(),
         },
-        power_on(),
+        Event::powered_on(NodeId::worker(1), "abcdef"),
     ];
     events.extend(
         Stage::ALL
@@ -98,11 +96,17 @@ fn a_node_that_waited_for_its_turn_gets_its_whole_time_and_no_more() {
     };
     timeline.add(seconds(20), &Event::Queued { node });
     assert_eq!(verdicts(&timeline, 500), [None, None]);
-    timeline.add(seconds(500), &power_on());
+    timeline.add(
+        seconds(500),
+        &Event::powered_on(NodeId::worker(1), "abcdef"),
+    );
     assert_eq!(verdicts(&timeline, 559), [None, None]);
     assert_eq!(verdicts(&timeline, 560), [Some(true), Some(false)]);
     timeline.add(seconds(540), &Event::Queued { node });
-    timeline.add(seconds(550), &power_on());
+    timeline.add(
+        seconds(550),
+        &Event::powered_on(NodeId::worker(1), "abcdef"),
+    );
     assert_eq!(verdicts(&timeline, 560), [Some(true), Some(false)]);
 }
 

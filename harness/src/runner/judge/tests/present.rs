@@ -1,10 +1,9 @@
 //! A node that was ready at 20 s, and a step that has settled at 30 s.
 
+use muster_core::state::{NodeStatus, PodStatus, Pool};
+use muster_scenario::PoolCount;
+
 use super::*;
-use crate::{
-    observe::state::{NodeStatus, PodStatus, Pool},
-    scenario::PoolCount,
-};
 
 const SETTLED: u64 = 30;
 const POD: &str = "default/web";
@@ -111,7 +110,11 @@ fn a_node_that_comes_back_counts_again() {
 
 #[test]
 fn a_pod_has_to_start_again_after_its_node_has() {
-    let mut events = vec![power_on(), Event::reached(NODE, Stage::Ready), pod("a")];
+    let mut events = vec![
+        Event::powered_on(NodeId::worker(1), "abcdef"),
+        Event::reached(NODE, Stage::Ready),
+        pod("a"),
+    ];
     assert_eq!(passes(&after(&events))[1..3], [Some(true), Some(false)]);
     events.push(pod("b"));
     assert_eq!(passes(&after(&events))[2], Some(true));

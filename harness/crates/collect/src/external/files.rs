@@ -1,0 +1,122 @@
+//! The files that `muster diagnose` is given. No error quotes one, as they hold secrets.
+
+use std::{fs::File, io::Read, path::Path};
+
+use anyhow::{Context, Result, anyhow, bail};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use muster_core::{BootstrapToken, units::Size, unknown_word, yaml};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_saphyr::Error;
+
+use super::log::Log;
+
+const CONFIG_LIMIT: Size = Size::mib(4);
+const LOG_LIMIT: Size = Size::mib(64);
+const NOT_YAML: &str = "this is not valid YAML";
+
+/// What a worker joins with.
+pub struct WorkerConfig {
+    pub name: Option<String>,
+    pub token: BootstrapToken,
+    /// PEM, unless the file only points to it.
+    pub ca: Option<String>,
+}
+
+impl WorkerConfig {
+    /// From a Talos machine configuration, or a bootstrap kubeconfig.
+    pub fn read(path: &Path) -> Result<WorkerConfig> {
+        let documents = documents::<Value>(path, &text(path)?, NOT_YAML)?;
+        let first = |paths: [&str; 2]| {
+            let mut found = documents
+                .iter()
+                .flat_map(|it| paths.map(|path| it.pointer(path)));
+            found.find_map(|value| value?.as_str())
+        };
+        let file = path.display();
+        let token = first(["/cluster/token", "/users/0/user/token"]).with_context(|| {
+            format!("{file} is neither a Talos machine configuration with cluster.token, nor a kubeconfig with a token")
+        })?;
+        let ca = first([
+            "/cluster/ca/crt",
+            "/clusters/0/cluster/certificate-authority-data",
+        ]);
+        let decode = |data: &str| {
+            let pem = BASE64_STANDARD
+                .decode(String::from_iter(data.split_whitespace()))
+                .ok();
+            let pem = pem.and_then(|bytes| String::from_utf8(bytes).ok());
+            pem.with_context(|| format!("{file}: the cluster's CA is not PEM in base64"))
+        };
+        Ok(WorkerConfig {
+            name: first(["/machine/network/hostname", "/hostname"]).map(str::to_owned),
+            token: token.parse().map_err(|why| anyhow!("{file}: {why}"))?,
+            ca: ca.filter(|it| !it.is_empty()).map(decode).transpose()?,
+        })
+    }
+}
+
+/// The `wanted` one of a file's contexts, or its only one. `flag` is the way to choose.
+pub fn context(path: &Path, wanted: Option<&str>, names: &[String], flag: &str) -> Result<String> {
+    let file = path.display();
+    match (wanted.filter(|it| !it.is_empty()), names) {
+        (None, [only]) => Ok(only.clone()),
+        (None, _) => bail!(
+            "{file} has no current context; choose one with {flag}: {}",
+            names.join(", ")
+        ),
+        (Some(name), _) if names.iter().any(|it| it == name) => Ok(name.to_owned()),
+        (Some(name), _) => bail!("{file}: {}", unknown_word("context", name, names)),
+    }
+}
+
+/// The first document that has contexts, which has to be a `noun`.
+pub fn with_contexts<T: DeserializeOwned>(path: &Path, noun: &str) -> Result<T> {
+    let text = text(path)?;
+    let has_contexts = |document: &Value| match &document["contexts"] {
+        Value::Array(list) => !list.is_empty(),
+        Value::Object(map) => !map.is_empty(),
+        _ => false,
+    };
+    let lacking = || format!("{} is not a {noun} with a context", path.display());
+    let index = (documents(path, &text, NOT_YAML)?.iter()).position(has_contexts);
+    let index = index.with_context(lacking)?;
+    // From the text again, since only that has positions.
+    let misfit =
+        format!("this is not a {noun}: a key is missing here, or a value is of another kind");
+    (documents(path, &text, &misfit)?.into_iter().nth(index)).with_context(lacking)
+}
+
+pub fn text(path: &Path) -> Result<String> {
+    crate::files::read(path, path.display(), CONFIG_LIMIT)
+}
+
+/// It is never in memory as a whole.
+pub fn log(path: &Path) -> Result<Log> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(unreadable)?;
+    crate::files::check_size(
+        path.display(),
+        file.metadata().with_context(unreadable)?.len(),
+        LOG_LIMIT,
+    )?;
+    // A pipe has no size to ask for.
+    let most = LOG_LIMIT.bytes() + 1;
+    let mut input = file.take(most);
+    let log = Log::read(&mut input).with_context(unreadable)?;
+    crate::files::check_size(path.display(), most - input.limit(), LOG_LIMIT)?;
+    Ok(log)
+}
+
+/// `otherwise` stands for the parser's own words, which could quote a secret.
+fn documents<T: DeserializeOwned>(path: &Path, text: &str, otherwise: &str) -> Result<Vec<T>> {
+    let limits = yaml::within(yaml::MAX_NODES, CONFIG_LIMIT.bytes() as usize);
+    serde_saphyr::from_multiple_with_options(text, limits).map_err(|error| {
+        let flaw = match error.original_error() {
+            Error::DuplicateMappingKey { .. } => "this key is repeated".to_owned(),
+            other => yaml::broken_limit(other).unwrap_or_else(|| otherwise.to_owned()),
+        };
+        let place = (error.location()).map(|at| format!(":{}:{}", at.line(), at.column()));
+        anyhow!("{}{}: {flaw}", path.display(), place.unwrap_or_default())
+    })
+}

@@ -1,0 +1,65 @@
+//! Reads the files that users hand in, which may be a stranger's.
+
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, BufReader},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use muster_core::{
+    Event, recording,
+    text::{self, decode},
+    units::Size,
+};
+
+/// A whole file as text. Errors call it `name`, and never quote it.
+pub fn read(path: &Path, name: impl Display, limit: Size) -> Result<String> {
+    let bytes = whole(path, &name, limit)?;
+    decode(&bytes).map_err(|it| anyhow!("{name}:{}:{}: {it}", it.line, it.column))
+}
+
+/// Refuses a larger file without reading all of it, so that a pipe or a device is safe too.
+pub fn whole(path: &Path, name: impl Display, limit: Size) -> Result<Vec<u8>> {
+    let bytes = start_of(path, limit.bytes() as usize + 1);
+    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    check_size(name, bytes.len() as u64, limit).map(|()| bytes)
+}
+
+pub fn check_size(name: impl Display, bytes: u64, limit: Size) -> Result<()> {
+    ensure!(
+        bytes <= limit.bytes(),
+        "{name} is larger than the limit of {limit}"
+    );
+    Ok(())
+}
+
+/// At most `limit` bytes of a file.
+pub fn start_of(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    text::start_of(File::open(path)?, limit)
+}
+
+/// Returns `path` if it leads to a plain file in `dir`. Nobody named that file, so a link must
+/// not stand for another of the host's, nor for a pipe or a device that never ends.
+pub fn within(dir: &Path, path: PathBuf) -> Result<PathBuf> {
+    let real = |path: &Path| {
+        (path.canonicalize()).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let (target, name) = (real(&path)?, path.display());
+    ensure!(
+        target.starts_with(real(dir)?),
+        "{name} leads out of its directory, to {}",
+        target.display()
+    );
+    ensure!(target.is_file(), "{name} is not a plain file");
+    Ok(path)
+}
+
+/// Hands over the events that a directory of evidence has recorded.
+pub fn recorded_events(evidence: &Path, hear: impl FnMut(Duration, Event)) -> Result<()> {
+    let path = evidence.join(recording::FILE);
+    let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    recording::read(BufReader::new(file), path.display(), hear)
+}

@@ -1,0 +1,109 @@
+//! Reads the records that Helm keeps of a release, one Secret per revision.
+
+use std::io::Read;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::read::GzDecoder;
+use k8s_openapi::api::{batch::v1::Job, core::v1::Secret};
+use kube::ResourceExt;
+use muster_core::state::{Hook, Release, ReleaseStatus};
+use serde_json::Value;
+
+use super::jobs::{needed_secrets, writes_token};
+
+const UNPACKED_LIMIT: u64 = 16 << 20;
+/// It has a line for each object that Helm waited for, and the pool's may be the last.
+const DESCRIPTION_CHARS: usize = 64_000;
+
+pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<Release> {
+    let is_deployed = |record: &&Secret| {
+        // Helm marks the old one before the new one.
+        let status = record.labels().get("status");
+        status.is_some_and(|status| status == "deployed" || status == "superseded")
+    };
+    let deployed = records
+        .clone()
+        .filter(is_deployed)
+        .filter_map(revision_of)
+        .max();
+    let record = records.max_by_key(|record| revision_of(*record))?;
+    let (revision, release) = (revision_of(record)?, unpack(record)?);
+    let status = match release["info"]["status"].as_str()? {
+        "deployed" => ReleaseStatus::Deployed,
+        "failed" => ReleaseStatus::Failed,
+        _ => ReleaseStatus::Pending,
+    };
+    let resources = documents(release["manifest"].as_str()?);
+    let of_kind = |kind| resources.iter().filter(move |it| it["kind"] == kind);
+    let name = |resource: &Value| Some(resource["metadata"]["name"].as_str()?.to_owned());
+    let jobs = of_kind("Job").filter_map(|job| serde_json::from_value::<Job>(job.clone()).ok());
+    let replicas = of_kind("WorkerPool").find_map(|pool| pool["spec"]["replicas"].as_u64());
+    let description = release["info"]["description"].as_str().unwrap_or_default();
+    let ended = revision.saturating_sub(u32::from(status == ReleaseStatus::Pending));
+    Some(Release {
+        name: release["name"].as_str()?.to_owned(),
+        revision,
+        status,
+        description: description.chars().take(DESCRIPTION_CHARS).collect(),
+        failures: ended.saturating_sub(deployed.unwrap_or(0)),
+        token_hook: release["hooks"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find_map(token_hook),
+        token_jobs: jobs
+            .filter(writes_token)
+            .map(|job| job.name_any())
+            .collect(),
+        secrets: of_kind("Secret").filter_map(name).collect(),
+        workers: replicas.and_then(|replicas| replicas.try_into().ok()),
+    })
+}
+
+pub fn revision_of(record: &impl ResourceExt) -> Option<u32> {
+    record.labels().get("version")?.parse().ok()
+}
+
+/// JSON, gzipped, in base64 once more than a Secret's data always is.
+pub fn unpack(record: &Secret) -> Option<Value> {
+    let packed = BASE64_STANDARD
+        .decode(&record.data.as_ref()?.get("release")?.0)
+        .ok()?;
+    let mut json = Vec::new();
+    let mut unpacking = GzDecoder::new(&packed[..]).take(UNPACKED_LIMIT);
+    unpacking.read_to_end(&mut json).ok()?;
+    serde_json::from_slice(&json).ok()
+}
+
+fn token_hook(hook: &Value) -> Option<Hook> {
+    let manifest = documents(hook["manifest"].as_str()?).pop()?;
+    let job = serde_json::from_value(manifest).ok().filter(writes_token)?;
+    let phase = hook["last_run"]["phase"].as_str();
+    Some(Hook {
+        name: job.name_any(),
+        events: serde_json::from_value(hook["events"].clone()).ok()?,
+        started: phase.is_some_and(|phase| !phase.is_empty()),
+        needs: needed_secrets(&job),
+    })
+}
+
+/// As Helm reads them: `0644` is octal, and of a repeated key the last counts.
+fn documents(manifest: &str) -> Vec<Value> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        legacy_octal_numbers: true,
+    };
+    serde_saphyr::from_multiple_with_options(manifest, options).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_manifest_may_have_file_modes_and_repeated_labels() {
+        let read = super::documents("defaultMode: 0644\n---\napp: a\napp: b\n");
+        assert_eq!(
+            serde_json::json!(read),
+            serde_json::json!([{"defaultMode": 420}, {"app": "b"}])
+        );
+    }
+}

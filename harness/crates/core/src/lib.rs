@@ -1,0 +1,42 @@
+//! The vocabulary that muster's crates share, and the model of what is observed. It does no IO.
+
+mod boot;
+mod cause;
+mod cell;
+mod event;
+mod impairment;
+pub mod join_checks;
+mod log_errors;
+mod node;
+mod platform;
+pub mod recording;
+pub mod redact;
+pub mod shell;
+mod stage;
+mod startup;
+pub mod state;
+mod stats;
+mod sync;
+pub mod text;
+mod timeline;
+mod token;
+pub mod units;
+mod word;
+pub mod yaml;
+
+pub use boot::BootRecord;
+pub use cause::{Cause, Finding, WITH_TOKEN, public_cause};
+pub use cell::{Cell, Coordinate};
+pub use event::Event;
+pub use impairment::Impairment;
+pub use log_errors::{LogError, Occurrences};
+pub use node::{API_PORT, CONSOLE, Cluster, MachineSize, NodeId, Role};
+pub use platform::{Accel, Guest, public_accel, public_guest};
+pub use stage::{Permission, Stage, public_stage};
+pub use startup::{Phase, Start};
+pub use stats::median;
+pub use sync::lock;
+pub use text::{printable, printable_json, printable_lines};
+pub use timeline::{Lapse, Seen, Timeline};
+pub use token::BootstrapToken;
+pub use word::{Word, unknown_word};

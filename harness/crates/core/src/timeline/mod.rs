@@ -1,0 +1,137 @@
+//! The sum of a lab's events. All moments count from the start of the journal.
+
+mod add;
+mod presence;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
+
+use crate::{
+    BootRecord, Cluster, LogError, NodeId, Occurrences, Role, Stage,
+    log_errors::LogErrors,
+    state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
+};
+pub use presence::Lapse;
+use presence::{PodRecord, Presence};
+
+#[derive(Default)]
+pub struct Timeline {
+    /// Oldest boot first. A restored node has none. Of very many, the first and the latest.
+    pub nodes: BTreeMap<NodeId, Vec<BootRecord>>,
+    /// The token ids of each cluster.
+    pub tokens: BTreeMap<Cluster, Seen<BTreeSet<String>>>,
+    /// Those that have run out, each with when.
+    pub expired_tokens: BTreeMap<Cluster, BTreeMap<String, String>>,
+    pub active_jobs: usize,
+    pub token_writers: BTreeMap<Cluster, usize>,
+    /// Outside a lab, a timeline is of one node, and this is its name.
+    pub external_name: Option<String>,
+    /// When each node that had to wait for its turn got it, each time.
+    pub turns: BTreeMap<NodeId, Vec<Duration>>,
+    /// The images that the registry could not get, each with the cause.
+    pub failed_pulls: VecDeque<(String, String)>,
+    pub static_pods: BTreeMap<NodeId, Seen<StaticPods>>,
+    pub vips: BTreeMap<NodeId, Seen<Vip>>,
+    pub release: Option<Seen<Release>>,
+    pub secrets: Option<Secrets>,
+    /// When the token among those Secrets last gave way to another.
+    pub token_changed: Option<Duration>,
+    pub token_jobs: BTreeMap<String, Seen<TokenJob>>,
+    pub pool: Option<Pool>,
+    /// The scans in which the pool's scaler passed pods over, since it last backed off.
+    pub idle_scans: Option<Occurrences>,
+    /// Since the node got power: in a boot loop, the cause is in the boot before.
+    log_errors: BTreeMap<NodeId, LogErrors>,
+    /// Restored nodes have no boot to hold it.
+    restored_panics: BTreeSet<NodeId>,
+    queued: BTreeSet<NodeId>,
+    presence: BTreeMap<NodeId, Presence>,
+    pods: BTreeMap<Cluster, BTreeMap<String, PodRecord>>,
+    boot_counts: BTreeMap<NodeId, usize>,
+}
+
+/// The latest state of something, and when it was seen to be so.
+pub struct Seen<T> {
+    pub state: T,
+    pub when: Occurrences,
+}
+
+impl Timeline {
+    /// The boot that is under way.
+    pub fn boot(&self, node: NodeId) -> Option<&BootRecord> {
+        let latest = self.nodes.get(&node)?.last();
+        latest.filter(|_| !self.is_queued(node))
+    }
+
+    /// That boot, unless its machine is gone.
+    pub fn live_boot(&self, node: NodeId) -> Option<&BootRecord> {
+        self.boot(node).filter(|boot| !boot.is_over)
+    }
+
+    /// The latest first.
+    pub fn log_errors(&self, node: NodeId) -> impl Iterator<Item = &LogError> {
+        let own = self.log_errors.get(&node).into_iter();
+        own.flat_map(LogErrors::latest_first)
+    }
+
+    pub fn control_planes(&self) -> impl Iterator<Item = NodeId> {
+        (self.nodes.keys().copied()).filter(|node| node.role == Role::ControlPlane)
+    }
+
+    /// Every node that has had a machine, and every worker that the release asks for.
+    pub fn known_nodes(&self) -> BTreeSet<NodeId> {
+        let wanted = self.release.as_ref().and_then(|seen| seen.state.workers);
+        let wanted = (1..=wanted.unwrap_or(0)).map(NodeId::worker);
+        self.nodes.keys().copied().chain(wanted).collect()
+    }
+
+    pub fn boot_count(&self, node: NodeId) -> usize {
+        self.boot_counts.get(&node).copied().unwrap_or(0)
+    }
+
+    /// Whether it came out of a snapshot, and has not booted since.
+    pub fn is_restored(&self, node: NodeId) -> bool {
+        self.nodes.get(&node).is_some_and(Vec::is_empty)
+    }
+
+    pub fn is_queued(&self, node: NodeId) -> bool {
+        self.queued.contains(&node)
+    }
+
+    pub fn has_panicked(&self, node: NodeId) -> bool {
+        self.restored_panics.contains(&node)
+            || self
+                .boot(node)
+                .is_some_and(|boot| boot.kernel_panic.is_some())
+    }
+
+    /// The first stage that a node still needs and has not reached; `None` once it is ready.
+    pub fn stuck_at(&self, node: NodeId) -> Option<Stage> {
+        Stage::ALL
+            .iter()
+            .copied()
+            .find(|stage| !self.is_past(node, *stage))
+    }
+
+    /// As [`Self::stuck_at`], but a node that has panicked or lapsed no longer counts as ready.
+    pub fn held_at(&self, node: NodeId) -> Option<Stage> {
+        let is_undone = self.has_panicked(node) || self.lapse(node).is_some();
+        self.stuck_at(node).or(is_undone.then_some(Stage::Ready))
+    }
+
+    /// Whether a node has reached a stage, or no longer needs to.
+    pub fn is_past(&self, node: NodeId, stage: Stage) -> bool {
+        let boots = self.nodes.get(&node).filter(|_| !self.is_queued(node));
+        boots.is_some_and(|boots| {
+            boots.last().is_none_or(|boot| {
+                let registered = boot.stages.contains_key(&Stage::Registered);
+                !boot.is_over
+                    && (boot.stages.contains_key(&stage) || (registered && stage != Stage::Ready))
+            })
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! A node has no time, or the wrong one.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use muster_core::{Cause, Stage};
+
+use crate::{Case, Explanation, quote};
+
+/// A node's first queries can go out before its network is up.
+const NETWORK_SETTLES: Duration = Duration::from_secs(10);
+/// No run lasts so long, so a clock that is further than this from its start is wrong.
+const A_DAY_S: f64 = 86_400.0;
+
+pub fn unsynchronised(case: &Case) -> Option<Explanation> {
+    (case.stage == Stage::TimeSynced).then_some(())?;
+    let query = case.log_errors().find(|it| {
+        let says = |phrase| it.text.contains(phrase);
+        (says("time query error with server") || says("waiting for the time server"))
+            && case.has_lasted(it, NETWORK_SETTLES)
+    })?;
+    Some(Explanation {
+        cause: Cause::TimeServerUnreachable,
+        evidence: vec![
+            quote(query),
+            format!("timeline: {} tries have failed, and the kubelet waits for the time", query.seen.count),
+        ],
+        remedy: "let UDP port 123 through, or name a time server that answers (Talos: machine.time.servers)".to_owned(),
+        conclusive: query.seen.twice_after(case.since.wait),
+    })
+}
+
+/// Go's error holds the node's own time, and the bound of the certificate that it is outside of.
+pub fn skewed(case: &Case) -> Option<Explanation> {
+    (case.stage == Stage::ApiReached).then_some(())?;
+    let read = |text: &str| {
+        let (own, rest) = text
+            .split_once("not yet valid: current time ")?
+            .1
+            .split_once(" is ")?;
+        Some((own.parse::<Timestamp>().ok()?, rest.starts_with("before ")))
+    };
+    let errors = || case.log_errors().filter(|it| read(&it.text).is_some());
+    let error = errors().min_by_key(|it| it.text.len())?;
+    let (own, is_early) = read(&error.text)?;
+    // Outside a lab no other clock is known, and a certificate may really have run out.
+    let host = case.boot.filter(|_| case.timeline.external_name.is_none());
+    let off_s = host.map(|boot| own.as_second() as f64 - boot.powered_on_unix_s);
+    let off_s = off_s.filter(|off| off.abs() > A_DAY_S);
+    (is_early || off_s.is_some()).then_some(())?;
+    let measured = off_s.map(|off| {
+        let side = if off < 0.0 { "behind" } else { "ahead of" };
+        format!(
+            "timeline: its clock is {:.0} days {side} the host's",
+            off.abs() / A_DAY_S
+        )
+    });
+    Some(Explanation {
+        cause: Cause::ClockSkew,
+        evidence: [quote(error)].into_iter().chain(measured).collect(),
+        remedy: format!(
+            "give {} and the control plane the same time server, then restart the one that was off",
+            case.name()
+        ),
+        conclusive: errors().any(|it| it.seen.twice_after(case.since.wait)),
+    })
+}

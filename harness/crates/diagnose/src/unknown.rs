@@ -1,0 +1,144 @@
+//! With no known cause: where the node stands, and the errors most likely to say why.
+
+use std::cmp::Reverse;
+
+use muster_core::{BootRecord, Cause, LogError, Stage, state::ReleaseStatus};
+
+use crate::{Case, Explanation, endpoint, helm, list, quote, token};
+
+const QUOTED_LOG_ERRORS: usize = 4;
+
+/// Healthy joins print these too, whatever their stage.
+const HARMLESS: [&str; 12] = [
+    "Image garbage collection failed once",
+    "Error getting the current node from lister",
+    "failed to get summary stats",
+    "Skipping pod synchronization",
+    "no imagefs label",
+    "Unable to register mirror pod because node is not registered",
+    "No need to create a mirror pod",
+    "Error updating node status, will retry",
+    "Failed to get node when trying to set owner ref",
+    "RouteSpecController failed",
+    "while waiting for connections to become ready",
+    "Nameserver limits exceeded",
+];
+
+/// A program that has stopped outranks whatever others say of it.
+const FATAL: [&str; 6] = [
+    "command failed",
+    "failed to run Kubelet",
+    "boot failed",
+    "exited with status",
+    "going to restart forever",
+    "(Failed)",
+];
+
+pub fn describe(case: &Case) -> Explanation {
+    let (timeline, node) = (case.timeline, case.node);
+    let mut evidence = match case.boot {
+        None if timeline.is_restored(node) => Vec::new(),
+        None => vec![format!("timeline: {node} has no machine")],
+        // There is no clock to have timed it by.
+        Some(_) if timeline.external_name.is_some() => Vec::new(),
+        Some(boot) => position(case, boot),
+    };
+    if (case.boot.is_none() && !timeline.is_restored(node)) || case.stage == Stage::Authenticated {
+        let release = timeline.release.iter().map(|seen| &seen.state);
+        let failed = release.filter(|release| release.status == ReleaseStatus::Failed);
+        evidence.extend(failed.map(helm::failure));
+        evidence.extend(token::unfinished_jobs(timeline));
+    }
+    let unready = case
+        .join_checks()
+        .and_then(|it| it.state.unready_pods.as_ref());
+    if let Some((pods, cluster)) = unready.filter(|it| !it.is_empty()).zip(case.cluster()) {
+        evidence.push(format!(
+            "{cluster}: these pods are not ready: {}",
+            list(pods)
+        ));
+    }
+    let failed_pull = timeline.failed_pulls.back();
+    evidence.extend(failed_pull.map(|(image, cause)| format!("registry: no {image}: {cause}")));
+
+    let is_harmless = |it: &&LogError| HARMLESS.iter().any(|phrase| it.text.contains(phrase));
+    let telling = case
+        .log_errors()
+        .filter(|it| !is_harmless(it) && !is_of_bootstrap(case, it));
+    let mut log_errors = Vec::from_iter(telling);
+    // The sort is stable, so among equals the latest stay first.
+    log_errors.sort_by_cached_key(|log_error| Reverse(weight(case, log_error)));
+    evidence.extend(log_errors.into_iter().take(QUOTED_LOG_ERRORS).map(quote));
+    Explanation {
+        cause: Cause::Unknown,
+        evidence,
+        remedy: match timeline.external_name {
+            Some(_) => "no known cause fits what could be checked".to_owned(),
+            None => format!(
+                "no known cause fits; the node's logs are in the evidence directory, under {node}"
+            ),
+        },
+        conclusive: false,
+    }
+}
+
+/// `talosctl bootstrap` stops etcd's first start, which then fails on every healthy control plane.
+fn is_of_bootstrap(case: &Case, log_error: &LogError) -> bool {
+    let request = case.log_error("service[etcd](Finished): Bootstrap requested");
+    log_error.text.contains("service[etcd](")
+        && request.is_some_and(|request| log_error.seen.last <= request.seen.last)
+}
+
+fn position(case: &Case, boot: &BootRecord) -> Vec<String> {
+    let mut lines = vec![
+        match boot.stages.iter().max_by_key(|(stage, at)| (**at, **stage)) {
+            Some((stage, at)) => format!(
+                "timeline: last reached {stage}, at {:.1} s",
+                at.as_secs_f64()
+            ),
+            None => "timeline: no stage reached since power-on".to_owned(),
+        },
+    ];
+    if boot.restarts > 0 {
+        lines.push(format!(
+            "timeline: restart {} since power-on",
+            boot.restarts
+        ));
+    }
+    if !boot.stages.contains_key(&Stage::Authenticated) && !endpoint::is_cut_off(case) {
+        lines.extend(token::refusal(boot));
+    }
+    lines
+}
+
+/// An error that ended when the node last moved on did not stop it.
+fn weight(case: &Case, log_error: &LogError) -> (bool, bool, bool) {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| log_error.text.contains(phrase));
+    let goes_on = (case.boot).is_some_and(|boot| log_error.seen.last >= boot.last_advance());
+    (says(&FATAL), goes_on, says(topics(case.stage)))
+}
+
+/// What errors speak of that can keep a node from this stage.
+fn topics(stage: Stage) -> &'static [&'static str] {
+    match stage {
+        Stage::Booted => &["memory", "initramfs"],
+        Stage::Configured => &["config"],
+        Stage::StorageReady => &["volume", "disk", "mount"],
+        Stage::TimeSynced => &["time", "ntp"],
+        Stage::KubeletStarted => &["kubelet", "image", "flag"],
+        Stage::ApiReached => &[
+            "dial tcp",
+            "https://",
+            "x509",
+            "tls",
+            "lookup",
+            "etcd",
+            "kube-apiserver",
+        ],
+        Stage::Authenticated | Stage::CsrCreated | Stage::CsrApproved | Stage::CsrIssued => {
+            &["certificate", "kube-controller-manager"]
+        }
+        Stage::Registered => &["register"],
+        Stage::Ready => &["not ready", "cni", "PLEG"],
+    }
+}

@@ -1,0 +1,104 @@
+//! Applies and deletes objects of any kind.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use kube::{
+    Api, ResourceExt,
+    api::{DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, TypeMeta},
+    discovery::{self, Scope},
+};
+use muster_collect::{api::plain, watch::RETRY};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use super::ClusterApi;
+
+/// How long a cluster gets to serve a new kind, or to give a new namespace its service account.
+const CATCH_UP: Duration = Duration::from_secs(20);
+
+const NO_KIND: &str = "the cluster has no kind";
+
+impl ClusterApi {
+    /// A server-side apply that takes over any field that it names.
+    pub async fn apply(&self, manifest: &Value) -> Result<()> {
+        let object: DynamicObject = serde_json::from_value(manifest.clone())?;
+        let kind = object
+            .types
+            .as_ref()
+            .context("the manifest lacks apiVersion or kind")?;
+        let (namespace, name) = (object.namespace(), object.name_any());
+        let parameters = PatchParams::apply("muster").force().validation_strict();
+        let give_up = Instant::now() + CATCH_UP;
+        loop {
+            let applied = match self.api_for(kind, namespace.as_deref()).await {
+                Ok(api) => api
+                    .patch(&name, &parameters, &Patch::Apply(manifest))
+                    .await
+                    .map_err(plain),
+                Err(error) => Err(error),
+            };
+            match applied {
+                Ok(_) => return Ok(()),
+                Err(error) if is_too_early(&error) && Instant::now() < give_up => {
+                    sleep(RETRY).await
+                }
+                Err(error) => {
+                    return Err(error.context(format!("cannot apply {} {name}", kind.kind)));
+                }
+            }
+        }
+    }
+
+    /// Applies each document of a YAML text, in order.
+    pub async fn apply_all(&self, yaml: &str) -> Result<()> {
+        for manifest in serde_saphyr::from_multiple::<Value>(yaml)? {
+            self.apply(&manifest).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns once the object is gone.
+    pub async fn delete(&self, kind: &TypeMeta, namespace: Option<&str>, name: &str) -> Result<()> {
+        let api = self.api_for(kind, namespace).await?;
+        let doomed = api
+            .delete(name, &DeleteParams::background())
+            .await
+            .map_err(plain);
+        let doomed = doomed.with_context(|| format!("cannot delete {} {name}", kind.kind))?;
+        let Some(uid) = doomed.left().and_then(|object| object.uid()) else {
+            return Ok(());
+        };
+        while api
+            .get_opt(name)
+            .await?
+            .is_some_and(|object| object.uid().as_ref() == Some(&uid))
+        {
+            sleep(RETRY).await;
+        }
+        Ok(())
+    }
+
+    async fn api_for(
+        &self,
+        kind: &TypeMeta,
+        namespace: Option<&str>,
+    ) -> Result<Api<DynamicObject>> {
+        let found = discovery::pinned_kind(&self.client, &GroupVersionKind::try_from(kind)?).await;
+        let (resource, capabilities) = found
+            .map_err(plain)
+            .with_context(|| format!("{NO_KIND} {} in {}", kind.kind, kind.api_version))?;
+        let client = self.client.clone();
+        Ok(match capabilities.scope {
+            Scope::Cluster => Api::all_with(client, &resource),
+            Scope::Namespaced => {
+                Api::namespaced_with(client, namespace.unwrap_or("default"), &resource)
+            }
+        })
+    }
+}
+
+fn is_too_early(error: &anyhow::Error) -> bool {
+    let text = format!("{error:#}");
+    text.starts_with(NO_KIND) || text.contains(r#"serviceaccount "default" not found"#)
+}

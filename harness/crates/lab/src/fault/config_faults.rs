@@ -1,0 +1,41 @@
+//! Makes a mistake in a worker's configuration.
+
+use anyhow::Result;
+use muster_core::API_PORT;
+use muster_scenario::ConfigFault;
+
+use crate::{
+    lab::Lab,
+    net::address::{TENANT, VACANT},
+    nodes::Misconfiguration,
+    pki::Identity,
+};
+
+/// It leads to the tenant, whose certificate does not have it.
+const ALIAS: &str = "api.lab";
+/// The certificate has it, but only a search domain would make it resolve.
+const SHORT_NAME: &str = "tenant";
+
+pub fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
+    let lead = |host: String, address| -> Misconfiguration {
+        Box::new(move |spec| {
+            (spec.join.server, spec.join.address) = (format!("https://{host}:{API_PORT}"), address)
+        })
+    };
+    Ok(match config_fault {
+        ConfigFault::WrongCa => {
+            let stranger = Identity::new_ca()?.certificate;
+            Box::new(move |spec| spec.join.ca.clone_from(&stranger))
+        }
+        ConfigFault::UncertifiedName => {
+            lab.context.network.set_name(ALIAS, TENANT);
+            lead(ALIAS.to_owned(), TENANT)
+        }
+        ConfigFault::UnknownName => lead(SHORT_NAME.to_owned(), TENANT),
+        ConfigFault::VacantAddress => lead(VACANT.to_string(), VACANT),
+        ConfigFault::KubeletFlag { name, value } => {
+            Box::new(move |spec| drop(spec.kubelet_args.insert(name.clone(), value.clone())))
+        }
+        ConfigFault::NoCni => Box::new(|spec| spec.has_cni = false),
+    })
+}

@@ -1,0 +1,13 @@
+//! What muster needs to know about, and from, the machine it runs on.
+
+pub mod admission;
+pub mod load;
+pub mod lock;
+pub mod peer;
+pub mod priority;
+pub mod private;
+pub mod resources;
+pub mod suspend;
+pub mod task;
+pub mod tsc;
+pub mod usage;

@@ -1,0 +1,240 @@
+//! The management cluster: its control-plane VMs, and the way into its API.
+
+use std::{
+    net::SocketAddrV4,
+    sync::{Arc, OnceLock},
+};
+
+use anyhow::{Context, Result, bail};
+use muster_collect::{
+    joins::{ReadyNodes, watch_tokens},
+    watch::RETRY,
+};
+use muster_core::{API_PORT, Cluster, Guest, NodeId, Stage, Timeline};
+use muster_scenario::ControlPlanes;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    cluster::{ClusterApi, kubeconfig::Credentials},
+    context::LabContext,
+    guest::{Join, ManagementSecrets, NodeSpec, debian},
+    net::address::{VIP, address_of},
+    nodes::{
+        Nodes,
+        plan::{self, ControlPlaneFaults, ENTRY},
+    },
+    template::fill,
+};
+
+pub const JOIN_RBAC: &str = include_str!("../../chart/files/join-rbac.yaml");
+pub const BOOTSTRAP_TOKEN: &str = include_str!("../../chart/files/bootstrap-token.yaml");
+
+#[derive(Clone)]
+pub struct Management {
+    pub secrets: Arc<ManagementSecrets>,
+    context: Arc<LabContext>,
+    planes: ControlPlanes,
+    /// The API server that the host talks to.
+    entry: watch::Sender<Option<SocketAddrV4>>,
+    /// Talos hands out the credentials only once it runs.
+    api: Arc<OnceLock<ClusterApi>>,
+    up: CancellationToken,
+    etcd_allowed: CancellationToken,
+}
+
+impl Management {
+    /// Boots nothing.
+    pub fn new(
+        context: Arc<LabContext>,
+        secrets: Arc<ManagementSecrets>,
+        planes: ControlPlanes,
+    ) -> Self {
+        context.network.set_name(plan::ENDPOINT_NAME, VIP);
+        Management {
+            secrets,
+            context,
+            planes,
+            entry: watch::Sender::new(Some(SocketAddrV4::new(address_of(ENTRY), API_PORT))),
+            api: Arc::default(),
+            up: CancellationToken::new(),
+            etcd_allowed: CancellationToken::new(),
+        }
+    }
+
+    /// Sends nothing yet.
+    pub async fn connect(&self, admin: &Credentials) -> Result<&ClusterApi> {
+        let server = self.entry.subscribe();
+        let kubeconfig = self.context.scratch.join("management.kubeconfig");
+        let api = ClusterApi::open(&self.context.network, server, admin, &kubeconfig).await?;
+        Ok(self.api.get_or_init(|| api))
+    }
+
+    pub fn api(&self) -> Result<&ClusterApi> {
+        self.api.get().context("the management cluster is not up")
+    }
+
+    pub fn control_planes(&self, control_plane_faults: ControlPlaneFaults) -> Vec<NodeSpec> {
+        plan::control_planes(&self.planes, &self.secrets, control_plane_faults)
+    }
+
+    /// Leads the host's new connections to another control plane.
+    pub fn enter_by(&self, node: NodeId) {
+        (self.entry).send_replace(Some(SocketAddrV4::new(address_of(node), API_PORT)));
+    }
+
+    /// Where workers join.
+    pub fn endpoint(&self) -> SocketAddrV4 {
+        SocketAddrV4::new(self.join().address, API_PORT)
+    }
+
+    pub async fn until_endpoint_answers(&self) -> Result<()> {
+        self.until_up().await?;
+        let (network, endpoint) = (&self.context.network, self.endpoint());
+        while network.try_connect(endpoint).await.is_err() {
+            tokio::time::sleep(RETRY).await;
+        }
+        let kubeconfig = self.context.scratch.join("endpoint.kubeconfig");
+        let (_, server) = watch::channel(Some(endpoint));
+        let api = ClusterApi::open(network, server, &self.api()?.admin, &kubeconfig).await?;
+        api.until_ready().await
+    }
+
+    pub fn join(&self) -> Join {
+        plan::management_join(&self.planes, &self.secrets)
+    }
+
+    /// Turns control planes that were just powered on into a cluster.
+    pub async fn bootstrap(
+        self,
+        nodes: Arc<Nodes>,
+        control_plane_faults: ControlPlaneFaults,
+    ) -> Result<()> {
+        let context = &self.context;
+        if control_plane_faults.static_pods_late {
+            self.hold_back_static_pods(&nodes).await?;
+        }
+        if control_plane_faults.etcd_not_bootstrapped {
+            self.hold_back_etcd(&nodes).await?;
+        }
+        let admin = match context.setup.guest.kind() {
+            Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
+            Guest::Talos => {
+                let entry = nodes
+                    .handle(ENTRY)
+                    .and_then(|it| it.talos)
+                    .context("a control plane is off")?;
+                context
+                    .phase("bootstrapping Talos", entry.bootstrap(&context.journal))
+                    .await?
+            }
+        };
+        let api = self.connect(&admin).await?;
+        context
+            .phase("waiting for the management API server", api.until_ready())
+            .await?;
+        let join = async {
+            self.provide_token(api).await?;
+            // Only now, or diagnosis would take the time before for a missing token.
+            let mut ready = context.observe(Cluster::Management, api);
+            api.until_controllers_run().await;
+            self.hurry_kubelets(&nodes).await?;
+            self.until_all_in(&mut ready).await?;
+            match nodes.handle(ENTRY).and_then(|it| it.talos) {
+                Some(entry) if self.planes.count > 1 => {
+                    entry
+                        .until_etcd_has(self.planes.count.into(), &context.journal)
+                        .await
+                }
+                _ => Ok(()),
+            }
+        };
+        context
+            .phase("waiting for the control planes to join", join)
+            .await?;
+        self.up.cancel();
+        Ok(())
+    }
+
+    async fn provide_token(&self, api: &ClusterApi) -> Result<()> {
+        match self.context.setup.guest.kind() {
+            Guest::Debian => {
+                let token = &self.secrets.token;
+                let values = [("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())];
+                api.apply_all(JOIN_RBAC).await?;
+                api.apply_all(&fill(BOOTSTRAP_TOKEN, &values)).await
+            }
+            // Talos makes both itself.
+            Guest::Talos => {
+                let tokens = watch_tokens(api.client.clone());
+                tokens.until(|tokens| !tokens.is_empty()).await;
+                Ok(())
+            }
+        }
+    }
+
+    /// After so long without a cluster, a kubelet rests up to a minute between tries.
+    async fn hurry_kubelets(&self, nodes: &Nodes) -> Result<()> {
+        for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
+            if handle.talos.is_none() {
+                handle.restart_kubelet(&self.context.journal).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the kubelets start first. Talos defines its static pods only once it is bootstrapped.
+    async fn hold_back_static_pods(&self, nodes: &Nodes) -> Result<()> {
+        for node in self.nodes() {
+            let has_started =
+                |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted).then_some(());
+            self.context.journal.until(has_started).await;
+            if let Some(handle) = nodes.handle(node).filter(|it| it.talos.is_none()) {
+                handle.vm.run(debian::LINK_LATE_MANIFESTS).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets a bootstrap that was held back go on.
+    pub fn allow_etcd(&self) {
+        self.etcd_allowed.cancel();
+    }
+
+    async fn hold_back_etcd(&self, nodes: &Nodes) -> Result<()> {
+        self.etcd_allowed.cancelled().await;
+        for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
+            if handle.talos.is_none() {
+                handle.vm.run(debian::START_ETCD).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn until_all_in(&self, ready: &mut ReadyNodes) -> Result<()> {
+        let all_in = ready.wait_for(|ready| self.nodes().all(|node| ready.contains(&node)));
+        Ok(all_in.await.map(drop)?)
+    }
+
+    /// Takes up a cluster that came out of a snapshot.
+    pub fn adopt(&self) -> Result<()> {
+        self.context.observe(Cluster::Management, self.api()?);
+        self.up.cancel();
+        Ok(())
+    }
+
+    pub async fn until_up(&self) -> Result<()> {
+        let panicked = self
+            .context
+            .journal
+            .until(|timeline| self.nodes().find(|node| timeline.has_panicked(*node)));
+        if let Some(node) = self.up.run_until_cancelled(panicked).await {
+            bail!("the management cluster cannot come up: the kernel of {node} panicked");
+        }
+        Ok(())
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (1..=self.planes.count).map(NodeId::control_plane)
+    }
+}

@@ -1,0 +1,294 @@
+//! A running lab: a management cluster, perhaps a tenant, and workers.
+
+mod evidence;
+mod key;
+mod management;
+pub mod preview;
+mod snapshot;
+mod warm;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use futures::FutureExt;
+use muster_collect::{heartbeats, watch::RETRY};
+use muster_core::{Cluster, NodeId, Role, units::Size};
+use muster_scenario::{Group, Origin, Scenario};
+use tokio::sync::OnceCell;
+
+use crate::{
+    cluster::ClusterApi,
+    context::LabContext,
+    evidence::Evidence,
+    guest::{Join, ManagementSecrets},
+    host::{admission::Admission, resources::Resources, task::Panics},
+    nodes::{Nodes, boot_limiter::IsStuck, cluster_probe, node_probe, plan},
+    setup::Setup,
+    tenant::{Release, Tenant},
+    vm::Memory,
+};
+pub use management::Management;
+pub use snapshot::StaleSnapshot;
+pub use warm::Reuse;
+
+/// Where the scratch directories of running labs are, in the cache.
+pub const DIR: &str = "labs";
+
+pub struct Lab {
+    pub context: Arc<LabContext>,
+    pub nodes: Arc<Nodes>,
+    /// How long it waited for another run to build its snapshot.
+    pub queued: Duration,
+    /// They take effect when the control planes start.
+    pub control_plane_faults: plan::ControlPlaneFaults,
+    scenario: Scenario,
+    management: Option<Management>,
+    release: Option<Release>,
+    is_observed: OnceCell<()>,
+    _admission: Admission,
+}
+
+impl Lab {
+    /// An empty lab, once the host has room for all that the scenario will boot.
+    pub async fn admit(
+        setup: Arc<Setup>,
+        scenario: &Scenario,
+        evidence: Evidence,
+        time_scale: f64,
+        is_stuck: IsStuck,
+    ) -> Result<Lab> {
+        let labs = setup.cache.root().join(DIR);
+        let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
+        let context = Arc::new(LabContext::open(
+            setup,
+            admission.scratch(),
+            evidence,
+            time_scale,
+        )?);
+        let nodes = Arc::new(Nodes::new(context.clone(), scenario, is_stuck));
+        let mut panics = Panics::listen();
+        context.spawn(async move { Err(panics.next().await) });
+        context.spawn(node_probe::run(nodes.clone(), context.journal.clone()));
+        context.spawn(cluster_probe::run(context.clone(), nodes.clone()));
+        context.spawn(heartbeats::notice_silence(context.journal.clone(), time_scale).map(Ok));
+        Ok(Lab {
+            context,
+            nodes,
+            queued: Duration::ZERO,
+            scenario: scenario.clone(),
+            management: None,
+            release: None,
+            control_plane_faults: plan::ControlPlaneFaults::default(),
+            is_observed: OnceCell::new(),
+            _admission: admission,
+        })
+    }
+
+    /// VMs have started once they have power or wait their turn for it, so that the next step can
+    /// time them.
+    pub async fn start(&mut self, group: Group) -> Result<()> {
+        match group {
+            Group::ControlPlanes => self.start_control_planes(Memory::Anonymous).await,
+            Group::Tenant => self.start_tenant().await,
+            Group::Workers => self.start_workers().await,
+        }
+    }
+
+    /// Waits for the cluster, if it is still coming up.
+    pub async fn api(&self, cluster: Cluster) -> Result<&ClusterApi> {
+        Ok(match cluster {
+            Cluster::Management => self.management().await?.api()?,
+            Cluster::Tenant => &self.tenant()?.api,
+        })
+    }
+
+    /// The tenant's release, once the management cluster is up and has what the chart needs.
+    pub async fn release(&mut self) -> Result<&mut Release> {
+        if self.release.is_none() {
+            let management = self.management().await?.api()?.clone();
+            self.open_release(&management).prepare().await?;
+        }
+        self.release.as_mut().context("the tenant has not started")
+    }
+
+    /// A restored lab's watches take a moment, and a change before that would not show as one.
+    pub async fn until_observed(&self) {
+        if let Some(release) = self
+            .release
+            .as_ref()
+            .filter(|_| self.scenario.from == Origin::Tenant)
+        {
+            self.is_observed
+                .get_or_init(|| release.until_observed())
+                .await;
+        }
+    }
+
+    pub async fn until_endpoint_answers(&self, cluster: Cluster) -> Result<()> {
+        match cluster {
+            Cluster::Management => self.started_management()?.until_endpoint_answers().await,
+            Cluster::Tenant => self.tenant()?.api.until_ready().await,
+        }
+    }
+
+    pub async fn until_endpoint_is_silent(&self, cluster: Cluster) -> Result<()> {
+        match cluster {
+            Cluster::Management => {
+                let endpoint = self.started_management()?.endpoint();
+                while self.context.network.try_connect(endpoint).await.is_ok() {
+                    tokio::time::sleep(RETRY).await;
+                }
+            }
+            Cluster::Tenant => self.tenant()?.until_down().await,
+        }
+        Ok(())
+    }
+
+    /// Each cluster that has been started.
+    pub fn clusters(&self) -> impl Iterator<Item = (Cluster, &ClusterApi)> {
+        let management = self
+            .management
+            .iter()
+            .filter_map(|management| Some((Cluster::Management, management.api().ok()?)));
+        let tenant = self
+            .tenant()
+            .into_iter()
+            .map(|tenant| (Cluster::Tenant, &tenant.api));
+        management.chain(tenant)
+    }
+
+    /// Returns once every VM is gone.
+    pub async fn close(self) {
+        self.context.close();
+        let nodes = self.nodes.running().into_iter().map(|it| it.node);
+        futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
+    }
+
+    fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
+        let planes = self.scenario.control_planes.clone();
+        let management = Management::new(self.context.clone(), secrets, planes);
+        self.management.insert(management).clone()
+    }
+
+    async fn start_control_planes(&mut self, memory: Memory) -> Result<()> {
+        let secrets = self
+            .context
+            .setup
+            .guest
+            .new_secrets(&self.context.scratch)
+            .await?;
+        let management = self.open_management(Arc::new(secrets));
+        for spec in management.control_planes(self.control_plane_faults) {
+            self.nodes.power_on(spec, memory).await?;
+        }
+        self.context
+            .spawn(management.bootstrap(self.nodes.clone(), self.control_plane_faults));
+        Ok(())
+    }
+
+    fn open_release(&mut self, management: &ClusterApi) -> &mut Release {
+        let release = Release::new(
+            self.context.clone(),
+            management,
+            self.nodes.clone(),
+            &self.scenario,
+        );
+        self.release.insert(release)
+    }
+
+    async fn start_tenant(&mut self) -> Result<()> {
+        let context = self.context.clone();
+        self.management().await?;
+        let install = async { self.release().await?.install().await };
+        context
+            .phase("installing the tenant with Helm", install)
+            .await
+    }
+
+    async fn start_workers(&self) -> Result<()> {
+        let workers = &self.scenario.workers;
+        let all = || (1..=workers.count).map(NodeId::worker);
+        match self.join_without_pool().await? {
+            Some(join) => {
+                for node in all() {
+                    self.nodes
+                        .power_on(plan::worker(node, workers, &join), Memory::Anonymous)
+                        .await?;
+                }
+            }
+            None => self.tenant()?.scale(workers.count).await?,
+        }
+        self.context
+            .journal
+            .until(|timeline| {
+                all()
+                    .all(|node| timeline.boot(node).is_some() || timeline.is_queued(node))
+                    .then_some(())
+            })
+            .await;
+        Ok(())
+    }
+
+    /// `None` if the workers are the pool's to make.
+    async fn join_without_pool(&self) -> Result<Option<Join>> {
+        Ok(Some(match self.scenario.workers.join {
+            Cluster::Tenant if self.scenario.own_tenant.is_none() => return Ok(None),
+            Cluster::Tenant => self.tenant()?.join().await,
+            // A cluster that is broken on purpose may never come up.
+            Cluster::Management if self.has_faulty_control_planes() => {
+                self.started_management()?.join()
+            }
+            Cluster::Management => self.management().await?.join(),
+        }))
+    }
+
+    fn has_faulty_control_planes(&self) -> bool {
+        let mut planes =
+            (self.scenario.machines()).filter(|(node, _)| node.role == Role::ControlPlane);
+        self.control_plane_faults != plan::ControlPlaneFaults::default()
+            || planes.any(|(node, healthy)| self.nodes.size(node).is_ok_and(|size| size != healthy))
+    }
+
+    /// Waits for it to be up.
+    pub async fn management(&self) -> Result<&Management> {
+        let management = self.started_management()?;
+        management.until_up().await?;
+        Ok(management)
+    }
+
+    pub fn started_management(&self) -> Result<&Management> {
+        (self.management.as_ref()).context("the management cluster has not started")
+    }
+
+    pub fn tenant(&self) -> Result<&Tenant> {
+        let tenant = self.release.as_ref().and_then(|it| it.tenant.as_ref());
+        tenant.context("the tenant is not installed")
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        self.context.close();
+    }
+}
+
+/// What the scenario takes of the host once all its VMs run.
+pub fn needs(scenario: &Scenario) -> Resources {
+    // Disks are sparse, so these are what a node writes, with room to spare. For a control plane
+    // that includes its two snapshots.
+    let written = |role| match role {
+        Role::ControlPlane => Size::gib(6),
+        Role::Worker => Size::mib(256),
+    };
+    Resources {
+        cores: scenario
+            .machines()
+            .map(|(_, size)| usize::from(size.cpus))
+            .sum(),
+        memory: scenario.machines().map(|(_, size)| size.memory).sum(),
+        disk: scenario
+            .machines()
+            .map(|(node, _)| written(node.role))
+            .sum(),
+    }
+}

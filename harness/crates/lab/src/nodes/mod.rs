@@ -1,0 +1,295 @@
+//! The lab's VMs, by node.
+
+pub mod boot_limiter;
+pub mod cluster_probe;
+mod config_faults;
+mod handle;
+mod launch;
+pub mod node_probe;
+pub mod observer;
+pub mod plan;
+mod vm_faults;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use futures::{FutureExt, future::try_join_all};
+use muster_collect::unix_s;
+use muster_core::{Event, MachineSize, NodeId, Stage, Timeline, state::BootConfig};
+use muster_scenario::{ConfigFault, Scenario};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::{
+    context::LabContext,
+    guest::{Join, NodeSpec, talos::api::NodeApi},
+    host::{priority::Niceness, resources},
+    vm::{DiskHealth, Memory, Vm},
+};
+use boot_limiter::{BootLimiter, IsStuck};
+pub use config_faults::Misconfiguration;
+pub use handle::Handle;
+use observer::NodeObserver;
+
+const FLUSH_LIMIT: Duration = Duration::from_secs(90);
+
+pub struct Nodes {
+    context: Arc<LabContext>,
+    /// On a small host, a crowd of booting workers would starve the control planes that they are
+    /// to join, and then keep them starved with their retries.
+    worker_niceness: Niceness,
+    limiter: BootLimiter,
+    is_stuck: IsStuck,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// What each node gets at its next power-on.
+    sizes: BTreeMap<NodeId, MachineSize>,
+    disks: BTreeMap<NodeId, DiskHealth>,
+    config_faults: BTreeMap<(NodeId, ConfigFault), Misconfiguration>,
+    running: BTreeMap<NodeId, Running>,
+    /// Of the VMs that are gone.
+    spent_cpu: Duration,
+}
+
+struct Running {
+    handle: Handle,
+    /// As it was asked for.
+    spec: NodeSpec,
+    /// As the node was told it.
+    join: Join,
+    powered: DropGuard,
+}
+
+impl Nodes {
+    pub fn new(context: Arc<LabContext>, scenario: &Scenario, is_stuck: IsStuck) -> Nodes {
+        let sizes = scenario.machines().collect();
+        let workers = &scenario.workers;
+        let worker_cpus = u32::from(workers.count) * u32::from(workers.size.cpus);
+        Nodes {
+            limiter: BootLimiter::new(context.setup.accel, resources::cores(), workers.size.cpus),
+            context,
+            is_stuck,
+            worker_niceness: Niceness::to_weigh_as_one(worker_cpus),
+            state: Mutex::new(State {
+                sizes,
+                ..State::default()
+            }),
+        }
+    }
+
+    /// Changes a node's hardware from its next power-on.
+    pub fn resize(&self, node: NodeId, change: impl FnOnce(&mut MachineSize)) {
+        self.state().sizes.get_mut(&node).map(change);
+    }
+
+    /// A worker that has to wait for its turn gets its power later, in the background.
+    pub async fn power_on(&self, asked: NodeSpec, memory: Memory) -> Result<()> {
+        let spec = self.as_told(&asked);
+        let (context, limiter, node) = (self.context.clone(), self.limiter.clone(), spec.id);
+        let (size, is_stuck) = (self.size(node)?, self.is_stuck);
+        let vm = self.launch(&spec, memory, None).await?;
+        self.impair_new_disk(node, &vm).await?;
+        let talos_api = self.open_talos_api(&spec).await?;
+        let powered = self.keep(asked, spec.join.clone(), vm.clone(), talos_api.clone());
+        let permit = limiter.try_take(node);
+        context.journal.record(match permit {
+            Some(_) => powered_on(&spec, size),
+            None => Event::Queued { node },
+        });
+        let boot = async move {
+            let permit = match permit {
+                Some(permit) => permit,
+                None => {
+                    let permit = limiter.take().await;
+                    context.journal.record(powered_on(&spec, size));
+                    permit
+                }
+            };
+            vm.resume().await.context(node)?;
+            let attend = || async {
+                match &talos_api {
+                    Some(api) => launch::attend_talos(api, &vm, node, &context.journal).await,
+                    None => Ok(()),
+                }
+            };
+            let observer = NodeObserver::new(&context, node);
+            tokio::try_join!(
+                permit.hold(node, &context.journal, is_stuck).map(Ok),
+                observer.follow(&context.network, &vm, attend)
+            )
+            .map(drop)
+        };
+        // A power cut may come before QEMU has answered, which is then no error.
+        self.context.spawn(async move {
+            tokio::select! {
+                biased;
+                () = powered.cancelled() => Ok(()),
+                booted = boot => booted,
+            }
+        });
+        Ok(())
+    }
+
+    /// Loads a node from a snapshot, and leaves it paused.
+    pub async fn restore(
+        &self,
+        spec: NodeSpec,
+        memory: Memory,
+        snapshot_dir: PathBuf,
+    ) -> Result<()> {
+        let vm = self.launch(&spec, memory, Some(snapshot_dir)).await?;
+        self.context
+            .journal
+            .record(Event::Restored { node: spec.id });
+        let talos_api = self.open_talos_api(&spec).await?;
+        let join = spec.join.clone();
+        self.keep(spec, join, vm, talos_api);
+        Ok(())
+    }
+
+    /// Cuts a node's power; its disk stays. Returns how it was configured, if it was on.
+    pub async fn power_off(&self, node: NodeId) -> Option<NodeSpec> {
+        let running = {
+            let mut state = self.state();
+            let running = state.running.remove(&node)?;
+            state.spent_cpu += running.handle.vm.cpu();
+            running
+        };
+        drop(running.powered);
+        self.context.journal.record(Event::PoweredOff { node });
+        running.handle.vm.power_off().await;
+        Some(running.spec)
+    }
+
+    /// Boots a node again, if it is on, with the hardware that it is now to have.
+    pub async fn power_cycle(&self, node: NodeId) -> Result<()> {
+        let has_data =
+            |seen: &Timeline| seen.is_past(node, Stage::StorageReady) && !seen.has_panicked(node);
+        if let Some(handle) = self.handle(node)
+            && self.context.journal.read(has_data)
+        {
+            // An image that was unpacked a moment ago would be left half written. A node that
+            // cannot save it loses its power all the same.
+            drop(tokio::time::timeout(FLUSH_LIMIT, handle.flush_disk()).await);
+        }
+        match self.power_off(node).await {
+            Some(spec) => self.power_on(spec, Memory::Anonymous).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Gives a running Talos node a new configuration.
+    pub async fn reconfigure(&self, spec: NodeSpec) -> Result<()> {
+        let (context, node) = (&self.context, spec.id);
+        let api = self.handle(node).and_then(|it| it.talos);
+        let Some((talos, api)) = context.setup.guest.talos().zip(api) else {
+            return Ok(());
+        };
+        let dir = context.scratch.join(node.to_string());
+        talos
+            .write_config(context.setup.accel, &spec, self.size(node)?, &dir)
+            .await?;
+        if let Some(running) = self.state().running.get_mut(&node) {
+            running.spec = spec;
+        }
+        api.reconfigure(&context.journal).await
+    }
+
+    /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
+    pub async fn destroy(&self, node: NodeId) -> Result<()> {
+        let journal = &self.context.journal;
+        journal.read(|now| {
+            if !now.is_past(node, Stage::Registered) {
+                journal.mark(now, [node]);
+            }
+        });
+        journal.record(Event::Destroyed { node });
+        self.power_off(node).await;
+        Ok(fs::remove_dir_all(
+            self.context.scratch.join(node.to_string()),
+        )?)
+    }
+
+    /// Fails if the host has stopped a VM, so that what was seen of its node means nothing.
+    pub async fn check(&self) -> Result<()> {
+        let running = self.running().into_iter();
+        let checks = running.map(|it| async move { it.vm.check().await.context(it.node) });
+        try_join_all(checks).await.map(drop)
+    }
+
+    pub fn running(&self) -> Vec<Handle> {
+        let state = self.state();
+        state.running.values().map(|it| it.handle.clone()).collect()
+    }
+
+    /// `None` unless the node is on.
+    pub fn handle(&self, node: NodeId) -> Option<Handle> {
+        Some(self.state().running.get(&node)?.handle.clone())
+    }
+
+    /// The host's CPU time that all VMs have used so far.
+    pub fn cpu(&self) -> Duration {
+        self.running_cpu() + self.state().spent_cpu
+    }
+
+    /// Of those that are on.
+    pub fn running_cpu(&self) -> Duration {
+        self.running().iter().map(|it| it.vm.cpu()).sum()
+    }
+
+    /// The token is cancelled when the node loses power.
+    fn keep(
+        &self,
+        spec: NodeSpec,
+        join: Join,
+        vm: Arc<Vm>,
+        talos_api: Option<Arc<NodeApi>>,
+    ) -> CancellationToken {
+        let powered = CancellationToken::new();
+        self.state().running.insert(
+            spec.id,
+            Running {
+                handle: Handle {
+                    node: spec.id,
+                    vm,
+                    talos: talos_api,
+                },
+                spec,
+                join,
+                powered: powered.clone().drop_guard(),
+            },
+        );
+        powered
+    }
+
+    pub fn size(&self, node: NodeId) -> Result<MachineSize> {
+        let size = self.state().sizes.get(&node).copied();
+        size.context("the scenario has no such machine")
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        muster_core::lock(&self.state)
+    }
+}
+
+fn powered_on(spec: &NodeSpec, size: MachineSize) -> Event {
+    Event::PoweredOn {
+        node: spec.id,
+        cluster: spec.join.cluster,
+        token_id: spec.join.token.id().to_owned(),
+        unix_s: unix_s(),
+        setting: Some(BootConfig {
+            size,
+            endpoint: spec.join.server.clone(),
+            address: spec.join.address,
+        }),
+    }
+}

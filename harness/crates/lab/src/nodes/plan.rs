@@ -1,0 +1,103 @@
+//! Describes a scenario's nodes, given the secrets of the clusters that they join. Boots nothing.
+
+use std::sync::Arc;
+
+use muster_core::{API_PORT, Cluster, NodeId};
+use muster_scenario::{ControlPlanes, EndpointForm, Workers};
+
+use crate::{
+    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, debian},
+    net::address::{VIP, address_of},
+};
+
+/// The name of the VIP in the lab's DNS.
+pub const ENDPOINT_NAME: &str = "management.lab";
+
+/// Mistakes to make in the control planes' configuration.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct ControlPlaneFaults {
+    pub vip_on_absent_link: bool,
+    /// Their kubelets look for static pods only as they start, and the pods come after that.
+    pub static_pods_late: bool,
+    pub etcd_not_bootstrapped: bool,
+}
+
+pub fn control_planes(
+    planes: &ControlPlanes,
+    secrets: &Arc<ManagementSecrets>,
+    control_plane_faults: ControlPlaneFaults,
+) -> Vec<NodeSpec> {
+    let mut kubelet_args = planes.kubelet_args.clone();
+    if control_plane_faults.static_pods_late {
+        let mut set = |flag: &str, value: &str| kubelet_args.insert(flag.into(), value.into());
+        set("file-check-frequency", "24h");
+        set("http-check-frequency", "24h");
+        if secrets.talos.is_none() {
+            set("pod-manifest-path", debian::LATE_MANIFESTS);
+        }
+    }
+    let vip_link = if control_plane_faults.vip_on_absent_link {
+        "eth1"
+    } else {
+        "eth0"
+    };
+    let spec = |id| {
+        // Talos takes one endpoint for all, and finds the local API server by itself.
+        let through = if secrets.talos.is_some() { ENTRY } else { id };
+        NodeSpec {
+            id,
+            join: join_through(through, planes, secrets),
+            kubelet_args: kubelet_args.clone(),
+            talos_patches: planes.talos_patches.clone(),
+            has_cni: true,
+            control_plane: Some(ControlPlaneSpec {
+                secrets: secrets.clone(),
+                count: planes.count,
+                vip_link: planes.vip.then_some(vip_link),
+                etcd_waits: control_plane_faults.etcd_not_bootstrapped,
+            }),
+        }
+    };
+    let ids = (1..=planes.count).map(NodeId::control_plane);
+    ids.map(spec).collect()
+}
+
+/// How a worker joins the management cluster.
+pub fn management_join(planes: &ControlPlanes, secrets: &ManagementSecrets) -> Join {
+    join_through(ENTRY, planes, secrets)
+}
+
+/// A worker as the scenario describes it, for the cluster that `join` leads to.
+pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
+    let token = workers.token.as_ref().unwrap_or(&join.token).clone();
+    NodeSpec {
+        id,
+        join: Join {
+            token,
+            ..join.clone()
+        },
+        kubelet_args: workers.kubelet_args.clone(),
+        talos_patches: workers.talos_patches.clone(),
+        has_cni: true,
+        control_plane: None,
+    }
+}
+
+fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecrets) -> Join {
+    let address = if planes.vip { VIP } else { address_of(node) };
+    let host = match planes.endpoint {
+        EndpointForm::Address => address.to_string(),
+        EndpointForm::Name => ENDPOINT_NAME.to_owned(),
+    };
+    Join {
+        cluster: Cluster::Management,
+        server: format!("https://{host}:{API_PORT}"),
+        address,
+        ca: secrets.ca.certificate.clone(),
+        token: secrets.token.clone(),
+        talos: secrets.talos.clone(),
+    }
+}
+
+/// The control plane that the host, and any worker, talks to.
+pub const ENTRY: NodeId = NodeId::control_plane(1);

@@ -1,0 +1,217 @@
+//! Installs and upgrades a release with the real Helm.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Error, Result, anyhow, bail};
+use include_dir::{Dir, include_dir};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, api::ListParams};
+use muster_collect::{
+    hosting::{RELEASE_RECORDS, revision_of},
+    process,
+};
+use muster_core::{Cluster, printable, units::format_duration};
+use muster_images::Tool;
+use muster_scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts};
+use serde_json::{Value, json};
+use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
+
+use super::datastore_url;
+use crate::{
+    cluster::ClusterApi,
+    context::LabContext,
+    evidence::Evidence,
+    net::address::{TENANT, audit_webhook},
+    vm::log,
+};
+
+pub static CHART: Dir = include_dir!("$CARGO_MANIFEST_DIR/chart");
+
+const LOG: &str = "helm.log";
+const SAID_LIMIT: usize = 1 << 20;
+/// For what Helm does beside its waits: rendering the chart, and sending its objects.
+const WORK_LIMIT: Duration = Duration::from_secs(5 * 60);
+
+/// Helm ran to its end, and did not deploy the release.
+#[derive(Debug, thiserror::Error)]
+#[error("Helm failed: {0}")]
+pub struct ReleaseFailed(String);
+
+/// Helm gave up before it made a revision: the chart does not render, or its objects are invalid.
+#[derive(Debug, thiserror::Error)]
+#[error("Helm rejected the chart: {0}")]
+pub struct ChartRejected(String);
+
+impl ReleaseFailed {
+    /// For a failure that left no revision. The chart is to blame, unless the cluster was away.
+    pub fn without_revision(self) -> Error {
+        let signs = [
+            "cluster unreachable",
+            "\"https://127.0.0.1",
+            "etcdserver: ",
+            "the server is currently",
+        ];
+        if signs.iter().any(|sign| self.0.contains(sign)) {
+            return Error::from(self).context("no revision was made");
+        }
+        ChartRejected(self.0).into()
+    }
+}
+
+/// Those that tie the built-in chart to the lab.
+pub fn lab_values() -> Value {
+    json!({
+        "kubernetesVersion": fact(LabFact::KubernetesVersion),
+        "address": fact(LabFact::Address),
+        "datastore": fact(LabFact::Datastore),
+        "auditWebhook": fact(LabFact::AuditWebhook),
+    })
+}
+
+fn fact(fact: LabFact) -> String {
+    match fact {
+        LabFact::Address => TENANT.to_string(),
+        LabFact::AuditWebhook => audit_webhook(Cluster::Tenant),
+        LabFact::Datastore => datastore_url(),
+        LabFact::Registry => "registry.lab".to_owned(),
+        LabFact::KubernetesVersion => format!("v{}", Tool::KubeApiserver.version()),
+        LabFact::EtcdVersion => format!("v{}", Tool::Etcd.version()),
+    }
+}
+
+/// The program, and where it may write.
+pub struct Installer {
+    pub binary: PathBuf,
+    pub scratch: PathBuf,
+    pub evidence: Evidence,
+}
+
+/// One run of Helm.
+pub struct Request<'a> {
+    pub release: &'a ReleaseId,
+    pub chart: &'a Chart,
+    /// The later count over the earlier.
+    pub values: &'a [Value],
+    pub wait: WaitStrategy,
+    pub timeout: Duration,
+}
+
+impl Installer {
+    pub fn at(context: &LabContext) -> Installer {
+        Installer {
+            binary: context.setup.helm.clone(),
+            scratch: context.scratch.clone(),
+            evidence: context.evidence.clone(),
+        }
+    }
+
+    /// Installs the release, or upgrades it if it has any revision, even a failed one.
+    pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<()> {
+        // A new one each time, so that no file of another chart is left in this one.
+        let home = tempfile::tempdir_in(&self.scratch)?;
+        let arguments = request.lay_out(home.path())?;
+        let chart = printable(&request.chart.to_string());
+        let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
+        let (reader, writer) = io::pipe()?;
+
+        let mut helm = process::command(&self.binary)
+            .args(arguments.split(' '))
+            // An emulated API server takes long to build the schema, and checks each object anyway.
+            .arg("--disable-openapi-validation")
+            // A `$ref` in values.schema.json would have Helm read any file or URL.
+            .arg("--skip-schema-validation")
+            // Steps and the scaler write to the release's objects too.
+            .arg("--force-conflicts")
+            // They often print a password.
+            .arg("--hide-notes")
+            // None of the user's own Helm settings, plugins or clusters.
+            .env_clear()
+            .env("HOME", home.path())
+            .arg("--kubeconfig")
+            .arg(kubeconfig)
+            .current_dir(&home)
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()
+            .context("cannot start Helm")?;
+        let output = heading
+            .as_bytes()
+            .chain(pipe::Receiver::from_owned_fd(reader.into())?);
+        let (path, mut said) = (self.evidence.dir.join(LOG), String::new());
+        let hear = |line: &str| {
+            if said.len() < SAID_LIMIT {
+                said.extend([line, "\n"]);
+            }
+        };
+        let end = async {
+            log::copy(output, &path, &self.evidence.redactor, hear).await?;
+            anyhow::Ok(helm.wait().await?)
+        };
+        let limit = helm_limit(request.timeout);
+        let late = |_| anyhow!("Helm did not end within {}", format_duration(limit));
+        let status = timeout(limit, end).await.map_err(late)??;
+        let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
+        let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
+        // A chart can put any text there.
+        let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
+        match status.code() {
+            Some(0) => Ok(()),
+            Some(_) => Err(ReleaseFailed(error).into()),
+            None => bail!("Helm was killed ({status})"),
+        }
+    }
+}
+
+/// When a Helm with this `--timeout` counts as hung. It gives that much to each of the hooks
+/// before, the wait and the hooks after.
+pub fn helm_limit(timeout: Duration) -> Duration {
+    timeout * 3 + WORK_LIMIT
+}
+
+impl Request<'_> {
+    /// Writes the chart and the values, and returns Helm's arguments, none of which holds a space.
+    fn lay_out(&self, home: &Path) -> Result<String> {
+        let (ReleaseId { name, namespace }, chart) = (self.release, home.join("chart"));
+        let mut arguments = format!(
+            "upgrade --install {name} ./chart --namespace {namespace} --wait={} --wait-for-jobs --timeout={}ms",
+            self.wait,
+            self.timeout.as_millis().max(1)
+        );
+        if namespace != "default" {
+            arguments += " --create-namespace";
+        }
+        let mut layers = Vec::new();
+        match self.chart {
+            Chart::BuiltIn => {
+                fs::create_dir(&chart)?;
+                CHART.extract(&chart)?;
+                layers.push(lab_values());
+            }
+            Chart::Own { contents, .. } => {
+                (contents.write(&chart)).context("cannot copy the chart")?
+            }
+        }
+        for values in self.values {
+            layers.push(with_facts(values, &fact).map_err(Error::msg)?);
+        }
+        for (n, layer) in layers.iter().enumerate() {
+            fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;
+            arguments += &format!(" --values values-{n}.json");
+        }
+        Ok(arguments)
+    }
+}
+
+/// Zero before the first install.
+pub async fn latest_revision(cluster: &ClusterApi, release: &ReleaseId) -> Result<u32> {
+    let secrets = Api::<Secret>::namespaced(cluster.client.clone(), &release.namespace);
+    let own = ListParams::default()
+        .fields(RELEASE_RECORDS)
+        .labels(&format!("name={}", release.name));
+    let records = secrets.list_metadata(&own).await?.items;
+    Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
+}

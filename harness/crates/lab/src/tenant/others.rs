@@ -1,0 +1,51 @@
+//! The releases besides the tenant's: its prerequisites, its add-ons and its neighbours.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use muster_core::Cluster;
+use muster_scenario::{Chart, Helm, OtherRelease, ReleaseId};
+use serde_json::{Value, json};
+
+use super::{
+    helm::{Installer, ReleaseFailed, Request},
+    retries::Retries,
+};
+use crate::{cluster::ClusterApi, context::LabContext};
+
+/// The values of each so far.
+#[derive(Default)]
+pub struct Others(BTreeMap<(Cluster, ReleaseId), Vec<Value>>);
+
+impl Others {
+    /// The inner error is Helm's last.
+    pub async fn change(
+        &mut self,
+        context: &LabContext,
+        cluster: &ClusterApi,
+        other: &OtherRelease,
+        step: &Helm,
+    ) -> Result<Result<(), ReleaseFailed>> {
+        let values = self.0.entry((other.cluster, other.id.clone())).or_default();
+        if values.is_empty() && other.chart == Chart::BuiltIn {
+            // Its requests would be taken for the tenant's.
+            values.push(json!({"auditWebhook": ""}));
+        }
+        values.push(step.values.clone());
+        let installer = Installer::at(context);
+        let mut retries = Retries::new(step.retries, cluster, &other.id).await?;
+        loop {
+            let request = Request {
+                release: &other.id,
+                chart: &other.chart,
+                values,
+                wait: step.wait,
+                timeout: step.timeout.mul_f64(context.time_scale),
+            };
+            let attempt = installer.run(&cluster.kubeconfig, request).await;
+            if let Some(ending) = retries.after(attempt, context).await? {
+                return Ok(ending.outcome);
+            }
+        }
+    }
+}

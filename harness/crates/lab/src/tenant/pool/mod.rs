@@ -1,0 +1,103 @@
+//! The worker pool: muster's model of a Cluster API MachineDeployment, with its health check and
+//! the cluster autoscaler.
+
+mod controller;
+mod health;
+mod scaler;
+mod spec;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use kube::{
+    Api,
+    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
+    runtime::watcher::Config,
+};
+use muster_collect::{
+    Journal,
+    api::plain,
+    watch::{RETRY, Watch},
+};
+use muster_core::{NodeId, Timeline};
+use muster_scenario::Layout;
+use serde_json::{Value, json};
+
+use crate::cluster::ClusterApi;
+pub use controller::Controller;
+
+/// A new value restarts the scaler, as `kubectl rollout restart` does a Deployment.
+const RESTART_ANNOTATION: &str = "muster.test/restart-scaler";
+
+/// A machine, as the health check and the scaler see it.
+#[derive(Clone, Copy)]
+struct Machine {
+    node: NodeId,
+    /// In the scenario's time, which the time scale does not stretch.
+    age: Duration,
+    has_node: bool,
+    is_ready: bool,
+}
+
+pub async fn scale(management: &ClusterApi, replicas: u8) -> Result<()> {
+    let scaled = change(management, json!({"spec": {"replicas": replicas}})).await;
+    scaled.context("cannot scale the worker pool")
+}
+
+pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Result<()> {
+    let annotations = json!({RESTART_ANNOTATION: journal.now().as_millis().to_string()});
+    let restarted = change(
+        management,
+        json!({"metadata": {"annotations": annotations}}),
+    )
+    .await;
+    restarted.context("cannot restart the scaler")?;
+    let is_fresh = |seen: &Timeline| seen.pool.as_ref()?.backoff.is_none().then_some(());
+    journal.until(is_fresh).await;
+    Ok(())
+}
+
+/// Waits until the controller has acted on the pool as it is now, if there is one.
+pub async fn until_current(management: &ClusterApi, journal: &Journal) -> Result<()> {
+    let pool = pools(management).get_opt(&name()).await.map_err(plain)?;
+    if let Some(generation) = pool.and_then(|pool| pool.metadata.generation) {
+        let is_current =
+            |seen: &Timeline| (seen.pool.as_ref()?.generation >= generation).then_some(());
+        journal.until(is_current).await;
+    }
+    Ok(())
+}
+
+/// A new definition takes a moment to be served.
+pub async fn until_defined(management: &ClusterApi) {
+    while pools(management)
+        .list(&ListParams::default())
+        .await
+        .is_err()
+    {
+        tokio::time::sleep(RETRY).await;
+    }
+}
+
+pub fn watch(management: &ClusterApi) -> Watch<DynamicObject> {
+    let own = Config::default().fields(&format!("metadata.name={}", name()));
+    Watch::new(pools(management), own)
+}
+
+async fn change(management: &ClusterApi, patch: Value) -> Result<()> {
+    let (name, patch) = (name(), Patch::Merge(patch));
+    let changed = pools(management)
+        .patch(&name, &PatchParams::default(), &patch)
+        .await;
+    changed.map(drop).map_err(plain)
+}
+
+fn name() -> String {
+    format!("{}-workers", Layout::built_in().release.name)
+}
+
+fn pools(management: &ClusterApi) -> Api<DynamicObject> {
+    let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("muster.test", "v1", "WorkerPool"));
+    let namespace = Layout::built_in().release.namespace;
+    Api::namespaced_with(management.client.clone(), &namespace, &kind)
+}

@@ -1,0 +1,220 @@
+//! The tenant's release on the management cluster, from before its first install.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use anyhow::{Result, bail};
+use futures::{
+    FutureExt,
+    future::{Either, select},
+};
+use muster_collect::hosting;
+use muster_core::{Cluster, Timeline, state::ReleaseStatus};
+use muster_scenario::{Chart, Helm, Layout, OwnTenant, Scenario, Target, WaitStrategy, Workers};
+use serde_json::Value;
+
+use super::{
+    Access, POOL_DEFINITION, Tenant, access, datastore,
+    helm::{Installer, ReleaseFailed, Request},
+    others::Others,
+    pool,
+    retries::Retries,
+};
+use crate::{cluster::ClusterApi, context::LabContext, nodes::Nodes};
+
+const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+pub struct Release {
+    /// It exists once the chart's Secrets do.
+    pub tenant: Option<Tenant>,
+    context: Arc<LabContext>,
+    management: ClusterApi,
+    nodes: Arc<Nodes>,
+    workers: Workers,
+    own: Option<OwnTenant>,
+    layout: Layout,
+    values: Vec<Value>,
+    others: Others,
+}
+
+impl Release {
+    /// Sends nothing yet.
+    pub fn new(
+        context: Arc<LabContext>,
+        management: &ClusterApi,
+        nodes: Arc<Nodes>,
+        scenario: &Scenario,
+    ) -> Release {
+        Release {
+            tenant: None,
+            context,
+            management: management.clone(),
+            nodes,
+            workers: scenario.workers.clone(),
+            own: scenario.own_tenant.clone(),
+            layout: scenario.tenant_layout(),
+            values: vec![scenario.tenant_values.clone()],
+            others: Others::default(),
+        }
+    }
+
+    /// Gives the management cluster what the built-in chart needs, and any other may use.
+    pub async fn prepare(&self) -> Result<()> {
+        self.management.apply_all(&datastore()).await?;
+        self.management.apply_all(POOL_DEFINITION).await?;
+        pool::until_defined(&self.management).await;
+        self.observe();
+        Ok(())
+    }
+
+    /// Takes up a release that came out of a snapshot.
+    pub fn adopt(&self) -> Result<()> {
+        self.observe();
+        (self.tenant.as_ref()).map_or(Ok(()), |tenant| self.serve(tenant))
+    }
+
+    /// Returns once the tenant can take workers.
+    pub async fn install(&mut self) -> Result<()> {
+        let (wait, limit) = match &self.own {
+            Some(own) => (own.wait, own.timeout.mul_f64(self.context.time_scale)),
+            None => (WaitStrategy::Watcher, INSTALL_LIMIT),
+        };
+        let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
+        let attempt = self.attempt(wait, limit).await;
+        if let Some(ending) = once.after(attempt, &self.context).await? {
+            ending.outcome?;
+        }
+        match &self.tenant {
+            Some(tenant) if self.own.is_some() => tenant.until_usable(limit).await?,
+            Some(tenant) => tenant.api.until_controllers_run().await,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Takes a `helm` step, for this release or another. The inner error is Helm's last.
+    pub async fn change(&mut self, step: &Helm) -> Result<Result<(), ReleaseFailed>> {
+        let other = match &step.target {
+            Target::Tenant(chart) => return self.change_tenant(chart.as_ref(), step).await,
+            Target::Other(other) => other,
+        };
+        let cluster = match (other.cluster, &self.tenant) {
+            (Cluster::Management, _) => &self.management,
+            (Cluster::Tenant, Some(tenant)) => &tenant.api,
+            (Cluster::Tenant, None) => bail!("the tenant is not installed"),
+        };
+        self.others
+            .change(&self.context, cluster, other, step)
+            .await
+    }
+
+    async fn change_tenant(
+        &mut self,
+        chart: Option<&Chart>,
+        step: &Helm,
+    ) -> Result<Result<(), ReleaseFailed>> {
+        if let Some((own, chart)) = self.own.as_mut().zip(chart) {
+            own.chart = chart.clone();
+        }
+        self.values.push(step.values.clone());
+        let timeout = step.timeout.mul_f64(self.context.time_scale);
+        let mut retries =
+            Retries::new(step.retries, &self.management, &self.layout.release).await?;
+        let ending = loop {
+            let attempt = self.attempt(step.wait, timeout).await;
+            if let Some(ending) = retries.after(attempt, &self.context).await? {
+                break ending;
+            }
+        };
+        // So that the next step is not judged on old news.
+        let has_ended = |seen: &Timeline| {
+            let release = &seen.release.as_ref()?.state;
+            (release.revision >= ending.revision && release.status != ReleaseStatus::Pending)
+                .then_some(())
+        };
+        self.context.journal.until(has_ended).await;
+        if self.tenant.is_some() && self.own.is_none() {
+            pool::until_current(&self.management, &self.context.journal).await?;
+        }
+        Ok(ending.outcome)
+    }
+
+    /// Waits for the lab's first sight of an installed tenant, against which a change then shows.
+    pub async fn until_observed(&self) {
+        let is_whole = |seen: &Timeline| {
+            let mut jobs = seen.release.as_ref()?.state.token_jobs.iter();
+            // Another chart's Jobs may have cleared themselves away.
+            let has_jobs = self.own.is_some() || jobs.all(|it| seen.token_jobs.contains_key(it));
+            (has_jobs && seen.secrets.is_some() && seen.tokens.contains_key(&Cluster::Tenant))
+                .then_some(())
+        };
+        self.context.journal.until(is_whole).await;
+    }
+
+    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<()> {
+        let (tenant, outcome) = self.run_helm(wait, timeout).await?;
+        self.tenant = self.tenant.take().or(tenant);
+        outcome
+    }
+
+    /// Returns the tenant, if this run brought it about, and how Helm ended.
+    async fn run_helm(
+        &self,
+        wait: WaitStrategy,
+        timeout: Duration,
+    ) -> Result<(Option<Tenant>, Result<()>)> {
+        let (context, management, layout) = (&self.context, &self.management, &self.layout);
+        let request = Request {
+            release: &layout.release,
+            chart: self.own.as_ref().map_or(&Chart::BuiltIn, |own| &own.chart),
+            values: &self.values,
+            wait,
+            timeout,
+        };
+        let installer = Installer::at(context);
+        let helm = pin!(installer.run(&management.kubeconfig, request));
+        if self.tenant.is_some() {
+            return Ok((None, helm.await));
+        }
+        // Helm waits for the Service and the pool, so their controllers must run beside it.
+        let serve = pin!(async {
+            let access = Access::read(management, layout).await?;
+            let tenant = Tenant::open(context, management, layout.clone(), access).await?;
+            self.serve(&tenant).map(|()| tenant)
+        });
+        let (outcome, mut serve) = match select(helm, serve).await {
+            Either::Right((tenant, helm)) => return Ok((Some(tenant?), helm.await)),
+            Either::Left(ended) => ended,
+        };
+        // An operator makes the Secrets in its own time, which Helm need not have waited for.
+        if outcome.is_ok()
+            && let Ok(tenant) = tokio::time::timeout(timeout, &mut serve).await
+        {
+            return Ok((Some(tenant?), outcome));
+        }
+        match Access::absent(management, layout).await? {
+            None => Ok((Some(serve.await?), outcome)),
+            Some(_) if outcome.is_err() => Ok((None, outcome)),
+            Some(absent) => {
+                let namespace = &layout.release.namespace;
+                bail!("Helm deployed the tenant, but in the namespace {namespace} {absent}")
+            }
+        }
+    }
+
+    fn serve(&self, tenant: &Tenant) -> Result<()> {
+        let pool = (self.own.is_none()).then(|| (self.nodes.clone(), self.workers.clone()));
+        tenant.serve(&self.context, pool)
+    }
+
+    fn observe(&self) {
+        let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
+        let Layout { release, token, .. } = self.layout.clone();
+        let pool = self.own.is_none().then(|| pool::watch(&self.management));
+        let watching = async move {
+            let token_in = |secret: &_| access::token_in(secret, &token);
+            let (namespace, name) = (&release.namespace, &release.name);
+            hosting::observe(client, namespace, name, token_in, pool, journal).await
+        };
+        self.context.spawn(watching.map(Ok));
+    }
+}

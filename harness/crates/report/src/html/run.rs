@@ -1,0 +1,74 @@
+//! The section of one run.
+
+use maud::{Markup, html};
+
+use super::{RunId, badge, file_link, findings, span::Span, waterfall};
+use crate::{ScenarioReport, Verdict, markup::Text, table::time};
+
+pub fn section(run: &ScenarioReport, id: RunId, is_unfolded: bool) -> Markup {
+    html! {
+        details.run open[is_unfolded] {
+            summary { h2 { (Text(&run.title())) } " " (badge(run.verdict)) }
+            // On the content, since a browser unfolds what a link leads into.
+            div id=(id.anchor()) {
+                @if run.verdict != Verdict::Skipped { p.aside { (facts(run)) } }
+                @if let Some(reason) = &run.reason { p.reason { (Text(reason)) } }
+                @for warning in &run.warnings { p.reason { "Warning: " (Text(warning)) } }
+                (findings::findings(run, id))
+                (leads(run))
+                (waterfall::charts(run, id))
+                (budgets(run))
+                (findings::excerpts(run, id))
+            }
+        }
+    }
+}
+
+fn facts(run: &ScenarioReport) -> Markup {
+    html! {
+        "took " (time(Some(run.duration_s)))
+        @if run.lab_ready_s.is_some() {
+            " · " (run.start) " lab ready in " (time(run.lab_ready_s)) " · images: " (run.images)
+        }
+        @if let Some(version) = &run.talos_version { " · Talos " (Text(version)) }
+        @if run.recovery_s.is_some() { " · recovered in " (time(run.recovery_s)) }
+        @if run.outage_s.is_some() { " · the endpoint was silent for " (time(run.outage_s)) }
+    }
+}
+
+fn leads(run: &ScenarioReport) -> Markup {
+    html! {
+        dl.leads {
+            @if let Some(dir) = &run.evidence {
+                dt { "Files" }
+                dd { (file_link(&format!("{dir}/"))) }
+            }
+            @if let Some(command) = &run.reproduce {
+                dt { "Rerun" }
+                dd { code.command { (Text(command)) } }
+            }
+        }
+    }
+}
+
+fn budgets(run: &ScenarioReport) -> Markup {
+    let budgeted = Vec::from_iter(run.steps.iter().filter_map(|it| Some((it, it.budget_s?))));
+    html! {
+        @if !budgeted.is_empty() {
+            h3 { "Budgets" }
+            div.scroll { table.budgets {
+                tr { th { "Step" } th.time { "Took" } th.time { "Budget" } th.plot { "Used" } th {} }
+                @for (step, budget) in budgeted {
+                    @let whole = Span { from: 0.0, to: budget.max(0.001) };
+                    tr.stopped[!step.done] {
+                        td { (Text(&step.text)) @if !step.done { " " strong { "not met" } } }
+                        td.time { (time(Some(step.took_s()))) }
+                        td.time { (time(Some(budget))) }
+                        td { span.track.meter { span.bar style=(whole.between(0.0, step.took_s())) {} } }
+                        td.time { (format!("{:.0}%", 100.0 * step.took_s() / whole.to)) }
+                    }
+                }
+            } }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What every view of a report says alike.
+
+use std::{collections::BTreeSet, path::Path};
+
+use muster_core::{Finding, NodeId, printable, printable_lines};
+
+use crate::{Report, ScenarioReport, Verdict};
+
+impl Report {
+    pub(super) fn with(&self, verdict: Verdict) -> impl Iterator<Item = &ScenarioReport> {
+        (self.scenarios.iter()).filter(move |run| run.verdict == verdict)
+    }
+
+    /// Such as `3 passed, 0 failed, 1 skipped`.
+    pub fn tally(&self) -> String {
+        let counts = (Verdict::ALL.into_iter())
+            .map(|verdict| (verdict, self.with(verdict).count()))
+            .filter(|(verdict, count)| {
+                *count > 0 || matches!(verdict, Verdict::Passed | Verdict::Failed)
+            })
+            .map(|(verdict, count)| format!("{count} {verdict}"));
+        Vec::from_iter(counts).join(", ")
+    }
+
+    /// What the verdicts hold for.
+    pub(super) fn setting(&self) -> String {
+        let version = (self.talos_version.as_ref()).map(|it| format!(" {}", printable(it)));
+        format!(
+            "guest {}{}, accelerator {}, time scale {}",
+            self.guest,
+            version.unwrap_or_default(),
+            self.accel,
+            self.time_scale
+        )
+    }
+
+    /// The runs of each matrix.
+    pub(super) fn matrices(&self) -> impl Iterator<Item = &[ScenarioReport]> {
+        let family = |run: &ScenarioReport| run.cell.as_ref().map(|cell| cell.of.clone());
+        (self.scenarios.chunk_by(move |a, b| family(a) == family(b)))
+            .filter(|runs| runs.iter().all(|run| run.cell.is_some()))
+    }
+}
+
+impl ScenarioReport {
+    /// It ran, and did not pass.
+    pub(super) fn went_wrong(&self) -> bool {
+        matches!(self.verdict, Verdict::Failed | Verdict::Inconclusive)
+    }
+
+    /// Tells repeats apart.
+    pub(super) fn title(&self) -> String {
+        match self.run {
+            ..=1 => printable(&self.name),
+            run => format!("{} (run {run})", printable(&self.name)),
+        }
+    }
+
+    /// Each once; a dash if there is none.
+    pub(super) fn causes(&self) -> String {
+        let causes = BTreeSet::from_iter(self.findings.iter().map(|it| it.cause.to_string()));
+        match causes.is_empty() {
+            true => "-".into(),
+            false => Vec::from_iter(causes).join(", "),
+        }
+    }
+
+    /// Where its files are, for a report in the directory `out`, and how to run it again.
+    pub(super) fn leads(&self, out: &Path) -> Vec<String> {
+        let files = (self.evidence.iter()).map(|it| ("files:", out.join(it).display().to_string()));
+        let command = self.reproduce.iter().map(|it| ("rerun:", it.clone()));
+        let line = |(label, text): (_, String)| format!("    {label:9} {}", printable(&text));
+        files.chain(command).map(line).collect()
+    }
+
+    pub(super) fn warning_lines(&self) -> Vec<String> {
+        let line = |warning: &String| format!("  warning: {}", printable(warning));
+        self.warnings.iter().map(line).collect()
+    }
+
+    /// The findings, warnings and leads, as the terminal has them. No line is empty.
+    pub(super) fn account(&self) -> Vec<String> {
+        [
+            findings(&self.findings).concat(),
+            self.warning_lines(),
+            self.leads(Path::new("")),
+        ]
+        .concat()
+    }
+}
+
+/// Nodes of one role that are stuck alike are told as one.
+pub fn alike(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &[Finding])> {
+    let dedup_key = |it: &Finding| {
+        let role = it.node.parse::<NodeId>().map(|it| it.role);
+        (role, it.stage, it.cause)
+    };
+    let groups =
+        findings.chunk_by(move |a, b| dedup_key(a) == dedup_key(b) && a.remedy == b.remedy);
+    groups.filter_map(<[Finding]>::split_first)
+}
+
+/// A block of lines for each group, with the evidence of its first node.
+pub(super) fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
+    let block = |(first, others): (&Finding, &[Finding])| {
+        let heading = format!("  {} stuck at {}", printable(&first.node), first.stage);
+        let mut lines = vec![
+            printable_lines(&heading),
+            format!("    cause:    {}", first.cause),
+        ];
+        let evidence = first.evidence.iter();
+        lines.extend(evidence.map(|line| format!("    evidence: {}", printable(line))));
+        lines.push(format!("    remedy:   {}", printable(&first.remedy)));
+        if !others.is_empty() {
+            lines.push(format!("    likewise: {}", names(others)));
+        }
+        lines
+    };
+    alike(findings).map(block).collect()
+}
+
+pub(super) fn names(findings: &[Finding]) -> String {
+    Vec::from_iter(findings.iter().map(|it| printable(&it.node))).join(", ")
+}

@@ -1,0 +1,1 @@
+../../chart/values.yaml

@@ -1,0 +1,190 @@
+//! Plays the steps through on paper, so that an impossible order is refused before a VM boots.
+
+use std::collections::BTreeSet;
+
+use muster_core::{Cluster, NodeId, Role};
+
+use crate::{
+    Action, Fault, Group, Heal, Helm, Injection, Origin, Outcome, Scenario, Stuck, Target, helm,
+    injection::Need,
+};
+
+const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
+
+/// What is running, and what is broken, between two steps.
+#[derive(Clone)]
+pub(super) struct Progress {
+    started: BTreeSet<Group>,
+    faults: Vec<Fault>,
+    joined: Cluster,
+    from: Origin,
+    has_workers: bool,
+    has_pool: bool,
+    has_scaler: bool,
+}
+
+impl Progress {
+    pub fn before_steps(scenario: &Scenario) -> Self {
+        let started = match scenario.from {
+            Origin::Nothing => BTreeSet::new(),
+            Origin::Management => [Group::ControlPlanes].into(),
+            Origin::Tenant => [Group::ControlPlanes, Group::Tenant].into(),
+        };
+        Self {
+            started,
+            faults: Vec::new(),
+            joined: scenario.workers.join,
+            from: scenario.from,
+            has_workers: scenario.workers.count > 0,
+            has_pool: scenario.own_tenant.is_none(),
+            has_scaler: scenario.own_tenant.is_none() && helm::has_scaler(&scenario.tenant_values),
+        }
+    }
+
+    pub fn take(&mut self, action: &Action) -> Result<(), String> {
+        match action {
+            Action::Start(group) => self.start(*group),
+            Action::Inject(fault) => self.inject(fault),
+            Action::Heal(heal) => self.heal(*heal),
+            Action::Apply { cluster, .. } | Action::Delete { cluster, .. } => self.need(*cluster),
+            Action::Helm(step) => self.helm(step),
+            Action::Restart(_) if !self.has_pool => Err(NO_POOL.into()),
+            Action::Restart(_) if self.has_scaler => self.need(Cluster::Tenant),
+            Action::Restart(_) => {
+                Err("there is no scaler: the chart value workers.scaler.maxReplicas adds it".into())
+            }
+            Action::Expect(expect) => match &expect.outcome {
+                Outcome::PodRunning { cluster, .. }
+                | Outcome::Answers(cluster)
+                | Outcome::Silent(cluster) => self.need(*cluster),
+                Outcome::Pool(_) if !self.has_pool => Err(NO_POOL.into()),
+                Outcome::Pool(_) => self.need(Cluster::Tenant),
+                Outcome::Reach { nodes, .. } | Outcome::Stuck(Stuck { nodes, .. }) => {
+                    let may_run = |node: &NodeId| {
+                        self.is_started(node) || (self.has_scaler && node.role == Role::Worker)
+                    };
+                    match nodes.iter().find(|node| !may_run(node)) {
+                        Some(node) => Err(not_started(&node.to_string(), group_of(node))),
+                        None => Ok(()),
+                    }
+                }
+            },
+        }
+    }
+
+    fn helm(&mut self, step: &Helm) -> Result<(), String> {
+        if let Target::Other(other) = &step.target {
+            return self.need(other.cluster);
+        }
+        self.need(Cluster::Management)?;
+        self.started.insert(Group::Tenant);
+        if self.has_pool {
+            self.has_scaler |= helm::has_scaler(&step.values);
+            if step.replicas().is_some_and(|replicas| replicas > 0) {
+                self.started.insert(Group::Workers);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, group: Group) -> Result<(), String> {
+        match group {
+            Group::ControlPlanes => {}
+            Group::Tenant => self.need(Cluster::Management)?,
+            Group::Workers if self.has_workers => self.need(self.joined)?,
+            Group::Workers => return Err("there are no workers to start: their count is 0".into()),
+        }
+        if self.started.insert(group) {
+            return Ok(());
+        }
+        Err(format!(
+            "`{group}` has already started{}",
+            self.origin_hint(group)
+        ))
+    }
+
+    fn inject(&mut self, injection: &Injection) -> Result<(), String> {
+        let (fault, kind) = (&injection.fault, injection.fault.kind());
+        for need in injection.needs(self.joined) {
+            match need {
+                Need::Running(cluster) => self.need(cluster)?,
+                Need::Started(node) if !self.is_started(&node) => {
+                    return Err(not_started(&node.to_string(), group_of(&node)));
+                }
+                Need::NotStarted(node) if self.is_started(&node) => {
+                    let hint = self.origin_hint(group_of(&node));
+                    return Err(format!(
+                        "{kind} must be injected before {node} starts{hint}"
+                    ));
+                }
+                Need::NoControlPlanes if self.started.contains(&Group::ControlPlanes) => {
+                    let hint = self.origin_hint(Group::ControlPlanes);
+                    return Err(format!(
+                        "{kind} must be injected before the control planes start{hint}"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        for other in self.faults.iter().filter(|it| it.clashes_with(fault)) {
+            let in_force = format!("{} is already in force", other.kind());
+            match other.nodes().iter().find(|it| fault.nodes().contains(it)) {
+                Some(node) => return Err(format!("{in_force} on {node}")),
+                None if fault.nodes().is_empty() => return Err(in_force),
+                None => {}
+            }
+        }
+        if fault.lasts() {
+            self.faults.push(fault.clone());
+        }
+        Ok(())
+    }
+
+    fn heal(&mut self, heal: Heal) -> Result<(), String> {
+        let before = self.faults.len();
+        self.faults
+            .retain(|fault| heal != Heal::All && heal != Heal::Only(fault.kind()));
+        match heal {
+            _ if self.faults.len() < before => Ok(()),
+            Heal::All => Err("nothing to heal: no fault is in force here".into()),
+            Heal::Only(kind) => Err(format!("nothing to heal: {kind} is not in force here")),
+        }
+    }
+
+    fn need(&self, cluster: Cluster) -> Result<(), String> {
+        let group = match cluster {
+            Cluster::Management => Group::ControlPlanes,
+            Cluster::Tenant => Group::Tenant,
+        };
+        if self.started.contains(&group) {
+            return Ok(());
+        }
+        Err(not_started(&format!("the {cluster} cluster"), group))
+    }
+
+    fn is_started(&self, node: &NodeId) -> bool {
+        self.started.contains(&group_of(node))
+    }
+
+    /// `from` has a default, so a group can be running with nothing in the file to say so.
+    fn origin_hint(&self, group: Group) -> &'static str {
+        match (group, self.from) {
+            (Group::ControlPlanes, Origin::Management | Origin::Tenant) => {
+                "; to begin without it, set `from: nothing`"
+            }
+            (Group::Tenant, Origin::Tenant) => "; to begin without it, set `from: management`",
+            _ => "",
+        }
+    }
+}
+
+fn group_of(node: &NodeId) -> Group {
+    match node.role {
+        Role::ControlPlane => Group::ControlPlanes,
+        Role::Worker => Group::Workers,
+    }
+}
+
+fn not_started(what: &str, group: Group) -> String {
+    format!("{what} has not started; put `start: {group}` before this step")
+}

@@ -1,0 +1,80 @@
+//! Writes the keys that speak of charts: `tenant`, and the `helm` step.
+
+use muster_core::units::format_duration;
+use serde_json::{Value, json};
+
+use super::{flow, text};
+use crate::{Chart, Helm, OwnTenant, ReleaseId, SecretKey, Target, TokenKeys, chart::BUILT_IN};
+
+/// `None` if there is nothing to say.
+pub(super) fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> {
+    let Some(own) = own else {
+        return (*values != json!({})).then(|| format!("tenant: {{values: {}}}", flow(values)));
+    };
+    let (layout, server) = (&own.layout, &own.layout.api_server);
+    let secret =
+        |it: &SecretKey| format!("{{secret: {}, key: {}}}", text(&it.secret), text(&it.key));
+    let token_keys = match &layout.token.keys {
+        TokenKeys::Whole(key) => format!("key: {}", text(key)),
+        TokenKeys::Halves { id, secret } => {
+            format!("idKey: {}, secretKey: {}", text(id), text(secret))
+        }
+    };
+    let mut keys = chart(&own.chart);
+    keys.extend(release(&layout.release));
+    keys.extend([
+        format!("values: {}", flow(values)),
+        format!("wait: {}", own.wait),
+        format!("timeout: {}", format_duration(own.timeout)),
+        format!("kubeconfig: {}", secret(&layout.kubeconfig)),
+    ]);
+    keys.extend(layout.ca.iter().map(|ca| format!("ca: {}", secret(ca))));
+    keys.extend([
+        format!(
+            "token: {{secret: {}, {token_keys}}}",
+            text(&layout.token.secret)
+        ),
+        format!(
+            "apiServer: {{selector: {}, port: {}, service: {}}}",
+            flow(&json!(server.selector)),
+            server.port,
+            text(&server.service)
+        ),
+    ]);
+    Some(format!("tenant:\n  {}", keys.join("\n  ")))
+}
+
+pub(super) fn helm(helm: &Helm) -> String {
+    let mut keys = helm.chart().map(chart).unwrap_or_default();
+    if let Target::Other(other) = &helm.target {
+        keys.extend(release(&other.id));
+        keys.push(format!("cluster: {}", other.cluster));
+    }
+    keys.extend([
+        format!("values: {}", flow(&helm.values)),
+        format!("wait: {}", helm.wait),
+        format!("timeout: {}", format_duration(helm.timeout)),
+        format!("retries: {}", helm.retries),
+        format!("outcome: {}", helm.outcome),
+    ]);
+    format!("helm: {{{}}}", keys.join(", "))
+}
+
+fn chart(chart: &Chart) -> Vec<String> {
+    let Chart::Own { source, .. } = chart else {
+        return vec![format!("chart: {BUILT_IN}")];
+    };
+    let mut keys = vec![format!("chart: {}", text(&source.path))];
+    keys.extend(source.git.iter().map(|git| {
+        let (repository, reference) = (text(&git.repository), text(&git.reference));
+        format!("git: {{repository: {repository}, ref: {reference}}}")
+    }));
+    keys
+}
+
+fn release(id: &ReleaseId) -> [String; 2] {
+    [
+        format!("release: {}", text(&id.name)),
+        format!("namespace: {}", text(&id.namespace)),
+    ]
+}

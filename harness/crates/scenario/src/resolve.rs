@@ -1,0 +1,178 @@
+//! From the raw form to a checked scenario.
+
+use std::collections::BTreeMap;
+
+use muster_core::{Cell, Cluster, Coordinate, Guest};
+use muster_images::TalosVersion;
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use crate::{
+    ChartResolver, ControlPlanes, EndpointForm, Matrix, Origin, Scenario, Step, Workers,
+    error::{Checked, Problem},
+    machines::{CONTROL_PLANE, WORKER},
+    matrix,
+    order::Progress,
+    raw::{self, Pairs, Text, optional},
+    steps, tenant,
+};
+
+const MAX_NAME_LENGTH: usize = 100;
+const MAX_STEPS: usize = 1000;
+
+pub(super) fn scenario(
+    file: raw::Scenario,
+    matrix: &Matrix,
+    cell: &[Coordinate],
+    resolver: &mut ChartResolver,
+) -> Checked<Scenario> {
+    let planes = file.control_planes.unwrap_or_default();
+    let workers = file.workers.unwrap_or_default();
+    let mut shortfalls = Vec::new();
+    let (family, vip) = (
+        label(file.name.as_str(), &file.name, "name")?,
+        planes.vip.unwrap_or(false),
+    );
+    let name = matrix::name_of(&family, cell);
+    let mut scenario = Scenario {
+        name: label(&name, &file.name, "name")?,
+        cell: (!cell.is_empty()).then(|| Cell {
+            of: family,
+            values: cell.to_vec(),
+        }),
+        talos_version: file.talos_version.map(talos_version).transpose()?,
+        own_tenant: None,
+        tenant_values: Value::Null,
+        about: file.about,
+        source: file.source,
+        tags: file
+            .tags
+            .iter()
+            .flatten()
+            .map(|tag| label(tag.as_str(), tag, "tag"))
+            .collect::<Checked<_>>()?,
+        from: optional(&file.from)?.unwrap_or(Origin::Tenant),
+        control_planes: ControlPlanes {
+            count: CONTROL_PLANE.count(planes.count)?,
+            size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
+            vip,
+            endpoint: endpoint(planes.endpoint, vip)?,
+            kubelet_args: kubelet_args(planes.kubelet_args)?,
+            talos_patches: talos_patches(planes.talos_patches)?,
+        },
+        workers: Workers {
+            count: WORKER.count(workers.count)?,
+            size: WORKER.size(workers.cpus, workers.memory, workers.disk, &mut shortfalls)?,
+            token: optional(&workers.token)?,
+            kubelet_args: kubelet_args(workers.kubelet_args)?,
+            join: optional(&workers.join)?.unwrap_or(Cluster::Tenant),
+            talos_patches: talos_patches(workers.talos_patches)?,
+        },
+        steps: Vec::new(),
+    };
+
+    (scenario.own_tenant, scenario.tenant_values) =
+        tenant::resolve(file.tenant, &scenario.workers, resolver)?;
+
+    let count = file.steps.value.len();
+    if !(1..=MAX_STEPS).contains(&count) {
+        let message = format!("a scenario has from 1 to {MAX_STEPS} steps, but this has {count}");
+        return Err(Problem::at(file.steps.referenced, message));
+    }
+    let mut plays = Guest::ALL.map(|guest| (guest, Progress::before_steps(&scenario)));
+    for step in file.steps.value {
+        let (at, guests) = (step.referenced, matrix.guests(&step.value, cell)?);
+        if guests.is_empty() {
+            continue;
+        }
+        let action = steps::action(step.value, at, &scenario, resolver)?;
+        for (_, progress) in plays.iter_mut().filter(|(guest, _)| guests.contains(guest)) {
+            (progress.take(&action)).map_err(|message| Problem::at(at, message))?;
+        }
+        scenario.steps.push(Step {
+            line: at.line(),
+            only_on: guests.first().copied().filter(|_| guests.len() == 1),
+            action,
+        });
+    }
+    // It would pass, having shown nothing.
+    let is_idle = |guest: &Guest| scenario.steps_on(*guest).next().is_none();
+    if let Some(guest) = Guest::ALL.into_iter().find(is_idle) {
+        let message = format!("no step applies to {} on {guest}", scenario.name);
+        return Err(Problem::at(file.steps.referenced, message));
+    }
+    for shortfall in shortfalls {
+        shortfall.require_declared(&scenario)?;
+    }
+    Ok(scenario)
+}
+
+/// Names and tags become directory names, test names and command-line arguments.
+fn label(label: &str, text: &Text, noun: &str) -> Checked<String> {
+    if is_plain_word(label) && label.len() <= MAX_NAME_LENGTH {
+        return Ok(label.into());
+    }
+    Err(text.problem(format!(
+        "a {noun} has up to {MAX_NAME_LENGTH} ASCII letters, digits, `-`, `_` and `.`, and starts \
+         with a letter or digit; `{label}` does not fit"
+    )))
+}
+
+pub(super) fn is_plain_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Only talosctl knows what a patch may hold. This refuses what cannot be one at all.
+fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
+    let check = |patch: Spanned<Value>| match patch.value {
+        Value::Object(_) | Value::Array(_) => Ok(patch.value),
+        _ => Err(Problem::at(
+            patch.referenced,
+            "a Talos patch is written in place, as keys or a list of operations; \
+             to use a file, pass --talos-patch",
+        )),
+    };
+    patches.into_iter().flatten().map(check).collect()
+}
+
+fn talos_version(text: Text) -> Checked<TalosVersion> {
+    (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
+}
+
+fn endpoint(raw: Option<Text>, vip: bool) -> Checked<EndpointForm> {
+    match (optional(&raw)?, raw) {
+        (Some(EndpointForm::Name), Some(text)) if !vip => {
+            Err(text.problem("the name stands for the VIP, so it needs `vip: true`"))
+        }
+        (form, _) => Ok(form.unwrap_or(EndpointForm::Address)),
+    }
+}
+
+fn kubelet_args(pairs: Option<Pairs>) -> Checked<BTreeMap<String, String>> {
+    let mut args = BTreeMap::new();
+    for (key, value) in pairs.into_iter().flat_map(|pairs| pairs.0) {
+        let (flag, value) = kubelet_flag(&key, &value)?;
+        if args.insert(flag.clone(), value).is_some() {
+            return Err(key.problem(format!("the key `{flag}` is repeated")));
+        }
+    }
+    Ok(args)
+}
+
+/// Its name, without the dashes, and its value.
+pub(super) fn kubelet_flag(name: &Text, value: &Text) -> Checked<(String, String)> {
+    let flag = name.as_str().trim_start_matches('-');
+    if !is_plain_word(flag) {
+        let name_text = name.as_str();
+        return Err(name.problem(format!("`{name_text}` is not a flag name like max-pods")));
+    }
+    if value.as_str().contains(char::is_control) {
+        return Err(value.problem(format!(
+            "the value of `{flag}` cannot hold a line break or another control character"
+        )));
+    }
+    Ok((flag.into(), value.as_str().into()))
+}

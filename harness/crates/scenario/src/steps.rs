@@ -1,0 +1,122 @@
+//! From one raw step to its action.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use muster_core::{
+    NodeId, Role,
+    units::{format_duration, parse_duration},
+    unknown_word,
+};
+use serde_saphyr::{Location, Spanned};
+
+use crate::{
+    Action, ChartResolver, FaultKind, Heal, Scenario,
+    error::{Checked, Problem},
+    expect, helm, inject,
+    machines::{group_name, nodes_of},
+    objects,
+    raw::{self, Names, Text, each},
+};
+
+pub(super) const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+
+pub(super) fn action(
+    step: raw::Step,
+    at: Location,
+    scenario: &Scenario,
+    resolver: &mut ChartResolver,
+) -> Checked<Action> {
+    let joined = scenario.workers.join;
+    let actions = [
+        step.inject
+            .map(|raw| inject::step(&raw, at, scenario).map(Action::Inject)),
+        step.heal.map(|text| heal(&text).map(Action::Heal)),
+        step.start.map(|text| text.parse().map(Action::Start)),
+        step.expect
+            .map(|raw| expect::step(raw, at, scenario).map(Action::Expect)),
+        step.apply.map(|apply| objects::apply(apply, joined)),
+        step.delete.map(|delete| objects::delete(delete, joined)),
+        (step.helm).map(|raw| helm::step(raw, scenario, resolver).map(Action::Helm)),
+        step.restart.map(|text| text.parse().map(Action::Restart)),
+    ];
+    let mut actions = actions.into_iter().flatten();
+    let message = match (actions.next(), actions.next()) {
+        (Some(action), None) => return action,
+        (None, _) => {
+            "a step needs one of inject, heal, start, expect, apply, delete, helm or restart, with a value"
+        }
+        (Some(_), Some(_)) => "a step does one thing; start the next with its own `-`",
+    };
+    Err(Problem::at(at, message))
+}
+
+fn heal(text: &Text) -> Checked<Heal> {
+    let choices = || std::iter::once(Heal::All).chain(FaultKind::ALL.map(Heal::Only));
+    choices()
+        .find(|heal| heal.to_string() == text.as_str())
+        .ok_or_else(|| {
+            let words: Vec<String> = choices().map(|heal| heal.to_string()).collect();
+            text.problem(unknown_word("fault", text.as_str(), &words))
+        })
+}
+
+pub(super) fn duration(text: &Text, key: &str) -> Checked<Duration> {
+    let duration = parse_duration(text.as_str()).map_err(|message| text.problem(message))?;
+    if duration.is_zero() || duration > MAX_DURATION {
+        let (most, value) = (format_duration(MAX_DURATION), text.as_str());
+        return Err(text.problem(format!("`{key}` is from 1ms to {most}, not {value}")));
+    }
+    Ok(duration)
+}
+
+/// A key that would be ignored is more likely a misunderstanding.
+pub(super) fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()> {
+    match value {
+        Some(value) => Err(Problem::at(
+            value.referenced,
+            format!("`{key}` does not go with {context}"),
+        )),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn nodes(
+    raw: &Option<Spanned<Names>>,
+    step: Location,
+    scenario: &Scenario,
+) -> Checked<Vec<NodeId>> {
+    let at = raw.as_ref().map_or(step, |nodes| nodes.referenced);
+    let mut nodes = BTreeSet::new();
+    if raw.is_none() {
+        nodes.extend(nodes_of(Role::Worker, scenario));
+    }
+    for (name, at) in raw.iter().flat_map(each) {
+        nodes.extend(named(name, at, scenario)?);
+    }
+    if nodes.is_empty() {
+        return Err(Problem::at(
+            at,
+            "this step selects no node; `nodes` is all workers by default",
+        ));
+    }
+    Ok(nodes.into_iter().collect())
+}
+
+fn named(name: &str, at: Location, scenario: &Scenario) -> Checked<Vec<NodeId>> {
+    if let Some(role) = Role::ALL.into_iter().find(|role| group_name(*role) == name) {
+        return Ok(nodes_of(role, scenario));
+    }
+    let existing = || {
+        Role::ALL
+            .into_iter()
+            .flat_map(|role| nodes_of(role, scenario))
+    };
+    match name.parse() {
+        Ok(node) if existing().any(|other| other == node) => Ok(vec![node]),
+        _ => {
+            let mut words: Vec<String> = existing().map(|node| node.to_string()).collect();
+            words.extend(Role::ALL.map(|role| group_name(role).into()));
+            Err(Problem::at(at, unknown_word("node", name, &words)))
+        }
+    }
+}

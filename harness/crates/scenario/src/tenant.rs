@@ -1,0 +1,193 @@
+//! The `tenant` key: the built-in chart's first values, or a chart of the user's own.
+
+use std::time::Duration;
+
+use muster_core::API_PORT;
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use crate::{
+    WaitStrategy, Workers,
+    chart::{Chart, ChartResolver},
+    error::{Checked, Problem},
+    helm,
+    layout::{
+        ApiServer, DEFAULT_NAMESPACE, DEFAULT_RELEASE, Layout, ReleaseId, SecretKey, TokenKeys,
+        TokenSecret,
+    },
+    machines::whole_number,
+    raw::{self, Text},
+    steps::refuse,
+    values,
+};
+
+/// Helm's limit, which leaves room for the suffixes that charts add.
+const MAX_RELEASE_LENGTH: usize = 53;
+const MAX_LABEL_LENGTH: usize = 63;
+const MAX_NAME_LENGTH: usize = 253;
+
+/// A chart of the user's own as the tenant. It has no worker pool.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OwnTenant {
+    pub chart: Chart,
+    pub layout: Layout,
+    /// For the install that `from: tenant` or `start: tenant` makes.
+    pub wait: WaitStrategy,
+    /// Likewise. Not yet multiplied by the time scale.
+    pub timeout: Duration,
+}
+
+/// Also returns the values that the tenant is first installed with.
+pub(super) fn resolve(
+    tenant: Option<raw::Tenant>,
+    workers: &Workers,
+    resolver: &mut ChartResolver,
+) -> Checked<(Option<OwnTenant>, Value)> {
+    let tenant = tenant.unwrap_or_default();
+    let git = tenant.git.as_ref().map(|git| &git.value);
+    let named =
+        (tenant.chart.as_ref()).map(|path| Ok::<_, Problem>((path, resolver.chart(path, git)?)));
+    let Some((path, chart)) = named.transpose()?.filter(|it| it.1 != Chart::BuiltIn) else {
+        refuse_own_keys(&tenant)?;
+        return Ok((None, values::first_built_in(tenant.values, workers)?));
+    };
+    let lacks = |key: &str, example: &str| {
+        path.problem(format!(
+            "as the tenant, this chart needs `{key}`, as in `{key}: {example}`"
+        ))
+    };
+    let kubeconfig = (tenant.kubeconfig.as_ref())
+        .ok_or_else(|| lacks("kubeconfig", "{secret: admin, key: admin.conf}"))?;
+    let token =
+        (tenant.token.as_ref()).ok_or_else(|| lacks("token", "{secret: join, key: token}"))?;
+    let server = (tenant.api_server.as_ref())
+        .ok_or_else(|| lacks("apiServer", "{selector: {app: apiserver}}"))?;
+    let release = release(tenant.release.as_ref(), tenant.namespace.as_ref())?;
+    let layout = Layout {
+        kubeconfig: secret_key(kubeconfig)?,
+        ca: tenant.ca.as_ref().map(secret_key).transpose()?,
+        token: token_secret(token)?,
+        api_server: api_server(&server.value, &release)?,
+        release,
+    };
+    let own = OwnTenant {
+        chart,
+        layout,
+        wait: helm::wait(&tenant.wait)?,
+        timeout: helm::timeout(&tenant.timeout)?,
+    };
+    Ok((Some(own), values::own(tenant.values)?))
+}
+
+pub(super) fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<ReleaseId> {
+    let name = name.map(|it| dns_label(it, "release", MAX_RELEASE_LENGTH));
+    let namespace = namespace.map(|it| dns_label(it, "namespace", MAX_LABEL_LENGTH));
+    Ok(ReleaseId {
+        name: name.transpose()?.unwrap_or(DEFAULT_RELEASE.into()),
+        namespace: namespace.transpose()?.unwrap_or(DEFAULT_NAMESPACE.into()),
+    })
+}
+
+fn refuse_own_keys(tenant: &raw::Tenant) -> Checked<()> {
+    let context = "the built-in tenant; name your own in `chart`";
+    let texts = [
+        ("release", &tenant.release),
+        ("namespace", &tenant.namespace),
+        ("wait", &tenant.wait),
+        ("timeout", &tenant.timeout),
+    ];
+    for (key, text) in texts {
+        refuse(text.as_ref().map(|it| &it.0), key, context)?;
+    }
+    refuse(tenant.git.as_ref(), "git", context)?;
+    refuse(tenant.kubeconfig.as_ref(), "kubeconfig", context)?;
+    refuse(tenant.ca.as_ref(), "ca", context)?;
+    refuse(tenant.token.as_ref(), "token", context)?;
+    refuse(tenant.api_server.as_ref(), "apiServer", context)
+}
+
+fn secret_key(raw: &Spanned<raw::SecretKey>) -> Checked<SecretKey> {
+    Ok(SecretKey {
+        secret: secret_name(&raw.value.secret)?,
+        key: key(&raw.value.key)?,
+    })
+}
+
+fn token_secret(raw: &Spanned<raw::Token>) -> Checked<TokenSecret> {
+    let token = &raw.value;
+    let keys = match (&token.key, &token.id_key, &token.secret_key) {
+        (Some(whole), None, None) => TokenKeys::Whole(key(whole)?),
+        (None, Some(id), Some(secret)) => TokenKeys::Halves {
+            id: key(id)?,
+            secret: key(secret)?,
+        },
+        _ => {
+            let message =
+                "`token` takes either `key`, for a whole token, or `idKey` and `secretKey`";
+            return Err(Problem::at(raw.referenced, message));
+        }
+    };
+    Ok(TokenSecret {
+        secret: secret_name(&token.secret)?,
+        keys,
+    })
+}
+
+fn api_server(server: &raw::ApiServer, release: &ReleaseId) -> Checked<ApiServer> {
+    let pairs = &server.selector.value.0;
+    if pairs.is_empty() {
+        let message = "`selector` needs a label of the API server's pod";
+        return Err(Problem::at(server.selector.referenced, message));
+    }
+    let label = |(name, value): &(Text, Text)| {
+        let name = made_of(name, "label", |c| is_key_char(c) || c == '/')?;
+        Ok((name, made_of(value, "label's value", is_key_char)?))
+    };
+    let port = (server.port.as_ref()).map(|it| whole_number(it, "port", &(1..=u16::MAX)));
+    let service = (server.service.as_ref()).map(|it| dns_label(it, "service", MAX_LABEL_LENGTH));
+    Ok(ApiServer {
+        selector: pairs.iter().map(label).collect::<Checked<_>>()?,
+        port: port.transpose()?.unwrap_or(API_PORT),
+        service: service.transpose()?.unwrap_or_else(|| release.name.clone()),
+    })
+}
+
+/// These become Helm's arguments and parts of a host name.
+fn dns_label(text: &Text, noun: &str, most: usize) -> Checked<String> {
+    let name = text.as_str();
+    let is_label = name.chars().all(is_label_char) && name.trim_matches('-') == name;
+    if is_label && (1..=most).contains(&name.len()) {
+        return Ok(name.to_owned());
+    }
+    Err(text.problem(format!(
+        "a {noun} has up to {most} lower-case letters, digits and inner `-`; `{name}` does not fit"
+    )))
+}
+
+fn secret_name(text: &Text) -> Checked<String> {
+    // It becomes a part of a URL, where `..` means something else.
+    let starts_well = !text.as_str().starts_with(['.', '-']);
+    made_of(text, "Secret's name", |c| {
+        starts_well && (is_label_char(c) || c == '.')
+    })
+}
+
+fn key(text: &Text) -> Checked<String> {
+    made_of(text, "Secret's key", is_key_char)
+}
+
+fn made_of(text: &Text, noun: &str, fits: impl Fn(char) -> bool) -> Checked<String> {
+    let word = text.as_str();
+    if (1..=MAX_NAME_LENGTH).contains(&word.len()) && word.chars().all(fits) {
+        return Ok(word.to_owned());
+    }
+    Err(text.problem(format!("`{word}` cannot be a {noun}")))
+}
+
+fn is_label_char(c: char) -> bool {
+    matches!(c, 'a'..='z' | '0'..='9' | '-')
+}
+
+fn is_key_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_.".contains(c)
+}

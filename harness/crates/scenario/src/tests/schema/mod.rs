@@ -1,0 +1,194 @@
+//! Holds `scenarios/schema.json` to the reader.
+
+mod validator;
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use muster_core::{Cause, Cluster, Guest, Stage};
+use muster_scenarios::{CATALOGUE, SCHEMA};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{documented_faults, injecting};
+use crate::{
+    EndpointForm, FaultKind, Group, HelmOutcome, Origin, Restartable, Scenario, WaitStrategy,
+    inject::Inject, raw, source, values,
+};
+use validator::Validator;
+
+static DOCUMENT: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(SCHEMA).unwrap());
+
+/// As an editor does: with the matrix not filled in.
+pub(super) fn validate(text: &str) -> Result<(), String> {
+    let file = source::parse(text, 1).unwrap();
+    let verdict = Validator::new(&DOCUMENT).check(&DOCUMENT, &file);
+    verdict.map_err(|why| format!("the schema says: {why}"))
+}
+
+fn definition(name: &str) -> &'static Value {
+    &DOCUMENT["definitions"][name]
+}
+
+fn keys_of(map: &Value) -> BTreeSet<String> {
+    let keys = map.as_object().into_iter().flat_map(|map| map.keys());
+    keys.cloned().collect()
+}
+
+/// The reader lists them when it meets a key that it does not know.
+fn keys_read_by<T: DeserializeOwned>() -> BTreeSet<String> {
+    let error = serde_saphyr::from_str::<T>("no such key: 1").err().unwrap();
+    let serde_saphyr::Error::SerdeUnknownField { expected, .. } = error.original_error() else {
+        panic!("{error}");
+    };
+    expected.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn the_catalogue_and_the_template_fit_it_and_name_it() {
+    let template = (
+        "template",
+        include_str!("../../../../../src/cli/template.yaml"),
+    );
+    for (name, text) in CATALOGUE.iter().chain([&template]) {
+        let reference = "# yaml-language-server: $schema=schema.json\n";
+        assert!(text.starts_with(reference), "{name} lacks {reference}");
+        assert_eq!(validate(text), Ok(()), "{name}");
+        for cell in Scenario::parse_all(text, name).unwrap() {
+            assert_eq!(validate(&cell.to_yaml()), Ok(()), "{}", cell.name);
+        }
+    }
+}
+
+#[test]
+fn it_has_the_readers_words_each_with_a_description() {
+    fn same<const N: usize>(name: &str, words: [impl ToString; N]) {
+        let choices = definition(name)["anyOf"].as_array().unwrap().iter();
+        let described = choices.filter(|it| it["description"].is_string());
+        let listed = Vec::from_iter(described.filter_map(|it| it["const"].as_str()));
+        assert_eq!(listed, words.map(|it| it.to_string()), "definitions/{name}");
+    }
+    same("stage", Stage::ALL);
+    same("cause", Cause::ALL);
+    same("fault", FaultKind::ALL);
+    same("origin", Origin::ALL);
+    same("group", Group::ALL);
+    same("cluster", Cluster::ALL);
+    same("guest", Guest::ALL);
+    same("endpoint", EndpointForm::ALL);
+    same("service", Restartable::ALL);
+    same("wait", WaitStrategy::ALL);
+    same("outcome", HelmOutcome::ALL);
+    same("tokenJob", values::TOKEN_JOBS);
+}
+
+#[test]
+fn it_has_the_readers_keys_each_with_a_description() {
+    fn same<T: DeserializeOwned>(object: &Value) {
+        assert_eq!(keys_of(&object["properties"]), keys_read_by::<T>());
+        assert_eq!(object["additionalProperties"], false, "{object}");
+        for (key, property) in object["properties"].as_object().unwrap() {
+            let target = (property["$ref"].as_str()).and_then(|it| DOCUMENT.pointer(&it[1..]));
+            let mut both = target.into_iter().chain([property]);
+            assert!(both.any(|it| it["description"].is_string()), "{key}");
+        }
+    }
+    same::<raw::Scenario>(&DOCUMENT);
+    same::<raw::ControlPlanes>(definition("controlPlanes"));
+    same::<raw::Workers>(definition("workers"));
+    same::<raw::Step>(definition("step"));
+    same::<raw::Expect>(definition("expect"));
+    same::<raw::Pool>(definition("pool"));
+    same::<raw::Pod>(definition("pod"));
+    same::<raw::Apply>(definition("apply"));
+    same::<raw::Delete>(definition("delete"));
+    same::<raw::Helm>(definition("helm"));
+    same::<raw::Tenant>(definition("tenant"));
+    same::<raw::Git>(definition("git"));
+    same::<raw::SecretKey>(definition("secretKey"));
+    same::<raw::Token>(definition("tokenSecret"));
+    same::<raw::ApiServer>(definition("apiServer"));
+}
+
+#[test]
+fn it_has_the_built_in_charts_values() {
+    fn same(object: &Value, defaults: &Value) {
+        assert_eq!(keys_of(&object["properties"]), keys_of(defaults));
+        for key in keys_of(defaults) {
+            same(&object["properties"][&key], &defaults[&key]);
+        }
+    }
+    let defaults = serde_saphyr::from_str(values::DEFAULTS).unwrap();
+    same(definition("builtInValues"), &defaults);
+}
+
+#[test]
+fn each_fault_takes_and_needs_the_same_keys_as_in_the_reader() {
+    let samples = json!({"fault": "pause", "nodes": "worker-1", "at": "booted", "port": 1,
+        "percent": 1, "seed": 1, "by": "1s", "perSecond": "1MiB", "size": "1MiB", "flag": "v", "value": 1});
+    assert_eq!(keys_of(&samples), keys_read_by::<Inject>());
+    for example in documented_faults() {
+        for key in keys_of(&samples) {
+            let mut fault: serde_json::Map<_, _> = source::parse(example, 1).unwrap();
+            if fault.remove(&key).is_none() {
+                fault.insert(key.clone(), samples[&key].clone());
+            }
+            let fault = Value::Object(fault).to_string();
+            let by_schema = validate(&format!("name: a\nsteps: [inject: {fault}]"));
+            assert_eq!(by_schema.is_ok(), injecting(&fault).is_ok(), "{fault}");
+        }
+    }
+}
+
+/// Each case is a text, and what can and cannot stand for the `@` in it.
+#[test]
+#[rustfmt::skip]
+fn it_takes_what_the_reader_takes_and_refuses_the_usual_mistakes() {
+    let own = "chart: charts/solo, kubeconfig: {secret: a, key: b}, apiServer: {selector: {e: f}}";
+    let cases: &[(&str, &[&str], &[&str])] = &[
+        ("@", &["about: 1", "talosVersion: 1.10"], &["wokers: {}", "tags: core", "tags: [a/b]", "from: scratch", "talosVersion: latest"]),
+        ("workers: {count: @}", &["1", "100", "'2'"], &["-1", "101", "1.5", "two"]),
+        ("controlPlanes: {count: @}", &["1", "5"], &["0", "6"]),
+        ("workers: {cpus: @}", &["1", "64"], &["0", "65"]),
+        ("controlPlanes: {cpus: @}", &["1", "64"], &["0", "65"]),
+        ("workers: {memory: @}", &["2GiB", "2Gi", "2 GiB", "2048Mi", "1.5gib"], &["2048", "2G", "2GB", "much"]),
+        ("workers: {@}", &["token: 012345.0123456789012340", "kubeletArgs: {--v: 4}"], &["token: abc", "kubeletArgs: [--v=4]", "kubeletArgs: {a b: c}", "talosPatches: [a.yaml]", "vip: true"]),
+        ("matrix: {@}", &["a: [x, 1.10]"], &["a: x", "a: []", "a-b: [x]", "guest: [talos]"]),
+        ("tenant: {@}", &["values: {token: {job: post-hook}}", "chart: built-in"], &["release: a", "values: {tokn: {}}", own]),
+        (&format!("tenant: {{{own}, values: {{any: 1}}, token: {{secret: c, @}}}}"), &["key: d", "idKey: d, secretKey: e"], &["idKey: d", "key: d, idKey: d, secretKey: e"]),
+        ("- @", &["{restart: scaler, when: {guest: [talos]}}"], &["strat: workers", "start: worker", "{helm: {}, restart: scaler}", "when: {guest: talos}", "heal: al", "{helm: {}, when: {guest: ubuntu}}"]),
+        ("- expect: {reach: ready, within: @}", &["90s", "1m30s", "1m 30s", "1.5m", "500ms"], &["90", "'90'", "1min", "-1s"]),
+        ("- expect: {reach: ready, within: 1s, nodes: @}", &["workers", "[worker-1, control-plane-1]"], &["worker", "worker-0", "[]"]),
+        ("- expect: {within: 1s, @}", &["stuck: ready, cause: unknown, shows: [1, a]", "pool: {ready: 255}"], &["reach: redy", "stuck: ready, cause: dns", "reach: ready, cause: unknown", "reach: ready, stuck: ready", "answers: tenant, nodes: workers", "pool: {}", "pool: {ready: 256}", "running: {}"]),
+        ("- expect: {reach: ready@}", &[", within: 1s"], &[""]),
+        ("- inject: {fault: @}", &["port-dropped, port: 65535", "packet-loss, percent: 100", "clock-skew, by: -1h"], &["partitoin", "port-dropped, port: 65536", "packet-loss, percent: 101", "packet-loss, percent: 5%", "delay, by: -1s"]),
+        ("- helm: {@}", &["retries: 20", "chart: charts/solo, release: a, values: {any: 1}"], &["retries: 21", "wait: true", "release: a", "namespace: a", "chart: charts/solo, release: A", "values: {token: {jop: a}}", "values: {workers: {healthCheck: {startupTimeout: 90}}}"]),
+        ("- apply: {manifest: {apiVersion: v1, kind: A@}}", &[", metadata: {name: a}"], &["", ", metadata: {}"]),
+    ];
+    for (text, right, wrong) in cases {
+        for filling in right.iter().chain(*wrong) {
+            let text = text.replace('@', filling);
+            let file = match text.starts_with('-') {
+                true => format!("name: a\nsteps:\n- helm: {{values: {{workers: {{replicas: 1, scaler: {{maxReplicas: 1}}}}}}}}\n{text}"),
+                false => format!("name: a\n{text}\nsteps: [start: workers]"),
+            };
+            let verdicts = (validate(&file), Scenario::parse(&file, "f").map(drop));
+            let expected = right.contains(filling);
+            assert_eq!((verdicts.0.is_ok(), verdicts.1.is_ok()), (expected, expected), "{text}: {verdicts:?}");
+        }
+    }
+}
+
+#[test]
+fn a_placeholder_can_stand_for_any_value_or_a_part_of_one() {
+    let text = "name: a
+matrix: {n: [2], yes: [true], fault: [delay], stage: [ready], chart: [built-in]}
+tenant: {chart: $chart}
+controlPlanes: {count: $n, vip: $yes, memory: $n GiB}
+steps:
+  - start: workers
+  - inject: {fault: $fault, by: $n s, at: $stage, nodes: control-plane-$n}
+  - heal: $fault
+  - {when: {n: [2]}, expect: {reach: $stage, within: $n m}}";
+    Scenario::parse(text, "f").unwrap();
+    assert_eq!(validate(text), Ok(()));
+}
