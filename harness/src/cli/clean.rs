@@ -1,7 +1,7 @@
 //! `muster clean`.
 
 use anyhow::Context;
-use muster_core::units::Size;
+use muster_core::{Error, units::Size};
 use muster_images::Cache;
 use muster_lab::{
     cache::{
@@ -14,10 +14,10 @@ use muster_lab::{
 };
 use muster_report::table;
 
-use super::{Exit, Outcome, bad_input, print};
+use super::{Exit, Outcome, print};
 
 pub fn clean(dry_run: bool, only_snapshots: bool) -> Outcome {
-    let limit = inventory::limit().map_err(bad_input)?;
+    let limit = inventory::limit().map_err(Error::bad_input)?;
     let cache = Cache::from_env()?;
     let root = cache.root();
     let mut entries = inventory::entries(root);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use muster_collect::files;
-use muster_core::{Finding, printable, printable_json, recording};
+use muster_core::{Error, Finding, printable, printable_json, recording};
 use muster_report::render_findings;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Exit, Outcome, bad_input, print};
+use super::{Exit, Outcome, print};
 use crate::{
     external::{self, Diagnosis, Sources},
     stored::{self, findings_in},
@@ -25,7 +25,9 @@ struct Placed<'a> {
 }
 
 pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
-    let diagnosis = external::diagnose(sources).await.map_err(bad_input)?;
+    let diagnosis = external::diagnose(sources)
+        .await
+        .map_err(Error::bad_input)?;
     let Diagnosis {
         findings,
         unchecked,
@@ -47,7 +49,7 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
     }
     Ok(match findings.is_empty() {
         false => Exit::Failed,
-        true if unchecked.iter().any(|it| it.matters) => Exit::Undecided,
+        true if unchecked.iter().any(|it| it.matters) => Exit::Inconclusive,
         true => Exit::Passed,
     })
 }
@@ -58,7 +60,7 @@ pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
         Ok((dir.display().to_string(), findings_in(&dir)?))
     };
     let all = evidence_in(dir).and_then(|dirs| dirs.into_iter().map(read).collect());
-    let all: Vec<(String, Vec<Finding>)> = all.map_err(bad_input)?;
+    let all: Vec<(String, Vec<Finding>)> = all.map_err(Error::bad_input)?;
     if as_json {
         let placed = all
             .iter()

@@ -89,7 +89,7 @@ pub async fn doctor() -> Outcome {
     Ok(if healthy {
         Exit::Passed
     } else {
-        Exit::Undecided
+        Exit::Inconclusive
     })
 }
 

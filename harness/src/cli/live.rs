@@ -6,20 +6,20 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use muster_core::{NodeId, printable, unknown_word};
+use muster_core::{Error, NodeId, printable, unknown_word};
 use muster_images::Cache;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    Exit, Outcome, Trouble, bad_input,
+    Exit, Outcome,
     live_args::{LiveCommand, Which},
     print,
 };
 use crate::{
     runner::Interrupt,
-    session::{Blame, HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
+    session::{HeldLab, NoSuchLab, Reply, Request, Status, logs, tty},
 };
 
 const LOG_POLL: Duration = Duration::from_millis(200);
@@ -45,7 +45,9 @@ pub async fn execute(command: LiveCommand) -> Outcome {
         } => {
             step(
                 &which,
-                injection(fault, settings).map_err(bad_input)?.to_string(),
+                injection(fault, settings)
+                    .map_err(Error::bad_input)?
+                    .to_string(),
             )
             .await
         }
@@ -62,24 +64,15 @@ impl Which {
         Ok(HeldLab::find(Cache::from_env()?.root(), self.lab.as_deref()).await)
     }
 
-    async fn find(&self) -> Result<HeldLab, Trouble> {
-        Ok(self.look().await??)
-    }
-}
-
-impl From<NoSuchLab> for Trouble {
-    fn from(error: NoSuchLab) -> Trouble {
-        match error {
-            NoSuchLab::None => Trouble(Exit::Undecided, error.into()),
-            _ => bad_input(error.into()),
-        }
+    async fn find(&self) -> Result<HeldLab, Error> {
+        self.look().await?.map_err(NoSuchLab::into_error)
     }
 }
 
 async fn status(which: &Which) -> Outcome {
     let labs = match which.look().await? {
         Err(NoSuchLab::Several(_)) => HeldLab::all(Cache::from_env()?.root()).await,
-        only => vec![only?],
+        only => vec![only.map_err(NoSuchLab::into_error)?],
     };
     let mut blocks = Vec::new();
     for lab in labs {
@@ -94,7 +87,7 @@ async fn down(which: &Which) -> Outcome {
         // So that a script's clean-up need not know.
         Err(NoSuchLab::None) => print("no lab is held\n")?,
         lab => {
-            let lab = lab?;
+            let lab = lab.map_err(NoSuchLab::into_error)?;
             lab.shut_down().await?;
             print(format!("lab {} is down\n", lab.id))?
         }
@@ -106,7 +99,7 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
     let status = status_with(lab, node).await?;
     let known = logs::names(status.guest);
     if let Some(name) = asked.iter().find(|it| !known.contains(&it.as_str())) {
-        return Err(bad_input(anyhow!(unknown_word("log", name, known))));
+        return Err(Error::bad_input(anyhow!(unknown_word("log", name, known))));
     }
     let names = match asked {
         [] => Vec::from_iter(known.iter().copied().take(2)),
@@ -114,7 +107,7 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
     };
     let dir = status.evidence.join(node.to_string());
     if !follow && !dir.exists() {
-        return Err(bad_input(anyhow!(
+        return Err(Error::bad_input(anyhow!(
             "{node} has not started; -f waits for it"
         )));
     }
@@ -135,12 +128,12 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
     }
 }
 
-async fn status_with(lab: &HeldLab, node: NodeId) -> Result<Status, Trouble> {
+async fn status_with(lab: &HeldLab, node: NodeId) -> Result<Status, Error> {
     let status = lab.status().await?;
     let nodes = Vec::from_iter(status.nodes.iter().map(|(node, _)| node.to_string()));
     match nodes.contains(&node.to_string()) {
         true => Ok(status),
-        false => Err(bad_input(anyhow!(unknown_word(
+        false => Err(Error::bad_input(anyhow!(unknown_word(
             "node",
             &node.to_string(),
             &nodes
@@ -156,7 +149,11 @@ async fn shell(lab: &HeldLab, node: NodeId, command: &[String]) -> Outcome {
     if !io::stdin().is_terminal() {
         let script =
             io::read_to_string(io::stdin()).context("cannot read the script from standard input");
-        return relay(lab, Request::Script(node, script.map_err(bad_input)?)).await;
+        return relay(
+            lab,
+            Request::Script(node, script.map_err(Error::bad_input)?),
+        )
+        .await;
     }
     // So that SIGTERM, too, leaves the terminal as it was.
     let interrupt = Interrupt::listen(None)?;
@@ -192,13 +189,11 @@ async fn relay(lab: &HeldLab, request: Request) -> Outcome {
             Reply::Stderr(bytes) => pass(&mut io::stderr(), &bytes)?,
             Reply::Status(_) => {}
             Reply::Exit(code) => return Ok(Exit::OfGuest(code)),
-            Reply::Error(blame, why) => {
-                let exit = match blame {
-                    Blame::Step => Exit::Failed,
-                    Blame::Request => Exit::BadInput,
-                    Blame::Lab => Exit::Undecided,
-                };
-                return Err(Trouble(exit, anyhow!(printable(&why))));
+            Reply::Error(kind, why) => {
+                return Err(Error {
+                    kind,
+                    source: anyhow!(printable(&why)),
+                });
             }
         }
     }

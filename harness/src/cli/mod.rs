@@ -32,6 +32,7 @@ use std::{
 };
 
 use clap::Parser;
+use muster_core::{Error, ErrorKind};
 use muster_lab::progress::Progress;
 
 use crate::{bench, runtime, stored};
@@ -44,15 +45,12 @@ enum Exit {
     Passed,
     Failed,
     BadInput,
-    Undecided,
+    Inconclusive,
     /// That of a command in a guest.
     OfGuest(u8),
 }
 
-/// Why a command could not do its work. Unless it is marked as the input's fault, it is the host's.
-struct Trouble(Exit, anyhow::Error);
-
-type Outcome = Result<Exit, Trouble>;
+type Outcome = Result<Exit, Error>;
 
 /// Runs `muster` with these arguments, and returns its exit code: 0 passed, 1 failed, 2 bad
 /// input, 3 this host could not decide.
@@ -65,9 +63,13 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
     let words = Vec::from_iter(words.chain(arguments.into_iter().map(Into::into)));
     let exit = match Command::try_parse_from(&words) {
         Ok(command) => runtime::block_on(execute(command, words.get(2..).unwrap_or_default()))
-            .unwrap_or_else(|Trouble(exit, error)| {
-                Progress::default().say(format!("error: {error:#}"));
-                exit
+            .unwrap_or_else(|error| {
+                Progress::default().say(format!("error: {error}"));
+                match error.kind {
+                    ErrorKind::Failed => Exit::Failed,
+                    ErrorKind::BadInput => Exit::BadInput,
+                    ErrorKind::Inconclusive => Exit::Inconclusive,
+                }
             }),
         // It quotes the arguments, among which a glob can put a stranger's file name.
         Err(misuse) if misuse.use_stderr() => {
@@ -83,7 +85,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
         Exit::Passed => 0,
         Exit::Failed => 1,
         Exit::BadInput => 2,
-        Exit::Undecided => 3,
+        Exit::Inconclusive => 3,
         Exit::OfGuest(code) => code,
     })
 }
@@ -131,7 +133,7 @@ async fn execute(command: Command, words: &[OsString]) -> Outcome {
 }
 
 fn check(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Outcome {
-    let scenarios = select::named(names, chart_dirs).map_err(bad_input)?;
+    let scenarios = select::named(names, chart_dirs).map_err(Error::bad_input)?;
     for scenario in &scenarios {
         for warning in scenario.warnings() {
             Progress::default().say(format!("warning: {}: {warning}", scenario.name));
@@ -182,21 +184,11 @@ fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
             allow_different,
         )
     };
-    let comparison = read().map_err(bad_input)?;
+    let comparison = read().map_err(Error::bad_input)?;
     print(&comparison)?;
     Ok(if comparison.regressed() {
         Exit::Failed
     } else {
         Exit::Passed
     })
-}
-
-fn bad_input(error: anyhow::Error) -> Trouble {
-    Trouble(Exit::BadInput, error)
-}
-
-impl From<anyhow::Error> for Trouble {
-    fn from(error: anyhow::Error) -> Trouble {
-        Trouble(Exit::Undecided, error)
-    }
 }

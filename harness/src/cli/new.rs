@@ -3,17 +3,17 @@
 use std::{fs::File, io::Write};
 
 use anyhow::{Context, anyhow};
-use muster_core::printable;
+use muster_core::{Error, printable};
 use muster_scenario::Scenario;
 
-use super::{Exit, Outcome, bad_input, print};
+use super::{Exit, Outcome, print};
 
 const TEMPLATE: &str = include_str!("template.yaml");
 
 pub fn new(name: &str) -> Outcome {
     let name = name.strip_suffix(".yaml").unwrap_or(name);
     let text = scenario(name).ok_or_else(|| {
-        bad_input(anyhow!(
+        Error::bad_input(anyhow!(
             "`{}` cannot name a scenario: use up to 100 ASCII letters, digits, `-`, `_` and `.`, \
              starting with a letter or digit",
             printable(name)
@@ -21,7 +21,7 @@ pub fn new(name: &str) -> Outcome {
     })?;
     let path = format!("{name}.yaml");
     let file = File::create_new(&path).with_context(|| format!("cannot create {path}"));
-    (file.map_err(bad_input)?.write_all(text.as_bytes()))
+    (file.map_err(Error::bad_input)?.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {path}"))?;
     print(format!(
         "wrote {path}; try it with `muster run {path}`\n\

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use muster_core::NodeId;
+use muster_core::{Error, NodeId};
 use muster_images::{Cache, TalosFiles};
 use muster_lab::{
     cache,
@@ -23,7 +23,7 @@ use muster_scenario::Scenario;
 use super::{
     Exit, Outcome,
     args::{GuestName, RenderArgs},
-    bad_input, print, select, talos,
+    print, select, talos,
 };
 
 /// The first line of each file, by which a later render knows that it may replace it.
@@ -35,15 +35,15 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
         slice::from_ref(&arguments.scenario),
         &arguments.charts.allowed,
     )
-    .map_err(bad_input)?;
+    .map_err(Error::bad_input)?;
     let is_whole = |first: &&Scenario| scenarios.iter().all(|it| it.family() == first.family());
     let Some(scenario) = scenarios.first().filter(is_whole) else {
-        return Err(bad_input(anyhow!("render takes one scenario")));
+        return Err(Error::bad_input(anyhow!("render takes one scenario")));
     };
     if scenarios.len() > 1 {
         Progress::default().say(format!("rendering the first cell, {}", scenario.name));
     }
-    let patches = arguments.patches.read().map_err(bad_input)?;
+    let patches = arguments.patches.read().map_err(Error::bad_input)?;
     let configs = match arguments.guest {
         GuestName::Talos => {
             let (cache, version) = (
@@ -64,7 +64,9 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
         GuestName::Debian => {
             let patched = (!patches.is_empty()).then_some("Talos config patches");
             if let Some(feature) = scenario.talos_feature().or(patched) {
-                return Err(bad_input(anyhow!("the debian guest cannot have {feature}")));
+                return Err(Error::bad_input(anyhow!(
+                    "the debian guest cannot have {feature}"
+                )));
             }
             debian_configs(scenario)?
         }
@@ -73,7 +75,7 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
         .map(|(node, text)| (arguments.out.join(format!("{node}.yaml")), text))
         .collect();
     for (path, _) in &files {
-        check_replaceable(path).map_err(bad_input)?;
+        check_replaceable(path).map_err(Error::bad_input)?;
     }
     let out = &arguments.out;
     fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use muster_core::Error;
 use muster_report::Report;
 
-use super::{Exit, Outcome, actions, bad_input, out::Out, print};
+use super::{Exit, Outcome, actions, out::Out, print};
 use crate::stored;
 
 pub fn report(dirs: &[PathBuf], to: &Path) -> Outcome {
-    Out::check(to).map_err(bad_input)?;
-    let report = gather(dirs, to).map_err(bad_input)?;
+    Out::check(to).map_err(Error::bad_input)?;
+    let report = gather(dirs, to).map_err(Error::bad_input)?;
     let out = Out::at(to)?;
     out.write(&report)?;
     print(format!("{}: {}\n", report.tally(), out.dir.display()))?;

@@ -1,7 +1,7 @@
 //! `muster run`.
 
 use anyhow::anyhow;
-use muster_core::{Accel, Guest};
+use muster_core::{Accel, Error, Guest};
 use muster_images::Cache;
 use muster_lab::{
     cache::{Visit, inventory},
@@ -15,7 +15,7 @@ use muster_report::{Report, Verdict, render_summary};
 use super::{
     Exit, Outcome, actions,
     args::RunArgs,
-    bad_input, options,
+    options,
     out::Out,
     output::print_verdicts,
     select::{self, Selection},
@@ -31,10 +31,10 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         &arguments.tags,
         &arguments.charts.allowed,
     )
-    .map_err(bad_input)?;
+    .map_err(Error::bad_input)?;
     let scenarios = &selection.scenarios;
     if arguments.holds_lab() && (scenarios.len() > 1 || arguments.repeat > 1) {
-        return Err(bad_input(anyhow!(
+        return Err(Error::bad_input(anyhow!(
             "one lab can be held: name one scenario or one cell, and do not repeat it"
         )));
     }
@@ -43,10 +43,10 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
         .as_deref()
         .map(Out::check)
         .transpose()
-        .map_err(bad_input)?;
-    let cache_limit = inventory::limit().map_err(bad_input)?;
+        .map_err(Error::bad_input)?;
+    let cache_limit = inventory::limit().map_err(Error::bad_input)?;
     let recorded = &selection.recorded;
-    let mut options = options::read(arguments).map_err(bad_input)?;
+    let mut options = options::read(arguments).map_err(Error::bad_input)?;
     options.guest = options.guest.or(recorded.guest());
 
     let interrupt = Interrupt::listen(arguments.deadline)?;
@@ -139,6 +139,6 @@ fn exit(report: &Report, selection: &Selection, setups: &Setups) -> Exit {
     } else if !verdicts.is_empty() && verdicts.iter().all(|it| *it == Verdict::Passed) {
         Exit::Passed
     } else {
-        Exit::Undecided
+        Exit::Inconclusive
     }
 }

@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use muster_core::Guest;
+use muster_core::{Error, Guest};
 use muster_images::TalosVersion;
 use muster_lab::setup::Setup;
 use muster_scenario::Scenario;
 
-use super::{Trouble, args::RunArgs, bad_input, options, talos};
+use super::{args::RunArgs, options, talos};
 
 pub struct Setups {
     pub usual: Arc<Setup>,
@@ -20,7 +20,7 @@ impl Setups {
         usual: Setup,
         scenarios: &[Scenario],
         arguments: &RunArgs,
-    ) -> Result<Setups, Trouble> {
+    ) -> Result<Setups, Error> {
         let usual = Arc::new(usual);
         let mut setups = Setups {
             usual: usual.clone(),
@@ -38,7 +38,7 @@ impl Setups {
                 && !setups.by_version.contains_key(&version)
                 && arguments.talos_assets.is_none()
             {
-                let mut options = options::read(arguments).map_err(bad_input)?;
+                let mut options = options::read(arguments).map_err(Error::bad_input)?;
                 (options.guest, options.talos.version) = (Some(Guest::Talos), version);
                 let setup = Setup::prepare(usual.cache.clone(), options, usual.progress.clone());
                 setups.by_version.insert(version, Arc::new(setup.await?));

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use muster_collect::files;
-use muster_core::{NodeId, units::Size, yaml};
+use muster_core::{Error, NodeId, units::Size, yaml};
 use muster_images::{Cache, TalosFiles, TalosVersion, registry::Upstream};
 use muster_lab::{
     guest::talos::{Configurer, Patch, Patches},
@@ -20,7 +20,7 @@ use muster_lab::{
 use muster_scenario::Scenario;
 use serde_json::Value;
 
-use super::{Exit, Outcome, Trouble, bad_input, print};
+use super::{Exit, Outcome, print};
 
 /// It leaves room for inline manifests.
 const PATCH_LIMIT: Size = Size::mib(4);
@@ -119,14 +119,14 @@ pub async fn fetch(release: Release, source: Source) -> Outcome {
 pub async fn configs(
     configurer: &Configurer,
     scenario: &Scenario,
-) -> Result<Vec<(NodeId, String)>, Trouble> {
+) -> Result<Vec<(NodeId, String)>, Error> {
     let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
     let secrets = Arc::new(configurer.new_secrets(dir.path()).await?);
     let mut configs = Vec::new();
     for node in preview::nodes(scenario, &secrets)? {
         let config = configurer.config(&node, 0, dir.path()).await;
         let config = config.with_context(|| scenario.name.clone());
-        configs.push((node.id, config.map_err(bad_input)?));
+        configs.push((node.id, config.map_err(Error::bad_input)?));
     }
     Ok(configs)
 }

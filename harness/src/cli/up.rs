@@ -19,7 +19,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::{Exit, Outcome, args::RunArgs, print};
 use crate::{
     runner::{Held, Interrupt},
-    session::{HeldLab, Server},
+    session::{HeldLab, NoSuchLab, Server},
 };
 
 const DEFAULT_SCENARIO: &str = "healthy-join";
@@ -94,19 +94,21 @@ pub async fn up(arguments: &RunArgs, words: &[OsString]) -> Outcome {
         }
     };
     if let Some(id) = id {
-        let lab = HeldLab::find(Cache::from_env()?.root(), Some(&id)).await?;
+        let lab = HeldLab::find(Cache::from_env()?.root(), Some(&id))
+            .await
+            .map_err(NoSuchLab::into_error)?;
         let status = lab.status().await?;
         print(&status.access)?;
         Progress::default().say(format!("lab {id} is up until `muster down`"));
         return Ok(match status.verdict {
             Verdict::Passed | Verdict::Skipped => Exit::Passed,
             Verdict::Failed => Exit::Failed,
-            Verdict::Inconclusive => Exit::Undecided,
+            Verdict::Inconclusive => Exit::Inconclusive,
         });
     }
     let ended = holder.wait().context("cannot wait for the lab")?;
     Ok(match ended.code() {
         Some(2) => Exit::BadInput,
-        _ => Exit::Undecided,
+        _ => Exit::Inconclusive,
     })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
-use muster_core::{NodeId, Timeline};
+use muster_core::{Error, NodeId, Timeline};
 use muster_diagnose::Since;
 use muster_lab::{
     host::load::{Canary, Meter},
@@ -13,7 +13,7 @@ use muster_scenario::{Expect, Outcome};
 use tokio::time::timeout;
 
 use super::{
-    Change, Stop,
+    Change,
     judge::{Judgement, Wait},
 };
 
@@ -26,7 +26,7 @@ pub struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    pub async fn expect(&self, expect: &Expect) -> Result<(), Stop> {
+    pub async fn expect(&self, expect: &Expect) -> Result<(), Error> {
         let within = expect.within.mul_f64(self.lab.context.time_scale);
         match &expect.outcome {
             Outcome::Reach { nodes, stage } => {
@@ -51,14 +51,12 @@ impl Waiter<'_> {
                 let fell_silent =
                     timeout(within, self.lab.until_endpoint_is_silent(*cluster)).await;
                 Ok(fell_silent
-                    .map_err(|_| Stop::Failed(anyhow!("time is up, and it answers")))??)
+                    .map_err(|_| Error::failed(anyhow!("time is up, and it answers")))??)
             }
             Outcome::Answers(cluster) => {
                 let answered = timeout(within, self.lab.until_endpoint_answers(*cluster)).await;
-                Ok(
-                    answered
-                        .map_err(|_| Stop::Failed(anyhow!("time is up, and it does not")))??,
-                )
+                Ok(answered
+                    .map_err(|_| Error::failed(anyhow!("time is up, and it does not")))??)
             }
         }
     }
@@ -79,7 +77,7 @@ impl Waiter<'_> {
         within: Duration,
         stuck: &[NodeId],
         rule: impl Fn(&Wait) -> Judgement,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Error> {
         let (journal, nodes) = (&self.lab.context.journal, &self.lab.nodes);
         let since = Since {
             change: self.change.began,
@@ -111,11 +109,11 @@ impl Waiter<'_> {
         };
         let starvation = meter.starvation(nodes.running_cpu());
         Err(match starvation.filter(|_| miss.is_only_slow) {
-            Some(load) => Stop::Undecided(anyhow!(
+            Some(load) => Error::inconclusive(anyhow!(
                 "{}, but it was still advancing on a starved host: {load}",
                 miss.why
             )),
-            None => Stop::Failed(anyhow!(miss.why)),
+            None => Error::failed(anyhow!(miss.why)),
         })
     }
 }

@@ -1,9 +1,10 @@
 //! A lab after its verdict, which can still take steps.
 
+use muster_core::Error;
 use muster_lab::{fault::Faults, host::load::Canary, lab::Lab};
 use muster_scenario::{Action, LiveSteps};
 
-use super::{Change, Stop, steps::Player};
+use super::{Change, steps::Player};
 
 pub struct Held {
     pub lab: Lab,
@@ -14,7 +15,7 @@ pub struct Held {
 }
 
 impl Held {
-    pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
+    pub async fn take(&mut self, action: &Action) -> Result<(), Error> {
         let journal = self.lab.context.journal.clone();
         let mut player = Player {
             lab: &mut self.lab,
@@ -24,7 +25,7 @@ impl Held {
         };
         let outcome = tokio::select! {
             biased;
-            breakdown = journal.breakdown() => Err(Stop::Undecided(breakdown)),
+            breakdown = journal.breakdown() => Err(Error::inconclusive(breakdown)),
             outcome = player.take(action) => outcome,
         };
         if outcome.is_err() && matches!(action, Action::Heal(_)) {

@@ -15,22 +15,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, anyhow};
 use futures::FutureExt;
-use muster_collect::api::Refusal;
-use muster_core::{Guest, Start, units::seconds};
+use muster_core::{Error, ErrorKind, Guest, Result, Start, units::seconds};
 use muster_diagnose::{Since, is_conclusive};
 use muster_lab::{
     evidence::Evidence,
     fault::Faults,
-    host::{
-        load::Canary,
-        task::{self, Panics},
-        usage,
-    },
-    lab::{Lab, Reuse, StaleSnapshot},
+    host::{load::Canary, task, usage},
+    lab::{Lab, Reuse},
     setup::Setup,
-    tenant::ChartRejected,
 };
 use muster_report::{ImageSource, Report, ScenarioReport, Usage, Verdict};
 use muster_scenario::{LiveSteps, Scenario};
@@ -51,14 +45,6 @@ pub struct Runner<'a> {
     pub interrupt: &'a Interrupt,
     /// Whether it only brings the lab up, and takes no step.
     pub is_idle: bool,
-}
-
-/// Why a scenario did not pass.
-pub enum Stop {
-    /// The lab worked, and did not do what the scenario says.
-    Failed(anyhow::Error),
-    /// The lab or the host gave out.
-    Undecided(anyhow::Error),
 }
 
 /// Refuses one that would overflow a budget, or leave nothing of it.
@@ -100,7 +86,7 @@ impl Runner<'_> {
         // On the heap, as each wrapper would copy it on a stack that may have only 2MiB.
         let attempt = Box::pin(async {
             let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
-            let lab = opened.map_err(Stop::before_steps)?;
+            let lab = opened?;
             if self.is_idle {
                 return Ok(());
             }
@@ -112,18 +98,24 @@ impl Runner<'_> {
             };
             player.play(scenario, &mut report).await
         });
-        let mut panics = Panics::listen();
+
         let attempt =
-            task::catch(attempt).map(|it| it.unwrap_or_else(|bug| Err(Stop::Undecided(bug))));
+            task::catch(attempt).map(|it| it.unwrap_or_else(|bug| Err(Error::inconclusive(bug))));
         let outcome = self.interrupt.guard(attempt).await;
         // A step can fail of a panic before the lab has heard of it.
-        let outcome =
-            (panics.next().now_or_never()).map_or(outcome, |bug| Err(Stop::Undecided(bug)));
+        let bug = lab
+            .as_ref()
+            .and_then(|lab| lab.context.tasks.panic().now_or_never());
+        let outcome = bug.map_or(outcome, |bug| Err(Error::inconclusive(bug)));
         (report.verdict, report.reason) = match outcome {
             Ok(()) if self.is_idle => (Verdict::Skipped, Some("--idle takes no step".to_owned())),
             Ok(()) => (Verdict::Passed, None),
-            Err(Stop::Failed(why)) => (Verdict::Failed, Some(format!("{why:#}"))),
-            Err(Stop::Undecided(why)) => (Verdict::Inconclusive, Some(format!("{why:#}"))),
+            Err(error) => match error.kind {
+                ErrorKind::Failed => (Verdict::Failed, Some(error.to_string())),
+                ErrorKind::BadInput | ErrorKind::Inconclusive => {
+                    (Verdict::Inconclusive, Some(error.to_string()))
+                }
+            },
         };
         if let Some(lab) = &lab {
             record::lab(lab, &mut report).await;
@@ -186,10 +178,10 @@ impl Runner<'_> {
                 Ok(start) => {
                     report.start = start;
                     report.lab_ready_s = Some(seconds(began.elapsed().saturating_sub(lab.queued)));
-                    report.lab_phases = lab.context.phases();
+                    report.lab_phases = lab.context.phases.list();
                     break;
                 }
-                Err(error) if error.is::<StaleSnapshot>() && snapshots_left > 0 => {
+                Err(error) if lab.had_stale_snapshot && snapshots_left > 0 => {
                     self.setup.progress.say(format!("{error:#}"));
                     snapshots_left -= 1;
                 }
@@ -199,7 +191,7 @@ impl Runner<'_> {
                 broken.close().await;
             }
         }
-        slot.as_mut().context("there is no lab")
+        Ok(slot.as_mut().context("there is no lab")?)
     }
 
     async fn bring_up(&self, lab: &mut Lab) -> Result<Start> {
@@ -208,40 +200,12 @@ impl Runner<'_> {
             // First, so that a restore can blame a breakdown on its snapshot.
             biased;
             start = lab.bring_up(self.reuse) => start,
-            breakdown = journal.breakdown() => Err(breakdown),
-            node = steps::kernel_panic(&journal, |_| true) => Err(anyhow!("the kernel of {node} panicked")),
+            breakdown = journal.breakdown() => Err(breakdown.into()),
+            node = steps::kernel_panic(&journal, |_| true) => Err(anyhow!("the kernel of {node} panicked").into()),
             // Talos would retry for twenty minutes, and the lab needs every image that it asks for.
             (image, cause) = journal.until(|seen| seen.failed_pulls.front().cloned()) => {
-                Err(anyhow!("cannot get {image}, which --images DIR can supply: {cause}"))
+                Err(anyhow!("cannot get {image}, which --images DIR can supply: {cause}").into())
             }
-        }
-    }
-}
-
-impl Stop {
-    /// While the lab comes up, only the scenario's own chart can be at fault.
-    fn before_steps(error: anyhow::Error) -> Stop {
-        if error.is::<ChartRejected>() {
-            Stop::Failed(error)
-        } else {
-            Stop::Undecided(error)
-        }
-    }
-
-    fn context(self, step: String) -> Stop {
-        match self {
-            Stop::Failed(why) => Stop::Failed(why.context(step)),
-            Stop::Undecided(why) => Stop::Undecided(why.context(step)),
-        }
-    }
-}
-
-impl From<anyhow::Error> for Stop {
-    fn from(error: anyhow::Error) -> Stop {
-        if error.is::<Refusal>() || error.is::<muster_lab::fault::Missed>() {
-            Stop::Failed(error)
-        } else {
-            Stop::before_steps(error)
         }
     }
 }

@@ -59,7 +59,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     report.nodes = journal.read(nodes);
     report.packets_sealed_off = lab.context.network.sealed_off();
     if report.lab_ready_s.is_none() {
-        report.lab_phases = lab.context.phases();
+        report.lab_phases = lab.context.phases.list();
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use kube::api::TypeMeta;
 use muster_collect::Journal;
-use muster_core::{NodeId, units::format_duration};
+use muster_core::{Error, NodeId, units::format_duration};
 use muster_lab::{
     fault::Faults,
     host::{load::Canary, suspend::SuspendWatch},
@@ -16,7 +16,7 @@ use muster_report::ScenarioReport;
 use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario};
 use tokio::time::timeout;
 
-use super::{Change, Stop, expect::Waiter, record, stopwatch::Stopwatch};
+use super::{Change, expect::Waiter, record, stopwatch::Stopwatch};
 
 /// A backstop for steps that have no `within`, and wait on a cluster that may be broken.
 const STEP_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -33,7 +33,7 @@ impl Player<'_> {
         mut self,
         scenario: &Scenario,
         report: &mut ScenarioReport,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Error> {
         let context = self.lab.context.clone();
         let mut stopwatch = Stopwatch::default();
         for step in scenario.steps_on(context.setup.guest.kind()) {
@@ -49,9 +49,9 @@ impl Player<'_> {
             }
             let outcome = tokio::select! {
                 biased;
-                breakdown = context.journal.breakdown() => Err(Stop::Undecided(breakdown)),
+                breakdown = context.journal.breakdown() => Err(Error::inconclusive(breakdown)),
                 node = kernel_panic(&context.journal, |node| !excused.contains(&node)) => {
-                    Err(Stop::Failed(anyhow!("the kernel of {node} panicked")))
+                    Err(Error::failed(anyhow!("the kernel of {node} panicked")))
                 }
                 outcome = self.prove_and_take(&step.action) => outcome,
             };
@@ -62,18 +62,18 @@ impl Player<'_> {
             record::step_ends(ended, true, report);
             (context.journal).read(|seen| stopwatch.note(&step.action, began..ended, seen, report));
         }
-        Ok(self.faults.check_took_hold(self.lab, Heal::All)?)
+        self.faults.check_took_hold(self.lab, Heal::All)
     }
 
     /// A scenario shows nothing of a fault that is healed before it has had any effect.
-    async fn prove_and_take(&mut self, action: &Action) -> Result<(), Stop> {
+    async fn prove_and_take(&mut self, action: &Action) -> Result<(), Error> {
         if let Action::Heal(which) = action {
             self.faults.check_took_hold(self.lab, *which)?;
         }
         self.take(action).await
     }
 
-    pub async fn take(&mut self, action: &Action) -> Result<(), Stop> {
+    pub async fn take(&mut self, action: &Action) -> Result<(), Error> {
         let context = self.lab.context.clone();
         let began = context.journal.now();
         // Before the step too, as it can be cut short.
@@ -83,7 +83,7 @@ impl Player<'_> {
         (self.change).note(action, began..context.journal.now(), context.time_scale);
         if let Some(gap) = suspend.gap() {
             let seconds = gap.as_secs();
-            return Err(Stop::Undecided(anyhow!(
+            return Err(Error::inconclusive(anyhow!(
                 "the host was suspended for {seconds} s"
             )));
         }
@@ -92,7 +92,7 @@ impl Player<'_> {
         outcome
     }
 
-    async fn attempt(&mut self, action: &Action) -> Result<(), Stop> {
+    async fn attempt(&mut self, action: &Action) -> Result<(), Error> {
         let (lab, faults) = (&mut *self.lab, &mut *self.faults);
         let limit = match action {
             Action::Expect(expect) => {
@@ -117,12 +117,12 @@ impl Player<'_> {
     }
 }
 
-async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), Stop> {
+async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), Error> {
     // A start changes nothing that is there already, and the join that it times should not wait.
     if !matches!(action, Action::Start(_)) {
         lab.until_observed().await;
     }
-    Ok(match action {
+    match action {
         Action::Start(group) => lab.start(*group).await,
         Action::Inject(injection) => faults.inject(lab, injection).await,
         Action::Heal(which) => faults.heal(lab, *which).await,
@@ -136,16 +136,16 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
             api.delete(&kind, object.namespace.as_deref(), &object.name)
                 .await
         }
-        Action::Helm(step) => return helm(lab, step).await,
+        Action::Helm(step) => helm(lab, step).await,
         Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.context).await,
         Action::Expect(_) => Ok(()),
-    }?)
+    }
 }
 
-async fn helm(lab: &mut Lab, step: &Helm) -> Result<(), Stop> {
+async fn helm(lab: &mut Lab, step: &Helm) -> Result<(), Error> {
     match (lab.release().await?.change(step).await?, step.outcome) {
-        (Ok(()), HelmOutcome::Failed) => Err(Stop::Failed(anyhow!("Helm deployed the release"))),
-        (Err(failure), HelmOutcome::Deployed) => Err(Stop::Failed(failure.into())),
+        (Ok(()), HelmOutcome::Failed) => Err(Error::failed(anyhow!("Helm deployed the release"))),
+        (Err(failure), HelmOutcome::Deployed) => Err(Error::failed(failure)),
         _ => Ok(()),
     }
 }

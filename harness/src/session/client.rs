@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use muster_core::unknown_word;
+use muster_core::{Error, unknown_word};
 use muster_lab::{host::admission::PREFIX, lab::DIR};
 use tokio::{
     io::BufReader,
@@ -33,6 +33,15 @@ pub enum NoSuchLab {
     Unknown(String),
     #[error("several labs are held; choose one with --lab: {}", .0.join(", "))]
     Several(Vec<String>),
+}
+
+impl NoSuchLab {
+    pub fn into_error(self) -> Error {
+        match self {
+            NoSuchLab::None => Error::inconclusive(self),
+            NoSuchLab::Unknown(_) | NoSuchLab::Several(_) => Error::bad_input(self),
+        }
+    }
 }
 
 pub struct Replies(BufReader<OwnedReadHalf>);

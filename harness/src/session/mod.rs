@@ -11,4 +11,4 @@ mod wire;
 pub use client::{HeldLab, NoSuchLab};
 pub use server::Server;
 pub use status::{Access, Status};
-pub use wire::{Blame, Reply, Request};
+pub use wire::{Reply, Request};

@@ -4,7 +4,7 @@ use std::{cell::RefCell, future::pending, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
-use muster_core::{Guest, NodeId};
+use muster_core::{Error, Guest, NodeId};
 use muster_lab::{
     context::LabContext,
     nodes::Nodes,
@@ -23,13 +23,13 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Access, Blame, Reply, Request, Status,
+    Access, Reply, Request, Status,
     client::id_of,
     socket,
     status::{self, NodeState},
     wire,
 };
-use crate::runner::{Held, Stop};
+use crate::runner::Held;
 
 pub struct Server<'a> {
     listener: UnixListener,
@@ -47,8 +47,6 @@ struct Caller {
     from: BufReader<OwnedReadHalf>,
     to: OwnedWriteHalf,
 }
-
-struct Trouble(Blame, anyhow::Error);
 
 impl<'a> Server<'a> {
     pub fn listen(held: &'a mut Held, scenario: &Scenario, verdict: Verdict) -> Result<Server<'a>> {
@@ -119,12 +117,12 @@ impl<'a> Server<'a> {
             to,
         };
         let last = (self.answer(&mut caller).await)
-            .unwrap_or_else(|Trouble(blame, why)| Reply::Error(blame, format!("{why:#}")));
+            .unwrap_or_else(|error| Reply::Error(error.kind, error.to_string()));
         // A caller that has gone is no trouble of the lab's.
         drop(caller.tell(last).await);
     }
 
-    async fn answer(&self, caller: &mut Caller) -> Result<Reply, Trouble> {
+    async fn answer(&self, caller: &mut Caller) -> Result<Reply, Error> {
         Ok(match wire::receive(&mut caller.from).await? {
             Request::Status => Reply::Status(self.status().into()),
             Request::Step(text) => Reply::Exit(self.step(&text, caller).await.map(|()| 0)?),
@@ -141,13 +139,12 @@ impl<'a> Server<'a> {
         })
     }
 
-    async fn step(&self, text: &str, caller: &mut Caller) -> Result<(), Trouble> {
+    async fn step(&self, text: &str, caller: &mut Caller) -> Result<(), Error> {
         let mut held = self.held.try_lock().map_err(|_| {
             let step = self.status.borrow().step.clone().unwrap_or_default();
             anyhow!("the lab is busy with another step: {step}")
         })?;
-        let action =
-            (held.steps.take(text)).map_err(|why| Trouble(Blame::Request, anyhow!(why)))?;
+        let action = (held.steps.take(text)).map_err(|why| Error::bad_input(anyhow!(why)))?;
         self.status.borrow_mut().step = Some(action.to_string());
         self.context.setup.progress.doing(action.to_string());
         let began = self.context.journal.now();
@@ -161,7 +158,7 @@ impl<'a> Server<'a> {
         };
         let outcome = tokio::select! {
             outcome = held.take(&action) => outcome,
-            () = given_up => Err(Stop::Undecided(anyhow!("given up"))),
+            () = given_up => Err(Error::inconclusive(anyhow!("given up"))),
         };
         self.change.set(held.change.began);
         self.status.replace_with(|before| Status {
@@ -176,10 +173,7 @@ impl<'a> Server<'a> {
                 .tell(Reply::Output(render_findings(&findings).into()))
                 .await?;
         }
-        outcome.map_err(|stop| match stop {
-            Stop::Failed(why) => Trouble(Blame::Step, why),
-            Stop::Undecided(why) => Trouble(Blame::Lab, why),
-        })?;
+        outcome?;
         let took = self
             .context
             .journal
@@ -190,8 +184,8 @@ impl<'a> Server<'a> {
         Ok(caller.tell(Reply::Output(done.into())).await?)
     }
 
-    fn vm_of(&self, node: NodeId) -> Result<Arc<Vm>, Trouble> {
-        let refuse = |why| Trouble(Blame::Request, why);
+    fn vm_of(&self, node: NodeId) -> Result<Arc<Vm>, Error> {
+        let refuse = Error::bad_input;
         if self.context.setup.guest.kind() == Guest::Talos {
             return Err(refuse(anyhow!(
                 "Talos has no shell; `muster status` prints a TALOSCONFIG line for talosctl"
@@ -240,11 +234,5 @@ impl Caller {
             {}
         };
         tokio::join!(shell, show).0
-    }
-}
-
-impl From<anyhow::Error> for Trouble {
-    fn from(error: anyhow::Error) -> Trouble {
-        Trouble(Blame::Lab, error)
     }
 }

@@ -2,7 +2,7 @@
 //! keys typed at a shell follow a request.
 
 use anyhow::{Context, Result};
-use muster_core::NodeId;
+use muster_core::{ErrorKind, NodeId};
 use muster_lab::vm::Window;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
@@ -26,15 +26,7 @@ pub enum Reply {
     Stderr(Vec<u8>),
     Status(Box<Status>),
     Exit(u8),
-    Error(Blame, String),
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Blame {
-    Request,
-    /// The lab worked, and did not do what the step says.
-    Step,
-    Lab,
+    Error(ErrorKind, String),
 }
 
 pub async fn send(to: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> Result<()> {

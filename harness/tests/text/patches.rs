@@ -45,6 +45,7 @@ fn a_patch_that_is_costly_or_no_text_is_refused() -> Result<()> {
             b"a:\n  caf\xe9".to_vec(),
             "patch:2:6: the file is not UTF-8",
         ),
+        (b"a\0:\0 \0b\0".to_vec(), "UTF-16 without a byte-order mark"),
         (vec![b'#'; 5 << 20], "limit of 4MiB"),
         (vec![b'['; 100_000], "nested more than"),
         (format!("[&a0 x{doubling}]").into(), "its aliases expand to"),

@@ -9,31 +9,26 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use muster_core::{
-    Event, recording,
-    text::{self, decode},
-    units::Size,
-};
+use muster_core::{Event, recording, text, units::Size};
 
 /// A whole file as text. Errors call it `name`, and never quote it.
 pub fn read(path: &Path, name: impl Display, limit: Size) -> Result<String> {
     let bytes = whole(path, &name, limit)?;
-    decode(&bytes).map_err(|it| anyhow!("{name}:{}:{}: {it}", it.line, it.column))
+    text::decode(&bytes).map(String::from).map_err(|why| {
+        let (line, column) = why.position();
+        anyhow!("{name}:{line}:{column}: {why}")
+    })
 }
 
 /// Refuses a larger file without reading all of it, so that a pipe or a device is safe too.
 pub fn whole(path: &Path, name: impl Display, limit: Size) -> Result<Vec<u8>> {
     let bytes = start_of(path, limit.bytes() as usize + 1);
     let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-    check_size(name, bytes.len() as u64, limit).map(|()| bytes)
-}
-
-pub fn check_size(name: impl Display, bytes: u64, limit: Size) -> Result<()> {
     ensure!(
-        bytes <= limit.bytes(),
+        bytes.len() as u64 <= limit.bytes(),
         "{name} is larger than the limit of {limit}"
     );
-    Ok(())
+    Ok(bytes)
 }
 
 /// At most `limit` bytes of a file.

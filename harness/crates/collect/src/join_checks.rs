@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use k8s_openapi::api::{
     core::v1::{ConfigMap, Secret},
     discovery::v1::EndpointSlice,
 };
 use kube::{Api, Client};
 use muster_core::{
-    BootstrapToken, Permission,
+    BootstrapToken, Permission, Result,
     join_checks::{Denial, Token},
 };
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::{Api, Client, ResourceExt, api::ListParams};
 use muster_core::{
-    Cluster, Event, printable,
+    Cluster, Event, Result, printable,
     state::{Crash, PodStatus},
 };
 

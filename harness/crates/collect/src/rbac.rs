@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use k8s_openapi::api::{
     authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
     rbac::v1::ClusterRoleBinding,
@@ -11,7 +10,7 @@ use kube::{
     Api, Client,
     api::{ListParams, PostParams},
 };
-use muster_core::Permission;
+use muster_core::{Permission, Result};
 
 use crate::api::plain;
 

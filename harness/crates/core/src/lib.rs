@@ -3,6 +3,7 @@
 mod boot;
 mod cause;
 mod cell;
+mod error;
 mod event;
 mod impairment;
 pub mod join_checks;
@@ -27,6 +28,7 @@ pub mod yaml;
 pub use boot::BootRecord;
 pub use cause::{Cause, Finding, WITH_TOKEN, public_cause};
 pub use cell::{Cell, Coordinate};
+pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use impairment::Impairment;
 pub use log_errors::{LogError, Occurrences};

@@ -1,8 +1,12 @@
-//! Makes text from outside safe to show.
+//! Reads text from outside, and makes it safe to show.
 
-use std::io::{self, Read};
+use std::{
+    borrow::Cow,
+    io::{self, Read},
+};
 
 use anyhow::Result;
+use regex::Regex;
 use serde_json::Value;
 
 /// Text from a guest or a file as one line that cannot steer a terminal or a CI runner, provided
@@ -50,48 +54,60 @@ fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Where a file stops being text.
-#[derive(Debug, thiserror::Error)]
-#[error("the file is not UTF-8 or UTF-16 text")]
-pub struct NotText {
-    pub line: u64,
-    pub column: u64,
-}
-
-/// As the YAML specification has it: by the byte-order mark, or by the zero half of an ASCII
-/// first character. The mark is left out.
-pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let (start, is_whole) = match bytes {
-        [0xfe, 0xff, ..] | [0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        _ => {
-            let start = bytes.utf8_chunks().next().map_or("", |it| it.valid());
-            (start.to_owned(), start.len() == bytes.len())
-        }
-    };
-    let start = start.strip_prefix('\u{feff}').unwrap_or(&start);
-    if is_whole {
-        return Ok(start.to_owned());
-    }
-    Err(NotText {
-        line: start.split('\n').count() as u64,
-        column: start.chars().rev().take_while(|c| *c != '\n').count() as u64 + 1,
-    })
-}
-
-/// As far as it is valid, and whether that is all of it.
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    let start = String::from_iter(char::decode_utf16(units).map_while(Result::ok));
-    let is_whole = 2 * start.encode_utf16().count() == bytes.len();
-    (start, is_whole)
-}
-
 /// At most `limit` bytes, so that a pipe or a device is safe to read too.
 pub fn start_of(input: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     input.take(limit as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotText {
+    #[error("the file is not UTF-8 or UTF-16 text")]
+    Invalid { line: u64, column: u64 },
+    #[error("the file looks like UTF-16 without a byte-order mark; save it as UTF-8")]
+    UnmarkedUtf16,
+}
+
+impl NotText {
+    /// The line and the column at which the file stops being text.
+    pub fn position(&self) -> (u64, u64) {
+        match *self {
+            NotText::Invalid { line, column } => (line, column),
+            NotText::UnmarkedUtf16 => (1, 1),
+        }
+    }
+}
+
+/// Reads UTF-8, or what a byte-order mark says. The mark is left out.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
+    let (text, is_damaged) = decode_lossy(bytes)?;
+    if !is_damaged {
+        return Ok(text);
+    }
+    let start = text
+        .split(char::REPLACEMENT_CHARACTER)
+        .next()
+        .unwrap_or_default();
+    Err(NotText::Invalid {
+        line: start.split('\n').count() as u64,
+        column: start.chars().rev().take_while(|c| *c != '\n').count() as u64 + 1,
+    })
+}
+
+/// As [`decode`], for a log, which can hold any byte. Also says whether any had to be replaced.
+pub fn decode_lossy(bytes: &[u8]) -> Result<(Cow<'_, str>, bool), NotText> {
+    if let [1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, ..] = bytes {
+        return Err(NotText::UnmarkedUtf16);
+    }
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    Ok((text, is_damaged))
+}
+
+/// Compiles one of muster's own patterns, each of which a test uses.
+#[expect(clippy::unwrap_used, reason = "no input can change the pattern")]
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).unwrap()
 }
 
 #[cfg(test)]

@@ -5,10 +5,9 @@ use std::{
     net::SocketAddrV4,
     path::PathBuf,
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use futures::FutureExt;
 use k8s_openapi::api::core::v1::Node;
 use kube::{Client, ResourceExt};
@@ -16,28 +15,23 @@ use muster_collect::{
     Journal, audit,
     joins::{ReadyNodes, observe},
 };
-use muster_core::{
-    Cluster, Event, Phase, Timeline, lock,
-    units::{format_duration, seconds},
-};
+use muster_core::{Cluster, Event, Timeline, lock};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     cluster::ClusterApi,
     evidence::Evidence,
     guest::talos,
-    host::task,
+    host::task::Tasks,
     net::{
         Network, PullThrough, Service,
         address::{AUDIT_PORT, GATEWAY, address_of, node_at, unproxied},
     },
+    phases::Phases,
     progress::Progress,
     setup::Setup,
     vm,
 };
-
-/// A backstop, several times what any phase takes under emulation.
-const PHASE_LIMIT: Duration = Duration::from_secs(20 * 60);
 
 pub struct LabContext {
     pub setup: Arc<Setup>,
@@ -48,9 +42,10 @@ pub struct LabContext {
     /// Private, and gone with the lab.
     pub scratch: PathBuf,
     pub evidence: Evidence,
-    phases: Mutex<Vec<Phase>>,
+    pub phases: Arc<Phases>,
     warnings: Mutex<Vec<String>>,
     clients: Mutex<BTreeMap<Cluster, Client>>,
+    pub tasks: Tasks,
     closing: CancellationToken,
     _services: [Service; 3],
 }
@@ -62,7 +57,8 @@ impl LabContext {
         evidence: Evidence,
         time_scale: f64,
     ) -> Result<LabContext> {
-        let network = Network::start(setup.clock_ahead);
+        let tasks = Tasks::default();
+        let network = Network::start(setup.clock_ahead, tasks.clone());
         let progress = setup.progress.clone();
         let on_news =
             move |timeline: &Timeline, event: &Event| announce(&progress, timeline, event);
@@ -76,38 +72,20 @@ impl LabContext {
         let audit = receive_audit_events(&network, journal.clone());
         let logs = receive_talos_logs(&network, journal.clone(), evidence.clone());
         Ok(LabContext {
+            phases: Arc::new(Phases::new(setup.progress.clone())),
+            tasks,
             setup,
             network,
             time_scale,
             journal,
             scratch,
             evidence,
-            phases: Mutex::default(),
+
             warnings: Mutex::default(),
             clients: Mutex::default(),
             closing: CancellationToken::new(),
             _services: [registry, audit, logs],
         })
-    }
-
-    /// Announces, bounds and times one part of bringing the lab up.
-    pub async fn phase<T>(&self, name: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.setup.progress.doing(name);
-        let began = Instant::now();
-        let outcome = tokio::time::timeout(PHASE_LIMIT, work).await;
-        let phase = Phase {
-            name: name.to_owned(),
-            seconds: seconds(began.elapsed()),
-        };
-        lock(&self.phases).push(phase);
-        let late = |_| Err(anyhow!("not done after {}", format_duration(PHASE_LIMIT)));
-        outcome
-            .unwrap_or_else(late)
-            .with_context(|| name.to_owned())
-    }
-
-    pub fn phases(&self) -> Vec<Phase> {
-        lock(&self.phases).clone()
     }
 
     /// Says that a step showed less than it was meant to.
@@ -124,7 +102,7 @@ impl LabContext {
     /// Runs a task until the lab closes. If it fails, the lab has broken down.
     pub fn spawn(&self, task: impl Future<Output = Result<()>> + Send + 'static) {
         let (closing, journal) = (self.closing.clone(), self.journal.clone());
-        task::spawn(async move {
+        self.tasks.spawn(async move {
             if let Some(Err(error)) = closing.run_until_cancelled(task).await {
                 journal.break_down(error);
             }

@@ -16,6 +16,7 @@ pub mod host;
 pub mod lab;
 pub mod net;
 pub mod nodes;
+pub mod phases;
 pub mod pki;
 pub mod progress;
 pub mod setup;

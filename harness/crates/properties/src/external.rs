@@ -14,7 +14,9 @@ pub const LOG: Property = Property {
         // Dropping a control character or decoding an escape could take away the token's edge.
         let text = with_token(input).filter(|it| it.contains(&format!(" abcdef.{SECRET} ")));
         let text = text.filter(|it| !it.contains(['\x1b', '\0']));
-        let log = Log::read(text.as_ref().map_or(input, String::as_bytes)).unwrap();
+        let Ok(log) = Log::read(text.as_ref().map_or(input, String::as_bytes)) else {
+            return false;
+        };
         let (meant_something, mut candidates) = (!log.log_errors.is_empty(), Candidates::default());
         candidates.add_worker(None, vec![log]);
         let shown = render_findings(&candidates.findings(
@@ -31,7 +33,12 @@ pub const LOG: Property = Property {
         let mut seeds = recorded_lines();
         let refusal = "E0102 command failed: * is not valid";
         seeds.push(refusal.into());
-        seeds.push(refusal.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        seeds.push(
+            format!("\u{feff}{refusal}")
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect(),
+        );
         seeds.push(br#"a: {"ts": 1, "msg": "command failed", "err": "a * b"}"#.into());
         seeds
     },

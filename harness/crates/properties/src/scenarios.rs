@@ -38,7 +38,10 @@ pub const SCENARIO: Property = Property {
             let fault = row.split('`').nth(1).unwrap();
             all.push(format!("name: a\nsteps: [start: workers, inject: {fault}]"));
         }
-        let wide = all[0].encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide = format!("\u{feff}{}", all[0])
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         all.into_iter().map(Vec::from).chain([wide]).collect()
     },
 };

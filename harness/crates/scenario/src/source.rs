@@ -16,7 +16,10 @@ pub(super) fn read(path: &Path) -> Checked<String> {
         .and_then(|file| text::start_of(file, MAX_FILE_BYTES + 1))
         .map_err(|error| Problem::whole_file(format!("cannot read the file: {error}")))?;
     check_length(bytes.len(), 1)?;
-    text::decode(&bytes).map_err(|it| Problem::on_line(it.line, it.column, it.to_string()))
+    text::decode(&bytes).map(String::from).map_err(|why| {
+        let (line, column) = why.position();
+        Problem::on_line(line, column, why.to_string())
+    })
 }
 
 /// `cells` is how many times the file is read, which share the limits.

@@ -8,15 +8,13 @@ use std::{fs, path::Path};
 use super::{Diagnosis, Sources, *};
 
 /// The same text as editors and shells save it.
-fn forms(text: &str) -> [Vec<u8>; 7] {
+fn forms(text: &str) -> [Vec<u8>; 5] {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     [
         text.into(),
         text.replace('\n', "\r").into(),
-        utf16(text, u16::to_le_bytes),
-        utf16(text, u16::to_be_bytes),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         marked.into(),

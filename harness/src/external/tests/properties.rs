@@ -63,7 +63,7 @@ fn a_log_that_is_cut_short_never_shows_more() {
     for seed in 0..200 {
         let mut random = Rng::with_seed(seed);
         let text = damaged_log(&mut random);
-        let bytes = &forms(&text)[random.usize(..7)];
+        let bytes = &forms(&text)[random.usize(..5)];
         let whole = read(bytes).position.map(rank);
         let start = read(&bytes[..random.usize(..=bytes.len())]);
         assert!(start.position.map(rank) <= whole, "seed {seed}");

@@ -5,13 +5,12 @@ use std::{
     fmt::Debug,
 };
 
-use anyhow::Result;
 use k8s_openapi::api::{
     certificates::v1::CertificateSigningRequest,
     core::v1::{Node, Secret},
 };
 use kube::{Api, Client, ResourceExt, api::ListParams};
-use muster_core::{BootstrapToken, Stage};
+use muster_core::{BootstrapToken, Result, Stage};
 use serde::de::DeserializeOwned;
 
 use super::Position;

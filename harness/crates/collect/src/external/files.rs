@@ -1,6 +1,6 @@
 //! The files that `muster diagnose` is given. No error quotes one, as they hold secrets.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -91,21 +91,9 @@ pub fn text(path: &Path) -> Result<String> {
     crate::files::read(path, path.display(), CONFIG_LIMIT)
 }
 
-/// It is never in memory as a whole.
 pub fn log(path: &Path) -> Result<Log> {
-    let unreadable = || format!("cannot read {}", path.display());
-    let file = File::open(path).with_context(unreadable)?;
-    crate::files::check_size(
-        path.display(),
-        file.metadata().with_context(unreadable)?.len(),
-        LOG_LIMIT,
-    )?;
-    // A pipe has no size to ask for.
-    let most = LOG_LIMIT.bytes() + 1;
-    let mut input = file.take(most);
-    let log = Log::read(&mut input).with_context(unreadable)?;
-    crate::files::check_size(path.display(), most - input.limit(), LOG_LIMIT)?;
-    Ok(log)
+    let bytes = crate::files::whole(path, path.display(), LOG_LIMIT)?;
+    Log::read(&bytes).with_context(|| path.display().to_string())
 }
 
 /// `otherwise` stands for the parser's own words, which could quote a secret.

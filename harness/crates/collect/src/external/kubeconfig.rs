@@ -78,7 +78,7 @@ impl Access {
         let greeting = async {
             let client = client(config)?;
             let version = client.apiserver_version().await.map_err(plain);
-            version.map_err(|error| anyhow!("{server}: {}", error.root_cause()))?;
+            version.map_err(|error| anyhow!("{server}: {}", error.source.root_cause()))?;
             Ok(client)
         };
         gaps.check(what, greeting).await

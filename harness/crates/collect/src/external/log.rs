@@ -1,11 +1,11 @@
 //! Reads how far a node got, and what it logged as errors, from a saved log.
 
-use std::{
-    collections::VecDeque,
-    io::{self, Read},
-};
+use std::collections::VecDeque;
 
-use muster_core::{CONSOLE, Event, Stage};
+use muster_core::{
+    CONSOLE, Event, Stage,
+    text::{NotText, decode_lossy},
+};
 use serde_json::Value;
 
 use super::{NODE, Position, lines, redact::without_tokens};
@@ -63,10 +63,11 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn read(input: impl Read) -> io::Result<Log> {
+    pub fn read(bytes: &[u8]) -> Result<Log, NotText> {
+        let (text, _) = decode_lossy(bytes)?;
         let (mut log, mut unready_for, mut has_time) = (Log::default(), 0_usize, false);
-        for line in lines::of(input)? {
-            let (said, event) = understand(&line?);
+        for line in lines::of(&text) {
+            let (said, event) = understand(&line);
             for (_, stage) in PASSED.iter().filter(|(phrase, _)| said.contains(phrase)) {
                 log.learn(Position::past(*stage));
             }
@@ -164,11 +165,8 @@ fn understand(line: &str) -> (String, Option<Event>) {
         };
         return (message.to_owned(), event);
     }
-    let event = match line
-        .match_indices(['E', 'F'])
-        .find(|(at, _)| logs::is_klog_error(&line[*at..]))
-    {
-        Some((at, _)) => Some(Event::log_error(NODE, "kubelet", line[at..].to_owned())),
+    let event = match logs::KLOG_ERROR.find(line).map(|it| it.start()) {
+        Some(at) => Some(Event::log_error(NODE, "kubelet", line[at..].to_owned())),
         None => logs::event(NODE, CONSOLE, line),
     };
     (line.to_owned(), event)

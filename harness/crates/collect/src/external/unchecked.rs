@@ -2,7 +2,8 @@
 
 use std::{fmt::Display, time::Duration};
 
-use anyhow::{Result, anyhow};
+use anyhow::anyhow;
+use muster_core::{Error, Result};
 use serde::Serialize;
 
 use super::redact::without_tokens;
@@ -39,9 +40,9 @@ impl Gaps {
         what: &str,
         work: impl Future<Output = Result<T>>,
     ) -> Option<T> {
-        let late = |_| Err(anyhow!("no answer within {} s", limit.as_secs()));
+        let late = |_| Err(anyhow!("no answer within {} s", limit.as_secs()).into());
         let outcome = tokio::time::timeout(limit, work).await.unwrap_or_else(late);
-        let note = |error: anyhow::Error| self.failed(what, error.root_cause());
+        let note = |error: Error| self.failed(what, error.source.root_cause());
         outcome.map_err(note).ok()
     }
 

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 use kube::{
     Api, ResourceExt,
     api::{DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, TypeMeta},
     discovery::{self, Scope},
 };
 use muster_collect::{api::plain, watch::RETRY};
+use muster_core::{Error, Result};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -50,10 +51,10 @@ impl ClusterApi {
         }
     }
 
-    /// Applies each document of a YAML text, in order.
-    pub async fn apply_all(&self, yaml: &str) -> Result<()> {
+    /// Applies each document of one of muster's own manifests, whose refusal is no scenario's fault.
+    pub async fn apply_all(&self, yaml: &str) -> anyhow::Result<()> {
         for manifest in serde_saphyr::from_multiple::<Value>(yaml)? {
-            self.apply(&manifest).await?;
+            self.apply(&manifest).await.map_err(|error| error.source)?;
         }
         Ok(())
     }
@@ -65,7 +66,8 @@ impl ClusterApi {
             .delete(name, &DeleteParams::background())
             .await
             .map_err(plain);
-        let doomed = doomed.with_context(|| format!("cannot delete {} {name}", kind.kind))?;
+        let doomed =
+            doomed.map_err(|it| it.context(format!("cannot delete {} {name}", kind.kind)))?;
         let Some(uid) = doomed.left().and_then(|object| object.uid()) else {
             return Ok(());
         };
@@ -85,9 +87,9 @@ impl ClusterApi {
         namespace: Option<&str>,
     ) -> Result<Api<DynamicObject>> {
         let found = discovery::pinned_kind(&self.client, &GroupVersionKind::try_from(kind)?).await;
-        let (resource, capabilities) = found
-            .map_err(plain)
-            .with_context(|| format!("{NO_KIND} {} in {}", kind.kind, kind.api_version))?;
+        let (resource, capabilities) = found.map_err(|it| {
+            plain(it).context(format!("{NO_KIND} {} in {}", kind.kind, kind.api_version))
+        })?;
         let client = self.client.clone();
         Ok(match capabilities.scope {
             Scope::Cluster => Api::all_with(client, &resource),
@@ -98,7 +100,7 @@ impl ClusterApi {
     }
 }
 
-fn is_too_early(error: &anyhow::Error) -> bool {
-    let text = format!("{error:#}");
+fn is_too_early(error: &Error) -> bool {
+    let text = error.to_string();
     text.starts_with(NO_KIND) || text.contains(r#"serviceaccount "default" not found"#)
 }

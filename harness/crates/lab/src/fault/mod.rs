@@ -10,18 +10,12 @@ mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
 use k8s_openapi::api::core::v1::Secret;
-use muster_core::{Impairment, NodeId, Permission};
+use muster_core::{Impairment, NodeId, Permission, Result};
 use muster_scenario::{Fault, FaultKind, Heal, Injection, Scenario};
 
 use crate::{guest::NodeSpec, lab::Lab, net::address::address_of, vm::Memory};
 use permissions::Grant;
-
-/// The lab works, and a fault did not strike as the scenario meant it to.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Missed(String);
 
 /// The faults that are in force.
 pub struct Faults {
@@ -91,7 +85,9 @@ impl Faults {
                     .has_acted(address_of(*node), *impairment)
             };
             if !nodes.iter().any(has_met) {
-                return Err(Missed(format!("{fault} never took hold: no traffic met it")).into());
+                return Err(muster_core::Error::failed(anyhow::anyhow!(
+                    "{fault} never took hold: no traffic met it"
+                )));
             }
         }
         Ok(())
@@ -193,7 +189,7 @@ impl Faults {
         Ok(())
     }
 
-    async fn undo(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
+    async fn undo(&mut self, lab: &mut Lab, fault: &Fault) -> anyhow::Result<()> {
         let cluster = self.scenario.workers.join;
         match fault {
             Fault::BootstrapTokenMissing => tokens::restore(lab, cluster, &self.tokens).await,
@@ -206,7 +202,8 @@ impl Faults {
                 if let Some(grant) = self.grants.get(permission) {
                     grant
                         .restore(&lab.api(cluster).await?.client, *permission)
-                        .await?;
+                        .await
+                        .map_err(|it| it.source)?;
                 }
                 self.grants.remove(permission);
                 Ok(())

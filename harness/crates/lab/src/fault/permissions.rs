@@ -1,6 +1,6 @@
 //! Takes away, in a cluster's RBAC, what one step of a join needs.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, anyhow};
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule};
 use kube::{
     Api, Client, ResourceExt,
@@ -10,7 +10,7 @@ use muster_collect::{
     rbac::{self, Identity},
     watch::RETRY,
 };
-use muster_core::Permission;
+use muster_core::{Permission, Result};
 use serde_json::json;
 
 /// What gives a permission.
@@ -28,7 +28,9 @@ impl Grant {
             return Ok(Grant::Rules(role.rules.unwrap_or_default()));
         }
         let bindings = rbac::bindings(client, permission).await?;
-        ensure!(!bindings.is_empty(), "nothing is bound to {role} as it is");
+        if bindings.is_empty() {
+            return Err(anyhow!("nothing is bound to {role} as it is").into());
+        }
         Ok(Grant::Bindings(bindings))
     }
 
@@ -91,7 +93,8 @@ async fn set_signers_rules(
             &patch,
         )
         .await;
-    changed.map(drop).context("cannot change the signer's role")
+    changed.context("cannot change the signer's role")?;
+    Ok(())
 }
 
 async fn recreate(client: &Client, binding: &ClusterRoleBinding) -> Result<()> {
@@ -109,6 +112,6 @@ async fn recreate(client: &Client, binding: &ClusterRoleBinding) -> Result<()> {
     {
         // Talos, a Job or a step has put it back.
         Err(kube::Error::Api(status)) if status.code == 409 => Ok(()),
-        created => created.map(drop).context("cannot put a binding back"),
+        created => Ok(created.map(drop).context("cannot put a binding back")?),
     }
 }

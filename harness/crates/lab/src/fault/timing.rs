@@ -2,10 +2,9 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::Result;
-use muster_core::{NodeId, Stage, Timeline, units::format_duration};
+use anyhow::anyhow;
+use muster_core::{Error, NodeId, Result, Stage, Timeline, units::format_duration};
 
-use super::Missed;
 use crate::context::LabContext;
 
 /// Times the time scale. It is a backstop; an `expect` before the step sets a real budget.
@@ -22,7 +21,7 @@ pub async fn next_at(
     let arrival = tokio::time::timeout(limit, context.journal.until(arrived)).await;
     let limit = format_duration(limit);
     let node = arrival.map_err(|_| {
-        Missed(format!(
+        Error::failed(anyhow!(
             "no node that it waits for reached {stage} in {limit}"
         ))
     })?;

@@ -1,13 +1,14 @@
 //! Measures whether something outside a lab kept the host's CPUs from it.
 
 use std::{
-    fmt, fs,
+    fmt,
     hint::black_box,
     time::{Duration, Instant},
 };
 
+use procfs::{CurrentSI, KernelStats};
 use rustix::{
-    thread::sched_getaffinity,
+    thread::{CpuSet, sched_getaffinity},
     time::{ClockId, clock_gettime},
 };
 use sha2::{Digest, Sha256};
@@ -132,28 +133,17 @@ impl fmt::Display for Load {
 }
 
 impl Times {
-    /// In seconds, summed over the CPUs.
+    /// In seconds, summed over the CPUs that muster may run on.
     fn read() -> Option<Times> {
-        let (stat, allowed) = (
-            fs::read_to_string("/proc/stat").ok()?,
-            sched_getaffinity(None).ok()?,
-        );
-        let tick = 1.0 / rustix::param::clock_ticks_per_second() as f64;
+        let (stats, allowed) = (KernelStats::current().ok()?, sched_getaffinity(None).ok()?);
+        let seconds = |ticks| usage::from_ticks(ticks).as_secs_f64();
         let mut sum = Times::default();
-        for (cpu, fields) in stat
-            .lines()
-            .filter_map(|line| line.strip_prefix("cpu")?.split_once(' '))
-        {
-            let fields = Vec::from_iter(fields.split(' ').map_while(|it| it.parse::<f64>().ok()));
-            if let (Ok(cpu), [user, nice, system, idle, io, irq, soft, stolen, ..]) =
-                (cpu.parse(), &fields[..])
-                && cpu < rustix::thread::CpuSet::MAX_CPU
-                && allowed.is_set(cpu)
-            {
-                sum.busy += (user + nice + system + irq + soft) * tick;
-                sum.idle += (idle + io) * tick;
-                sum.stolen += stolen * tick;
-            }
+        let cpus = stats.cpu_time.iter().zip(0..CpuSet::MAX_CPU);
+        for (cpu, _) in cpus.filter(|(_, number)| allowed.is_set(*number)) {
+            let interrupts = cpu.irq.unwrap_or(0) + cpu.softirq.unwrap_or(0);
+            sum.busy += seconds(cpu.user + cpu.nice + cpu.system + interrupts);
+            sum.idle += seconds(cpu.idle + cpu.iowait.unwrap_or(0));
+            sum.stolen += seconds(cpu.steal.unwrap_or(0));
         }
         Some(sum)
     }

@@ -1,7 +1,6 @@
 //! Who is at the other end of a loopback connection.
 
-use std::{fs, net::SocketAddr};
-
+use procfs::net::TcpNetEntry;
 use tokio::net::TcpStream;
 
 /// The kernel's table can skip a line if it changes while it is read.
@@ -9,33 +8,19 @@ const LOOKS: usize = 3;
 
 /// Whether a program of the user who runs muster made this connection.
 pub fn is_this_user(accepted: &TcpStream) -> bool {
-    let look = |_| {
-        let table = fs::read_to_string("/proc/net/tcp").ok()?;
-        owner(
-            &table,
-            accepted.peer_addr().ok()?,
-            accepted.local_addr().ok()?,
-        )
-    };
+    let look = |_| owner(&procfs::net::tcp().ok()?, accepted);
     (0..LOOKS).find_map(look) == Some(rustix::process::geteuid().as_raw())
 }
 
-/// The user id of the socket that leads `from` one address `to` another.
-fn owner(table: &str, from: SocketAddr, to: SocketAddr) -> Option<u32> {
-    let ends = [as_listed(from)?, as_listed(to)?];
-    table.lines().find_map(|line| {
-        let mut fields = line.split_whitespace().skip(1);
-        let is_wanted = [fields.next()?, fields.next()?] == ends;
-        fields.nth(4).filter(|_| is_wanted)?.parse().ok()
-    })
-}
-
-fn as_listed(address: SocketAddr) -> Option<String> {
-    let SocketAddr::V4(address) = address else {
-        return None;
-    };
-    let host = u32::from_ne_bytes(address.ip().octets());
-    Some(format!("{host:08X}:{:04X}", address.port()))
+/// The user id of the client's socket.
+fn owner(table: &[TcpNetEntry], accepted: &TcpStream) -> Option<u32> {
+    let ends = (accepted.peer_addr().ok()?, accepted.local_addr().ok()?);
+    let mut sockets = table.iter();
+    Some(
+        sockets
+            .find(|it| (it.local_address, it.remote_address) == ends)?
+            .uid,
+    )
 }
 
 #[cfg(test)]
@@ -45,20 +30,16 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_connection_of_our_own_is_known() {
+    async fn the_owner_is_that_of_the_clients_end() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let _client = TcpStream::connect(listener.local_addr().unwrap()).await;
-        assert!(is_this_user(&listener.accept().await.unwrap().0));
-    }
+        let (accepted, client) = listener.accept().await.unwrap();
+        assert!(is_this_user(&accepted));
 
-    #[test]
-    fn the_owner_is_that_of_the_clients_end() {
-        let table =
-            "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid
-   0: 0100007F:C350 0100007F:0400 01 00000000:00000000 00:00000000 00000000  1000        0 71
-   1: 0100007F:0400 0100007F:C350 01 00000000:00000000 00:00000000 00000000  1001        0 72";
-        let at = |port| SocketAddr::from(([127, 0, 0, 1], port));
-        assert_eq!(owner(table, at(1024), at(50000)), Some(1001));
-        assert_eq!(owner(table, at(1025), at(50000)), None);
+        let mut table = procfs::net::tcp().unwrap();
+        for socket in table.iter_mut().filter(|it| it.local_address == client) {
+            socket.uid = 4242;
+        }
+        assert_eq!(owner(&table, &accepted), Some(4242));
     }
 }

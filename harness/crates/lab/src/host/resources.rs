@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use muster_core::units::Size;
+use procfs::{CpuInfo, Current, Meminfo};
 use serde::{Deserialize, Serialize};
 
 /// What a host has, or what a lab takes.
@@ -17,7 +18,8 @@ pub struct Resources {
 impl Resources {
     /// What is free now, with the disk that holds `dir`.
     pub fn free(dir: &Path) -> Result<Resources> {
-        let available = proc_size("/proc/meminfo", "MemAvailable")?;
+        let memory = Meminfo::current().context("cannot read the free memory")?;
+        let available = Size::from_bytes(memory.mem_available.unwrap_or(memory.mem_free));
         let disk = rustix::fs::statvfs(dir)
             .with_context(|| format!("cannot read the free space of {}", dir.display()))?;
         Ok(Resources {
@@ -38,24 +40,12 @@ fn container_limit() -> Option<Size> {
     limit.trim().parse().ok().map(Size::from_bytes)
 }
 
-/// Reads a line such as `MemAvailable:  1024 kB`.
-pub fn proc_size(file: &str, key: &str) -> Result<Size> {
-    let text = fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?;
-    let kib = field(&text, key).and_then(|value| value.strip_suffix(" kB")?.parse::<u64>().ok());
-    kib.map(|kib| Size::from_bytes(kib * 1024))
-        .with_context(|| format!("{file} has no {key}"))
-}
-
 /// The CPU's model and features.
 pub fn cpu_model() -> (String, String) {
-    let text = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let read = |key| field(&text, key).unwrap_or("unknown").to_owned();
+    let info = CpuInfo::current().ok();
+    let read = |key| {
+        let value = info.as_ref().and_then(|info| info.get_field(0, key));
+        value.unwrap_or("unknown").to_owned()
+    };
     (read("model name"), read("flags"))
-}
-
-fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-    fields
-        .find(|(name, _)| name.trim() == key)
-        .map(|(_, value)| value.trim())
 }

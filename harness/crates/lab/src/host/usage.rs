@@ -1,34 +1,21 @@
 //! CPU time and memory, as the kernel accounts them.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use muster_core::units::Size;
+use procfs::process::Process;
 use rustix::time::{ClockId, clock_gettime};
-
-use super::resources::proc_size;
 
 /// All threads of another process, in user and kernel mode. `None` once it is gone.
 pub fn cpu_of(pid: u32) -> Option<Duration> {
-    // After the name come 11 fields, then utime and stime.
-    two_times(pid, 11)
+    let stat = Process::new(pid.try_into().ok()?).ok()?.stat().ok()?;
+    Some(from_ticks(stat.utime + stat.stime))
 }
 
 /// Of the child processes that have ended.
 pub fn children_cpu() -> Duration {
-    two_times(std::process::id(), 13).unwrap_or_default()
-}
-
-fn two_times(pid: u32, fields_before: usize) -> Option<Duration> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    // The name before this may hold spaces.
-    let (_, fields) = stat.rsplit_once(')')?;
-    let times = fields.split_whitespace().skip(fields_before).take(2);
-    let ticks: u64 = times
-        .map(|field| field.parse::<u64>().ok())
-        .sum::<Option<_>>()?;
-    Some(Duration::from_millis(
-        ticks * 1000 / rustix::param::clock_ticks_per_second(),
-    ))
+    let stat = Process::myself().and_then(|own| own.stat());
+    from_ticks(stat.map_or(0, |it| (it.cutime + it.cstime).unsigned_abs()))
 }
 
 pub fn own_cpu() -> Duration {
@@ -36,7 +23,12 @@ pub fn own_cpu() -> Duration {
 }
 
 pub fn own_peak_memory() -> Option<Size> {
-    proc_size("/proc/self/status", "VmHWM").ok()
+    let kib = Process::myself().ok()?.status().ok()?.vmhwm?;
+    Some(Size::from_bytes(kib * 1024))
+}
+
+pub fn from_ticks(ticks: u64) -> Duration {
+    Duration::from_millis(ticks * 1000 / procfs::ticks_per_second())
 }
 
 #[cfg(test)]

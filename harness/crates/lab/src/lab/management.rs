@@ -109,7 +109,7 @@ impl Management {
         self,
         nodes: Arc<Nodes>,
         control_plane_faults: ControlPlaneFaults,
-    ) -> Result<()> {
+    ) -> muster_core::Result<()> {
         let context = &self.context;
         if control_plane_faults.static_pods_late {
             self.hold_back_static_pods(&nodes).await?;
@@ -125,13 +125,15 @@ impl Management {
                     .and_then(|it| it.talos)
                     .context("a control plane is off")?;
                 context
-                    .phase("bootstrapping Talos", entry.bootstrap(&context.journal))
+                    .phases
+                    .run("bootstrapping Talos", entry.bootstrap(&context.journal))
                     .await?
             }
         };
         let api = self.connect(&admin).await?;
         context
-            .phase("waiting for the management API server", api.until_ready())
+            .phases
+            .run("waiting for the management API server", api.until_ready())
             .await?;
         let join = async {
             self.provide_token(api).await?;
@@ -150,7 +152,8 @@ impl Management {
             }
         };
         context
-            .phase("waiting for the control planes to join", join)
+            .phases
+            .run("waiting for the control planes to join", join)
             .await?;
         self.up.cancel();
         Ok(())

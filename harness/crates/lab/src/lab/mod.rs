@@ -10,7 +10,7 @@ mod warm;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use futures::FutureExt;
+use futures::{FutureExt, TryFutureExt};
 use muster_collect::{heartbeats, watch::RETRY};
 use muster_core::{Cluster, NodeId, Role, units::Size};
 use muster_scenario::{Group, Origin, Scenario};
@@ -21,18 +21,20 @@ use crate::{
     context::LabContext,
     evidence::Evidence,
     guest::{Join, ManagementSecrets},
-    host::{admission::Admission, resources::Resources, task::Panics},
+    host::{admission::Admission, resources::Resources},
     nodes::{Nodes, boot_limiter::IsStuck, cluster_probe, node_probe, plan},
     setup::Setup,
     tenant::{Release, Tenant},
     vm::Memory,
 };
 pub use management::Management;
-pub use snapshot::StaleSnapshot;
 pub use warm::Reuse;
 
 /// Where the scratch directories of running labs are, in the cache.
 pub const DIR: &str = "labs";
+
+/// For the tasks that copy the last of the logs. Ctrl-C must end a run within ten seconds.
+const CLOSE_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Lab {
     pub context: Arc<LabContext>,
@@ -41,6 +43,8 @@ pub struct Lab {
     pub queued: Duration,
     /// They take effect when the control planes start.
     pub control_plane_faults: plan::ControlPlaneFaults,
+    /// A snapshot did not come back to life. This lab is of no use, but a new one can rebuild it.
+    pub had_stale_snapshot: bool,
     scenario: Scenario,
     management: Option<Management>,
     release: Option<Release>,
@@ -66,8 +70,8 @@ impl Lab {
             time_scale,
         )?);
         let nodes = Arc::new(Nodes::new(context.clone(), scenario, is_stuck));
-        let mut panics = Panics::listen();
-        context.spawn(async move { Err(panics.next().await) });
+        let tasks = context.tasks.clone();
+        context.spawn(async move { Err(tasks.panic().await) });
         context.spawn(node_probe::run(nodes.clone(), context.journal.clone()));
         context.spawn(cluster_probe::run(context.clone(), nodes.clone()));
         context.spawn(heartbeats::notice_silence(context.journal.clone(), time_scale).map(Ok));
@@ -75,6 +79,7 @@ impl Lab {
             context,
             nodes,
             queued: Duration::ZERO,
+            had_stale_snapshot: false,
             scenario: scenario.clone(),
             management: None,
             release: None,
@@ -86,9 +91,9 @@ impl Lab {
 
     /// VMs have started once they have power or wait their turn for it, so that the next step can
     /// time them.
-    pub async fn start(&mut self, group: Group) -> Result<()> {
+    pub async fn start(&mut self, group: Group) -> muster_core::Result<()> {
         match group {
-            Group::ControlPlanes => self.start_control_planes(Memory::Anonymous).await,
+            Group::ControlPlanes => Ok(self.start_control_planes(Memory::Anonymous).await?),
             Group::Tenant => self.start_tenant().await,
             Group::Workers => self.start_workers().await,
         }
@@ -103,12 +108,15 @@ impl Lab {
     }
 
     /// The tenant's release, once the management cluster is up and has what the chart needs.
-    pub async fn release(&mut self) -> Result<&mut Release> {
+    pub async fn release(&mut self) -> muster_core::Result<&mut Release> {
         if self.release.is_none() {
             let management = self.management().await?.api()?.clone();
             self.open_release(&management).prepare().await?;
         }
-        self.release.as_mut().context("the tenant has not started")
+        Ok(self
+            .release
+            .as_mut()
+            .context("the tenant has not started")?)
     }
 
     /// A restored lab's watches take a moment, and a change before that would not show as one.
@@ -157,11 +165,19 @@ impl Lab {
         management.chain(tenant)
     }
 
-    /// Returns once every VM is gone.
+    /// Returns once every VM is gone, and every task has ended.
     pub async fn close(self) {
         self.context.close();
         let nodes = self.nodes.running().into_iter().map(|it| it.node);
         futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
+        // Only now, or a guest's last log lines would be of a network that had failed.
+        self.context.network.shut_down();
+        if tokio::time::timeout(CLOSE_LIMIT, self.context.tasks.join())
+            .await
+            .is_err()
+        {
+            tracing::warn!("a task has outlived its lab");
+        }
     }
 
     fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
@@ -181,8 +197,8 @@ impl Lab {
         for spec in management.control_planes(self.control_plane_faults) {
             self.nodes.power_on(spec, memory).await?;
         }
-        self.context
-            .spawn(management.bootstrap(self.nodes.clone(), self.control_plane_faults));
+        let bootstrap = management.bootstrap(self.nodes.clone(), self.control_plane_faults);
+        self.context.spawn(bootstrap.map_err(|error| error.source));
         Ok(())
     }
 
@@ -196,16 +212,17 @@ impl Lab {
         self.release.insert(release)
     }
 
-    async fn start_tenant(&mut self) -> Result<()> {
+    async fn start_tenant(&mut self) -> muster_core::Result<()> {
         let context = self.context.clone();
         self.management().await?;
         let install = async { self.release().await?.install().await };
         context
-            .phase("installing the tenant with Helm", install)
+            .phases
+            .run("installing the tenant with Helm", install)
             .await
     }
 
-    async fn start_workers(&self) -> Result<()> {
+    async fn start_workers(&self) -> muster_core::Result<()> {
         let workers = &self.scenario.workers;
         let all = || (1..=workers.count).map(NodeId::worker);
         match self.join_without_pool().await? {

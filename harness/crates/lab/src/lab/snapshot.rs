@@ -30,11 +30,6 @@ pub struct State {
     tenant: Option<Access>,
 }
 
-/// A snapshot did not come back to life. The lab that tried it is broken.
-#[derive(Debug, thiserror::Error)]
-#[error("a snapshot did not work, and will be rebuilt")]
-pub struct StaleSnapshot;
-
 impl Lab {
     /// All VMs stop before any is saved, so that the snapshot is of one instant.
     pub(super) async fn save_snapshot(&self, build_lock: BuildLock) -> Result<()> {
@@ -61,7 +56,7 @@ impl Lab {
         snapshot: &Snapshot,
         state: State,
         memory: Memory,
-    ) -> Result<()> {
+    ) -> muster_core::Result<()> {
         let context = self.context.clone();
         let limit = RESTORE_LIMIT.mul_f64(context.time_scale.max(2.0));
         let load_snapshot = async {
@@ -71,10 +66,12 @@ impl Lab {
                 () = tokio::time::sleep(limit) => Err(anyhow!("its API servers do not answer")),
             }
         };
-        let restored = context.phase("restoring the lab", load_snapshot).await;
-        restored
-            .inspect_err(|_| snapshot.discard())
-            .context(StaleSnapshot)
+        let restored = context.phases.run("restoring the lab", load_snapshot).await;
+        if restored.is_err() {
+            snapshot.discard();
+            self.had_stale_snapshot = true;
+        }
+        restored.map_err(|it| it.context("a snapshot did not work, and will be rebuilt"))
     }
 
     async fn load_snapshot(

@@ -3,8 +3,8 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use muster_core::Start;
+use anyhow::anyhow;
+use muster_core::{Result, Start};
 use muster_scenario::Origin;
 
 use super::{Lab, key, snapshot::State};
@@ -40,15 +40,16 @@ impl Lab {
 
     async fn warm_management(&mut self, memory: Memory) -> Result<Start> {
         match self.look_up(Origin::Management).await? {
-            Found::Snapshot(snapshot, state) => self
-                .restore(&snapshot, state, memory)
-                .await
-                .map(|()| Start::Warm),
+            Found::Snapshot(snapshot, state) => {
+                self.restore(&snapshot, state, memory).await?;
+                Ok(Start::Warm)
+            }
             Found::BuildLock(build_lock) => {
                 self.start_control_planes(Memory::Shared).await?;
                 self.management().await?;
                 self.context
-                    .phase(
+                    .phases
+                    .run(
                         "taking a snapshot of the management cluster",
                         self.save_snapshot(build_lock),
                     )
@@ -60,15 +61,16 @@ impl Lab {
 
     async fn warm_tenant(&mut self) -> Result<Start> {
         match self.look_up(Origin::Tenant).await? {
-            Found::Snapshot(snapshot, state) => self
-                .restore(&snapshot, state, Memory::CopyOnWrite)
-                .await
-                .map(|()| Start::Warm),
+            Found::Snapshot(snapshot, state) => {
+                self.restore(&snapshot, state, Memory::CopyOnWrite).await?;
+                Ok(Start::Warm)
+            }
             Found::BuildLock(build_lock) => {
                 self.warm_management(Memory::Shared).await?;
                 self.start_tenant().await?;
                 self.context
-                    .phase(
+                    .phases
+                    .run(
                         "taking a snapshot of the lab with its tenant",
                         self.save_snapshot(build_lock),
                     )
@@ -95,10 +97,11 @@ impl Lab {
         .await?;
         self.queued += began.elapsed();
         // Its certificates would not be valid yet for the runs that came after.
-        ensure!(
-            matches!(found, Found::Snapshot(..)) || setup.clock_ahead.is_zero(),
-            "no snapshot is made with the clock ahead; run once without that"
-        );
+        if matches!(found, Found::BuildLock(_)) && !setup.clock_ahead.is_zero() {
+            return Err(
+                anyhow!("no snapshot is made with the clock ahead; run once without that").into(),
+            );
+        }
         Ok(found)
     }
 }

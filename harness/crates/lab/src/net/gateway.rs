@@ -23,6 +23,7 @@ use super::{
     switch::Switch,
     tcp::Tcp,
 };
+use crate::host::task::Tasks;
 
 /// Everything that a guest's frame can reach.
 pub struct Gateway {
@@ -42,10 +43,10 @@ pub struct Gateway {
 
 impl Gateway {
     /// A gateway with no guests, whose connections end at `shutdown`.
-    pub fn new(clock_ahead: Duration, shutdown: CancellationToken) -> Self {
+    pub fn new(clock_ahead: Duration, shutdown: CancellationToken, tasks: Tasks) -> Self {
         let switch = Arc::new(Switch::default());
         Self {
-            tcp: Arc::new(Tcp::new(switch.clone(), shutdown)),
+            tcp: Arc::new(Tcp::new(switch.clone(), shutdown, tasks)),
             switch,
             names: dns::Names::default(),
             shapers: Arc::default(),

@@ -44,7 +44,7 @@ use ipnet::Ipv4Net;
 use muster_core::{Impairment, lock};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::host::task;
+use crate::host::task::Tasks;
 use address::GATEWAY;
 use gateway::Gateway;
 pub use proxy::{Backend, Forward};
@@ -65,15 +65,17 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(1);
 pub struct Network {
     gateway: Arc<Gateway>,
     shutdown: Arc<DropGuard>,
+    tasks: Tasks,
 }
 
 impl Network {
     /// Starts an empty network whose NTP server runs `clock_ahead` of the host.
-    pub fn start(clock_ahead: Duration) -> Network {
+    pub fn start(clock_ahead: Duration, tasks: Tasks) -> Network {
         let shutdown = CancellationToken::new();
         Network {
-            gateway: Arc::new(Gateway::new(clock_ahead, shutdown.clone())),
+            gateway: Arc::new(Gateway::new(clock_ahead, shutdown.clone(), tasks.clone())),
             shutdown: Arc::new(shutdown.drop_guard()),
+            tasks,
         }
     }
 
@@ -93,7 +95,8 @@ impl Network {
         self.set_name(hostname, address);
         self.gateway.switch.plug(address, port);
         let gateway = self.gateway.clone();
-        task::spawn(cable.run(move |frame| gateway.receive(address, frame)));
+        self.tasks
+            .spawn(cable.run(move |frame| gateway.receive(address, frame)));
         Ok(qemu_end)
     }
 
@@ -211,7 +214,12 @@ impl Network {
         self.gateway.sealed_off()
     }
 
+    /// Ends its tasks now, though it may have other clones.
+    pub fn shut_down(&self) {
+        self.shutdown.token().cancel();
+    }
+
     fn service(&self) -> Service {
-        Service::new(self.shutdown.token().child_token())
+        Service::new(self.shutdown.token().child_token(), self.tasks.clone())
     }
 }

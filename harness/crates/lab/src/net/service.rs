@@ -5,24 +5,24 @@ use std::net::SocketAddrV4;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::tcp::{LabStream, Tcp};
-use crate::host::task;
+use crate::host::task::Tasks;
 
 /// A running server. Dropping it stops the server and closes its connections.
 #[derive(Debug)]
 #[must_use = "a service stops when it is dropped"]
-pub struct Service(DropGuard);
+pub struct Service(DropGuard, Tasks);
 
 /// Starts tasks that end with their service.
 #[derive(Clone)]
-pub struct Scope(CancellationToken);
+pub struct Scope(CancellationToken, Tasks);
 
 impl Service {
-    pub(super) fn new(stopped: CancellationToken) -> Self {
-        Self(stopped.drop_guard())
+    pub(super) fn new(stopped: CancellationToken, tasks: Tasks) -> Self {
+        Self(stopped.drop_guard(), tasks)
     }
 
     pub(super) fn scope(&self) -> Scope {
-        Scope(self.0.token().clone())
+        Scope(self.0.token().clone(), self.1.clone())
     }
 
     /// Runs `handle` for each connection to `at`. A SYN gets a reset unless `is_open`.
@@ -53,6 +53,6 @@ impl Service {
 impl Scope {
     /// Runs `task` until it is done or the service stops.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        task::spawn(self.0.clone().run_until_cancelled_owned(task));
+        self.1.spawn(self.0.clone().run_until_cancelled_owned(task));
     }
 }

@@ -2,12 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::Result;
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, Client};
 use muster_collect::{join_checks, objects, pods};
 use muster_core::{
-    Cluster, Event, NodeId, Role, Stage, Timeline,
+    Cluster, Event, NodeId, Result, Role, Stage, Timeline,
     join_checks::{JoinChecks, Token},
 };
 use tokio::time::{sleep, timeout};
@@ -26,7 +25,7 @@ const REACH_LIMIT: Duration = Duration::from_secs(3);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
 /// Never ends.
-pub async fn run(context: Arc<LabContext>, nodes: Arc<Nodes>) -> Result<()> {
+pub async fn run(context: Arc<LabContext>, nodes: Arc<Nodes>) -> anyhow::Result<()> {
     let journal = &context.journal;
     loop {
         sleep(INTERVAL).await;

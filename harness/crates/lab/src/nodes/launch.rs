@@ -74,6 +74,7 @@ impl Nodes {
                 evidence,
                 redactor: context.evidence.redactor.clone(),
                 captures: context.setup.captures,
+                tasks: context.tasks.clone(),
                 listener: Arc::new(NodeObserver::new(context, node)),
             };
             launch.start().await

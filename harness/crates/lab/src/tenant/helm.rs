@@ -41,14 +41,12 @@ const WORK_LIMIT: Duration = Duration::from_secs(5 * 60);
 #[error("Helm failed: {0}")]
 pub struct ReleaseFailed(String);
 
-/// Helm gave up before it made a revision: the chart does not render, or its objects are invalid.
-#[derive(Debug, thiserror::Error)]
-#[error("Helm rejected the chart: {0}")]
-pub struct ChartRejected(String);
+/// How a Helm ended that ran to its end.
+pub type Attempt = Result<(), ReleaseFailed>;
 
 impl ReleaseFailed {
     /// For a failure that left no revision. The chart is to blame, unless the cluster was away.
-    pub fn without_revision(self) -> Error {
+    pub fn without_revision(self) -> muster_core::Error {
         let signs = [
             "cluster unreachable",
             "\"https://127.0.0.1",
@@ -56,9 +54,9 @@ impl ReleaseFailed {
             "the server is currently",
         ];
         if signs.iter().any(|sign| self.0.contains(sign)) {
-            return Error::from(self).context("no revision was made");
+            return muster_core::Error::inconclusive(self).context("no revision was made");
         }
-        ChartRejected(self.0).into()
+        muster_core::Error::failed(anyhow!("Helm rejected the chart: {}", self.0))
     }
 }
 
@@ -110,7 +108,7 @@ impl Installer {
     }
 
     /// Installs the release, or upgrades it if it has any revision, even a failed one.
-    pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<()> {
+    pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<Attempt> {
         // A new one each time, so that no file of another chart is left in this one.
         let home = tempfile::tempdir_in(&self.scratch)?;
         let arguments = request.lay_out(home.path())?;
@@ -159,8 +157,8 @@ impl Installer {
         // A chart can put any text there.
         let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
         match status.code() {
-            Some(0) => Ok(()),
-            Some(_) => Err(ReleaseFailed(error).into()),
+            Some(0) => Ok(Ok(())),
+            Some(_) => Ok(Err(ReleaseFailed(error))),
             None => bail!("Helm was killed ({status})"),
         }
     }

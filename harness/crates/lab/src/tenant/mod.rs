@@ -33,7 +33,7 @@ use crate::{
     template::fill,
 };
 pub use access::{Access, throwaway_join};
-pub use helm::{CHART, ChartRejected, helm_limit};
+pub use helm::{CHART, helm_limit};
 pub use release::Release;
 
 const POOL_DEFINITION: &str = include_str!("../../manifests/worker-pool-crd.yaml");
@@ -149,11 +149,11 @@ impl Tenant {
         drop(self.server.subscribe().wait_for(Option::is_none).await);
     }
 
-    pub async fn scale(&self, replicas: u8) -> Result<()> {
+    pub async fn scale(&self, replicas: u8) -> muster_core::Result<()> {
         pool::scale(&self.management, replicas).await
     }
 
-    pub async fn restart_scaler(&self, context: &LabContext) -> Result<()> {
+    pub async fn restart_scaler(&self, context: &LabContext) -> muster_core::Result<()> {
         pool::restart_scaler(&self.management, &context.journal).await
     }
 }

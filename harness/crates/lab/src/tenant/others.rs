@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use muster_core::Cluster;
+use muster_core::{Cluster, Result};
 use muster_scenario::{Chart, Helm, OtherRelease, ReleaseId};
 use serde_json::{Value, json};
 
 use super::{
-    helm::{Installer, ReleaseFailed, Request},
+    helm::{Attempt, Installer, Request},
     retries::Retries,
 };
 use crate::{cluster::ClusterApi, context::LabContext};
@@ -25,7 +24,7 @@ impl Others {
         cluster: &ClusterApi,
         other: &OtherRelease,
         step: &Helm,
-    ) -> Result<Result<(), ReleaseFailed>> {
+    ) -> Result<Attempt> {
         let values = self.0.entry((other.cluster, other.id.clone())).or_default();
         if values.is_empty() && other.chart == Chart::BuiltIn {
             // Its requests would be taken for the tenant's.
@@ -42,7 +41,7 @@ impl Others {
                 wait: step.wait,
                 timeout: step.timeout.mul_f64(context.time_scale),
             };
-            let attempt = installer.run(&cluster.kubeconfig, request).await;
+            let attempt = installer.run(&cluster.kubeconfig, request).await?;
             if let Some(ending) = retries.after(attempt, context).await? {
                 return Ok(ending.outcome);
             }

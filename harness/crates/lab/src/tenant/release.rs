@@ -2,19 +2,19 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{anyhow, bail};
 use futures::{
     FutureExt,
     future::{Either, select},
 };
 use muster_collect::hosting;
-use muster_core::{Cluster, Timeline, state::ReleaseStatus};
+use muster_core::{Cluster, Result, Timeline, state::ReleaseStatus};
 use muster_scenario::{Chart, Helm, Layout, OwnTenant, Scenario, Target, WaitStrategy, Workers};
 use serde_json::Value;
 
 use super::{
     Access, POOL_DEFINITION, Tenant, access, datastore,
-    helm::{Installer, ReleaseFailed, Request},
+    helm::{Attempt, Installer, Request},
     others::Others,
     pool,
     retries::Retries,
@@ -67,7 +67,7 @@ impl Release {
     }
 
     /// Takes up a release that came out of a snapshot.
-    pub fn adopt(&self) -> Result<()> {
+    pub fn adopt(&self) -> anyhow::Result<()> {
         self.observe();
         (self.tenant.as_ref()).map_or(Ok(()), |tenant| self.serve(tenant))
     }
@@ -79,7 +79,7 @@ impl Release {
             None => (WaitStrategy::Watcher, INSTALL_LIMIT),
         };
         let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
-        let attempt = self.attempt(wait, limit).await;
+        let attempt = self.attempt(wait, limit).await?;
         if let Some(ending) = once.after(attempt, &self.context).await? {
             ending.outcome?;
         }
@@ -92,7 +92,7 @@ impl Release {
     }
 
     /// Takes a `helm` step, for this release or another. The inner error is Helm's last.
-    pub async fn change(&mut self, step: &Helm) -> Result<Result<(), ReleaseFailed>> {
+    pub async fn change(&mut self, step: &Helm) -> Result<Attempt> {
         let other = match &step.target {
             Target::Tenant(chart) => return self.change_tenant(chart.as_ref(), step).await,
             Target::Other(other) => other,
@@ -100,18 +100,14 @@ impl Release {
         let cluster = match (other.cluster, &self.tenant) {
             (Cluster::Management, _) => &self.management,
             (Cluster::Tenant, Some(tenant)) => &tenant.api,
-            (Cluster::Tenant, None) => bail!("the tenant is not installed"),
+            (Cluster::Tenant, None) => return Err(anyhow!("the tenant is not installed").into()),
         };
         self.others
             .change(&self.context, cluster, other, step)
             .await
     }
 
-    async fn change_tenant(
-        &mut self,
-        chart: Option<&Chart>,
-        step: &Helm,
-    ) -> Result<Result<(), ReleaseFailed>> {
+    async fn change_tenant(&mut self, chart: Option<&Chart>, step: &Helm) -> Result<Attempt> {
         if let Some((own, chart)) = self.own.as_mut().zip(chart) {
             own.chart = chart.clone();
         }
@@ -120,7 +116,7 @@ impl Release {
         let mut retries =
             Retries::new(step.retries, &self.management, &self.layout.release).await?;
         let ending = loop {
-            let attempt = self.attempt(step.wait, timeout).await;
+            let attempt = self.attempt(step.wait, timeout).await?;
             if let Some(ending) = retries.after(attempt, &self.context).await? {
                 break ending;
             }
@@ -150,7 +146,7 @@ impl Release {
         self.context.journal.until(is_whole).await;
     }
 
-    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<()> {
+    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> anyhow::Result<Attempt> {
         let (tenant, outcome) = self.run_helm(wait, timeout).await?;
         self.tenant = self.tenant.take().or(tenant);
         outcome
@@ -161,7 +157,7 @@ impl Release {
         &self,
         wait: WaitStrategy,
         timeout: Duration,
-    ) -> Result<(Option<Tenant>, Result<()>)> {
+    ) -> anyhow::Result<(Option<Tenant>, anyhow::Result<Attempt>)> {
         let (context, management, layout) = (&self.context, &self.management, &self.layout);
         let request = Request {
             release: &layout.release,
@@ -186,14 +182,13 @@ impl Release {
             Either::Left(ended) => ended,
         };
         // An operator makes the Secrets in its own time, which Helm need not have waited for.
-        if outcome.is_ok()
-            && let Ok(tenant) = tokio::time::timeout(timeout, &mut serve).await
-        {
+        let is_deployed = matches!(outcome, Ok(Ok(())));
+        if is_deployed && let Ok(tenant) = tokio::time::timeout(timeout, &mut serve).await {
             return Ok((Some(tenant?), outcome));
         }
         match Access::absent(management, layout).await? {
             None => Ok((Some(serve.await?), outcome)),
-            Some(_) if outcome.is_err() => Ok((None, outcome)),
+            Some(_) if !is_deployed => Ok((None, outcome)),
             Some(absent) => {
                 let namespace = &layout.release.namespace;
                 bail!("Helm deployed the tenant, but in the namespace {namespace} {absent}")
@@ -201,7 +196,7 @@ impl Release {
         }
     }
 
-    fn serve(&self, tenant: &Tenant) -> Result<()> {
+    fn serve(&self, tenant: &Tenant) -> anyhow::Result<()> {
         let pool = (self.own.is_none()).then(|| (self.nodes.clone(), self.workers.clone()));
         tenant.serve(&self.context, pool)
     }

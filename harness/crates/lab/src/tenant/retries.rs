@@ -2,10 +2,10 @@
 
 use std::{ops::Range, time::Duration};
 
-use anyhow::Result;
+use muster_core::Result;
 use muster_scenario::ReleaseId;
 
-use super::helm::{ReleaseFailed, latest_revision};
+use super::helm::{Attempt, latest_revision};
 use crate::{cluster::ClusterApi, context::LabContext};
 
 /// Flux rests for minutes, which would show nothing more.
@@ -20,7 +20,7 @@ pub struct Retries {
 
 /// How the last attempt ended.
 pub struct Ending {
-    pub outcome: Result<(), ReleaseFailed>,
+    pub outcome: Attempt,
     pub revision: u32,
 }
 
@@ -37,13 +37,9 @@ impl Retries {
     /// `None` when it is time for another attempt.
     pub async fn after(
         &mut self,
-        attempt: Result<()>,
+        outcome: Attempt,
         context: &LabContext,
     ) -> Result<Option<Ending>> {
-        let outcome = match attempt {
-            Ok(()) => Ok(()),
-            Err(error) => Err(error.downcast::<ReleaseFailed>()?),
-        };
         if outcome.is_err() && self.left.next().is_some() {
             context
                 .setup

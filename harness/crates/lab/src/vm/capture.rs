@@ -9,7 +9,7 @@ use std::{
 
 use tokio::{io::AsyncReadExt, net::unix::pipe};
 
-use crate::host::task;
+use crate::host::task::Tasks;
 
 const FILE_LIMIT: u64 = 256 << 20;
 
@@ -19,7 +19,7 @@ pub fn arguments(fd: i32) -> [String; 2] {
 }
 
 /// Returns the end that QEMU writes to. Each power-on gets a file of its own in `evidence`.
-pub fn start(evidence: &Path) -> io::Result<OwnedFd> {
+pub fn start(evidence: &Path, tasks: &Tasks) -> io::Result<OwnedFd> {
     let later = (2_u32..).map(|n| format!("network-{n}.pcap"));
     let mut names = std::iter::once("network.pcap".to_owned()).chain(later);
     let name = names.find(|name| !evidence.join(name).exists());
@@ -30,7 +30,7 @@ pub fn start(evidence: &Path) -> io::Result<OwnedFd> {
         tokio::fs::File::from_std(options.open(evidence.join(name.unwrap_or_default()))?);
     let (reader, writer) = io::pipe()?;
     let mut frames = pipe::Receiver::from_owned_fd(reader.into())?;
-    task::spawn(async move {
+    tasks.spawn(async move {
         drop(tokio::io::copy(&mut (&mut frames).take(FILE_LIMIT), &mut file).await);
         // QEMU would stall on a full pipe.
         drop(tokio::io::copy(&mut frames, &mut tokio::io::sink()).await);

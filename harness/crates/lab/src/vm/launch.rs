@@ -23,7 +23,7 @@ use super::{
     supervisor::Supervisor,
     terminal::Terminal,
 };
-use crate::host::{priority::Niceness, task, tsc};
+use crate::host::{priority::Niceness, task::Tasks, tsc};
 
 pub struct Launch {
     pub accel: Accel,
@@ -42,6 +42,7 @@ pub struct Launch {
     /// Whether its packets are recorded.
     pub captures: bool,
     pub listener: Arc<dyn Listener>,
+    pub tasks: Tasks,
 }
 
 impl Launch {
@@ -62,7 +63,8 @@ impl Launch {
         if self.captures {
             arguments.extend(capture::arguments(fd::CAPTURE));
             inherited.push(FdMapping {
-                parent_fd: capture::start(&self.evidence).context("cannot record packets")?,
+                parent_fd: capture::start(&self.evidence, &self.tasks)
+                    .context("cannot record packets")?,
                 child_fd: fd::CAPTURE,
             });
         }
@@ -112,7 +114,7 @@ impl Launch {
             .fd_mappings(inherited)?
             .spawn()
             .context("cannot start QEMU")?;
-        let process = Supervisor::watch(child, stderr_file, self.listener)?;
+        let process = Supervisor::watch(child, stderr_file, self.listener, &self.tasks)?;
         let connect = async {
             let qmp = Qmp::open(qmp).await?;
             if self.snapshot_dir.is_some() {
@@ -123,7 +125,7 @@ impl Launch {
         let qmp = connect
             .await
             .with_context(|| process.explain("QEMU did not start"))?;
-        process.watch_monitor(qmp.clone());
+        process.watch_monitor(qmp.clone(), &self.tasks);
         self.niceness.apply(process.pid)?;
         Ok(Vm {
             qmp,
@@ -171,7 +173,7 @@ impl Launch {
             self.listener.clone(),
         );
         let redactor = self.redactor.clone();
-        task::spawn(async move {
+        self.tasks.spawn(async move {
             let hear = |line: &str| listener.line(name, line);
             if let Err(error) = log::copy(reader, &path, &redactor, hear).await {
                 listener.broke(error);

@@ -15,7 +15,7 @@ use tokio::process::Child;
 use tokio_util::sync::CancellationToken;
 
 use super::{Listener, qmp::Qmp};
-use crate::host::{task, usage};
+use crate::host::{task::Tasks, usage};
 
 pub struct Supervisor {
     pub pid: u32,
@@ -31,6 +31,7 @@ impl Supervisor {
         mut child: Child,
         stderr_file: PathBuf,
         listener: Arc<dyn Listener>,
+        tasks: &Tasks,
     ) -> Result<Self> {
         let supervisor = Supervisor {
             pid: child.id().context("QEMU ended at once")?,
@@ -45,7 +46,7 @@ impl Supervisor {
             supervisor.gone.clone().drop_guard(),
         );
         let may_end = supervisor.may_end.clone();
-        task::spawn(async move {
+        tasks.spawn(async move {
             let _gone = gone;
             match kill.run_until_cancelled(child.wait()).await {
                 None => drop(child.kill().await),
@@ -65,9 +66,9 @@ impl Supervisor {
     }
 
     /// Also reports what the monitor shows, for as long as QEMU lives.
-    pub fn watch_monitor(&self, qmp: Qmp) {
+    pub fn watch_monitor(&self, qmp: Qmp, tasks: &Tasks) {
         let (gone, listener) = (self.gone.clone(), self.listener.clone());
-        task::spawn(async move {
+        tasks.spawn(async move {
             if let Some(trouble) = gone.run_until_cancelled(qmp.trouble()).await {
                 listener.broke(trouble);
             }

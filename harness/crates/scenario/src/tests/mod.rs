@@ -138,11 +138,10 @@ fn every_file_form_reads_as_the_clean_one() {
     let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    let forms: [Vec<u8>; 8] = [
+    let forms: [Vec<u8>; 7] = [
         marked.clone().into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(clean, u16::to_le_bytes),
         format!("# comment\n---\n{clean}...\n").into(),
         clean.replace("Planes: {", "Planes: &size {").replace("2, memory: 3GiB", "2, <<: *size").into(),
         clean.replace("3GiB", "3072 Mi").replace("90s", "1.5m, nodes: [worker-2, workers]").into(),

@@ -2,14 +2,15 @@
 
 use std::{fmt, time::Duration};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::anyhow;
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
+use muster_core::{Error, ErrorKind, Result};
 use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::{
-    api::{Refusal, plain, secret_text},
+    api::{plain, secret_text},
     external::cluster::list,
 };
 
@@ -61,15 +62,14 @@ pub async fn cas(tenant: &Client) -> Result<Vec<Vec<u8>>> {
 }
 
 pub async fn tenant(client: &Client, namespace: Option<&str>, cas: &[Vec<u8>]) -> Result<Tenant> {
-    ensure!(
-        !cas.is_empty(),
-        "neither the tenant nor its kubeconfig gives its CA"
-    );
+    if cas.is_empty() {
+        return Err(anyhow!("neither the tenant nor its kubeconfig gives its CA").into());
+    }
     let (names, place) = candidates(client, namespace).await?;
     let read = |it: PartialObjectMeta<Secret>| async move {
         let secrets = Api::namespaced(client.clone(), &it.namespace().unwrap_or_default());
         let secret: Option<Secret> = secrets.get_opt(&it.name_any()).await.map_err(plain)?;
-        anyhow::Ok(secret.filter(|secret| holds_any(secret, cas)))
+        Ok::<_, Error>(secret.filter(|secret| holds_any(secret, cas)))
     };
     let found = stream::iter(names).map(read).buffered(AT_ONCE);
     let found: Vec<Option<Secret>> = found.try_collect().await?;
@@ -80,13 +80,11 @@ pub async fn tenant(client: &Client, namespace: Option<&str>, cas: &[Vec<u8>]) -
     }
     let mut tenants = Vec::from_iter(found.iter().map(owner));
     if tenants.len() > 1 {
-        bail!(
-            "{} have the same CA; choose with --management-namespace",
-            Vec::from_iter(tenants.iter().map(Tenant::to_string)).join(", ")
-        );
+        let names = Vec::from_iter(tenants.iter().map(Tenant::to_string)).join(", ");
+        return Err(anyhow!("{names} have the same CA; choose with --management-namespace").into());
     }
     (tenants.pop())
-        .ok_or_else(|| anyhow!("no Secret named *{SUFFIX} has the tenant's CA, in {place}"))
+        .ok_or_else(|| anyhow!("no Secret named *{SUFFIX} has the tenant's CA, in {place}").into())
 }
 
 /// By their names alone, so that no other Secret's data is fetched. Also where it looked.
@@ -99,7 +97,7 @@ async fn candidates(
     let (mut all, place): (Vec<PartialObjectMeta<Secret>>, _) = match namespace {
         Some(name) => (within(name).await?, format!("the namespace {name}")),
         None => match names(Api::all(client.clone())).await {
-            Err(error) if error.is::<Refusal>() => {
+            Err(error) if error.kind == ErrorKind::Failed => {
                 let (own, hint) = (client.default_namespace(), "--management-namespace");
                 let refused = |why| anyhow!("{why}; name the tenant's namespace with {hint}");
                 let place = format!(

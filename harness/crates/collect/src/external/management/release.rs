@@ -1,12 +1,15 @@
 //! A tenant's Helm release and its token Jobs, as they stand.
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 use k8s_openapi::api::{
     batch::v1::Job,
     core::v1::{Pod, Secret},
 };
 use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
-use muster_core::state::{Release, ReleaseStatus, TokenJob};
+use muster_core::{
+    Result,
+    state::{Release, ReleaseStatus, TokenJob},
+};
 
 use super::Tenant;
 use crate::{

@@ -5,7 +5,7 @@ mod config;
 use std::{env, path::PathBuf};
 
 use anyhow::{Result, anyhow};
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryFutureExt, stream};
 use muster_core::Stage;
 use rustix::fs::{Access, access};
 use tempfile::TempDir;
@@ -73,7 +73,7 @@ impl<'a> Caller<'a> {
         for kind in resources::KINDS.into_iter().chain(["nodename"]) {
             let get = ["get", kind, "--output", "json"];
             let what = format!("the Talos node {node}");
-            listing += &gaps.check(&what, self.call(node, &get)).await?;
+            listing += &gaps.check(&what, self.call(node, &get).err_into()).await?;
         }
         let Some(machine) = resources::machine(&listing) else {
             let why = "talosctl printed no machine status";

@@ -23,7 +23,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::{lock, switch::Switch};
-use crate::host::task;
+use crate::host::task::Tasks;
 use connection::Connection;
 use link::Link;
 pub use stream::LabStream;
@@ -47,6 +47,7 @@ pub struct Tcp {
     connections: Mutex<HashMap<Flow, Arc<Connection>>>,
     listeners: Mutex<HashMap<SocketAddrV4, Listener>>,
     shutdown: CancellationToken,
+    tasks: Tasks,
 }
 
 struct Listener {
@@ -57,12 +58,13 @@ struct Listener {
 
 impl Tcp {
     /// A stack that sends through `switch`, and resets its connections at `shutdown`.
-    pub fn new(switch: Arc<Switch>, shutdown: CancellationToken) -> Self {
+    pub fn new(switch: Arc<Switch>, shutdown: CancellationToken, tasks: Tasks) -> Self {
         Self {
             switch,
             connections: Mutex::default(),
             listeners: Mutex::default(),
             shutdown,
+            tasks,
         }
     }
 
@@ -151,7 +153,7 @@ impl Tcp {
 
         let stream = LabStream::new(connection.clone(), flow.remote);
         let tcp = self.clone();
-        task::spawn(async move {
+        self.tasks.spawn(async move {
             tcp.shutdown.run_until_cancelled(connection.run()).await;
             connection.end();
             lock(&tcp.connections).remove(&flow);

@@ -100,7 +100,7 @@ async fn dns_knows_the_labs_names_only() {
 
 #[tokio::test]
 async fn ntp_runs_ahead_by_the_given_time() {
-    let network = Network::start(Duration::from_secs(3600));
+    let network = Network::start(Duration::from_secs(3600), Default::default());
     let expected = || (UNIX_EPOCH.elapsed().unwrap().as_secs() + 2_208_988_800 + 3600) as u32;
     let before = expected();
     let reply = Nic::attach(&network, ONE).ask(123, &ntp_request()).await;

@@ -33,7 +33,7 @@ const fn pod_on(node: Ipv4Addr) -> Ipv4Addr {
 }
 
 fn network() -> Network {
-    let network = Network::start(Duration::ZERO);
+    let network = Network::start(Duration::ZERO, Default::default());
     network.route("10.244.12.0/24".parse().unwrap(), TWO);
     network
 }

@@ -8,7 +8,6 @@ mod spec;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
 use kube::{
     Api,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
@@ -19,7 +18,7 @@ use muster_collect::{
     api::plain,
     watch::{RETRY, Watch},
 };
-use muster_core::{NodeId, Timeline};
+use muster_core::{NodeId, Result, Timeline};
 use muster_scenario::Layout;
 use serde_json::{Value, json};
 
@@ -41,7 +40,7 @@ struct Machine {
 
 pub async fn scale(management: &ClusterApi, replicas: u8) -> Result<()> {
     let scaled = change(management, json!({"spec": {"replicas": replicas}})).await;
-    scaled.context("cannot scale the worker pool")
+    scaled.map_err(|it| it.context("cannot scale the worker pool"))
 }
 
 pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Result<()> {
@@ -51,7 +50,7 @@ pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Resul
         json!({"metadata": {"annotations": annotations}}),
     )
     .await;
-    restarted.context("cannot restart the scaler")?;
+    restarted.map_err(|it| it.context("cannot restart the scaler"))?;
     let is_fresh = |seen: &Timeline| seen.pool.as_ref()?.backoff.is_none().then_some(());
     journal.until(is_fresh).await;
     Ok(())

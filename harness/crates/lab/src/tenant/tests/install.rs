@@ -127,7 +127,7 @@ async fn install(
         wait: WaitStrategy::HookOnly,
         timeout: Duration::from_secs(2),
     };
-    installer.run(&dir.join("kubeconfig"), request).await
+    Ok(installer.run(&dir.join("kubeconfig"), request).await??)
 }
 
 #[tokio::test]
