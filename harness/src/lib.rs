@@ -20,6 +20,7 @@ mod runner;
 mod runtime;
 mod session;
 mod stored;
+mod trace;
 
 pub use muster_core::{
     public_accel::Accel, public_cause::Cause, public_guest::Guest, public_stage::Stage,

@@ -2,28 +2,29 @@
 
 use std::{
     fs, panic,
-    path::{self, Path, PathBuf},
-    sync::Arc,
-    thread,
+    path::{Path, PathBuf},
+    slice, thread,
     time::Duration,
 };
 
-use anyhow::{Context, Result};
-use muster_images::{Cache, TalosFiles, TalosVersion};
+use anyhow::Context;
+use muster_core::{ErrorKind, Result};
+use muster_images::TalosVersion;
 use muster_lab::{
-    cache::{RUNS, Visit, inventory},
-    guest::talos::Patches,
-    host::load::Canary,
+    cache::inventory,
+    guest::{self, GuestOptions, talos::TalosOptions},
     lab::Reuse,
     progress::Progress,
-    setup::{LabOptions, Setup, TalosOptions},
+    setup::LabOptions,
 };
 
 use super::{Error, Outcome, Scenario};
 use crate::{
     Accel, Guest,
-    runner::{Interrupt, Runner, check_time_scale},
-    runtime, stored,
+    runner::{Frontend, Interrupt, Series, check_time_scale},
+    runtime,
+    stored::out::Out,
+    trace::Verbosity,
 };
 
 /// Runs scenarios on real VMs. What is not set has the default of `muster run`.
@@ -87,18 +88,21 @@ impl Harness {
         self.check(scenario).map_err(Error::Invalid)?;
         // The caller's thread may be driving a runtime already, and then could not start another.
         let outcome = thread::scope(|scope| {
-            let run = || runtime::block_on(self.visit_cache(scenario));
+            let run = || runtime::block_on(self.play(scenario));
             let thread = thread::Builder::new().spawn_scoped(scope, run);
             let ended = thread.context("cannot start threads")?.join();
             ended.unwrap_or_else(|bug| panic::resume_unwind(bug))
         });
-        outcome.map_err(|error| Error::Host(format!("{error:#}")))
+        outcome.map_err(|error| match error.kind {
+            ErrorKind::BadInput => Error::Invalid(error.to_string()),
+            ErrorKind::Failed | ErrorKind::Inconclusive => Error::Host(error.to_string()),
+        })
     }
 
     fn check(&self, Scenario(scenario): &Scenario) -> Result<(), String> {
         self.time_scale.map(check_time_scale).transpose()?;
         let (name, guest) = (&scenario.name, self.guest);
-        match scenario.talos_feature().filter(|_| guest != Guest::Talos) {
+        match guest::unsupported(guest.into(), scenario) {
             Some(feature) => Err(format!(
                 "{name} needs {feature}, which the {guest} guest lacks"
             )),
@@ -106,78 +110,63 @@ impl Harness {
         }
     }
 
-    async fn visit_cache(&self, scenario: &Scenario) -> Result<Outcome> {
-        let (cache, limit) = (Cache::from_env()?, inventory::limit()?);
-        let interrupt = Interrupt::only_at(self.deadline);
-        let visit = interrupt.guard(Visit::begin(cache.root())).await?;
-        let outcome = self.play(scenario, &cache, &interrupt).await;
-        visit.end(limit, &Progress::default());
-        outcome
-    }
-
-    async fn play(
-        &self,
-        Scenario(scenario): &Scenario,
-        cache: &Cache,
-        interrupt: &Interrupt,
-    ) -> Result<Outcome> {
-        let dir = self.new_dir(&scenario.name, cache.root())?;
-        let options = self.options(scenario.talos_version);
-        // Plain lines, since tests share their terminal.
-        let setup = Setup::prepare(cache.clone(), options, Progress::default());
-        let setup = interrupt.guard(setup).await?;
-        let time_scale = self.time_scale.unwrap_or(setup.accel.time_scale());
-
-        let evidence = dir.join("evidence");
-        fs::create_dir(&evidence)
-            .with_context(|| format!("cannot create {}", evidence.display()))?;
-        let runner = Runner {
-            setup: Arc::new(setup),
-            time_scale,
-            reuse: Reuse::Snapshots,
-            canary: Canary::calibrate(),
-            interrupt,
-            is_idle: false,
-        };
-        let mut report = runner.new_report();
-        let (mut run, held) = runner.run(scenario, 1, &evidence).await;
-        if let Some(held) = held {
-            held.lab.close().await;
-        }
-        stored::look_up_quotes(&mut run, &dir);
-        report.push(run.clone());
-        stored::report::write(&report, &dir)?;
-        Ok(Outcome::new(run, dir))
-    }
-
-    fn options(&self, talos_version: Option<TalosVersion>) -> LabOptions {
-        LabOptions {
-            guest: Some(self.guest.into()),
+    async fn play(&self, Scenario(scenario): &Scenario) -> Result<Outcome> {
+        let version = scenario.talos_version.unwrap_or(TalosVersion::DEFAULT);
+        let options = LabOptions {
+            guest: GuestOptions::only(
+                self.guest.into(),
+                TalosOptions {
+                    version,
+                    ..TalosOptions::default()
+                },
+            ),
             accel: self.accel.map(Into::into),
-            talos: TalosOptions {
-                version: talos_version.unwrap_or(TalosVersion::DEFAULT),
-                files: None,
-                releases: TalosFiles::RELEASES.into(),
-                patches: Patches::default(),
-            },
             layouts: Vec::new(),
             registries: Vec::new(),
             clock_ahead: Duration::ZERO,
             captures: false,
-        }
-    }
-
-    /// Always a new one, so that runs in parallel share nothing and nothing is overwritten.
-    fn new_dir(&self, name: &str, cache: &Path) -> Result<PathBuf> {
-        let parent = self.out.clone().unwrap_or_else(|| cache.join(RUNS));
-        let make = || {
-            fs::create_dir_all(&parent)?;
-            let dir = tempfile::TempDir::with_prefix_in(format!("{name}-"), &parent)?.keep();
-            if self.out.is_none() {
-                fs::write(dir.join(inventory::RUN_MARK), "")?;
-            }
-            path::absolute(dir)
         };
-        make().with_context(|| format!("cannot write in {}", parent.display()))
+        let series = Series {
+            scenarios: slice::from_ref(scenario),
+            repeat: 1,
+            time_scale: self.time_scale,
+            reuse: Reuse::Snapshots,
+            is_idle: false,
+            cache_limit: inventory::limit()?,
+            interrupt: &Interrupt::only_at(self.deadline),
+            // Plain lines, since tests share their terminal.
+            progress: Progress::default(),
+            verbosity: Verbosity::default(),
+        };
+        let out = self
+            .out
+            .as_deref()
+            .map(|parent| new_out(parent, &scenario.name));
+        let mut finished = series.run(options, out.transpose()?, &Library).await?;
+        let run = finished
+            .report
+            .scenarios
+            .pop()
+            .context("the report is empty")?;
+        Ok(Outcome::new(run, finished.dir))
     }
+}
+
+struct Library;
+
+impl Frontend for Library {
+    fn evidence_name<'a>(&self, _scenario: &'a muster_scenario::Scenario) -> &'a str {
+        "evidence"
+    }
+}
+
+/// Always a new directory, so that runs in parallel share nothing and nothing is overwritten.
+fn new_out(parent: &Path, name: &str) -> anyhow::Result<Out> {
+    let made = fs::create_dir_all(parent)
+        .and_then(|()| tempfile::TempDir::with_prefix_in(format!("{name}-"), parent));
+    Out::at(
+        &made
+            .with_context(|| format!("cannot write in {}", parent.display()))?
+            .keep(),
+    )
 }

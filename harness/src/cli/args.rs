@@ -2,7 +2,11 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::{Arg, Args, Parser, ValueEnum, value_parser};
+use clap::{
+    Arg, ArgAction, Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+    value_parser,
+};
 use clap_complete::Shell;
 use muster_core::{Accel, Guest, units::parse_duration};
 use muster_report::{ScenarioReport, Verdict};
@@ -17,6 +21,15 @@ use crate::{external::Sources, runner::check_time_scale};
 /// Boots real VMs, times how Kubernetes nodes join, and names the cause when they do not.
 #[derive(Parser)]
 #[command(name = "muster", version, after_help = help::MUSTER)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Show muster's own trace; twice for more. RUST_LOG works too
+    #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Tracing")]
+    pub verbose: u8,
+}
+
+#[derive(Subcommand)]
 pub enum Command {
     /// Run scenarios on real VMs
     #[command(after_help = help::RUN)]
@@ -118,7 +131,7 @@ pub struct RunArgs {
     #[arg(long = "tag", value_name = "T")]
     pub tags: Vec<String>,
     /// The system that the nodes run
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = AUTO, value_parser = guest_or_auto())]
     pub guest: GuestChoice,
     /// How QEMU runs them
     #[arg(long, value_enum, default_value_t)]
@@ -188,8 +201,8 @@ pub struct RenderArgs {
     #[arg(value_name = "NAME|FILE")]
     pub scenario: PathBuf,
     /// The system that the nodes would run
-    #[arg(long, value_enum)]
-    pub guest: GuestName,
+    #[arg(long, value_parser = guest())]
+    pub guest: Guest,
     /// Where each NODE.yaml goes
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
@@ -206,12 +219,6 @@ pub enum Fetchable {
     Talos,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum GuestName {
-    Talos,
-    Debian,
-}
-
 #[derive(Args)]
 pub struct BenchArgs {
     /// How many warm runs the medians are taken from
@@ -222,14 +229,6 @@ pub struct BenchArgs {
     pub accel: AccelChoice,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum GuestChoice {
-    #[default]
-    Auto,
-    Talos,
-    Debian,
-}
-
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub enum AccelChoice {
     #[default]
@@ -237,6 +236,11 @@ pub enum AccelChoice {
     Kvm,
     Tcg,
 }
+
+/// `None` leaves the choice to muster.
+pub type GuestChoice = Option<Guest>;
+
+const AUTO: &str = "auto";
 
 impl RunArgs {
     /// Whatever the verdict is.
@@ -262,16 +266,6 @@ fn for_up(argument: Arg) -> Arg {
     }
 }
 
-impl GuestChoice {
-    pub fn wanted(self) -> Option<Guest> {
-        match self {
-            GuestChoice::Auto => None,
-            GuestChoice::Talos => Some(Guest::Talos),
-            GuestChoice::Debian => Some(Guest::Debian),
-        }
-    }
-}
-
 impl AccelChoice {
     pub fn wanted(self) -> Option<Accel> {
         match self {
@@ -280,6 +274,15 @@ impl AccelChoice {
             AccelChoice::Tcg => Some(Accel::Tcg),
         }
     }
+}
+
+fn guest() -> impl TypedValueParser<Value = Guest> {
+    PossibleValuesParser::new(Guest::ALL.map(Guest::word)).try_map(|word| word.parse())
+}
+
+fn guest_or_auto() -> impl TypedValueParser<Value = GuestChoice> {
+    PossibleValuesParser::new([AUTO].into_iter().chain(Guest::ALL.map(Guest::word)))
+        .map(|word| word.parse().ok())
 }
 
 fn time_scale(text: &str) -> Result<f64, String> {

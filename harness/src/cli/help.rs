@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Exit, Outcome, args::Command, output::print_verbatim};
+use super::{Exit, Outcome, args::Cli, output::print_verbatim};
 
 pub const MUSTER: &str = "\
 Examples:
@@ -80,7 +80,7 @@ Examples:
 pub fn completions(shell: Shell) -> Outcome {
     // Into memory, as the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Command::command(), "muster", &mut script);
+    clap_complete::generate(shell, &mut Cli::command(), "muster", &mut script);
     print_verbatim(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Passed)
 }
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn every_example_is_a_valid_command_line() {
-        let muster = Command::command();
+        let muster = Cli::command();
         let helps = muster.get_subcommands().chain([&muster]);
         let helps = Vec::from_iter(helps.filter_map(|it| Some(it.get_after_help()?.to_string())));
         assert_eq!(helps.len(), 11);
@@ -105,7 +105,7 @@ mod tests {
                 _ => vec![part],
             });
             let words = words.take_while(|word| !["#", ">"].contains(word));
-            if let Err(error) = Command::try_parse_from(words) {
+            if let Err(error) = Cli::try_parse_from(words) {
                 panic!("{example}: {error}");
             }
         }

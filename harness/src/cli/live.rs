@@ -97,12 +97,12 @@ async fn down(which: &Which) -> Outcome {
 
 async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) -> Outcome {
     let status = status_with(lab, node).await?;
-    let known = logs::names(status.guest);
-    if let Some(name) = asked.iter().find(|it| !known.contains(&it.as_str())) {
+    let known = &status.logs;
+    if let Some(name) = asked.iter().find(|it| !known.contains(it)) {
         return Err(Error::bad_input(anyhow!(unknown_word("log", name, known))));
     }
     let names = match asked {
-        [] => Vec::from_iter(known.iter().copied().take(2)),
+        [] => Vec::from_iter(known.iter().map(String::as_str).take(2)),
         _ => Vec::from_iter(asked.iter().map(String::as_str)),
     };
     let dir = status.evidence.join(node.to_string());

@@ -11,7 +11,6 @@ mod live_args;
 mod load;
 mod new;
 mod options;
-mod out;
 mod output;
 mod render;
 mod replay;
@@ -19,9 +18,7 @@ mod report;
 mod rerun;
 mod run;
 mod select;
-mod series;
 mod setup;
-mod setups;
 mod talos;
 mod up;
 
@@ -34,9 +31,10 @@ use std::{
 use clap::Parser;
 use muster_core::{Error, ErrorKind};
 use muster_lab::progress::Progress;
+use tracing::instrument::WithSubscriber;
 
-use crate::{bench, runtime, stored};
-use args::{Command, Fetchable};
+use crate::{bench, runtime, stored, trace::Verbosity};
+use args::{Cli, Command, Fetchable};
 use output::print;
 pub use select::{BuiltIn, built_in_scenarios};
 
@@ -61,16 +59,15 @@ type Outcome = Result<Exit, Error>;
 pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     let words = ["muster".into()].into_iter();
     let words = Vec::from_iter(words.chain(arguments.into_iter().map(Into::into)));
-    let exit = match Command::try_parse_from(&words) {
-        Ok(command) => runtime::block_on(execute(command, words.get(2..).unwrap_or_default()))
-            .unwrap_or_else(|error| {
-                Progress::default().say(format!("error: {error}"));
-                match error.kind {
-                    ErrorKind::Failed => Exit::Failed,
-                    ErrorKind::BadInput => Exit::BadInput,
-                    ErrorKind::Inconclusive => Exit::Inconclusive,
-                }
-            }),
+    let exit = match Cli::try_parse_from(&words) {
+        Ok(cli) => runtime::block_on(execute_traced(cli, &words)).unwrap_or_else(|error| {
+            Progress::default().say(format!("error: {error}"));
+            match error.kind {
+                ErrorKind::Failed => Exit::Failed,
+                ErrorKind::BadInput => Exit::BadInput,
+                ErrorKind::Inconclusive => Exit::Inconclusive,
+            }
+        }),
         // It quotes the arguments, among which a glob can put a stranger's file name.
         Err(misuse) if misuse.use_stderr() => {
             Progress::default().say(misuse.to_string().trim_end());
@@ -90,10 +87,17 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> 
     })
 }
 
-/// `words` are those after the command's name.
-async fn execute(command: Command, words: &[OsString]) -> Outcome {
+/// `words` are the whole command line.
+async fn execute_traced(cli: Cli, words: &[OsString]) -> Outcome {
+    let verbosity = Verbosity(cli.verbose);
+    execute(cli.command, verbosity, words)
+        .with_subscriber(verbosity.dispatch()?)
+        .await
+}
+
+async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> Outcome {
     match command {
-        Command::Run(arguments) => run::run(&arguments).await,
+        Command::Run(arguments) => run::run(&arguments, verbosity).await,
         Command::Up(arguments) => up::up(&arguments, words).await,
         Command::Live(command) => live::execute(command).await,
         Command::Setup => setup::set_up().await,

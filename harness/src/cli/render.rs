@@ -4,27 +4,21 @@ use std::{
     fs,
     path::{Path, PathBuf},
     slice,
-    sync::Arc,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use muster_core::{Error, NodeId};
-use muster_images::{Cache, TalosFiles};
+use muster_core::Error;
+use muster_images::Cache;
 use muster_lab::{
     cache,
-    guest::{ManagementSecrets, debian, talos::Configurer},
+    guest::{GuestOptions, talos::TalosOptions},
     host::private,
     lab::preview,
     progress::Progress,
-    setup,
 };
 use muster_scenario::Scenario;
 
-use super::{
-    Exit, Outcome,
-    args::{GuestName, RenderArgs},
-    print, select, talos,
-};
+use super::{Exit, Outcome, args::RenderArgs, print, select};
 
 /// The first line of each file, by which a later render knows that it may replace it.
 const MARK: &str =
@@ -44,33 +38,18 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
         Progress::default().say(format!("rendering the first cell, {}", scenario.name));
     }
     let patches = arguments.patches.read().map_err(Error::bad_input)?;
-    let configs = match arguments.guest {
-        GuestName::Talos => {
-            let (cache, version) = (
-                Cache::from_env()?,
-                scenario
-                    .talos_version
-                    .unwrap_or(arguments.release.talos_version),
-            );
-            let _hold = cache::hold(cache.root()).await?;
-            let files = TalosFiles::installed(&cache, version);
-            let configurer = Configurer {
-                talosctl: setup::talosctl(files.as_ref(), &cache, &Progress::new()).await?,
-                version,
-                patches,
-            };
-            talos::configs(&configurer, scenario).await?
-        }
-        GuestName::Debian => {
-            let patched = (!patches.is_empty()).then_some("Talos config patches");
-            if let Some(feature) = scenario.talos_feature().or(patched) {
-                return Err(Error::bad_input(anyhow!(
-                    "the debian guest cannot have {feature}"
-                )));
-            }
-            debian_configs(scenario)?
-        }
+    let talos = TalosOptions {
+        version: arguments.release.talos_version,
+        patches,
+        ..TalosOptions::default()
     };
+    let cache = Cache::from_env()?;
+    let _hold = cache::hold(cache.root()).await?;
+    let options = GuestOptions::only(arguments.guest, talos);
+    let guest = options
+        .fetch_config(scenario, &cache, &Progress::new())
+        .await?;
+    let configs = preview::configs(&*guest, scenario).await?;
     let files: Vec<(PathBuf, String)> = (configs.into_iter())
         .map(|(node, text)| (arguments.out.join(format!("{node}.yaml")), text))
         .collect();
@@ -84,13 +63,6 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
         print(format!("{}\n", path.display()))?;
     }
     Ok(Exit::Passed)
-}
-
-/// A debian node's configuration is a set of files, shown by their paths in the guest.
-fn debian_configs(scenario: &Scenario) -> Result<Vec<(NodeId, String)>> {
-    let nodes = preview::nodes(scenario, &Arc::new(ManagementSecrets::generate()?))?;
-    let as_yaml = |node| anyhow::Ok(serde_saphyr::to_string(&debian::files(node)?)?);
-    (nodes.iter().map(|node| Ok((node.id, as_yaml(node)?)))).collect()
 }
 
 fn check_replaceable(path: &Path) -> Result<()> {

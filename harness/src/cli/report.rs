@@ -6,14 +6,14 @@ use anyhow::{Context, Result};
 use muster_core::Error;
 use muster_report::Report;
 
-use super::{Exit, Outcome, actions, out::Out, print};
-use crate::stored;
+use super::{Exit, Outcome, actions, print};
+use crate::stored::{self, out::Out};
 
 pub fn report(dirs: &[PathBuf], to: &Path) -> Outcome {
     Out::check(to).map_err(Error::bad_input)?;
     let report = gather(dirs, to).map_err(Error::bad_input)?;
     let out = Out::at(to)?;
-    out.write(&report)?;
+    stored::report::write(&report, &out.dir)?;
     print(format!("{}: {}\n", report.tally(), out.dir.display()))?;
     actions::tell(&report)?;
     Ok(Exit::Passed)

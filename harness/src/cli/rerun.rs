@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use muster_core::{Guest, shell};
+use muster_core::shell;
 use muster_images::TalosFiles;
 use muster_lab::evidence::SCENARIO;
 use muster_report::Report;
@@ -88,7 +88,7 @@ fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
         flags.extend(paths.iter().map(|path| flag(name, path)));
     }
     flags.extend(registries.iter().map(|it| flag("registry", &it.as_typed)));
-    if report.guest == Guest::Talos {
+    if report.talos_version.is_some() {
         flags.push(format!("--talos-version {}", release.talos_version));
         // Reports are shared, and such a URL may hold a password or a signature.
         let url = &source.talos_url;
@@ -108,13 +108,14 @@ fn flag(name: &str, value: impl AsRef<OsStr>) -> String {
 #[cfg(test)]
 mod tests {
     use clap::Parser;
-    use muster_core::Accel;
+    use muster_core::{Accel, Guest};
 
     use super::*;
     use crate::cli::args::Command;
 
     fn flags_of(line: &str, guest: Guest) -> String {
-        let Command::Run(arguments) = Command::parse_from(line.split('|')) else {
+        let Command::Run(arguments) = crate::cli::args::Cli::parse_from(line.split('|')).command
+        else {
             panic!("not a run: {line}");
         };
         flags(&arguments, &Report::new(guest, Accel::Kvm, 1.0)).join(" ")

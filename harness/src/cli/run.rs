@@ -1,30 +1,38 @@
 //! `muster run`.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::anyhow;
-use muster_core::{Accel, Error, Guest};
-use muster_images::Cache;
-use muster_lab::{
-    cache::{Visit, inventory},
-    host::load::Canary,
-    lab::Reuse,
-    progress::Progress,
-    setup::Setup,
+use muster_core::Error;
+use muster_lab::{cache::inventory, lab::Reuse, progress::Progress, setup::Setup};
+use muster_report::{
+    Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary,
 };
-use muster_report::{Report, Verdict, render_summary};
+use muster_scenario::Scenario;
 
 use super::{
     Exit, Outcome, actions,
     args::RunArgs,
     options,
-    out::Out,
     output::print_verdicts,
+    rerun,
     select::{self, Selection},
-    series::Series,
-    setups::Setups,
+    up,
 };
-use crate::runner::{Interrupt, Runner};
+use crate::{
+    runner::{Finished, Frontend, Held, Interrupt, Series},
+    stored::out::Out,
+    trace::Verbosity,
+};
 
-pub async fn run(arguments: &RunArgs) -> Outcome {
+struct Terminal<'a> {
+    selection: &'a Selection,
+    arguments: &'a RunArgs,
+    interrupt: &'a Interrupt,
+    progress: Progress,
+}
+
+pub async fn run(arguments: &RunArgs, verbosity: Verbosity) -> Outcome {
     let selection = select::for_run(
         &arguments.scenarios,
         arguments.all,
@@ -38,102 +46,124 @@ pub async fn run(arguments: &RunArgs) -> Outcome {
             "one lab can be held: name one scenario or one cell, and do not repeat it"
         )));
     }
-    arguments
-        .out
-        .as_deref()
-        .map(Out::check)
-        .transpose()
-        .map_err(Error::bad_input)?;
+    let out = arguments.out.as_deref();
+    out.map(Out::check).transpose().map_err(Error::bad_input)?;
     let cache_limit = inventory::limit().map_err(Error::bad_input)?;
-    let recorded = &selection.recorded;
-    let mut options = options::read(arguments).map_err(Error::bad_input)?;
-    options.guest = options.guest.or(recorded.guest());
+    let options = options::read(arguments, selection.recorded.guest()).map_err(Error::bad_input)?;
 
-    let interrupt = Interrupt::listen(arguments.deadline)?;
-    let out = arguments.out.as_deref().map(Out::replacing).transpose()?;
-    let progress = Progress::new();
-    let cache = Cache::from_env()?;
-    let series = |out: Option<Out>| {
-        anyhow::Ok(Series {
-            selection: &selection,
-            arguments,
-            out: out.map_or_else(|| Out::in_cache(cache.root()), Ok)?,
-        })
-    };
-    let asked_for = (options.guest, options.accel);
-    let prepare = async {
-        let visit = Visit::begin(cache.root()).await?;
-        let setup = Setup::prepare(cache.clone(), options, progress.clone()).await?;
-        Ok((visit, Setups::prepare(setup, scenarios, arguments).await?))
-    };
-    let (visit, setups) = match interrupt.guard(prepare).await {
-        Ok(prepared) => prepared,
-        Err(trouble) => {
-            if let Some(reason) = interrupt.reason() {
-                let series = series(out)?;
-                let report = series.skip_all(blank_report(asked_for, arguments), &reason)?;
-                sum_up(&report, &series.out, &progress)?;
-            }
-            return Err(trouble);
-        }
-    };
-
-    let runner = Runner {
-        time_scale: arguments
-            .time_scale
-            .unwrap_or(setups.usual.accel.time_scale()),
+    let interrupt = &Interrupt::listen(arguments.deadline)?;
+    let (out, progress) = (out.map(Out::replacing).transpose()?, Progress::new());
+    let series = Series {
+        scenarios,
+        repeat: arguments.repeat,
+        time_scale: arguments.time_scale,
         reuse: if arguments.cold {
             Reuse::Nothing
         } else {
             Reuse::Snapshots
         },
-        setup: setups.usual.clone(),
-        canary: Canary::calibrate(),
-        interrupt: &interrupt,
         is_idle: arguments.idle,
+        cache_limit,
+        interrupt,
+        progress: progress.clone(),
+        verbosity,
     };
-    recorded.tell_changes(&runner.setup, runner.time_scale);
-    let series = series(out)?;
-    let report = series.run(&runner, &setups).await?;
-    sum_up(&report, &series.out, &progress)?;
-    visit.end(cache_limit, &progress);
-    Ok(exit(&report, &selection, &setups))
+    let terminal = Terminal {
+        selection: &selection,
+        arguments,
+        interrupt,
+        progress,
+    };
+    Ok(exit(
+        &series.run(options, out, &terminal).await?,
+        &selection,
+    ))
 }
 
-/// For a run that ended before it had chosen a guest and an accelerator.
-fn blank_report((guest, accel): (Option<Guest>, Option<Accel>), arguments: &RunArgs) -> Report {
-    let accel = accel.unwrap_or(Accel::Tcg);
-    let time_scale = arguments.time_scale.unwrap_or(accel.time_scale());
-    let mut report = Report::new(guest.unwrap_or(Guest::Debian), accel, time_scale);
-    let version = arguments.release.talos_version;
-    report.talos_version = (guest == Some(Guest::Talos)).then(|| version.to_string());
-    report
-}
+impl Frontend for Terminal<'_> {
+    fn evidence_name<'a>(&self, scenario: &'a Scenario) -> &'a str {
+        &scenario.name
+    }
 
-fn sum_up(report: &Report, out: &Out, progress: &Progress) -> anyhow::Result<()> {
-    progress.pause(|| {
-        print_verdicts(format!(
+    fn on_setup(&self, setup: &Setup, time_scale: f64) {
+        self.selection.recorded.tell_changes(setup, time_scale);
+    }
+
+    fn before_run(&self, scenario: &Scenario, run: u32) {
+        self.progress.say(match self.arguments.repeat {
+            1 => format!("\n{}", scenario.name),
+            repeats => format!("\n{} (run {run} of {repeats})", scenario.name),
+        });
+    }
+
+    fn add_leads(
+        &self,
+        result: &mut ScenarioReport,
+        scenario: &Scenario,
+        evidence: &Path,
+        report: &Report,
+    ) {
+        let file = self
+            .selection
+            .files
+            .get(&scenario.name)
+            .map(PathBuf::as_path);
+        let target = rerun::target(scenario, file, evidence);
+        result.file = file.map(|file| file.display().to_string());
+        result.reproduce = Some(rerun::command(&target, self.arguments, report));
+    }
+
+    async fn after_run(
+        &self,
+        result: &ScenarioReport,
+        scenario: &Scenario,
+        out: &Path,
+        held: Option<&mut Held>,
+    ) -> anyhow::Result<()> {
+        let text = render_scenario(result) + &render_leads(result, out);
+        self.progress
+            .pause(|| print_verdicts(format!("\n{text}\n")))?;
+        if let Some(held) = held
+            && self.arguments.holds_lab_after(result)
+            && self.interrupt.reason().is_none()
+        {
+            up::hold(
+                held,
+                scenario,
+                result.verdict,
+                self.arguments,
+                self.interrupt,
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    fn on_end(&self, report: &Report, out: &Path) -> anyhow::Result<()> {
+        let summary = format!(
             "{}report and evidence: {}\n",
             render_summary(report),
-            out.dir.display()
-        ))
-    })?;
-    // The verdict stands without it.
-    if let Err(error) = progress.pause(|| actions::tell(report)) {
-        progress.say(format!("{error:#}"));
+            out.display()
+        );
+        self.progress.pause(|| print_verdicts(summary))?;
+        // The verdict stands without it.
+        if let Err(error) = self.progress.pause(|| actions::tell(report)) {
+            self.progress.say(format!("{error:#}"));
+        }
+        Ok(())
     }
-    Ok(())
 }
 
-fn exit(report: &Report, selection: &Selection, setups: &Setups) -> Exit {
-    let (scenarios, by_name) = (&selection.scenarios, &selection.by_name);
+fn exit(finished: &Finished, selection: &Selection) -> Exit {
     // A scenario that this guest cannot run is only missed if it was asked for by name.
-    let is_excused = |name: &String| {
-        let scenario = scenarios.iter().find(|scenario| scenario.name == *name);
-        !by_name.contains(name) && scenario.is_some_and(|it| setups.of(it).is_err())
-    };
-    let runs = report.scenarios.iter().filter(|run| !is_excused(&run.name));
-    let verdicts = Vec::from_iter(runs.map(|run| run.verdict));
+    let is_excused =
+        |name: &String| finished.unsupported.contains(name) && !selection.by_name.contains(name);
+    let runs = finished
+        .report
+        .scenarios
+        .iter()
+        .filter(|run| !is_excused(&run.name));
+    let verdicts: Vec<_> = runs.map(|run| run.verdict).collect();
     if verdicts.contains(&Verdict::Failed) {
         Exit::Failed
     } else if !verdicts.is_empty() && verdicts.iter().all(|it| *it == Verdict::Passed) {

@@ -3,21 +3,17 @@
 use std::{
     path::{Path, PathBuf},
     str::FromStr,
-    sync::Arc,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use muster_collect::files;
-use muster_core::{Error, NodeId, units::Size, yaml};
+use muster_core::{units::Size, yaml};
 use muster_images::{Cache, TalosFiles, TalosVersion, registry::Upstream};
 use muster_lab::{
-    guest::talos::{Configurer, Patch, Patches},
-    lab::preview,
+    guest::talos::{Patch, Patches, Talos, TalosOptions},
     progress::Progress,
-    setup::{self, TalosOptions},
 };
-use muster_scenario::Scenario;
 use serde_json::Value;
 
 use super::{Exit, Outcome, print};
@@ -103,30 +99,14 @@ pub async fn fetch(release: Release, source: Source) -> Outcome {
     let _hold = muster_lab::cache::hold(cache.root()).await?;
     let options = TalosOptions {
         version: release.talos_version,
-        files: None,
         releases: source.talos_url,
-        patches: Patches::default(),
+        ..TalosOptions::default()
     };
-    let files = options.files(&cache, &progress).await?;
-    let talosctl = setup::talosctl(Some(&files), &cache, &progress).await?;
-    for path in [files.kernel, files.initramfs, talosctl.0] {
+    let Talos {
+        files, configurer, ..
+    } = Talos::fetch(options, &cache, &progress).await?;
+    for path in [files.kernel, files.initramfs, configurer.talosctl.0] {
         progress.pause(|| print(format!("{}\n", path.display())))?;
     }
     Ok(Exit::Passed)
-}
-
-/// Each node's configuration, with throwaway secrets. One that Talos refuses is the input's fault.
-pub async fn configs(
-    configurer: &Configurer,
-    scenario: &Scenario,
-) -> Result<Vec<(NodeId, String)>, Error> {
-    let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
-    let secrets = Arc::new(configurer.new_secrets(dir.path()).await?);
-    let mut configs = Vec::new();
-    for node in preview::nodes(scenario, &secrets)? {
-        let config = configurer.config(&node, 0, dir.path()).await;
-        let config = config.with_context(|| scenario.name.clone());
-        configs.push((node.id, config.map_err(Error::bad_input)?));
-    }
-    Ok(configs)
 }

@@ -60,9 +60,14 @@ fn let_go_of_output() -> Result<()> {
     Ok(rustix::stdio::dup2_stderr(&nowhere)?)
 }
 
-/// `words` are those after `up`, which `arguments` were read from.
+/// `words` are the whole command line, which `arguments` were read from.
 pub async fn up(arguments: &RunArgs, words: &[OsString]) -> Outcome {
     let interrupt = Interrupt::listen(None)?;
+    // Only `-v` can come before the name of the command.
+    let mut words = words.get(1..).unwrap_or_default().to_vec();
+    if let Some(name) = words.iter().position(|word| word == "up") {
+        words.remove(name);
+    }
     let (said, output) = io::pipe().context("cannot make a pipe")?;
     let mut holder = Command::new(env::current_exe().context("cannot find muster itself")?)
         .args(["run", "--detached"])

@@ -14,7 +14,7 @@ use muster_collect::external::{
 };
 use muster_core::{Cluster, Finding};
 use muster_images::{Cache, Tool};
-use muster_lab::{progress::Progress, setup};
+use muster_lab::{cache::fetch, progress::Progress};
 use serde::Serialize;
 
 pub use sources::Sources;
@@ -102,5 +102,5 @@ fn note_flags_not_given(sources: &Sources, gaps: &mut Gaps) {
 }
 
 async fn pinned_talosctl() -> Result<PathBuf> {
-    setup::tool(Tool::Talosctl, &Cache::from_env()?, &Progress::new()).await
+    fetch::tool(Tool::Talosctl, &Cache::from_env()?, &Progress::new()).await
 }

@@ -3,6 +3,7 @@
 use muster_core::Error;
 use muster_lab::{fault::Faults, host::load::Canary, lab::Lab};
 use muster_scenario::{Action, LiveSteps};
+use tracing::{Instrument, info_span};
 
 use super::{Change, steps::Player};
 
@@ -26,7 +27,7 @@ impl Held {
         let outcome = tokio::select! {
             biased;
             breakdown = journal.breakdown() => Err(Error::inconclusive(breakdown)),
-            outcome = player.take(action) => outcome,
+            outcome = player.take(action).instrument(info_span!("step")) => outcome,
         };
         if outcome.is_err() && matches!(action, Action::Heal(_)) {
             self.steps.take_back();

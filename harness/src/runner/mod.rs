@@ -1,4 +1,4 @@
-//! Runs one scenario, from an empty lab to a verdict.
+//! Runs scenarios, each from an empty lab to a verdict.
 
 mod change;
 mod expect;
@@ -6,18 +6,19 @@ mod held;
 mod interrupt;
 mod judge;
 mod record;
+mod series;
+mod setups;
 mod steps;
 mod stopwatch;
 
 use std::{
-    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, anyhow};
 use futures::FutureExt;
-use muster_core::{Error, ErrorKind, Guest, Result, Start, units::seconds};
+use muster_core::{Error, ErrorKind, Result, Start, units::seconds};
 use muster_diagnose::{Since, is_conclusive};
 use muster_lab::{
     evidence::Evidence,
@@ -26,25 +27,28 @@ use muster_lab::{
     lab::{Lab, Reuse},
     setup::Setup,
 };
-use muster_report::{ImageSource, Report, ScenarioReport, Usage, Verdict};
+use muster_report::{ImageSource, ScenarioReport, Usage, Verdict};
 use muster_scenario::{LiveSteps, Scenario};
 
 use crate::stored::Versions;
 use change::Change;
 pub use held::Held;
 pub use interrupt::Interrupt;
+pub use series::{Finished, Frontend, Series};
 
 /// What the collectors get after Ctrl-C, which must end a run within ten seconds.
 const LAST_CALL: Duration = Duration::from_secs(5);
 
-pub struct Runner<'a> {
-    pub setup: Arc<Setup>,
-    pub time_scale: f64,
-    pub reuse: Reuse,
-    pub canary: Canary,
-    pub interrupt: &'a Interrupt,
+/// One run of one scenario.
+struct Runner<'a> {
+    evidence: Evidence,
+    setup: Arc<Setup>,
+    time_scale: f64,
+    reuse: Reuse,
+    canary: Canary,
+    interrupt: &'a Interrupt,
     /// Whether it only brings the lab up, and takes no step.
-    pub is_idle: bool,
+    is_idle: bool,
 }
 
 /// Refuses one that would overflow a budget, or leave nothing of it.
@@ -56,36 +60,25 @@ pub fn check_time_scale(scale: f64) -> Result<f64, String> {
 }
 
 impl Runner<'_> {
-    /// One with no scenarios yet.
-    pub fn new_report(&self) -> Report {
-        let guest = &self.setup.guest;
-        Report {
-            talos_version: guest.talos().map(|it| it.configurer.version.to_string()),
-            ..Report::new(guest.kind(), self.setup.accel, self.time_scale)
-        }
-    }
-
     /// Also returns the lab, still running, if there was one.
-    pub async fn run(
-        &self,
-        scenario: &Scenario,
-        run: u32,
-        evidence: &Path,
-    ) -> (ScenarioReport, Option<Held>) {
+    pub async fn run(&self, scenario: &Scenario, run: u32) -> (ScenarioReport, Option<Held>) {
         let (began, cpu_before) = (Instant::now(), usage::own_cpu());
         let mut report = ScenarioReport::unfinished(&scenario.name, run);
         report.cell.clone_from(&scenario.cell);
         report.warnings = scenario.warnings();
         report.talos_version = scenario.talos_version.map(|it| it.to_string());
-        report.evidence = evidence.file_name().map(|name| name.display().to_string());
-        // A Talos node's kubelet is an image, which it pulls from the lab's registry.
-        if self.setup.guest.kind() == Guest::Talos {
+        report.evidence = self
+            .evidence
+            .dir
+            .file_name()
+            .map(|name| name.display().to_string());
+        if self.setup.guest.pulls_images() {
             report.images = ImageSource::Registry;
         }
         let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Change::default());
         // On the heap, as each wrapper would copy it on a stack that may have only 2MiB.
         let attempt = Box::pin(async {
-            let opened = self.open(scenario, evidence, &mut lab, &mut report).await;
+            let opened = self.open(scenario, &mut lab, &mut report).await;
             let lab = opened?;
             if self.is_idle {
                 return Ok(());
@@ -117,6 +110,7 @@ impl Runner<'_> {
                 }
             },
         };
+        tracing::info!(verdict = %report.verdict, reason = report.reason);
         if let Some(lab) = &lab {
             record::lab(lab, &mut report).await;
             self.collect(lab, &mut report).await;
@@ -155,13 +149,12 @@ impl Runner<'_> {
     async fn open<'a>(
         &self,
         scenario: &Scenario,
-        evidence: &Path,
         slot: &'a mut Option<Lab>,
         report: &mut ScenarioReport,
     ) -> Result<&'a mut Lab> {
-        let evidence = Evidence::new(evidence)?;
+        let evidence = &self.evidence;
         evidence.save_scenario(scenario)?;
-        Versions::of(&self.setup, self.time_scale).save(&evidence)?;
+        Versions::of(&self.setup, self.time_scale).save(evidence)?;
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
         loop {

@@ -15,6 +15,7 @@ use muster_lab::{
 use muster_report::ScenarioReport;
 use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario};
 use tokio::time::timeout;
+use tracing::{Instrument, info, info_span};
 
 use super::{Change, expect::Waiter, record, stopwatch::Stopwatch};
 
@@ -53,7 +54,7 @@ impl Player<'_> {
                 node = kernel_panic(&context.journal, |node| !excused.contains(&node)) => {
                     Err(Error::failed(anyhow!("the kernel of {node} panicked")))
                 }
-                outcome = self.prove_and_take(&step.action) => outcome,
+                outcome = self.prove_and_take(&step.action).instrument(info_span!("step", line = step.line)) => outcome,
             };
             let warnings = context.take_warnings().into_iter();
             (report.warnings).extend(warnings.map(|it| format!("line {}: {it}", step.line)));
@@ -79,7 +80,12 @@ impl Player<'_> {
         // Before the step too, as it can be cut short.
         self.change.note(action, began..began, context.time_scale);
         let suspend = SuspendWatch::start();
+        info!(%action, "begins");
         let outcome = self.attempt(action).await;
+        info!(
+            error = outcome.as_ref().err().map(ToString::to_string),
+            "ends"
+        );
         (self.change).note(action, began..context.journal.now(), context.time_scale);
         if let Some(gap) = suspend.gap() {
             let seconds = gap.as_secs();

@@ -8,16 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use muster_collect::talos::logs::SERVICES;
-use muster_core::{CONSOLE, Guest, printable_lines};
-
-/// Those that stream. The first two are shown unless others are asked for.
-pub fn names(guest: Guest) -> &'static [&'static str] {
-    match guest {
-        Guest::Debian => &[CONSOLE, "kubelet", "containerd"],
-        Guest::Talos => &[CONSOLE, SERVICES],
-    }
-}
+use muster_core::printable_lines;
 
 pub struct Tail {
     path: PathBuf,

@@ -4,7 +4,7 @@ use std::{cell::RefCell, future::pending, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
-use muster_core::{Error, Guest, NodeId};
+use muster_core::{Error, NodeId};
 use muster_lab::{
     context::LabContext,
     nodes::Nodes,
@@ -56,6 +56,13 @@ impl<'a> Server<'a> {
             scenario: scenario.name.clone(),
             verdict,
             guest: context.setup.guest.kind(),
+            logs: context
+                .setup
+                .guest
+                .log_names()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             evidence: context.evidence.dir.clone(),
             access: Access::to(&held.lab),
             faults: faults_of(held),
@@ -185,14 +192,15 @@ impl<'a> Server<'a> {
     }
 
     fn vm_of(&self, node: NodeId) -> Result<Arc<Vm>, Error> {
-        let refuse = Error::bad_input;
-        if self.context.setup.guest.kind() == Guest::Talos {
-            return Err(refuse(anyhow!(
-                "Talos has no shell; `muster status` prints a TALOSCONFIG line for talosctl"
-            )));
-        }
+        self.context
+            .setup
+            .guest
+            .check_shell()
+            .map_err(Error::bad_input)?;
         let handle = self.nodes.handle(node);
-        Ok(handle.ok_or_else(|| refuse(anyhow!("{node} is off")))?.vm)
+        Ok(handle
+            .ok_or_else(|| Error::bad_input(anyhow!("{node} is off")))?
+            .vm)
     }
 }
 

@@ -17,6 +17,9 @@ pub struct Status {
     pub scenario: String,
     pub verdict: Verdict,
     pub guest: Guest,
+    /// The names of each node's logs. The first two are shown unless others are asked for.
+    #[serde(default)]
+    pub logs: Vec<String>,
     pub evidence: PathBuf,
     pub access: Access,
     pub faults: Vec<String>,
@@ -48,8 +51,10 @@ impl Access {
     pub fn to(lab: &Lab) -> Access {
         let clusters = (lab.clusters())
             .map(|(cluster, api)| ("KUBECONFIG", api.kubeconfig.clone(), cluster.to_string()));
-        let nodes = (lab.nodes.running().into_iter())
-            .filter_map(|it| Some(("TALOSCONFIG", it.talos?.talosconfig(), it.node.to_string())));
+        let nodes = (lab.nodes.running().into_iter()).filter_map(|it| {
+            let (variable, file) = it.os.client_config()?;
+            Some((variable, file, it.node.to_string()))
+        });
         let all = clusters.chain(nodes);
         Access(Vec::from_iter(
             all.map(|(variable, file, owner)| (variable.into(), file, owner)),

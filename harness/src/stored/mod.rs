@@ -1,6 +1,7 @@
 //! What runs leave on disk: reports, and directories of evidence.
 
 mod excerpts;
+pub mod out;
 pub mod report;
 pub mod versions;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use muster_collect::files;
 use muster_core::{Guest, printable};
 use muster_images::Tool;
-use muster_lab::{evidence::Evidence, guest::System, setup::Setup};
+use muster_lab::{evidence::Evidence, setup::Setup};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "versions.json";
@@ -32,20 +32,7 @@ impl Versions {
                 Tool::KubeApiserver.version().to_owned(),
             ),
         ];
-        match &*setup.guest {
-            System::Debian(_) => parts.extend([
-                ("kubernetes", Tool::KubeApiserver.version().to_owned()),
-                ("etcd", Tool::Etcd.version().to_owned()),
-            ]),
-            System::Talos(talos) => parts.extend([
-                ("talos", talos.configurer.version.to_string()),
-                (
-                    "kubernetes",
-                    talos.configurer.version.kubernetes().to_owned(),
-                ),
-                ("talosctl", Tool::Talosctl.version().to_owned()),
-            ]),
-        }
+        parts.extend(setup.guest.versions());
         let parts = parts.into_iter().map(|(part, it)| (part.to_owned(), it));
         Versions(parts.collect())
     }

@@ -71,6 +71,10 @@ impl Journal {
             if is_news && !is_routine {
                 (self.0.on_news)(timeline, &event);
                 self.write(at, &event);
+                // The logs have their own files.
+                if !matches!(event, Event::LogError { .. }) {
+                    tracing::debug!(?event);
+                }
             }
             is_news
         });
@@ -107,6 +111,7 @@ impl Journal {
 
     /// Says that the lab itself has failed, so that no verdict can rest on it. The first wins.
     pub fn break_down(&self, error: anyhow::Error) {
+        tracing::warn!("the lab has broken down: {error:#}");
         self.0.breakdown.get_or_init(|| format!("{error:#}"));
         self.0.broken.cancel();
     }

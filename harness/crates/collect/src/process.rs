@@ -59,6 +59,7 @@ pub fn command_with_proxies(binary: impl AsRef<OsStr>) -> Command {
 pub async fn output(command: &mut Command, limit: Duration) -> Result<String> {
     let binary = std::path::Path::new(command.as_std().get_program());
     let name = binary.file_name().unwrap_or_default().display().to_string();
+    tracing::debug!(binary = name, arguments = ?command.as_std().get_args().collect::<Vec<_>>(), "running");
     let output = timeout(limit, command.output())
         .await
         .map_err(|_| anyhow!("{name} did not end within {}", format_duration(limit)))?

@@ -70,7 +70,10 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
                     self.objects.remove(&key(&object));
                     return &self.objects;
                 }
-                Some(Err(_)) | None => tokio::time::sleep(self.retry).await,
+                failure => {
+                    tracing::trace!(?failure, "a watch has failed");
+                    tokio::time::sleep(self.retry).await
+                }
             }
         }
     }

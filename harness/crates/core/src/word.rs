@@ -68,6 +68,11 @@ macro_rules! words {
         impl $name {
             /// Every value, in order.
             pub const ALL: [Self; [$($word),+].len()] = [$(Self::$variant),+];
+
+            /// As a file spells it.
+            pub const fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
         }
 
         impl $crate::Word for $name {

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    net::SocketAddrV4,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -17,20 +16,20 @@ use muster_collect::{
 };
 use muster_core::{Cluster, Event, Timeline, lock};
 use tokio_util::sync::CancellationToken;
+use tracing::Span;
 
 use crate::{
     cluster::ClusterApi,
     evidence::Evidence,
-    guest::talos,
+    guest::GuestEnv,
     host::task::Tasks,
     net::{
         Network, PullThrough, Service,
-        address::{AUDIT_PORT, GATEWAY, address_of, node_at, unproxied},
+        address::{AUDIT_PORT, address_of, node_at, unproxied},
     },
     phases::Phases,
     progress::Progress,
     setup::Setup,
-    vm,
 };
 
 pub struct LabContext {
@@ -46,8 +45,10 @@ pub struct LabContext {
     warnings: Mutex<Vec<String>>,
     clients: Mutex<BTreeMap<Cluster, Client>>,
     pub tasks: Tasks,
+    /// The parent of what outlives the step that starts it.
+    pub span: Span,
     closing: CancellationToken,
-    _services: [Service; 3],
+    services: Vec<Service>,
 }
 
 impl LabContext {
@@ -63,15 +64,14 @@ impl LabContext {
         let on_news =
             move |timeline: &Timeline, event: &Event| announce(&progress, timeline, event);
         let journal = Journal::create(&evidence.dir, evidence.redactor.clone(), on_news)?;
-        // The debian guest knows no other registry than the lab's.
         let upstream = setup
             .guest
-            .talos()
-            .map(|_| pull_through(&setup, journal.clone()));
+            .pulls_images()
+            .then(|| pull_through(&setup, journal.clone()));
         let registry = network.serve_registry(&setup.layouts, upstream)?;
         let audit = receive_audit_events(&network, journal.clone());
-        let logs = receive_talos_logs(&network, journal.clone(), evidence.clone());
-        Ok(LabContext {
+
+        let mut context = LabContext {
             phases: Arc::new(Phases::new(setup.progress.clone())),
             tasks,
             setup,
@@ -83,9 +83,22 @@ impl LabContext {
 
             warnings: Mutex::default(),
             clients: Mutex::default(),
+            span: Span::current(),
             closing: CancellationToken::new(),
-            _services: [registry, audit, logs],
-        })
+            services: vec![registry, audit],
+        };
+        let for_guest = context.setup.guest.serve(&context.guest_env());
+        context.services.extend(for_guest);
+        Ok(context)
+    }
+
+    pub fn guest_env(&self) -> GuestEnv {
+        GuestEnv {
+            network: self.network.clone(),
+            journal: self.journal.clone(),
+            evidence: self.evidence.clone(),
+            phases: self.phases.clone(),
+        }
     }
 
     /// Says that a step showed less than it was meant to.
@@ -102,6 +115,7 @@ impl LabContext {
     /// Runs a task until the lab closes. If it fails, the lab has broken down.
     pub fn spawn(&self, task: impl Future<Output = Result<()>> + Send + 'static) {
         let (closing, journal) = (self.closing.clone(), self.journal.clone());
+        let _in_lab = self.span.enter();
         self.tasks.spawn(async move {
             if let Some(Err(error)) = closing.run_until_cancelled(task).await {
                 journal.break_down(error);
@@ -151,26 +165,6 @@ fn receive_audit_events(network: &Network, journal: Journal) -> Service {
         for event in audit::events(cluster, &batch, |source| node_at(unproxied(source))) {
             journal.record(event);
         }
-    })
-}
-
-fn receive_talos_logs(network: &Network, journal: Journal, evidence: Evidence) -> Service {
-    let at = SocketAddrV4::new(GATEWAY, talos::LOG_PORT);
-    network.serve(at, async move |stream| {
-        let node = node_at(*stream.peer().ip())?;
-        let path = evidence.dir.join(format!(
-            "{node}/{}.log",
-            muster_collect::talos::logs::SERVICES
-        ));
-        let record = |line: &str| {
-            if let Some(event) = muster_collect::talos::logs::service_event(node, line) {
-                journal.record(event);
-            }
-        };
-        // A broken connection is no error: Talos makes a new one.
-        vm::log::copy(stream, &path, &evidence.redactor, record)
-            .await
-            .ok()
     })
 }
 

@@ -40,6 +40,7 @@ impl Phases {
             Ok(outcome) => outcome.map_err(Into::into),
             Err(_) => Err(anyhow!("not done after {}", format_duration(LIMIT)).into()),
         };
+        tracing::info!(phase = name, took = ?began.elapsed(), succeeded = outcome.is_ok());
         lock(&self.done).push(Phase {
             name: name.to_owned(),
             seconds: seconds(began.elapsed()),

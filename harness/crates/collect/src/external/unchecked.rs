@@ -40,6 +40,7 @@ impl Gaps {
         what: &str,
         work: impl Future<Output = Result<T>>,
     ) -> Option<T> {
+        tracing::info!(what, "checking");
         let late = |_| Err(anyhow!("no answer within {} s", limit.as_secs()).into());
         let outcome = tokio::time::timeout(limit, work).await.unwrap_or_else(late);
         let note = |error: Error| self.failed(what, error.source.root_cause());

@@ -1,6 +1,8 @@
 //! The parts of the cache that labs add: snapshots, and the limit on the whole.
 
+pub mod fetch;
 pub mod inventory;
+pub mod key;
 pub mod snapshot;
 
 use std::{

@@ -19,7 +19,7 @@ pub async fn restart_kubelets(lab: &Lab) -> Result<()> {
         .into_iter()
         .flat_map(|it| it.nodes());
     for handle in Vec::from_iter(nodes.filter_map(|node| lab.nodes.handle(node))) {
-        handle.restart_kubelet(&lab.context.journal).await?;
+        handle.os.restart_kubelet().await?;
     }
     Ok(())
 }
@@ -29,10 +29,9 @@ pub async fn power_off_vip_holder(lab: &Lab) -> Result<Option<NodeSpec>> {
     let management = lab.management().await?;
     management.until_endpoint_answers().await?;
     for node in management.nodes() {
-        let Some(api) = lab.nodes.handle(node).and_then(|it| it.talos) else {
-            continue;
-        };
-        if api.holds(VIP).await? {
+        if let Some(handle) = lab.nodes.handle(node)
+            && handle.os.holds(VIP).await?
+        {
             lab.context
                 .setup
                 .progress

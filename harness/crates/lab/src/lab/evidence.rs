@@ -11,6 +11,7 @@ use muster_collect::dump;
 use muster_core::printable;
 
 use super::Lab;
+use crate::nodes::CONFIG;
 
 /// A node or a cluster in trouble may never answer.
 const LIMIT: Duration = Duration::from_secs(20);
@@ -62,21 +63,17 @@ impl Lab {
                     fetch: fetch.boxed_local(),
                 });
             };
-            let (own, nodes, node) = (handle.clone(), self.nodes.clone(), handle.node);
+            let (os, nodes, node) = (handle.os.clone(), self.nodes.clone(), handle.node);
+            add("pods.log", async move { os.pod_logs().await }.boxed_local());
+            let os = handle.os.clone();
             add(
-                "pods.log",
-                async move { own.pod_logs().await }.boxed_local(),
+                "resources.json",
+                async move { os.resources().await }.boxed_local(),
             );
-            if let Some(api) = handle.talos.clone() {
-                add(
-                    "resources.json",
-                    async move { api.resources().await }.boxed_local(),
-                );
-                add(
-                    "config.yaml",
-                    async move { nodes.restored_config(node).await }.boxed_local(),
-                );
-            }
+            add(
+                CONFIG,
+                async move { nodes.unsaved_config(node).await }.boxed_local(),
+            );
         }
         all
     }

@@ -1,23 +1,19 @@
 //! Names a snapshot after everything that shaped it.
 
-use include_dir::{Dir, DirEntry};
-use muster_images::Tool;
-use muster_scenario::{Chart, ControlPlanes, Origin, Scenario};
-use sha2::{Digest, Sha256};
+use muster_scenario::{ControlPlanes, Origin, Scenario};
 
-use super::management;
 use crate::{
-    guest::{System, debian, talos},
+    cache::key::Key,
+    guest::ENTRY,
     host::resources,
     net::address::{self, address_of},
-    nodes::plan::ENTRY,
     setup::Setup,
     tenant,
     vm::{Memory, qemu},
 };
 
 /// Raise this when a change to the code changes what a snapshot holds.
-const RECIPE: &str = "3";
+const RECIPE: &str = "4";
 
 pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> String {
     let ControlPlanes {
@@ -45,71 +41,13 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
     key.add([count.to_string(), size.disk.to_string(), vip.to_string()]);
     key.add([endpoint.to_string(), format!("{kubelet_args:?}")]);
     key.add(talos_patches.iter().map(ToString::to_string));
-    key.add([
-        management::JOIN_RBAC,
-        management::BOOTSTRAP_TOKEN,
-        debian::AUDIT_POLICY,
-    ]);
-    match &*setup.guest {
-        System::Debian(guest) => {
-            key.add([&guest.digest]);
-            key.add(debian::KUBELET_FLAGS);
-            key.add(debian::CONTROL_PLANE_FLAGS);
-            key.add_tree(&debian::TEMPLATES);
-        }
-        System::Talos(talos::Talos { files, configurer }) => {
-            let (version, patches) = (configurer.version, &configurer.patches.control_planes);
-            key.add([&files.digest, &version.to_string()]);
-            key.add([version.kubernetes(), Tool::Talosctl.version()]);
-            key.add(patches.iter().map(|patch| &patch.text));
-            key.add_tree(&talos::TEMPLATES);
-        }
-    }
+    setup.guest.add_to_key(&mut key);
     if level == Origin::Tenant {
         key.add(tenant::recipe());
         key.add([scenario.tenant_values.to_string()]);
-        match &scenario.own_tenant {
-            Some(own) => {
-                key.add([format!("{:?}", own.layout), own.wait.to_string()]);
-                key.add_chart(&own.chart);
-            }
-            None => key.add_chart(&Chart::BuiltIn),
-        }
+        tenant::stack_of(scenario).add_to_key(&mut key);
     }
-    format!("{level}-{:.24x}", key.0.finalize())
-}
-
-#[derive(Default)]
-struct Key(Sha256);
-
-impl Key {
-    fn add(&mut self, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) {
-        for part in parts {
-            // The length keeps `ab`, `c` apart from `a`, `bc`.
-            self.0.update(part.as_ref().len().to_le_bytes());
-            self.0.update(part);
-        }
-    }
-
-    fn add_chart(&mut self, chart: &Chart) {
-        let Chart::Own { contents, .. } = chart else {
-            return self.add_tree(&tenant::CHART);
-        };
-        for (path, bytes) in contents.files() {
-            self.add([path.as_os_str().as_encoded_bytes(), bytes]);
-        }
-    }
-
-    fn add_tree(&mut self, tree: &Dir) {
-        for entry in tree.entries() {
-            match entry {
-                DirEntry::Dir(dir) => self.add_tree(dir),
-                DirEntry::File(file) => {
-                    self.add([file.path().as_os_str().as_encoded_bytes(), file.contents()])
-                }
-            }
-        }
-    }
+    format!("{level}-{}", key.into_hex())
 }
 
 #[cfg(test)]
@@ -122,15 +60,19 @@ mod tests {
 
     use super::*;
     use crate::{
-        guest::talos::{Configurer, Patch, Patches, Talos},
+        guest::{
+            GuestOs,
+            debian::Debian,
+            talos::{Configurer, Patch, Patches, Talos},
+        },
         progress::Progress,
         vm::Qemu,
     };
 
     type Change = fn(&mut Setup, &mut Scenario);
 
-    fn debian(digest: &str) -> Arc<System> {
-        Arc::new(System::Debian(DebianGuest {
+    fn debian(digest: &str) -> Arc<dyn GuestOs> {
+        Arc::new(Debian(DebianGuest {
             kernel: PathBuf::new(),
             initramfs: PathBuf::new(),
             rootfs: PathBuf::new(),
@@ -138,7 +80,7 @@ mod tests {
         }))
     }
 
-    fn talos(digest: &str, version: &str, patch: &str) -> Arc<System> {
+    fn talos(digest: &str, version: &str, patch: &str) -> Arc<dyn GuestOs> {
         let files = TalosFiles {
             kernel: PathBuf::new(),
             initramfs: PathBuf::new(),
@@ -153,7 +95,11 @@ mod tests {
                 workers: Vec::new(),
             },
         };
-        Arc::new(System::Talos(Talos { files, configurer }))
+        Arc::new(Talos {
+            files,
+            configurer,
+            options: Default::default(),
+        })
     }
 
     fn own_tenant(scenario: &mut Scenario, chart: &str, port: u16) {

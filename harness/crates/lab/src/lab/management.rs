@@ -6,11 +6,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use muster_collect::{
-    joins::{ReadyNodes, watch_tokens},
-    watch::RETRY,
-};
-use muster_core::{API_PORT, Cluster, Guest, NodeId, Stage, Timeline};
+use muster_collect::{joins::ReadyNodes, watch::RETRY};
+use muster_core::{API_PORT, Cluster, NodeId, Stage, Timeline};
 use muster_scenario::ControlPlanes;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -18,17 +15,13 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     cluster::{ClusterApi, kubeconfig::Credentials},
     context::LabContext,
-    guest::{Join, ManagementSecrets, NodeSpec, debian},
+    guest::{ENTRY, Join, ManagementSecrets, NodeSpec},
     net::address::{VIP, address_of},
     nodes::{
         Nodes,
-        plan::{self, ControlPlaneFaults, ENTRY},
+        plan::{self, ControlPlaneFaults},
     },
-    template::fill,
 };
-
-pub const JOIN_RBAC: &str = include_str!("../../chart/files/join-rbac.yaml");
-pub const BOOTSTRAP_TOKEN: &str = include_str!("../../chart/files/bootstrap-token.yaml");
 
 #[derive(Clone)]
 pub struct Management {
@@ -75,7 +68,12 @@ impl Management {
     }
 
     pub fn control_planes(&self, control_plane_faults: ControlPlaneFaults) -> Vec<NodeSpec> {
-        plan::control_planes(&self.planes, &self.secrets, control_plane_faults)
+        plan::control_planes(
+            self.context.setup.guest.config(),
+            &self.planes,
+            &self.secrets,
+            control_plane_faults,
+        )
     }
 
     /// Leads the host's new connections to another control plane.
@@ -117,39 +115,26 @@ impl Management {
         if control_plane_faults.etcd_not_bootstrapped {
             self.hold_back_etcd(&nodes).await?;
         }
-        let admin = match context.setup.guest.kind() {
-            Guest::Debian => self.secrets.credentials("admin", Some("system:masters"))?,
-            Guest::Talos => {
-                let entry = nodes
-                    .handle(ENTRY)
-                    .and_then(|it| it.talos)
-                    .context("a control plane is off")?;
-                context
-                    .phases
-                    .run("bootstrapping Talos", entry.bootstrap(&context.journal))
-                    .await?
-            }
-        };
+        let entry = nodes.handle(ENTRY).context("a control plane is off")?.os;
+        let admin = entry.bootstrap(&self.secrets).await?;
         let api = self.connect(&admin).await?;
         context
             .phases
             .run("waiting for the management API server", api.until_ready())
             .await?;
         let join = async {
-            self.provide_token(api).await?;
+            entry.provide_token(api, &self.secrets).await?;
             // Only now, or diagnosis would take the time before for a missing token.
             let mut ready = context.observe(Cluster::Management, api);
             api.until_controllers_run().await;
-            self.hurry_kubelets(&nodes).await?;
-            self.until_all_in(&mut ready).await?;
-            match nodes.handle(ENTRY).and_then(|it| it.talos) {
-                Some(entry) if self.planes.count > 1 => {
-                    entry
-                        .until_etcd_has(self.planes.count.into(), &context.journal)
-                        .await
-                }
-                _ => Ok(()),
+            for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
+                handle.os.hurry_kubelet().await?;
             }
+            self.until_all_in(&mut ready).await?;
+            if self.planes.count > 1 {
+                entry.until_etcd_has(self.planes.count).await?;
+            }
+            anyhow::Ok(())
         };
         context
             .phases
@@ -159,41 +144,14 @@ impl Management {
         Ok(())
     }
 
-    async fn provide_token(&self, api: &ClusterApi) -> Result<()> {
-        match self.context.setup.guest.kind() {
-            Guest::Debian => {
-                let token = &self.secrets.token;
-                let values = [("TOKEN_ID", token.id()), ("TOKEN_SECRET", token.secret())];
-                api.apply_all(JOIN_RBAC).await?;
-                api.apply_all(&fill(BOOTSTRAP_TOKEN, &values)).await
-            }
-            // Talos makes both itself.
-            Guest::Talos => {
-                let tokens = watch_tokens(api.client.clone());
-                tokens.until(|tokens| !tokens.is_empty()).await;
-                Ok(())
-            }
-        }
-    }
-
-    /// After so long without a cluster, a kubelet rests up to a minute between tries.
-    async fn hurry_kubelets(&self, nodes: &Nodes) -> Result<()> {
-        for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
-            if handle.talos.is_none() {
-                handle.restart_kubelet(&self.context.journal).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Lets the kubelets start first. Talos defines its static pods only once it is bootstrapped.
+    /// Lets the kubelets start first.
     async fn hold_back_static_pods(&self, nodes: &Nodes) -> Result<()> {
         for node in self.nodes() {
             let has_started =
                 |seen: &Timeline| seen.is_past(node, Stage::KubeletStarted).then_some(());
             self.context.journal.until(has_started).await;
-            if let Some(handle) = nodes.handle(node).filter(|it| it.talos.is_none()) {
-                handle.vm.run(debian::LINK_LATE_MANIFESTS).await?;
+            if let Some(handle) = nodes.handle(node) {
+                handle.os.release_static_pods().await?;
             }
         }
         Ok(())
@@ -207,9 +165,7 @@ impl Management {
     async fn hold_back_etcd(&self, nodes: &Nodes) -> Result<()> {
         self.etcd_allowed.cancelled().await;
         for handle in self.nodes().filter_map(|node| nodes.handle(node)) {
-            if handle.talos.is_none() {
-                handle.vm.run(debian::START_ETCD).await?;
-            }
+            handle.os.release_etcd().await?;
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ use crate::{
     cluster::ClusterApi,
     context::LabContext,
     evidence::Evidence,
-    guest::{Join, ManagementSecrets},
+    guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
     nodes::{Nodes, boot_limiter::IsStuck, cluster_probe, node_probe, plan},
     setup::Setup,
@@ -191,6 +191,7 @@ impl Lab {
             .context
             .setup
             .guest
+            .config()
             .new_secrets(&self.context.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
@@ -225,15 +226,23 @@ impl Lab {
     async fn start_workers(&self) -> muster_core::Result<()> {
         let workers = &self.scenario.workers;
         let all = || (1..=workers.count).map(NodeId::worker);
-        match self.join_without_pool().await? {
-            Some(join) => {
-                for node in all() {
-                    self.nodes
-                        .power_on(plan::worker(node, workers, &join), Memory::Anonymous)
-                        .await?;
-                }
+        match workers.join {
+            Cluster::Tenant => {
+                self.release
+                    .as_ref()
+                    .context("the tenant is not installed")?
+                    .start_workers()
+                    .await?
             }
-            None => self.tenant()?.scale(workers.count).await?,
+            Cluster::Management => {
+                // A cluster that is broken on purpose may never come up.
+                if !self.has_faulty_control_planes() {
+                    self.management().await?;
+                }
+                self.nodes
+                    .power_on_workers(workers, &self.started_management()?.join())
+                    .await?
+            }
         }
         self.context
             .journal
@@ -244,19 +253,6 @@ impl Lab {
             })
             .await;
         Ok(())
-    }
-
-    /// `None` if the workers are the pool's to make.
-    async fn join_without_pool(&self) -> Result<Option<Join>> {
-        Ok(Some(match self.scenario.workers.join {
-            Cluster::Tenant if self.scenario.own_tenant.is_none() => return Ok(None),
-            Cluster::Tenant => self.tenant()?.join().await,
-            // A cluster that is broken on purpose may never come up.
-            Cluster::Management if self.has_faulty_control_planes() => {
-                self.started_management()?.join()
-            }
-            Cluster::Management => self.management().await?.join(),
-        }))
     }
 
     fn has_faulty_control_planes(&self) -> bool {

@@ -2,24 +2,47 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use muster_core::{Cluster, NodeId};
+use anyhow::{Context, Result};
+use muster_core::{Cluster, Error, NodeId};
 use muster_scenario::Scenario;
 
 use crate::{
-    guest::{ManagementSecrets, NodeSpec},
+    guest::{GuestConfig, ManagementSecrets, NodeSpec},
     nodes::plan::{ControlPlaneFaults, control_planes, management_join, worker},
     tenant,
 };
 
-/// Every node of a scenario, for a lab that is never booted.
-pub fn nodes(scenario: &Scenario, secrets: &Arc<ManagementSecrets>) -> Result<Vec<NodeSpec>> {
+/// Each node's configuration, with throwaway secrets. One that the guest refuses is bad input.
+pub async fn configs(
+    guest: &dyn GuestConfig,
+    scenario: &Scenario,
+) -> muster_core::Result<Vec<(NodeId, String)>> {
+    let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let secrets = Arc::new(guest.new_secrets(dir.path()).await?);
+    let mut configs = Vec::new();
+    for node in nodes(guest, scenario, &secrets)? {
+        let config = guest.render(&node, dir.path()).await;
+        configs.push((
+            node.id,
+            config
+                .with_context(|| scenario.name.clone())
+                .map_err(Error::bad_input)?,
+        ));
+    }
+    Ok(configs)
+}
+
+fn nodes(
+    guest: &dyn GuestConfig,
+    scenario: &Scenario,
+    secrets: &Arc<ManagementSecrets>,
+) -> Result<Vec<NodeSpec>> {
     let (planes, workers) = (&scenario.control_planes, &scenario.workers);
     let join = match workers.join {
         Cluster::Management => management_join(planes, secrets),
         Cluster::Tenant => tenant::throwaway_join(&scenario.tenant_layout())?,
     };
-    let mut nodes = control_planes(planes, secrets, ControlPlaneFaults::default());
+    let mut nodes = control_planes(guest, planes, secrets, ControlPlaneFaults::default());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
     Ok(nodes)
 }

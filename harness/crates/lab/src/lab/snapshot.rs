@@ -107,12 +107,10 @@ impl Lab {
     async fn resume(&self) -> Result<()> {
         let vms = self.nodes.running();
         let (guest, network) = (&self.context.setup.guest, &self.context.network);
-        // If Talos saw the gap for itself, it would restart its control plane.
-        network.withhold_time(guest.talos().is_some());
+
+        network.withhold_time(guest.restarts_on_clock_jump());
         try_join_all(vms.iter().map(|it| it.vm.resume())).await?;
-        let clocks = vms
-            .iter()
-            .map(|it| guest.set_clock(network, it.node, &it.vm));
+        let clocks = vms.iter().map(|it| it.os.set_clock());
         let (clocks, ()) = tokio::join!(try_join_all(clocks), self.until_writable());
         network.withhold_time(false);
         clocks.map(drop).context("cannot set a guest's clock")

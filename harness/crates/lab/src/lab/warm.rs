@@ -95,6 +95,10 @@ impl Lab {
             on_wait,
         )
         .await?;
+        tracing::info!(
+            snapshot = name,
+            exists = matches!(found, Found::Snapshot(..))
+        );
         self.queued += began.elapsed();
         // Its certificates would not be valid yet for the runs that came after.
         if matches!(found, Found::BuildLock(_)) && !setup.clock_ahead.is_zero() {

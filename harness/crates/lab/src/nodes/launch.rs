@@ -1,29 +1,24 @@
-//! Makes a node's VM, and sees a Talos node through its boot.
+//! Makes a node's VM, and keeps its configuration as evidence.
 
 use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 use anyhow::{Context, Result};
-use muster_collect::Journal;
-use muster_core::{NodeId, Role, Timeline};
+use muster_core::{NodeId, Role};
 
-use super::{Nodes, observer::NodeObserver};
+use super::{Handle, Nodes, observer::NodeObserver};
 use crate::{
-    guest::{
-        NodeSpec,
-        talos::{self, api::NodeApi},
-    },
+    guest::{Machine, NodeSpec},
     host::priority::Niceness,
     net::address::{self, address_of},
-    vm::{Launch, Memory, Vm},
+    vm::{Launch, Memory},
 };
 
-/// How long a panicking kernel gets to print the rest.
-const BACKTRACE_TIME: Duration = Duration::from_millis(500);
+/// The name of a node's configuration in its evidence.
+pub const CONFIG: &str = "config.yaml";
 
 impl Nodes {
     pub(super) async fn launch(
@@ -31,36 +26,32 @@ impl Nodes {
         spec: &NodeSpec,
         memory: Memory,
         snapshot_dir: Option<PathBuf>,
-    ) -> Result<Arc<Vm>> {
+    ) -> Result<Handle> {
         let (context, node, name) = (&self.context, spec.id, spec.id.to_string());
         let launch = async {
-            let (dir, evidence) = (
-                context.scratch.join(&name),
-                context.evidence.dir.join(&name),
-            );
-            if !dir.exists() && evidence.exists() {
+            let (machine, evidence) = (self.machine(spec)?, context.evidence.dir.join(&name));
+            if !machine.dir.exists() && evidence.exists() {
                 set_aside(&evidence)?;
             }
-            fs::create_dir_all(&dir)?;
+            fs::create_dir_all(&machine.dir)?;
             fs::create_dir_all(&evidence)?;
-            let (accel, guest) = (context.setup.accel, &context.setup.guest);
-            let size = self.size(node)?;
+            let guest = &context.setup.guest;
             context.evidence.redactor.learn(spec.join.token.secret());
-            let boot = match (guest.talos(), &snapshot_dir) {
-                // It has its configuration on its disk.
-                (Some(talos), Some(_)) => talos::boot(&talos.files, accel),
-                _ => {
-                    let boot = guest.prepare(accel, spec, size, &dir).await?;
-                    let config = self.learn_from(guest.prepared_config(&dir)?);
-                    context
-                        .evidence
-                        .save(&format!("{name}/config.yaml"), &config)?;
-                    boot
-                }
+            let (boot, config) = match snapshot_dir {
+                Some(_) => guest.prepare_restore(&machine).await?,
+                None => guest
+                    .prepare(&machine)
+                    .await
+                    .map(|(boot, config)| (boot, Some(config)))?,
             };
+            if let Some(config) = config {
+                context
+                    .evidence
+                    .save(&format!("{name}/{CONFIG}"), &self.learn_from(config))?;
+            }
             let launch = Launch {
-                accel,
-                size,
+                accel: machine.accel,
+                size: machine.size,
                 niceness: match node.role {
                     Role::ControlPlane => Niceness::default(),
                     Role::Worker => self.worker_niceness,
@@ -70,52 +61,61 @@ impl Nodes {
                 nic: context.network.attach(&name, address_of(node))?,
                 memory,
                 snapshot_dir,
-                dir,
+                dir: machine.dir.clone(),
                 evidence,
                 redactor: context.evidence.redactor.clone(),
                 captures: context.setup.captures,
                 tasks: context.tasks.clone(),
                 listener: Arc::new(NodeObserver::new(context, node)),
             };
-            launch.start().await
+            let vm = Arc::new(launch.start().await?);
+            let os = guest
+                .open_node(&machine, vm.clone(), context.guest_env())
+                .await?;
+            anyhow::Ok(Handle { node, vm, os })
         };
-        launch
-            .await
-            .map(Arc::new)
-            .with_context(|| format!("cannot start {node}"))
+        launch.await.with_context(|| format!("cannot start {node}"))
     }
 
-    /// The configuration of a Talos node that came out of a snapshot with it, made anew. Empty for
-    /// any other node, whose own was saved as it started.
-    pub async fn restored_config(&self, node: NodeId) -> Result<String> {
-        let (context, guest) = (&self.context, &self.context.setup.guest);
-        let dir = context.scratch.join(node.to_string());
+    pub(super) fn machine<'a>(&self, spec: &'a NodeSpec) -> Result<Machine<'a>> {
+        Ok(Machine {
+            spec,
+            accel: self.context.setup.accel,
+            size: self.size(spec.id)?,
+            dir: self.context.scratch.join(spec.id.to_string()),
+        })
+    }
+
+    /// The configuration of a node that came out of a snapshot with it, made anew. Empty if the
+    /// node's own was saved as it started.
+    pub async fn unsaved_config(&self, node: NodeId) -> Result<String> {
+        let is_saved = self
+            .context
+            .evidence
+            .dir
+            .join(format!("{node}/{CONFIG}"))
+            .exists();
         let spec = self.state().running.get(&node).map(|it| it.spec.clone());
-        let is_restored = context.journal.read(|seen| seen.boot_count(node) == 0);
-        let Some((talos, spec)) = guest.talos().zip(spec).filter(|_| is_restored) else {
+        let Some(spec) = spec.filter(|_| !is_saved) else {
             return Ok(String::new());
         };
-        (talos.write_config(context.setup.accel, &spec, self.size(node)?, &dir)).await?;
-        Ok(self.learn_from(guest.prepared_config(&dir)?))
+        let config = self
+            .context
+            .setup
+            .guest
+            .write_config(&self.machine(&spec)?)
+            .await?;
+        Ok(self.learn_from(config))
     }
 
-    /// Talos's fields hold secrets that have no telling form, and a patch may add more.
+    /// A configuration's fields hold secrets that have no telling form, and a patch may add more.
     fn learn_from(&self, config: String) -> String {
-        if self.context.setup.guest.talos().is_some() {
-            let documents = serde_saphyr::from_multiple(&config).unwrap_or_default();
-            (self.context.evidence.redactor).learn_fields(&serde_json::Value::Array(documents));
-        }
+        let documents = serde_saphyr::from_multiple(&config).unwrap_or_default();
+        self.context
+            .evidence
+            .redactor
+            .learn_fields(&serde_json::Value::Array(documents));
         config
-    }
-
-    pub(super) async fn open_talos_api(&self, spec: &NodeSpec) -> Result<Option<Arc<NodeApi>>> {
-        let Some(talos) = self.context.setup.guest.talos() else {
-            return Ok(None);
-        };
-        let dir = self.context.scratch.join(spec.id.to_string());
-        let talosctl = &talos.configurer.talosctl;
-        let api = NodeApi::open(talosctl, &self.context.network, spec, &dir).await?;
-        Ok(Some(Arc::new(api)))
     }
 }
 
@@ -125,15 +125,4 @@ fn set_aside(evidence: &Path) -> io::Result<()> {
     names
         .find(|name| !name.exists())
         .map_or(Ok(()), |name| fs::rename(evidence, name))
-}
-
-/// Configures the node, and halts it if its kernel panics: Talos would restart it without a word.
-pub async fn attend_talos(api: &NodeApi, vm: &Vm, node: NodeId, journal: &Journal) -> Result<()> {
-    let halt = async {
-        let panicked = |seen: &Timeline| seen.has_panicked(node).then_some(());
-        journal.until(panicked).await;
-        tokio::time::sleep(BACKTRACE_TIME).await;
-        vm.pause().await
-    };
-    tokio::try_join!(api.configure(journal), halt).map(drop)
 }

@@ -3,7 +3,6 @@
 pub mod boot_limiter;
 pub mod cluster_probe;
 mod config_faults;
-mod handle;
 mod launch;
 pub mod node_probe;
 pub mod observer;
@@ -22,21 +21,30 @@ use anyhow::{Context, Result};
 use futures::{FutureExt, future::try_join_all};
 use muster_collect::unix_s;
 use muster_core::{Event, MachineSize, NodeId, Stage, Timeline, state::BootConfig};
-use muster_scenario::{ConfigFault, Scenario};
+use muster_scenario::{ConfigFault, Scenario, Workers};
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tracing::{Instrument, info, instrument};
 
 use crate::{
     context::LabContext,
-    guest::{Join, NodeSpec, talos::api::NodeApi},
+    guest::{GuestNode, Join, NodeSpec},
     host::{priority::Niceness, resources},
     vm::{DiskHealth, Memory, Vm},
 };
 use boot_limiter::{BootLimiter, IsStuck};
 pub use config_faults::Misconfiguration;
-pub use handle::Handle;
+pub use launch::CONFIG;
 use observer::NodeObserver;
 
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
+
+/// A node that has a VM.
+#[derive(Clone)]
+pub struct Handle {
+    pub node: NodeId,
+    pub vm: Arc<Vm>,
+    pub os: Arc<dyn GuestNode>,
+}
 
 pub struct Nodes {
     context: Arc<LabContext>,
@@ -91,14 +99,15 @@ impl Nodes {
     }
 
     /// A worker that has to wait for its turn gets its power later, in the background.
+    #[instrument(name = "node", parent = &self.context.span, skip_all, fields(name = %asked.id))]
     pub async fn power_on(&self, asked: NodeSpec, memory: Memory) -> Result<()> {
         let spec = self.as_told(&asked);
         let (context, limiter, node) = (self.context.clone(), self.limiter.clone(), spec.id);
         let (size, is_stuck) = (self.size(node)?, self.is_stuck);
-        let vm = self.launch(&spec, memory, None).await?;
+        let handle = self.launch(&spec, memory, None).await?;
+        let Handle { vm, os, .. } = handle.clone();
         self.impair_new_disk(node, &vm).await?;
-        let talos_api = self.open_talos_api(&spec).await?;
-        let powered = self.keep(asked, spec.join.clone(), vm.clone(), talos_api.clone());
+        let powered = self.keep(asked, spec.join.clone(), handle);
         let permit = limiter.try_take(node);
         context.journal.record(match permit {
             Some(_) => powered_on(&spec, size),
@@ -114,12 +123,8 @@ impl Nodes {
                 }
             };
             vm.resume().await.context(node)?;
-            let attend = || async {
-                match &talos_api {
-                    Some(api) => launch::attend_talos(api, &vm, node, &context.journal).await,
-                    None => Ok(()),
-                }
-            };
+            info!(cpus = size.cpus, memory = %size.memory, disk = %size.disk, "powered on");
+            let attend = || os.attend_boot();
             let observer = NodeObserver::new(&context, node);
             tokio::try_join!(
                 permit.hold(node, &context.journal, is_stuck).map(Ok),
@@ -128,34 +133,46 @@ impl Nodes {
             .map(drop)
         };
         // A power cut may come before QEMU has answered, which is then no error.
-        self.context.spawn(async move {
-            tokio::select! {
+        self.context.spawn(
+            async move {
+                tokio::select! {
                 biased;
                 () = powered.cancelled() => Ok(()),
-                booted = boot => booted,
+                booted = boot => booted}
             }
-        });
+            .in_current_span(),
+        );
+        Ok(())
+    }
+
+    /// Powers on each of the scenario's workers, for the cluster that `join` leads to.
+    pub async fn power_on_workers(&self, workers: &Workers, join: &Join) -> Result<()> {
+        for node in (1..=workers.count).map(NodeId::worker) {
+            self.power_on(plan::worker(node, workers, join), Memory::Anonymous)
+                .await?;
+        }
         Ok(())
     }
 
     /// Loads a node from a snapshot, and leaves it paused.
+    #[instrument(name = "node", parent = &self.context.span, skip_all, fields(name = %spec.id))]
     pub async fn restore(
         &self,
         spec: NodeSpec,
         memory: Memory,
         snapshot_dir: PathBuf,
     ) -> Result<()> {
-        let vm = self.launch(&spec, memory, Some(snapshot_dir)).await?;
+        let handle = self.launch(&spec, memory, Some(snapshot_dir)).await?;
         self.context
             .journal
             .record(Event::Restored { node: spec.id });
-        let talos_api = self.open_talos_api(&spec).await?;
         let join = spec.join.clone();
-        self.keep(spec, join, vm, talos_api);
+        self.keep(spec, join, handle);
         Ok(())
     }
 
     /// Cuts a node's power; its disk stays. Returns how it was configured, if it was on.
+    #[instrument(name = "node", parent = &self.context.span, skip_all, fields(name = %node))]
     pub async fn power_off(&self, node: NodeId) -> Option<NodeSpec> {
         let running = {
             let mut state = self.state();
@@ -164,6 +181,7 @@ impl Nodes {
             running
         };
         drop(running.powered);
+        info!("powering off");
         self.context.journal.record(Event::PoweredOff { node });
         running.handle.vm.power_off().await;
         Some(running.spec)
@@ -178,7 +196,7 @@ impl Nodes {
         {
             // An image that was unpacked a moment ago would be left half written. A node that
             // cannot save it loses its power all the same.
-            drop(tokio::time::timeout(FLUSH_LIMIT, handle.flush_disk()).await);
+            drop(tokio::time::timeout(FLUSH_LIMIT, handle.os.flush_disk()).await);
         }
         match self.power_off(node).await {
             Some(spec) => self.power_on(spec, Memory::Anonymous).await,
@@ -186,21 +204,20 @@ impl Nodes {
         }
     }
 
-    /// Gives a running Talos node a new configuration.
+    /// Gives a node a new configuration, if it is on.
     pub async fn reconfigure(&self, spec: NodeSpec) -> Result<()> {
-        let (context, node) = (&self.context, spec.id);
-        let api = self.handle(node).and_then(|it| it.talos);
-        let Some((talos, api)) = context.setup.guest.talos().zip(api) else {
+        let Some(handle) = self.handle(spec.id) else {
             return Ok(());
         };
-        let dir = context.scratch.join(node.to_string());
-        talos
-            .write_config(context.setup.accel, &spec, self.size(node)?, &dir)
+        self.context
+            .setup
+            .guest
+            .write_config(&self.machine(&spec)?)
             .await?;
-        if let Some(running) = self.state().running.get_mut(&node) {
+        if let Some(running) = self.state().running.get_mut(&spec.id) {
             running.spec = spec;
         }
-        api.reconfigure(&context.journal).await
+        handle.os.reconfigure().await
     }
 
     /// Powers a node off and throws its disk away, so that its next boot is a new machine's.
@@ -246,22 +263,12 @@ impl Nodes {
     }
 
     /// The token is cancelled when the node loses power.
-    fn keep(
-        &self,
-        spec: NodeSpec,
-        join: Join,
-        vm: Arc<Vm>,
-        talos_api: Option<Arc<NodeApi>>,
-    ) -> CancellationToken {
+    fn keep(&self, spec: NodeSpec, join: Join, handle: Handle) -> CancellationToken {
         let powered = CancellationToken::new();
         self.state().running.insert(
             spec.id,
             Running {
-                handle: Handle {
-                    node: spec.id,
-                    vm,
-                    talos: talos_api,
-                },
+                handle,
                 spec,
                 join,
                 powered: powered.clone().drop_guard(),

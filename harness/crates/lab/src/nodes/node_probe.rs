@@ -45,18 +45,17 @@ fn lingering(seen: &Timeline, node: NodeId, now: Duration) -> Lingering {
 
 async fn look_into(handle: &Handle, lingering: Lingering, awaits_vip: bool, journal: &Journal) {
     let (node, is_control_plane) = (handle.node, handle.node.role == Role::ControlPlane);
-    if let Some(api) = &handle.talos {
-        if let Some((_, stage, quiet)) = lingering
-            && (stage == Stage::StorageReady || (stage > Stage::Configured && quiet >= PATIENCE))
-        {
-            (api.troubles().await.into_iter()).for_each(|event| journal.record(event));
-        }
-        if is_control_plane
-            && awaits_vip
-            && let Some(vip) = api.vip().await
-        {
-            journal.record(Event::Vip { node, vip });
-        }
+
+    if let Some((_, stage, quiet)) = lingering
+        && (stage == Stage::StorageReady || (stage > Stage::Configured && quiet >= PATIENCE))
+    {
+        (handle.os.problems().await.into_iter()).for_each(|event| journal.record(event));
+    }
+    if is_control_plane
+        && awaits_vip
+        && let Some(vip) = handle.os.vip().await
+    {
+        journal.record(Event::Vip { node, vip });
     }
     let has_pods = |seen: &Timeline| {
         (seen.static_pods.get(&node))
@@ -65,7 +64,7 @@ async fn look_into(handle: &Handle, lingering: Lingering, awaits_vip: bool, jour
     if is_control_plane
         && matches!(lingering, Some((_, Stage::ApiReached, _)))
         && !journal.read(has_pods)
-        && let Ok(pods) = handle.static_pods().await
+        && let Ok(pods) = handle.os.static_pods().await
     {
         journal.record(Event::StaticPods { node, pods });
     }

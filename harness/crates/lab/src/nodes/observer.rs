@@ -13,7 +13,7 @@ use tokio::{
 
 use crate::{
     context::LabContext,
-    guest::{System, talos},
+    guest::GuestOs,
     net::{Network, address::address_of},
     vm::{Listener, Vm},
 };
@@ -25,15 +25,17 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 pub struct NodeObserver {
     pub node: NodeId,
     pub journal: Journal,
-    pub system: Arc<System>,
+    guest: Arc<dyn GuestOs>,
 }
 
 impl Listener for NodeObserver {
     fn line(&self, log: &'static str, text: &str) {
         let mut own = None;
         if log == CONSOLE {
-            self.check_version(text);
-            own = self.system.console_event(self.node, text);
+            match self.guest.console_event(self.node, text) {
+                Ok(event) => own = event,
+                Err(error) => self.broke(error),
+            }
         }
         if let Some(event) = own.or_else(|| logs::event(self.node, log, text)) {
             // It has no boot to time anew, and would still count as joined.
@@ -55,7 +57,7 @@ impl NodeObserver {
         NodeObserver {
             node,
             journal: context.journal.clone(),
-            system: context.setup.guest.clone(),
+            guest: context.setup.guest.clone(),
         }
     }
 
@@ -75,19 +77,6 @@ impl NodeObserver {
                 () = self.journal.until(rebooted) => {}
                 Err(error) = boot => return Err(error),
             }
-        }
-    }
-
-    /// Files from a directory do not say which version they are until they boot.
-    fn check_version(&self, line: &str) {
-        if let Some(expected) = self.system.talos().map(|talos| talos.configurer.version)
-            && let Some(found) = talos::version_on_console(line)
-            && found.minor() != expected.minor()
-        {
-            self.broke(anyhow!(
-                "it boots Talos {found}, but was configured for {expected}; \
-                 add --talos-version {found}"
-            ));
         }
     }
 

@@ -6,7 +6,7 @@ use muster_core::{API_PORT, Cluster, NodeId};
 use muster_scenario::{ControlPlanes, EndpointForm, Workers};
 
 use crate::{
-    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec, debian},
+    guest::{ControlPlaneSpec, ENTRY, GuestConfig, Join, ManagementSecrets, NodeSpec},
     net::address::{VIP, address_of},
 };
 
@@ -23,6 +23,7 @@ pub struct ControlPlaneFaults {
 }
 
 pub fn control_planes(
+    guest: &dyn GuestConfig,
     planes: &ControlPlanes,
     secrets: &Arc<ManagementSecrets>,
     control_plane_faults: ControlPlaneFaults,
@@ -32,31 +33,25 @@ pub fn control_planes(
         let mut set = |flag: &str, value: &str| kubelet_args.insert(flag.into(), value.into());
         set("file-check-frequency", "24h");
         set("http-check-frequency", "24h");
-        if secrets.talos.is_none() {
-            set("pod-manifest-path", debian::LATE_MANIFESTS);
-        }
     }
     let vip_link = if control_plane_faults.vip_on_absent_link {
         "eth1"
     } else {
         "eth0"
     };
-    let spec = |id| {
-        // Talos takes one endpoint for all, and finds the local API server by itself.
-        let through = if secrets.talos.is_some() { ENTRY } else { id };
-        NodeSpec {
-            id,
-            join: join_through(through, planes, secrets),
-            kubelet_args: kubelet_args.clone(),
-            talos_patches: planes.talos_patches.clone(),
-            has_cni: true,
-            control_plane: Some(ControlPlaneSpec {
-                secrets: secrets.clone(),
-                count: planes.count,
-                vip_link: planes.vip.then_some(vip_link),
-                etcd_waits: control_plane_faults.etcd_not_bootstrapped,
-            }),
-        }
+    let spec = |id| NodeSpec {
+        id,
+        join: join_through(guest.joins_through(id), planes, secrets),
+        kubelet_args: kubelet_args.clone(),
+        talos_patches: planes.talos_patches.clone(),
+        has_cni: true,
+        control_plane: Some(ControlPlaneSpec {
+            secrets: secrets.clone(),
+            count: planes.count,
+            vip_link: planes.vip.then_some(vip_link),
+            etcd_waits: control_plane_faults.etcd_not_bootstrapped,
+            static_pods_late: control_plane_faults.static_pods_late,
+        }),
     };
     let ids = (1..=planes.count).map(NodeId::control_plane);
     ids.map(spec).collect()
@@ -98,6 +93,3 @@ fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecret
         talos: secrets.talos.clone(),
     }
 }
-
-/// The control plane that the host, and any worker, talks to.
-pub const ENTRY: NodeId = NodeId::control_plane(1);

@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use crate::{
-    guest::System,
+    guest,
     host::{
         load::{Canary, Meter},
         resources, usage,
@@ -143,7 +143,7 @@ async fn boot_probe(guest: &Boot, round: Duration) -> Result<(Option<String>, bo
     let mut console = BufReader::new(qemu.stdout.take().context("QEMU has no console")?).lines();
     let booted = async {
         while let Ok(Some(line)) = console.next_line().await {
-            if System::shows_boot(&line) {
+            if guest::shows_boot(&line) {
                 return true;
             }
         }

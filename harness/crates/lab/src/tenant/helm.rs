@@ -114,6 +114,7 @@ impl Installer {
         let arguments = request.lay_out(home.path())?;
         let chart = printable(&request.chart.to_string());
         let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
+        tracing::info!(arguments, "running Helm");
         let (reader, writer) = io::pipe()?;
 
         let mut helm = process::command(&self.binary)

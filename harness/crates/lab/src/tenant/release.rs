@@ -2,14 +2,14 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use anyhow::{anyhow, bail};
+use anyhow::{Context, anyhow, bail};
 use futures::{
     FutureExt,
     future::{Either, select},
 };
 use muster_collect::hosting;
 use muster_core::{Cluster, Result, Timeline, state::ReleaseStatus};
-use muster_scenario::{Chart, Helm, Layout, OwnTenant, Scenario, Target, WaitStrategy, Workers};
+use muster_scenario::{Chart, Helm, Layout, Scenario, Target, WaitStrategy};
 use serde_json::Value;
 
 use super::{
@@ -18,19 +18,18 @@ use super::{
     others::Others,
     pool,
     retries::Retries,
+    stack::{Machines, TenantStack, stack_of},
 };
 use crate::{cluster::ClusterApi, context::LabContext, nodes::Nodes};
-
-const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
 
 pub struct Release {
     /// It exists once the chart's Secrets do.
     pub tenant: Option<Tenant>,
     context: Arc<LabContext>,
     management: ClusterApi,
-    nodes: Arc<Nodes>,
-    workers: Workers,
-    own: Option<OwnTenant>,
+    machines: Machines,
+    stack: Arc<dyn TenantStack>,
+    chart: Chart,
     layout: Layout,
     values: Vec<Value>,
     others: Others,
@@ -44,14 +43,18 @@ impl Release {
         nodes: Arc<Nodes>,
         scenario: &Scenario,
     ) -> Release {
+        let stack = stack_of(scenario);
         Release {
             tenant: None,
             context,
             management: management.clone(),
-            nodes,
-            workers: scenario.workers.clone(),
-            own: scenario.own_tenant.clone(),
-            layout: scenario.tenant_layout(),
+            machines: Machines {
+                nodes,
+                workers: scenario.workers.clone(),
+            },
+            chart: stack.chart(),
+            layout: stack.layout(),
+            stack,
             values: vec![scenario.tenant_values.clone()],
             others: Others::default(),
         }
@@ -74,21 +77,24 @@ impl Release {
 
     /// Returns once the tenant can take workers.
     pub async fn install(&mut self) -> Result<()> {
-        let (wait, limit) = match &self.own {
-            Some(own) => (own.wait, own.timeout.mul_f64(self.context.time_scale)),
-            None => (WaitStrategy::Watcher, INSTALL_LIMIT),
-        };
+        let (wait, limit) = self.stack.first_wait(self.context.time_scale);
         let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
         let attempt = self.attempt(wait, limit).await?;
         if let Some(ending) = once.after(attempt, &self.context).await? {
             ending.outcome?;
         }
-        match &self.tenant {
-            Some(tenant) if self.own.is_some() => tenant.until_usable(limit).await?,
-            Some(tenant) => tenant.api.until_controllers_run().await,
-            None => {}
+        if let Some(tenant) = &self.tenant {
+            self.stack.until_usable(tenant, limit).await?;
         }
         Ok(())
+    }
+
+    pub async fn start_workers(&self) -> Result<()> {
+        let tenant = self
+            .tenant
+            .as_ref()
+            .context("the tenant is not installed")?;
+        self.stack.start_workers(tenant, &self.machines).await
     }
 
     /// Takes a `helm` step, for this release or another. The inner error is Helm's last.
@@ -108,8 +114,8 @@ impl Release {
     }
 
     async fn change_tenant(&mut self, chart: Option<&Chart>, step: &Helm) -> Result<Attempt> {
-        if let Some((own, chart)) = self.own.as_mut().zip(chart) {
-            own.chart = chart.clone();
+        if let Some(chart) = chart {
+            self.chart = chart.clone();
         }
         self.values.push(step.values.clone());
         let timeout = step.timeout.mul_f64(self.context.time_scale);
@@ -128,8 +134,10 @@ impl Release {
                 .then_some(())
         };
         self.context.journal.until(has_ended).await;
-        if self.tenant.is_some() && self.own.is_none() {
-            pool::until_current(&self.management, &self.context.journal).await?;
+        if let Some(tenant) = &self.tenant {
+            self.stack
+                .until_current(tenant, &self.context.journal)
+                .await?;
         }
         Ok(ending.outcome)
     }
@@ -138,8 +146,9 @@ impl Release {
     pub async fn until_observed(&self) {
         let is_whole = |seen: &Timeline| {
             let mut jobs = seen.release.as_ref()?.state.token_jobs.iter();
-            // Another chart's Jobs may have cleared themselves away.
-            let has_jobs = self.own.is_some() || jobs.all(|it| seen.token_jobs.contains_key(it));
+
+            let has_jobs =
+                !self.stack.keeps_token_jobs() || jobs.all(|it| seen.token_jobs.contains_key(it));
             (has_jobs && seen.secrets.is_some() && seen.tokens.contains_key(&Cluster::Tenant))
                 .then_some(())
         };
@@ -161,7 +170,7 @@ impl Release {
         let (context, management, layout) = (&self.context, &self.management, &self.layout);
         let request = Request {
             release: &layout.release,
-            chart: self.own.as_ref().map_or(&Chart::BuiltIn, |own| &own.chart),
+            chart: &self.chart,
             values: &self.values,
             wait,
             timeout,
@@ -197,14 +206,16 @@ impl Release {
     }
 
     fn serve(&self, tenant: &Tenant) -> anyhow::Result<()> {
-        let pool = (self.own.is_none()).then(|| (self.nodes.clone(), self.workers.clone()));
-        tenant.serve(&self.context, pool)
+        let ready = tenant.serve(&self.context)?;
+        self.stack
+            .start_controllers(tenant, &self.context, self.machines.clone(), ready);
+        Ok(())
     }
 
     fn observe(&self) {
         let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
         let Layout { release, token, .. } = self.layout.clone();
-        let pool = self.own.is_none().then(|| pool::watch(&self.management));
+        let pool = self.stack.watch_pool(&self.management);
         let watching = async move {
             let token_in = |secret: &_| access::token_in(secret, &token);
             let (namespace, name) = (&release.namespace, &release.name);

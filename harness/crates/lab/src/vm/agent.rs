@@ -56,6 +56,7 @@ impl Agent {
     }
 
     pub async fn start(&self, script: &str) -> Result<Process> {
+        tracing::debug!(script, "running in the guest");
         let exec = qga::guest_exec {
             path: "/bin/sh".to_owned(),
             arg: Some(vec!["-c".to_owned(), script.to_owned()]),

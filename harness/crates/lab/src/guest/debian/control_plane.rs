@@ -4,15 +4,13 @@ use anyhow::Result;
 use muster_core::{API_PORT, Cluster, NodeId};
 use muster_images::Tool;
 
-use super::{Files, template};
+use super::config::{Files, template};
 use crate::{
-    guest::ControlPlaneSpec,
+    guest::{CONTROL_PLANE_PODS, ControlPlaneSpec, spec::AUDIT_POLICY},
     net::address::{address_of, audit_webhook},
     pki,
     template::fill,
 };
-
-pub const AUDIT_POLICY: &str = include_str!("../../../chart/files/audit-policy.yaml");
 
 pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
     let mut files = Files::new();
@@ -33,12 +31,7 @@ pub fn files(node: NodeId, spec: &ControlPlaneSpec) -> Result<Files> {
         ("ELECT", &(spec.count > 1).to_string()),
         ("AUDIT_WEBHOOK", &audit_webhook(Cluster::Management)),
     ];
-    for pod in [
-        "etcd",
-        "kube-apiserver",
-        "kube-controller-manager",
-        "kube-scheduler",
-    ] {
+    for pod in CONTROL_PLANE_PODS {
         let name = format!("{pod}.yaml");
         let dir = match pod {
             "etcd" if spec.etcd_waits => "etc/kubernetes",

@@ -1,23 +1,52 @@
 //! What a node is given, for a scenario whose text is anything but plain.
 
-use std::{fs, io, process::Command, sync::Arc};
+use std::{
+    fs::{self, File},
+    io,
+    process::Command,
+    sync::Arc,
+};
 
-use muster_scenario::Scenario;
-use serde_json::json;
+use futures::executor::block_on;
+use muster_core::{Cluster, MachineSize, units::Size};
 
-use super::*;
-use crate::{guest::ManagementSecrets, nodes::plan};
+use super::{
+    config::{Files, listing},
+    *,
+};
+use crate::{
+    guest::{ControlPlaneSpec, Join, ManagementSecrets, NodeSpec},
+    net::address::address_of,
+};
 
 const VALUE: &str = r#"a,file=b --c init=d $(echo e) `echo f`; * 'g' "h" ${NAME} \"#;
 const BOOT_SCRIPT: &str = include_str!("../../../../../../images/guest/rootfs/usr/lib/node/boot");
 
 /// What a control plane boots, the files on its disk, and their listing.
 fn prepared() -> (Boot, Files, String) {
-    let text = json!({"name": "a", "about": VALUE, "steps": [{"start": "workers"}],
-        "controlPlanes": {"kubeletArgs": {"x": VALUE}}});
-    let scenario = Scenario::parse(&text.to_string(), "a").unwrap();
     let secrets = Arc::new(ManagementSecrets::generate().unwrap());
-    let node = &plan::control_planes(&scenario.control_planes, &secrets, Default::default())[0];
+    let id = NodeId::control_plane(1);
+    let spec = &NodeSpec {
+        id,
+        join: Join {
+            cluster: Cluster::Management,
+            server: "https://a".into(),
+            address: address_of(id),
+            ca: secrets.ca.certificate.clone(),
+            token: secrets.token.clone(),
+            talos: None,
+        },
+        kubelet_args: [("x".into(), VALUE.into())].into(),
+        talos_patches: Vec::new(),
+        has_cni: true,
+        control_plane: Some(ControlPlaneSpec {
+            secrets,
+            count: 1,
+            vip_link: None,
+            etcd_waits: false,
+            static_pods_late: false,
+        }),
+    };
     let guest = DebianGuest {
         kernel: "kernel".into(),
         initramfs: "initramfs".into(),
@@ -25,13 +54,24 @@ fn prepared() -> (Boot, Files, String) {
         digest: String::new(),
     };
     let dir = tempfile::tempdir().unwrap();
-    let boot = prepare(&guest, node, dir.path()).unwrap();
+    let size = MachineSize {
+        cpus: 1,
+        memory: Size::gib(1),
+        disk: Size::gib(1),
+    };
+    let machine = Machine {
+        spec,
+        accel: Accel::Tcg,
+        size,
+        dir: dir.path().into(),
+    };
+    let (boot, listing) = block_on(Debian(guest).prepare(&machine)).unwrap();
     let mut disk = tar::Archive::new(File::open(&boot.read_only_disks[1]).unwrap());
     let files = disk.entries().unwrap().map(Result::unwrap).map(|entry| {
         let path = entry.path().unwrap().display().to_string();
         (path, io::read_to_string(entry).unwrap())
     });
-    let listing = fs::read_to_string(dir.path().join(CONFIG)).unwrap();
+
     (boot, files.collect(), listing)
 }
 

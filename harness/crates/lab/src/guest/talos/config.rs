@@ -3,16 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use include_dir::{Dir, include_dir};
 use muster_collect::talos::Talosctl;
-use muster_core::{API_PORT, Cluster, Role};
+use muster_core::{API_PORT, Cluster, NodeId, Role};
 use muster_images::TalosVersion;
+use muster_scenario::Scenario;
 use serde_json::{Map, Value, json};
 
-use super::{LOG_PORT, Origin, Secrets, clock};
+use super::{LOG_PORT, Origin, Secrets, clock, secrets::read_bundle};
 use crate::{
-    guest::{ControlPlaneSpec, NodeSpec, debian::AUDIT_POLICY},
+    guest::{
+        ControlPlaneSpec, ENTRY, GuestConfig, ManagementSecrets, NodeSpec, spec::AUDIT_POLICY,
+    },
     host::private,
     net::address::{GATEWAY, SUBNET, TENANT, VIP, address_of, audit_webhook},
     template::{embedded, fill},
@@ -38,7 +42,7 @@ pub struct Configurer {
 }
 
 /// From the command line.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Patches {
     pub control_planes: Vec<Patch>,
     pub workers: Vec<Patch>,
@@ -82,7 +86,7 @@ impl Configurer {
         Ok(config)
     }
 
-    pub(super) fn contract(&self) -> String {
+    fn contract(&self) -> String {
         format!("v1.{}", self.version.minor().min(NEWEST_CONTRACT))
     }
 
@@ -186,6 +190,28 @@ impl Configurer {
             Role::Worker => &self.patches.workers,
         };
         Ok(own.chain(scenario).chain(command_line.clone()).collect())
+    }
+}
+
+#[async_trait]
+impl GuestConfig for Configurer {
+    async fn new_secrets(&self, dir: &Path) -> Result<ManagementSecrets> {
+        let generate = format!("gen secrets --talos-version {} -o -", self.contract());
+        let bundle = self.talosctl.run(dir, &generate).await?;
+        read_bundle(bundle).context("cannot read the secrets that talosctl made")
+    }
+
+    /// Talos takes one endpoint for all, and finds the local API server by itself.
+    fn joins_through(&self, _control_plane: NodeId) -> NodeId {
+        ENTRY
+    }
+
+    async fn render(&self, node: &NodeSpec, dir: &Path) -> Result<String> {
+        self.config(node, 0, dir).await
+    }
+
+    fn has_user_input(&self, scenario: &Scenario) -> bool {
+        scenario.talos_feature().is_some() || !self.patches.is_empty()
     }
 }
 

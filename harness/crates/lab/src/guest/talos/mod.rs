@@ -1,27 +1,39 @@
 //! Talos Linux, driven through the official `talosctl`.
 
-pub mod api;
-pub mod clock;
+mod clock;
 mod config;
 mod disk;
+mod node;
+mod options;
 mod secrets;
 pub mod trustd;
+use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
-use std::{path::Path, time::Duration};
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+use muster_collect::talos::logs;
+use muster_core::{Accel, CONSOLE, Event, Guest, NodeId};
+use muster_images::{Cache, TalosFiles, TalosVersion, Tool};
 
-use anyhow::Result;
-pub use muster_collect::talos::talosctl::Talosctl;
-use muster_core::{Accel, MachineSize};
-use muster_images::{TalosFiles, TalosVersion};
-
-use super::{CONFIG, NodeSpec};
-use crate::{host::private, vm::Boot};
-pub use config::{Configurer, Patch, Patches, TEMPLATES};
+use super::{GuestConfig, GuestEnv, GuestNode, GuestOs, Machine, spec::AUDIT_POLICY};
+use crate::{
+    cache::key::Key,
+    host::private,
+    net::{
+        Service,
+        address::{GATEWAY, node_at},
+    },
+    progress::Progress,
+    vm::{self, Boot, Vm},
+};
+pub use config::{Configurer, Patch, Patches};
+use node::TalosNode;
+pub use options::TalosOptions;
 pub use secrets::{Origin, Secrets};
 
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
 /// The tenant's snapshot is made from the management cluster's, so the two ages add up.
-pub const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
+const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
 
 /// Talos refuses to boot without the first two. The dashboard would take over the console.
 const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \
@@ -31,11 +43,6 @@ const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS
 /// and the kernel the last. The configuration starts the CPUs after the first.
 const EMULATION_ARGS: &str = "pti=off mitigations=off init_on_alloc=0 cryptomgr.notests \
     no_timer_check tsc=reliable nowatchdog highres=off maxcpus=1";
-
-pub struct Talos {
-    pub files: TalosFiles,
-    pub configurer: Configurer,
-}
 
 /// All that is the same for every node.
 pub fn boot(files: &TalosFiles, accel: Accel) -> Boot {
@@ -51,46 +58,187 @@ pub fn boot(files: &TalosFiles, accel: Accel) -> Boot {
     }
 }
 
-impl Talos {
-    /// Writes the node's configuration into `dir`, and a first state of its disk.
-    pub async fn prepare(
-        &self,
-        accel: Accel,
-        node: &NodeSpec,
-        size: MachineSize,
-        dir: &Path,
-    ) -> Result<Boot> {
-        self.write_config(accel, node, size, dir).await?;
-        Ok(Boot {
-            first_disk: disk::as_installed(self.configurer.version, size.disk, dir)?,
-            ..boot(&self.files, accel)
-        })
-    }
-
-    pub async fn write_config(
-        &self,
-        accel: Accel,
-        node: &NodeSpec,
-        size: MachineSize,
-        dir: &Path,
-    ) -> Result<()> {
-        let late_cpus = match accel {
-            Accel::Tcg => size.cpus.saturating_sub(1),
-            Accel::Kvm => 0,
-        };
-        let config = self.configurer.config(node, late_cpus, dir).await?;
-        private::write(&dir.join(CONFIG), config)
-    }
-}
-
 /// The gateway's port for service logs.
-pub const LOG_PORT: u16 = 5140;
+const LOG_PORT: u16 = 5140;
 
 /// The version that this console line announces, if it is one that muster knows.
 pub fn version_on_console(line: &str) -> Option<TalosVersion> {
     let tag = line.split_once("] [talos] [initramfs] booting Talos ")?.1;
     // A build from source may carry a suffix.
     tag.split(['-', ' ']).next()?.parse().ok()
+}
+
+pub struct Talos {
+    pub files: TalosFiles,
+    pub configurer: Configurer,
+    pub options: TalosOptions,
+}
+
+impl Talos {
+    pub async fn fetch(options: TalosOptions, cache: &Cache, progress: &Progress) -> Result<Talos> {
+        Ok(Talos {
+            files: options.fetch_files(cache, progress).await?,
+            configurer: options.fetch_config(cache, progress).await?,
+            options,
+        })
+    }
+}
+
+#[async_trait]
+impl GuestOs for Talos {
+    fn kind(&self) -> Guest {
+        Guest::Talos
+    }
+
+    fn config(&self) -> &dyn GuestConfig {
+        &self.configurer
+    }
+
+    fn release(&self) -> Option<TalosVersion> {
+        Some(self.configurer.version)
+    }
+
+    async fn with_release(
+        &self,
+        version: TalosVersion,
+        cache: &Cache,
+        progress: &Progress,
+    ) -> Result<Result<Arc<dyn GuestOs>, String>> {
+        if self.options.files.is_some() {
+            return Ok(Err(format!(
+                "it needs Talos {version}, and --talos-assets holds another"
+            )));
+        }
+        let options = TalosOptions {
+            version,
+            ..self.options.clone()
+        };
+        Ok(Ok(Arc::new(Talos::fetch(options, cache, progress).await?)))
+    }
+
+    fn versions(&self) -> Vec<(&'static str, String)> {
+        let version = self.configurer.version;
+        vec![
+            ("talos", version.to_string()),
+            ("kubernetes", version.kubernetes().to_owned()),
+            ("talosctl", Tool::Talosctl.version().to_owned()),
+        ]
+    }
+
+    fn add_to_key(&self, key: &mut Key) {
+        let Configurer {
+            version, patches, ..
+        } = &self.configurer;
+        key.add([&self.files.digest, &version.to_string()]);
+        key.add([version.kubernetes(), Tool::Talosctl.version(), AUDIT_POLICY]);
+        key.add(patches.control_planes.iter().map(|patch| &patch.text));
+        key.add_tree(&config::TEMPLATES);
+    }
+
+    fn snapshot_life(&self) -> Duration {
+        SNAPSHOT_LIFE
+    }
+
+    fn pulls_images(&self) -> bool {
+        true
+    }
+
+    fn restarts_on_clock_jump(&self) -> bool {
+        true
+    }
+
+    fn log_names(&self) -> &'static [&'static str] {
+        &[CONSOLE, logs::SERVICES]
+    }
+
+    fn check_shell(&self) -> Result<()> {
+        bail!("Talos has no shell; `muster status` prints a TALOSCONFIG line for talosctl")
+    }
+
+    fn serve(&self, env: &GuestEnv) -> Vec<Service> {
+        vec![receive_logs(env)]
+    }
+
+    fn boot(&self, accel: Accel) -> Boot {
+        boot(&self.files, accel)
+    }
+
+    async fn prepare(&self, machine: &Machine<'_>) -> Result<(Boot, String)> {
+        let config = self.write_config(machine).await?;
+        let first_disk =
+            disk::as_installed(self.configurer.version, machine.size.disk, &machine.dir)?;
+        Ok((
+            Boot {
+                first_disk,
+                ..self.boot(machine.accel)
+            },
+            config,
+        ))
+    }
+
+    async fn prepare_restore(&self, machine: &Machine<'_>) -> Result<(Boot, Option<String>)> {
+        Ok((self.boot(machine.accel), None))
+    }
+
+    async fn write_config(&self, machine: &Machine<'_>) -> Result<String> {
+        let late_cpus = match machine.accel {
+            Accel::Tcg => machine.size.cpus.saturating_sub(1),
+            Accel::Kvm => 0,
+        };
+        let config = self
+            .configurer
+            .config(machine.spec, late_cpus, &machine.dir)
+            .await?;
+        private::write(&machine.dir.join(node::CONFIG), &config)?;
+        Ok(config)
+    }
+
+    fn console_event(&self, node: NodeId, line: &str) -> Result<Option<Event>> {
+        // Files from a directory do not say which version they are until they boot.
+        let expected = self.configurer.version;
+        if let Some(found) = version_on_console(line)
+            && found.minor() != expected.minor()
+        {
+            bail!(
+                "it boots Talos {found}, but was configured for {expected}; add --talos-version {found}"
+            );
+        }
+        Ok(logs::console_event(node, line))
+    }
+
+    async fn open_node(
+        &self,
+        machine: &Machine<'_>,
+        vm: Arc<Vm>,
+        env: GuestEnv,
+    ) -> Result<Arc<dyn GuestNode>> {
+        Ok(Arc::new(
+            TalosNode::open(&self.configurer.talosctl, machine, vm, env).await?,
+        ))
+    }
+}
+
+fn receive_logs(env: &GuestEnv) -> Service {
+    let GuestEnv {
+        network,
+        journal,
+        evidence,
+        ..
+    } = env.clone();
+    let at = SocketAddrV4::new(GATEWAY, LOG_PORT);
+    network.serve(at, async move |stream| {
+        let node = node_at(*stream.peer().ip())?;
+        let path = evidence.dir.join(format!("{node}/{}.log", logs::SERVICES));
+        let record = |line: &str| {
+            if let Some(event) = logs::service_event(node, line) {
+                journal.record(event);
+            }
+        };
+        // A broken connection is no error: Talos makes a new one.
+        vm::log::copy(stream, &path, &evidence.redactor, record)
+            .await
+            .ok()
+    })
 }
 
 #[cfg(test)]

@@ -1,13 +1,12 @@
 //! What makes a node a member of a Talos cluster, besides its bootstrap token.
 
-use std::{net::Ipv4Addr, path::Path, sync::Arc};
+use std::{net::Ipv4Addr, sync::Arc};
 
 use anyhow::{Context, Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Configurer;
 use crate::{guest::ManagementSecrets, pki::Identity};
 
 #[derive(Serialize, Deserialize)]
@@ -32,15 +31,7 @@ pub enum Origin {
     },
 }
 
-impl Configurer {
-    pub async fn new_secrets(&self, dir: &Path) -> Result<ManagementSecrets> {
-        let generate = format!("gen secrets --talos-version {} -o -", self.contract());
-        let bundle = self.talosctl.run(dir, &generate).await?;
-        read_bundle(bundle).context("cannot read the secrets that talosctl made")
-    }
-}
-
-fn read_bundle(bundle: String) -> Result<ManagementSecrets> {
+pub(super) fn read_bundle(bundle: String) -> Result<ManagementSecrets> {
     // A parser's message would quote a secret.
     let fields: Value = serde_saphyr::from_str(&bundle).unwrap_or_default();
     let text = |path: &str| {

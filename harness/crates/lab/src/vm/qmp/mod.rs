@@ -145,6 +145,10 @@ impl Qmp {
         C: qmp::QmpCommand + Unpin + 'static,
         C::Ok: Send,
     {
+        // The status is polled all the time.
+        if !C::NAME.starts_with("query-") {
+            tracing::debug!(command = C::NAME, "telling QEMU");
+        }
         // Its own task, since dropping a pending call would break the connection.
         let service = self.service.clone();
         let call = tokio::spawn(async move { service.execute(command).await });

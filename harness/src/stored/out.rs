@@ -10,8 +10,6 @@ use anyhow::{Context, Result, bail, ensure};
 use muster_lab::cache::{RUNS, inventory::RUN_MARK};
 use muster_report::{Report, VIEWS};
 
-use crate::stored;
-
 pub struct Out {
     pub dir: PathBuf,
     /// Keeps a second run out of the directory.
@@ -28,13 +26,13 @@ impl Out {
         );
         let report = dir.join(Report::FILE);
         if report.symlink_metadata().is_ok() {
-            stored::report::read(&report)
+            super::report::read(&report)
                 .context("--out would overwrite a file that muster did not make")?;
         }
         for view in VIEWS {
             let path = dir.join(view.name);
             ensure!(
-                path.symlink_metadata().is_err() || stored::report::is_view(&view, &path),
+                path.symlink_metadata().is_err() || super::report::is_view(&view, &path),
                 "--out would overwrite a file that muster did not make: {}",
                 path.display()
             );
@@ -104,9 +102,5 @@ impl Out {
             }
         }
         Ok(dir)
-    }
-
-    pub fn write(&self, report: &Report) -> Result<()> {
-        stored::report::write(report, &self.dir)
     }
 }

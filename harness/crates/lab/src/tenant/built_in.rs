@@ -1,0 +1,81 @@
+//! The tenant of muster's own chart, whose workers belong to a pool.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use kube::api::DynamicObject;
+use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
+use muster_core::Result;
+use muster_scenario::{Chart, Layout, WaitStrategy};
+
+use super::{
+    Tenant,
+    helm::CHART,
+    pool,
+    stack::{Machines, TenantStack},
+};
+use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext};
+
+const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+pub struct BuiltIn;
+
+#[async_trait]
+impl TenantStack for BuiltIn {
+    fn chart(&self) -> Chart {
+        Chart::BuiltIn
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::built_in()
+    }
+
+    fn first_wait(&self, _time_scale: f64) -> (WaitStrategy, Duration) {
+        (WaitStrategy::Watcher, INSTALL_LIMIT)
+    }
+
+    fn add_to_key(&self, key: &mut Key) {
+        key.add_tree(&CHART);
+    }
+
+    fn keeps_token_jobs(&self) -> bool {
+        true
+    }
+
+    fn watch_pool(&self, management: &ClusterApi) -> Option<Watch<DynamicObject>> {
+        Some(pool::watch(management))
+    }
+
+    fn start_controllers(
+        &self,
+        tenant: &Tenant,
+        context: &Arc<LabContext>,
+        machines: Machines,
+        ready: ReadyNodes,
+    ) {
+        let controller = pool::Controller {
+            context: context.clone(),
+            server: tenant.server.subscribe(),
+            management: tenant.management.clone(),
+            tenant: tenant.api.clone(),
+            ready,
+            nodes: machines.nodes,
+            workers: machines.workers,
+            join: tenant.access.join(),
+        };
+        context.spawn(controller.run());
+    }
+
+    async fn until_usable(&self, tenant: &Tenant, _limit: Duration) -> anyhow::Result<()> {
+        tenant.api.until_controllers_run().await;
+        Ok(())
+    }
+
+    async fn until_current(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
+        pool::until_current(&tenant.management, journal).await
+    }
+
+    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
+        pool::scale(&tenant.management, machines.workers.count).await
+    }
+}

@@ -1,0 +1,68 @@
+//! What differs between kinds of tenant. The rest of muster knows a kind only by this trait.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use kube::api::DynamicObject;
+use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
+use muster_core::Result;
+use muster_scenario::{Chart, Layout, Scenario, WaitStrategy, Workers};
+
+use super::{Tenant, built_in::BuiltIn, own_chart::OwnChart};
+use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext, nodes::Nodes};
+
+/// The VMs that a tenant may make workers of.
+#[derive(Clone)]
+pub struct Machines {
+    pub nodes: Arc<Nodes>,
+    pub workers: Workers,
+}
+
+#[async_trait]
+pub trait TenantStack: Send + Sync {
+    /// The chart that it is first installed from.
+    fn chart(&self) -> Chart;
+
+    fn layout(&self) -> Layout;
+
+    /// What Helm waits for at that install, and for how long.
+    fn first_wait(&self, time_scale: f64) -> (WaitStrategy, Duration);
+
+    /// Adds all that shapes the installed tenant, besides its values.
+    fn add_to_key(&self, key: &mut Key);
+
+    /// Whether each token Job of the release is still there once it has completed.
+    fn keeps_token_jobs(&self) -> bool;
+
+    fn watch_pool(&self, _management: &ClusterApi) -> Option<Watch<DynamicObject>> {
+        None
+    }
+
+    /// Starts the controllers that muster runs for this kind. It runs beside the first install.
+    fn start_controllers(
+        &self,
+        _tenant: &Tenant,
+        _context: &Arc<LabContext>,
+        _machines: Machines,
+        _ready: ReadyNodes,
+    ) {
+    }
+
+    /// Returns once an installed tenant can take workers.
+    async fn until_usable(&self, tenant: &Tenant, limit: Duration) -> anyhow::Result<()>;
+
+    /// Returns once its controllers have acted on an upgrade.
+    async fn until_current(&self, _tenant: &Tenant, _journal: &Journal) -> Result<()> {
+        Ok(())
+    }
+
+    /// Has all the workers made. They may get their power later.
+    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()>;
+}
+
+pub fn stack_of(scenario: &Scenario) -> Arc<dyn TenantStack> {
+    match &scenario.own_tenant {
+        Some(own) => Arc::new(OwnChart(own.clone())),
+        None => Arc::new(BuiltIn),
+    }
+}
