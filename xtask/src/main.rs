@@ -18,6 +18,7 @@ const USAGE: &str = "\
 usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
        cargo xtask test [ARGS]    set up what is missing, then `nextest run ARGS`
        cargo xtask setup          only set up: QEMU, a browser, the tools, the guest and the images
+       cargo xtask codegen        write the JSON Schema, and the tables of faults and causes
        cargo xtask actionlint     check the GitHub workflows
        cargo xtask kvm-check [ARGS]
                                   run a lab under KVM, inside an emulated machine that has it
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
             }
         },
         Some("kvm-check") => prepare_host().and_then(|()| kvm_check::run(&arguments)),
+        Some("codegen") if arguments.is_empty() => codegen(),
         Some("actionlint") if arguments.is_empty() => actionlint(),
         Some("setup") if arguments.is_empty() => set_up().map(|_| ExitCode::SUCCESS),
         Some("help" | "-h" | "--help") => {
@@ -101,6 +103,13 @@ fn nextest(cache: &Cache) -> Result<Command> {
         // Some tests fail a run on purpose, and a night gets one summary for all its runs.
         .env_remove("GITHUB_ACTIONS");
     Ok(nextest)
+}
+
+/// The generator is a test, so that CI checks its output and needs no other build for that.
+fn codegen() -> Result<ExitCode> {
+    let mut generator = cargo();
+    generator.args(["test", "--quiet", "--workspace", "--test", "codegen"]);
+    become_process(generator.env("MUSTER_CODEGEN", "1"))
 }
 
 fn actionlint() -> Result<ExitCode> {

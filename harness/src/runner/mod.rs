@@ -75,7 +75,7 @@ impl Runner<'_> {
         if self.setup.guest.pulls_images() {
             report.images = ImageSource::Registry;
         }
-        let (mut lab, mut faults, mut change) = (None, Faults::new(scenario), Change::default());
+        let (mut lab, mut faults, mut change) = (None, Faults::default(), Change::default());
         // On the heap, as each wrapper would copy it on a stack that may have only 2MiB.
         let attempt = Box::pin(async {
             let opened = self.open(scenario, &mut lab, &mut report).await;

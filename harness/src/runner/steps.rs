@@ -42,7 +42,7 @@ impl Player<'_> {
             let began = context.journal.now();
             record::step_begins(step, began, context.time_scale, report);
             // A panic is no accident on a node that is starved on purpose, or expected to be stuck.
-            let mut excused = self.faults.undersized();
+            let mut excused = self.faults.may_panic();
             if let Action::Expect(expect) = &step.action
                 && let Outcome::Stuck(stuck) = &expect.outcome
             {

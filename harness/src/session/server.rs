@@ -205,7 +205,7 @@ impl<'a> Server<'a> {
 }
 
 fn faults_of(held: &Held) -> Vec<String> {
-    Vec::from_iter(held.faults.in_force().iter().map(ToString::to_string))
+    Vec::from_iter(held.faults.in_force().map(ToString::to_string))
 }
 
 impl Caller {

@@ -12,17 +12,17 @@ const MAX_MESSAGE_CHARS: usize = 500;
 #[error("{place}: {message}")]
 pub struct ScenarioError {
     place: String,
-    pub(super) message: String,
+    pub message: String,
 }
 
 /// An error that does not know its file yet.
 #[derive(Debug)]
-pub(super) struct Problem {
+pub struct Problem {
     line_and_column: Option<(u64, u64)>,
     message: String,
 }
 
-pub(super) type Checked<T> = Result<T, Problem>;
+pub type Checked<T> = Result<T, Problem>;
 
 impl Problem {
     pub fn at(location: Location, message: impl Into<String>) -> Self {

@@ -1,9 +1,10 @@
 //! Makes a mistake in a worker's configuration.
 
 use anyhow::Result;
-use muster_core::API_PORT;
+use muster_core::{API_PORT, NodeId};
 use muster_scenario::ConfigFault;
 
+use super::undo::{Applied, Restart};
 use crate::{
     lab::Lab,
     net::address::{TENANT, VACANT},
@@ -16,7 +17,18 @@ const ALIAS: &str = "api.lab";
 /// The certificate has it, but only a search domain would make it resolve.
 const SHORT_NAME: &str = "tenant";
 
-pub fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
+/// Healing replaces the machine, since Talos keeps its configuration on its disk.
+pub fn apply(lab: &Lab, node: NodeId, fault: ConfigFault) -> muster_core::Result<Applied> {
+    lab.nodes
+        .misconfigure(node, fault.clone(), make(lab, fault.clone())?);
+    let applied = Applied::with_undo(async move |lab| {
+        lab.nodes.correct(node, fault.clone());
+        Ok(())
+    });
+    Ok(applied.then_restart(Restart::Replace))
+}
+
+fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
     let lead = |host: String, address| -> Misconfiguration {
         Box::new(move |spec| {
             (spec.join.server, spec.join.address) = (format!("https://{host}:{API_PORT}"), address)

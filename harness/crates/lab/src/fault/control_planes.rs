@@ -1,19 +1,40 @@
 //! Faults of the management cluster's nodes, beyond their size.
 
-use anyhow::{Result, bail};
+use anyhow::anyhow;
+use muster_core::Result;
+use muster_scenario::ControlPlaneFault;
 
-use crate::{guest::NodeSpec, lab::Lab, net::address::VIP};
+use super::{machines, undo::Applied};
+use crate::{lab::Lab, net::address::VIP};
+
+/// It takes effect when the control planes start.
+pub fn apply(lab: &mut Lab, fault: ControlPlaneFault) -> Applied {
+    lab.control_plane_faults.insert(fault);
+    Applied::with_undo(async move |lab| {
+        lab.control_plane_faults.remove(&fault);
+        match fault {
+            ControlPlaneFault::VipOnAbsentLink => reconfigure(lab).await?,
+            ControlPlaneFault::StaticPodsLate => restart_kubelets(lab).await?,
+            ControlPlaneFault::EtcdNotBootstrapped => lab
+                .started_management()
+                .iter()
+                .for_each(|it| it.allow_etcd()),
+        }
+        Ok(())
+    })
+}
 
 /// Gives the control planes, if they run, the configuration that they should have had.
-pub async fn reconfigure(lab: &Lab) -> Result<()> {
+async fn reconfigure(lab: &Lab) -> Result<()> {
     let running = lab.started_management().into_iter();
-    for spec in Vec::from_iter(running.flat_map(|it| it.control_planes(lab.control_plane_faults))) {
+    for spec in Vec::from_iter(running.flat_map(|it| it.control_planes(&lab.control_plane_faults)))
+    {
         lab.nodes.reconfigure(spec).await?;
     }
     Ok(())
 }
 
-pub async fn restart_kubelets(lab: &Lab) -> Result<()> {
+async fn restart_kubelets(lab: &Lab) -> Result<()> {
     let nodes = lab
         .started_management()
         .into_iter()
@@ -24,8 +45,7 @@ pub async fn restart_kubelets(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-/// Returns how the node was configured.
-pub async fn power_off_vip_holder(lab: &Lab) -> Result<Option<NodeSpec>> {
+pub async fn power_off_vip_holder(lab: &Lab) -> Result<Applied> {
     let management = lab.management().await?;
     management.until_endpoint_answers().await?;
     for node in management.nodes() {
@@ -39,8 +59,8 @@ pub async fn power_off_vip_holder(lab: &Lab) -> Result<Option<NodeSpec>> {
             if let Some(survivor) = management.nodes().find(|other| *other != node) {
                 management.enter_by(survivor);
             }
-            return Ok(lab.nodes.power_off(node).await);
+            return machines::cut_power(lab, node).await;
         }
     }
-    bail!("no control plane holds the VIP")
+    Err(anyhow!("no control plane holds the VIP").into())
 }

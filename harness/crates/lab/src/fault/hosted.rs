@@ -1,5 +1,7 @@
 //! Faults of the tenant's control plane, made through its pod in the management cluster.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
@@ -12,22 +14,30 @@ use muster_collect::{
     watch::Watch,
 };
 use muster_core::Cluster;
-use muster_scenario::Layout;
 use serde_json::json;
 
+use super::undo::Applied;
 use crate::lab::Lab;
 
 /// Its Deployment then makes another.
-pub async fn kill_api_server(lab: &Lab, layout: &Layout) -> Result<()> {
-    let (pods, pod) = find(lab, layout).await?;
+pub async fn kill_api_server(lab: &Lab) -> muster_core::Result<Applied> {
+    let (pods, pod) = find(lab).await?;
     let at_once = DeleteParams::default().grace_period(0);
     let deleted = pods.delete(&pod.name_any(), &at_once).await;
     deleted.context("cannot delete the API server's pod")?;
-    lab.until_endpoint_is_silent(Cluster::Tenant).await
+    lab.until_endpoint_is_silent(Cluster::Tenant).await?;
+    Ok(Applied::for_good())
+}
+
+pub async fn crash_controller_manager(lab: &Lab) -> muster_core::Result<Applied> {
+    let found = Rc::new(ControllerManager::find(lab).await?);
+    let kept = found.clone();
+    Ok(Applied::with_undo(async move |_| Ok(kept.restore().await?))
+        .finished_by(async move |_| Ok(found.crash().await?)))
 }
 
 /// The image is all that can change in a pod without restarting its API server too.
-pub struct ControllerManager {
+struct ControllerManager {
     pods: Api<Pod>,
     pod: String,
     image: String,
@@ -36,8 +46,8 @@ pub struct ControllerManager {
 }
 
 impl ControllerManager {
-    pub async fn find(lab: &Lab, layout: &Layout) -> Result<ControllerManager> {
-        let (pods, pod) = find(lab, layout).await?;
+    async fn find(lab: &Lab) -> Result<ControllerManager> {
+        let (pods, pod) = find(lab).await?;
         let containers = || pod.spec.iter().flat_map(|spec| &spec.containers);
         let image = |is_own| {
             let mut fitting = containers().filter(|it| (it.name == CONTROLLER_MANAGER) == is_own);
@@ -55,7 +65,7 @@ impl ControllerManager {
     }
 
     /// Returns once it has crashed.
-    pub async fn crash(&self) -> Result<()> {
+    async fn crash(&self) -> Result<()> {
         self.set_image(&self.wrong_image).await?;
         let named = Config::default().fields(&format!("metadata.name={}", self.pod));
         let is_down = |pod: &Pod| crash_of(pod, CONTROLLER_MANAGER).is_some();
@@ -64,7 +74,7 @@ impl ControllerManager {
         Ok(())
     }
 
-    pub async fn restore(&self) -> Result<()> {
+    async fn restore(&self) -> Result<()> {
         self.set_image(&self.image).await
     }
 
@@ -86,7 +96,8 @@ impl ControllerManager {
     }
 }
 
-async fn find(lab: &Lab, layout: &Layout) -> Result<(Api<Pod>, Pod)> {
+async fn find(lab: &Lab) -> Result<(Api<Pod>, Pod)> {
+    let layout = lab.scenario().tenant_layout();
     let pods = Api::<Pod>::namespaced(
         lab.api(Cluster::Management).await?.client.clone(),
         &layout.release.namespace,

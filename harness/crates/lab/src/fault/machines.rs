@@ -1,54 +1,78 @@
 //! Faults of a VM itself, which QEMU carries out.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, Result};
-use muster_core::NodeId;
+use anyhow::Context;
+use muster_core::{MachineSize, NodeId, Result, units::Size};
 use muster_scenario::VmFault;
 
-use crate::{guest::NodeSpec, nodes::Nodes, vm::Memory};
+use super::undo::{Applied, Restart};
+use crate::{lab::Lab, vm::Memory};
 
-#[derive(Default)]
-pub struct Machines {
-    /// How each node that lost its power was configured.
-    powered_off: BTreeMap<NodeId, NodeSpec>,
+pub async fn apply(lab: &Lab, node: NodeId, fault: VmFault) -> Result<Applied> {
+    Ok(match fault {
+        VmFault::PowerCut => cut_power(lab, node).await?,
+        VmFault::Reset => {
+            lab.nodes.reset(node).await?;
+            Applied::for_good()
+        }
+        VmFault::Pause => Applied::with_undo(async move |lab| Ok(lab.nodes.resume(node).await?))
+            .finished_by(async move |lab| Ok(lab.nodes.pause(node).await?)),
+        VmFault::DiskSlow(rate) => {
+            Applied::with_undo(async move |lab| throttle(lab, node, None).await)
+                .finished_by(async move |lab| throttle(lab, node, Some(rate)).await)
+        }
+        VmFault::DiskErrors => Applied::with_undo(async move |lab| repair_disk(lab, node).await)
+            .finished_by(async move |lab| {
+                Ok(lab
+                    .nodes
+                    .change_disk(node, |disk| disk.fails = true)
+                    .await?)
+            }),
+    })
 }
 
-impl Machines {
-    pub async fn apply(&mut self, nodes: &Nodes, node: NodeId, vm_fault: VmFault) -> Result<()> {
-        match vm_fault {
-            VmFault::PowerCut => {
-                let spec = nodes.power_off(node).await;
-                self.powered_off
-                    .insert(node, spec.with_context(|| format!("{node} has no power"))?);
-                Ok(())
-            }
-            VmFault::Reset => nodes.reset(node).await,
-            VmFault::Pause => nodes.pause(node).await,
-            VmFault::DiskSlow(rate) => nodes.change_disk(node, |disk| disk.rate = Some(rate)).await,
-            VmFault::DiskErrors => nodes.change_disk(node, |disk| disk.fails = true).await,
+pub async fn cut_power(lab: &Lab, node: NodeId) -> Result<Applied> {
+    let spec = lab
+        .nodes
+        .power_off(node)
+        .await
+        .with_context(|| format!("{node} has no power"))?;
+    Ok(Applied::with_undo(async move |lab| {
+        // A pool may have replaced the machine.
+        if lab.nodes.handle(node).is_none() {
+            lab.nodes.power_on(spec.clone(), Memory::Anonymous).await?;
         }
-    }
+        Ok(())
+    }))
+}
 
-    pub async fn undo(&mut self, nodes: &Nodes, node: NodeId, vm_fault: VmFault) -> Result<()> {
-        match (vm_fault, nodes.handle(node)) {
-            (VmFault::PowerCut, None) => match self.powered_off.remove(&node) {
-                Some(spec) => nodes.power_on(spec, Memory::Anonymous).await,
-                None => Ok(()),
-            },
-            (VmFault::Pause, _) => nodes.resume(node).await,
-            (VmFault::DiskSlow(_), _) => nodes.change_disk(node, |disk| disk.rate = None).await,
-            (VmFault::DiskErrors, _) => {
-                // Its file system has given up, and could save nothing.
-                let spec = nodes.power_off(node).await;
-                nodes.change_disk(node, |disk| disk.fails = false).await?;
-                match spec {
-                    Some(spec) => nodes.power_on(spec, Memory::Anonymous).await,
-                    None => Ok(()),
-                }
-            }
-            // A pool has replaced the machine, or removed it.
-            (VmFault::PowerCut | VmFault::Reset, _) => Ok(()),
-        }
+/// Gives the node less of one `part` of its hardware, from its next power-on.
+pub fn shrink(
+    lab: &Lab,
+    node: NodeId,
+    part: fn(&mut MachineSize) -> &mut Size,
+    size: Size,
+) -> Result<Applied> {
+    let healthy = *part(&mut lab.nodes.size(node)?);
+    lab.nodes.resize(node, |machine| *part(machine) = size);
+    let applied = Applied::with_undo(async move |lab| {
+        lab.nodes.resize(node, |machine| *part(machine) = healthy);
+        Ok(())
+    });
+    Ok(applied.then_restart(Restart::PowerCycle))
+}
+
+async fn throttle(lab: &Lab, node: NodeId, rate: Option<Size>) -> Result<()> {
+    Ok(lab.nodes.change_disk(node, |disk| disk.rate = rate).await?)
+}
+
+async fn repair_disk(lab: &Lab, node: NodeId) -> Result<()> {
+    // Its file system has given up, and could save nothing.
+    let spec = lab.nodes.power_off(node).await;
+    lab.nodes
+        .change_disk(node, |disk| disk.fails = false)
+        .await?;
+    if let Some(spec) = spec {
+        lab.nodes.power_on(spec, Memory::Anonymous).await?;
     }
+    Ok(())
 }

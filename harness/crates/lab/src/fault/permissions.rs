@@ -10,18 +10,36 @@ use muster_collect::{
     rbac::{self, Identity},
     watch::RETRY,
 };
-use muster_core::{Permission, Result};
+use muster_core::{Cluster, Permission, Result};
 use serde_json::json;
 
+use super::undo::Applied;
+use crate::lab::Lab;
+
+pub async fn apply(lab: &Lab, cluster: Cluster, permission: Permission) -> Result<Applied> {
+    let grant = Grant::find(&lab.api(cluster).await?.client, permission).await?;
+    let kept = grant.clone();
+    let applied = Applied::with_undo(async move |lab| {
+        kept.restore(&lab.api(cluster).await?.client, permission)
+            .await
+    });
+    Ok(applied.finished_by(async move |lab| {
+        grant
+            .revoke(&lab.api(cluster).await?.client, permission)
+            .await
+    }))
+}
+
 /// What gives a permission.
-pub enum Grant {
+#[derive(Clone)]
+enum Grant {
     Bindings(Vec<ClusterRoleBinding>),
     /// Of the signer's role. Without its binding, the controller could not approve either.
     Rules(Vec<PolicyRule>),
 }
 
 impl Grant {
-    pub async fn find(client: &Client, permission: Permission) -> Result<Grant> {
+    async fn find(client: &Client, permission: Permission) -> Result<Grant> {
         let role = rbac::role(permission);
         if permission == Permission::Sign {
             let role = Api::<ClusterRole>::all(client.clone()).get(role).await?;
@@ -35,7 +53,7 @@ impl Grant {
     }
 
     /// Returns once the API server says no.
-    pub async fn revoke(&self, client: &Client, permission: Permission) -> Result<()> {
+    async fn revoke(&self, client: &Client, permission: Permission) -> Result<()> {
         match self {
             Grant::Bindings(bindings) => {
                 let api = Api::<ClusterRoleBinding>::all(client.clone());
@@ -56,7 +74,7 @@ impl Grant {
         self.until(client, permission, false).await
     }
 
-    pub async fn restore(&self, client: &Client, permission: Permission) -> Result<()> {
+    async fn restore(&self, client: &Client, permission: Permission) -> Result<()> {
         match self {
             Grant::Bindings(bindings) => {
                 for binding in bindings {

@@ -13,13 +13,27 @@ use muster_core::{Cluster, Timeline};
 use muster_scenario::TokenFault;
 use serde_json::json;
 
+use super::undo::Applied;
 use crate::{lab::Lab, pki};
 
 const EXPIRED_FOR: jiff::SignedDuration = jiff::SignedDuration::from_mins(15);
 /// No cluster of a lab binds a role to it.
 const UNBOUND_GROUP: &str = "system:bootstrappers:elsewhere";
 
-pub async fn list(lab: &Lab, cluster: Cluster) -> Result<Vec<Secret>> {
+pub async fn apply(lab: &Lab, cluster: Cluster, fault: TokenFault) -> muster_core::Result<Applied> {
+    let tokens = list(lab, cluster).await?;
+    let kept = tokens.clone();
+    let applied = Applied::with_undo(async move |lab| {
+        // Or a key that the fault added would stay.
+        if fault != TokenFault::Missing {
+            delete(lab, cluster, &kept).await?;
+        }
+        Ok(restore(lab, cluster, &kept).await?)
+    });
+    Ok(applied.finished_by(async move |lab| Ok(corrupt(lab, cluster, &tokens, fault).await?)))
+}
+
+async fn list(lab: &Lab, cluster: Cluster) -> Result<Vec<Secret>> {
     let tokens = ListParams::default().fields(TOKEN_SELECTOR);
     Ok(system_secrets(lab, cluster)
         .await?
@@ -28,7 +42,7 @@ pub async fn list(lab: &Lab, cluster: Cluster) -> Result<Vec<Secret>> {
         .items)
 }
 
-pub async fn delete(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
+async fn delete(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
     let secrets = system_secrets(lab, cluster).await?;
     for token in tokens {
         let name = token.name_any();
@@ -44,17 +58,9 @@ pub async fn delete(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()
     Ok(())
 }
 
-pub async fn corrupt(
-    lab: &Lab,
-    cluster: Cluster,
-    tokens: &[Secret],
-    flaw: TokenFault,
-) -> Result<()> {
-    ensure!(
-        !tokens.is_empty(),
-        "the {cluster} cluster has no token to corrupt"
-    );
-    let (key, value) = match flaw {
+async fn corrupt(lab: &Lab, cluster: Cluster, tokens: &[Secret], fault: TokenFault) -> Result<()> {
+    let (key, value) = match fault {
+        TokenFault::Missing => return delete(lab, cluster, tokens).await,
         TokenFault::Expired => (
             "expiration",
             format!("{:.0}", jiff::Timestamp::now() - EXPIRED_FOR),
@@ -62,6 +68,10 @@ pub async fn corrupt(
         TokenFault::WrongSecret => ("token-secret", pki::new_token()?.secret().to_owned()),
         TokenFault::WrongGroup => ("auth-extra-groups", UNBOUND_GROUP.to_owned()),
     };
+    ensure!(
+        !tokens.is_empty(),
+        "the {cluster} cluster has no token to corrupt"
+    );
     // The watch has to be there first: the cluster deletes an expired token at once.
     until_tokens(lab, cluster, |ids| !ids.is_empty()).await;
     let (secrets, patch) = (
@@ -75,7 +85,7 @@ pub async fn corrupt(
         let broken = broken.context("cannot change a token")?;
         ensure!(broken.data != token.data, "the token was like that already");
     }
-    if flaw == TokenFault::Expired {
+    if fault == TokenFault::Expired {
         let has_expired =
             |seen: &Timeline| (!seen.expired_tokens.get(&cluster)?.is_empty()).then_some(());
         lab.context.journal.until(has_expired).await;
@@ -83,7 +93,7 @@ pub async fn corrupt(
     Ok(())
 }
 
-pub async fn restore(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
+async fn restore(lab: &Lab, cluster: Cluster, tokens: &[Secret]) -> Result<()> {
     let secrets = system_secrets(lab, cluster).await?;
     for token in tokens {
         let name = token.name_any();

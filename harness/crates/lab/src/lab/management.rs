@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use muster_collect::{joins::ReadyNodes, watch::RETRY};
 use muster_core::{API_PORT, Cluster, NodeId, Stage, Timeline};
-use muster_scenario::ControlPlanes;
+use muster_scenario::{ControlPlaneFault, ControlPlanes};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -67,12 +67,12 @@ impl Management {
         self.api.get().context("the management cluster is not up")
     }
 
-    pub fn control_planes(&self, control_plane_faults: ControlPlaneFaults) -> Vec<NodeSpec> {
+    pub fn control_planes(&self, faults: &ControlPlaneFaults) -> Vec<NodeSpec> {
         plan::control_planes(
             self.context.setup.guest.config(),
             &self.planes,
             &self.secrets,
-            control_plane_faults,
+            faults,
         )
     }
 
@@ -106,13 +106,13 @@ impl Management {
     pub async fn bootstrap(
         self,
         nodes: Arc<Nodes>,
-        control_plane_faults: ControlPlaneFaults,
+        faults: ControlPlaneFaults,
     ) -> muster_core::Result<()> {
         let context = &self.context;
-        if control_plane_faults.static_pods_late {
+        if faults.contains(&ControlPlaneFault::StaticPodsLate) {
             self.hold_back_static_pods(&nodes).await?;
         }
-        if control_plane_faults.etcd_not_bootstrapped {
+        if faults.contains(&ControlPlaneFault::EtcdNotBootstrapped) {
             self.hold_back_etcd(&nodes).await?;
         }
         let entry = nodes.handle(ENTRY).context("a control plane is off")?.os;

@@ -99,6 +99,10 @@ impl Lab {
         }
     }
 
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
     /// Waits for the cluster, if it is still coming up.
     pub async fn api(&self, cluster: Cluster) -> Result<&ClusterApi> {
         Ok(match cluster {
@@ -195,10 +199,10 @@ impl Lab {
             .new_secrets(&self.context.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
-        for spec in management.control_planes(self.control_plane_faults) {
+        for spec in management.control_planes(&self.control_plane_faults) {
             self.nodes.power_on(spec, memory).await?;
         }
-        let bootstrap = management.bootstrap(self.nodes.clone(), self.control_plane_faults);
+        let bootstrap = management.bootstrap(self.nodes.clone(), self.control_plane_faults.clone());
         self.context.spawn(bootstrap.map_err(|error| error.source));
         Ok(())
     }
@@ -258,7 +262,7 @@ impl Lab {
     fn has_faulty_control_planes(&self) -> bool {
         let mut planes =
             (self.scenario.machines()).filter(|(node, _)| node.role == Role::ControlPlane);
-        self.control_plane_faults != plan::ControlPlaneFaults::default()
+        !self.control_plane_faults.is_empty()
             || planes.any(|(node, healthy)| self.nodes.size(node).is_ok_and(|size| size != healthy))
     }
 

@@ -42,7 +42,7 @@ fn nodes(
         Cluster::Management => management_join(planes, secrets),
         Cluster::Tenant => tenant::throwaway_join(&scenario.tenant_layout())?,
     };
-    let mut nodes = control_planes(guest, planes, secrets, ControlPlaneFaults::default());
+    let mut nodes = control_planes(guest, planes, secrets, &ControlPlaneFaults::new());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
     Ok(nodes)
 }

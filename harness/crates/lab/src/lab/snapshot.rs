@@ -91,7 +91,7 @@ impl Lab {
             self.open_release(api).tenant = Some(tenant);
         }
         let restore = management
-            .control_planes(self.control_plane_faults)
+            .control_planes(&self.control_plane_faults)
             .into_iter()
             .map(|spec| {
                 let snapshot_dir = snapshot.dir.join(spec.id.to_string());

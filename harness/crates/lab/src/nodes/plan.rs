@@ -1,9 +1,9 @@
 //! Describes a scenario's nodes, given the secrets of the clusters that they join. Boots nothing.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use muster_core::{API_PORT, Cluster, NodeId};
-use muster_scenario::{ControlPlanes, EndpointForm, Workers};
+use muster_scenario::{ControlPlaneFault, ControlPlanes, EndpointForm, Workers};
 
 use crate::{
     guest::{ControlPlaneSpec, ENTRY, GuestConfig, Join, ManagementSecrets, NodeSpec},
@@ -14,27 +14,21 @@ use crate::{
 pub const ENDPOINT_NAME: &str = "management.lab";
 
 /// Mistakes to make in the control planes' configuration.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct ControlPlaneFaults {
-    pub vip_on_absent_link: bool,
-    /// Their kubelets look for static pods only as they start, and the pods come after that.
-    pub static_pods_late: bool,
-    pub etcd_not_bootstrapped: bool,
-}
+pub type ControlPlaneFaults = BTreeSet<ControlPlaneFault>;
 
 pub fn control_planes(
     guest: &dyn GuestConfig,
     planes: &ControlPlanes,
     secrets: &Arc<ManagementSecrets>,
-    control_plane_faults: ControlPlaneFaults,
+    faults: &ControlPlaneFaults,
 ) -> Vec<NodeSpec> {
     let mut kubelet_args = planes.kubelet_args.clone();
-    if control_plane_faults.static_pods_late {
+    if faults.contains(&ControlPlaneFault::StaticPodsLate) {
         let mut set = |flag: &str, value: &str| kubelet_args.insert(flag.into(), value.into());
         set("file-check-frequency", "24h");
         set("http-check-frequency", "24h");
     }
-    let vip_link = if control_plane_faults.vip_on_absent_link {
+    let vip_link = if faults.contains(&ControlPlaneFault::VipOnAbsentLink) {
         "eth1"
     } else {
         "eth0"
@@ -49,8 +43,8 @@ pub fn control_planes(
             secrets: secrets.clone(),
             count: planes.count,
             vip_link: planes.vip.then_some(vip_link),
-            etcd_waits: control_plane_faults.etcd_not_bootstrapped,
-            static_pods_late: control_plane_faults.static_pods_late,
+            etcd_waits: faults.contains(&ControlPlaneFault::EtcdNotBootstrapped),
+            static_pods_late: faults.contains(&ControlPlaneFault::StaticPodsLate),
         }),
     };
     let ids = (1..=planes.count).map(NodeId::control_plane);

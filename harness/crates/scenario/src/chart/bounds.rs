@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-pub(super) struct Bounds {
+pub struct Bounds {
     /// The scenario's own.
     pub dir: PathBuf,
     allowed: Vec<PathBuf>,

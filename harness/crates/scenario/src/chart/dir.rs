@@ -16,7 +16,7 @@ use super::{
 /// A loop of links ends here too.
 const MAX_DEPTH: usize = 32;
 
-pub(super) fn read(path: &str, bounds: &Bounds, tally: &mut Tally) -> Result<Files> {
+pub fn read(path: &str, bounds: &Bounds, tally: &mut Tally) -> Result<Files> {
     let top = bounds.admit(&bounds.dir.join(path))?;
     // Before the walk, as a mistaken path may hold a great deal.
     ensure!(

@@ -12,11 +12,11 @@ use anyhow::{Result, bail, ensure};
 const MAX_BYTES: u64 = 128 << 20;
 const MAX_ENTRIES: usize = 50_000;
 
-pub(super) const MANIFEST: &str = "Chart.yaml";
+pub const MANIFEST: &str = "Chart.yaml";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// By path within the chart. The empty path stands for a chart that is one file.
-pub(super) type Files = BTreeMap<PathBuf, Vec<u8>>;
+pub type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 #[derive(PartialEq)]
 pub enum Contents {
@@ -26,7 +26,7 @@ pub enum Contents {
 }
 
 impl Contents {
-    pub(super) fn of(mut files: Files) -> Result<Contents> {
+    pub fn of(mut files: Files) -> Result<Contents> {
         if let Some(bytes) = files.remove(Path::new("")) {
             ensure!(
                 bytes.starts_with(&GZIP_MAGIC),
@@ -74,7 +74,7 @@ impl fmt::Debug for Contents {
 
 /// What has been read so far.
 #[derive(Default)]
-pub(super) struct Tally {
+pub struct Tally {
     bytes: u64,
     entries: usize,
 }
@@ -94,7 +94,7 @@ impl Tally {
 }
 
 /// Without `.` and `..`, for a tree that is not on the disk.
-pub(super) fn normal(path: &Path) -> Result<PathBuf> {
+pub fn normal(path: &Path) -> Result<PathBuf> {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {

@@ -1,19 +1,17 @@
 //! A chart that a scenario names. It is read with the scenario and held in memory, so that a bad
 //! path costs no lab, and Helm sees nothing of the host but a copy.
 
-mod bounds;
-mod dir;
-mod files;
-mod git;
-mod resolver;
+pub mod bounds;
+pub mod dir;
+pub mod files;
+pub mod git;
 
 use std::{fmt, sync::Arc};
 
 pub use files::Contents;
-pub(super) use resolver::ChartResolver;
 
 /// What `chart` says for the chart that muster brings. A directory of that name is `./built-in`.
-pub(super) const BUILT_IN: &str = "built-in";
+pub const BUILT_IN: &str = "built-in";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Chart {

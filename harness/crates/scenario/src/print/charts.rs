@@ -3,11 +3,13 @@
 use muster_core::units::format_duration;
 use serde_json::{Value, json};
 
-use super::{flow, text};
-use crate::{Chart, Helm, OwnTenant, ReleaseId, SecretKey, Target, TokenKeys, chart::BUILT_IN};
+use super::flow;
+use crate::{
+    Chart, Helm, OwnTenant, ReleaseId, SecretKey, Target, TokenKeys, chart::BUILT_IN, scalar::text,
+};
 
 /// `None` if there is nothing to say.
-pub(super) fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> {
+pub fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> {
     let Some(own) = own else {
         return (*values != json!({})).then(|| format!("tenant: {{values: {}}}", flow(values)));
     };
@@ -44,7 +46,7 @@ pub(super) fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> 
     Some(format!("tenant:\n  {}", keys.join("\n  ")))
 }
 
-pub(super) fn helm(helm: &Helm) -> String {
+pub fn helm(helm: &Helm) -> String {
     let mut keys = helm.chart().map(chart).unwrap_or_default();
     if let Target::Other(other) = &helm.target {
         keys.extend(release(&other.id));

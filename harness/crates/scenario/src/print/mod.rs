@@ -7,14 +7,20 @@ use std::collections::BTreeMap;
 use muster_core::{MachineSize, NodeId, units::format_duration};
 use serde_json::{Value, json};
 
-use crate::{
-    Action, EndpointForm, Expect, Injection, Outcome, Scenario, Step, resolve::is_plain_word,
-};
+use crate::{Action, EndpointForm, Expect, Injection, Outcome, Scenario, Step, scalar::text};
 
 /// What the first line of a step begins with, and no other line.
-pub(super) const STEP: &str = "  - ";
+pub const STEP: &str = "  - ";
 
-pub(super) fn yaml(scenario: &Scenario) -> String {
+impl Scenario {
+    /// YAML with every default filled in, which parses back to the same but for line numbers.
+    /// It includes `workers.token`, if one was given.
+    pub fn to_yaml(&self) -> String {
+        yaml(self)
+    }
+}
+
+fn yaml(scenario: &Scenario) -> String {
     let Scenario {
         name,
         about,
@@ -103,11 +109,15 @@ fn talos_patches(patches: &[Value]) -> String {
 fn action(action: &Action) -> String {
     match action {
         Action::Inject(Injection { fault, at }) => {
-            let mut keys = vec![format!("fault: {}", fault.kind())];
-            let settings = fault.settings().into_iter();
+            let mut keys = vec![format!("fault: {}", fault.kind)];
+            let settings = fault.settings.iter();
             keys.extend(settings.map(|(key, value)| format!("{key}: {value}")));
             keys.extend(at.map(|stage| format!("at: {stage}")));
-            keys.extend(Some(fault.nodes()).filter(|it| !it.is_empty()).map(nodes));
+            keys.extend(
+                Some(&fault.nodes[..])
+                    .filter(|it| !it.is_empty())
+                    .map(nodes),
+            );
             format!("inject: {{{}}}", keys.join(", "))
         }
         Action::Helm(helm) => charts::helm(helm),
@@ -178,7 +188,7 @@ fn nodes(nodes: &[NodeId]) -> String {
     format!("nodes: [{}]", list(nodes, NodeId::to_string))
 }
 
-pub(super) fn flow(value: &Value) -> String {
+pub fn flow(value: &Value) -> String {
     match value {
         Value::String(string) => text(string),
         Value::Array(items) => format!("[{}]", list(items, flow)),
@@ -198,33 +208,4 @@ pub(super) fn flow(value: &Value) -> String {
 
 fn list<T>(items: impl IntoIterator<Item = T>, write: impl Fn(T) -> String) -> String {
     items.into_iter().map(write).collect::<Vec<_>>().join(", ")
-}
-
-/// Bare if no YAML reader could take it for anything but this text; else quoted, with whatever a
-/// terminal would act on escaped.
-pub(super) fn text(text: &str) -> String {
-    const NOT_TEXT: [&str; 12] = [
-        "null", "true", "false", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity",
-    ];
-    if is_plain_word(text)
-        && text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && !NOT_TEXT.iter().any(|word| word.eq_ignore_ascii_case(text))
-    {
-        return text.into();
-    }
-    let escape = |c: char| match c {
-        '"' | '\\' | '\n' | '\t' => c.escape_default().to_string(),
-        ' '..='~' => c.into(),
-        c if c.is_alphanumeric() => c.into(),
-        '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
-        c => format!("\\U{:08x}", u32::from(c)),
-    };
-    // The last escape keeps a CI runner from reading a workflow command.
-    format!(
-        "\"{}\"",
-        text.chars()
-            .map(escape)
-            .collect::<String>()
-            .replace("##[", "##\\x5b")
-    )
 }

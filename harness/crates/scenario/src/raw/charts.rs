@@ -1,69 +1,121 @@
 //! The keys that speak of charts: `tenant`, and the `helm` step.
 
+use muster_core::Cluster;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::{KubeYaml, Pairs, Text};
+use super::{Field, KubeYaml, Number, Pairs, form, one_of};
+use crate::{HelmOutcome, WaitStrategy};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Tenant {
-    pub chart: Option<Text>,
+pub struct Tenant {
+    /// A directory or a .tgz, relative to this file; or built-in.
+    pub chart: Option<Field>,
+    /// Takes the chart, as a path in a repository, from its history.
+    #[schemars(with = "Option<Git>")]
     pub git: Option<Spanned<Git>>,
-    pub release: Option<Text>,
-    pub namespace: Option<Text>,
+    /// The release's name; by default, tenant.
+    pub release: Option<Field<form::DnsLabel>>,
+    /// The release's namespace, which is created if need be; by default, default.
+    pub namespace: Option<Field<form::DnsLabel>>,
+    /// Laid over the release's values so far. Text can hold `${lab.address}` and the lab's other
+    /// facts.
+    #[schemars(with = "Option<Field<form::Values>>")]
     pub values: Option<Spanned<KubeYaml>>,
-    pub wait: Option<Text>,
-    pub timeout: Option<Text>,
+    /// What Helm waits for before it runs the post hooks; by default, watcher.
+    pub wait: Option<Field<WaitStrategy>>,
+    /// Helm's own timeout, times the time scale; by default, 5m.
+    pub timeout: Option<Field<form::Duration>>,
+    /// Where your chart keeps an administrator's kubeconfig.
+    #[schemars(with = "Option<SecretKey>")]
     pub kubeconfig: Option<Spanned<SecretKey>>,
+    /// Where it keeps the CA that workers trust; by default, that is the kubeconfig's.
+    #[schemars(with = "Option<SecretKey>")]
     pub ca: Option<Spanned<SecretKey>>,
+    /// Where your chart keeps the token that workers present, whole or in halves.
+    #[schemars(with = "Option<Token>")]
     pub token: Option<Spanned<Token>>,
+    /// How to find your chart's API server.
+    #[schemars(with = "Option<ApiServer>")]
     pub api_server: Option<Spanned<ApiServer>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Helm {
-    pub chart: Option<Text>,
+#[schemars(extend("dependencies" = {
+    "git": ["chart"], "release": ["chart"],
+    "namespace": ["release"], "cluster": ["release"],
+}))]
+pub struct Helm {
+    /// A directory or a .tgz, relative to this file; or built-in.
+    pub chart: Option<Field>,
+    /// Takes the chart, as a path in a repository, from its history.
+    #[schemars(with = "Option<Git>")]
     pub git: Option<Spanned<Git>>,
-    pub release: Option<Text>,
-    pub namespace: Option<Text>,
-    pub cluster: Option<Text>,
+    /// Names another release than the tenant's.
+    pub release: Option<Field<form::DnsLabel>>,
+    /// The release's namespace, which is created if need be; by default, default.
+    pub namespace: Option<Field<form::DnsLabel>>,
+    /// Where that other release goes; by default, the cluster that the workers join.
+    pub cluster: Option<Field<Cluster>>,
+    /// Laid over the release's values so far. Text can hold `${lab.address}` and the lab's other
+    /// facts.
+    #[schemars(with = "Option<Field<form::Values>>")]
     pub values: Option<Spanned<KubeYaml>>,
-    pub wait: Option<Text>,
-    pub timeout: Option<Text>,
-    pub retries: Option<Text>,
-    pub outcome: Option<Text>,
+    /// What Helm waits for before it runs the post hooks; by default, watcher.
+    pub wait: Option<Field<WaitStrategy>>,
+    /// Helm's own timeout, times the time scale; by default, 5m.
+    pub timeout: Option<Field<form::Duration>>,
+    /// How many more upgrades follow while it fails; by default, 0.
+    pub retries: Option<Number<0, 20>>,
+    /// How the release has to end; by default, deployed.
+    pub outcome: Option<Field<HelmOutcome>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Git {
-    pub repository: Text,
+pub struct Git {
+    /// A local repository, relative to this file.
+    pub repository: Field,
+    /// A tag, branch or commit.
     #[serde(rename = "ref")]
-    pub reference: Text,
+    pub reference: Field,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct SecretKey {
-    pub secret: Text,
-    pub key: Text,
+pub struct SecretKey {
+    /// A Secret in the release's namespace.
+    pub secret: Field,
+    /// The key in it.
+    pub key: Field,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Token {
-    pub secret: Text,
-    pub key: Option<Text>,
-    pub id_key: Option<Text>,
-    pub secret_key: Option<Text>,
+#[schemars(extend("oneOf" = one_of("key idKey")))]
+#[schemars(extend("dependencies" = {"idKey": ["secretKey"], "secretKey": ["idKey"]}))]
+pub struct Token {
+    /// A Secret in the release's namespace.
+    pub secret: Field,
+    /// The key of the whole token.
+    pub key: Option<Field>,
+    /// The key of the token's id.
+    pub id_key: Option<Field>,
+    /// The key of the token's secret half.
+    pub secret_key: Option<Field>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct ApiServer {
+pub struct ApiServer {
+    /// The labels of its pod.
+    #[schemars(with = "Field<form::Selector>")]
     pub selector: Spanned<Pairs>,
-    pub port: Option<Text>,
-    pub service: Option<Text>,
+    /// Its port on that pod; by default, 6443.
+    pub port: Option<Number<1, 65535>>,
+    /// The Service whose name leads to it; by default, the release's name.
+    pub service: Option<Field<form::DnsLabel>>,
 }

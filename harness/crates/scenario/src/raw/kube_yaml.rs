@@ -15,7 +15,7 @@ use serde_saphyr::{Spanned, Tagged};
 const TRUE: [&str; 8] = ["y", "Y", "yes", "Yes", "YES", "on", "On", "ON"];
 const FALSE: [&str; 8] = ["n", "N", "no", "No", "NO", "off", "Off", "OFF"];
 
-pub(crate) struct KubeYaml(pub Value);
+pub struct KubeYaml(pub Value);
 
 impl<'de> Deserialize<'de> for KubeYaml {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {

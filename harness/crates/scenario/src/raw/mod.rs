@@ -2,228 +2,231 @@
 //!
 //! Values stay text until they are resolved, so that YAML's guesses at types never apply (a token
 //! can look like a number) and every error has a line and a column. Untagged enums and
-//! `flatten` would lose the positions, so there are none.
+//! `flatten` would lose the positions, so there are none. The doc comments of the fields are
+//! the descriptions in the JSON Schema.
 
 mod charts;
+mod field;
+pub mod form;
+mod inject;
 mod kube_yaml;
+mod text;
 
-use std::{fmt, marker::PhantomData, str::FromStr};
+use muster_core::{Cause, Cluster, Stage};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_saphyr::Spanned;
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{IgnoredAny, MapAccess, SeqAccess, Visitor},
-};
-use serde_saphyr::{Location, Spanned};
-
-use crate::{
-    error::{Checked, Problem},
-    inject::Inject,
-};
-pub(super) use charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
-pub(super) use kube_yaml::KubeYaml;
+use crate::{EndpointForm, Group, Origin, Restartable};
+pub use charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
+pub use field::{Field, Number, optional};
+pub use inject::Inject;
+pub use kube_yaml::KubeYaml;
+pub use text::{Names, Pairs, Text, each};
 
 /// All that can be read before a matrix's values are filled in.
 #[derive(Deserialize)]
-pub(super) struct Header {
+pub struct Header {
     pub matrix: Option<Spanned<Pairs<Vec<Text>>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Scenario {
-    /// How a JSON file tells an editor of the schema.
+pub struct Scenario {
+    /// In a JSON file, where an editor finds this schema.
     #[serde(rename = "$schema")]
+    #[schemars(with = "Option<Field>")]
     pub _schema: Option<IgnoredAny>,
-    pub name: Text,
+    /// Names the scenario in reports, and its directory of evidence.
+    pub name: Field<form::Label>,
+    /// What it shows.
+    #[schemars(with = "Option<Field>")]
     pub about: Option<String>,
+    /// Where the case came from, such as a bug report's URL.
+    #[schemars(with = "Option<Field>")]
     pub source: Option<String>,
-    pub tags: Option<Vec<Text>>,
-    /// It has been read by now, as a [`Header`].
+    /// Labels that --tag selects it by.
+    pub tags: Option<Vec<Field<form::Label>>>,
+    /// Axes and their values. Each combination is a scenario, in which $AXIS stands for its value.
     #[serde(rename = "matrix")]
+    #[schemars(with = "Option<Field<form::Matrix>>")]
     pub _matrix: Option<IgnoredAny>,
-    pub from: Option<Text>,
-    pub talos_version: Option<Text>,
+    /// What runs before the first step; by default, tenant.
+    pub from: Option<Field<Origin>>,
+    /// The Talos release, in place of the command line's; Talos only.
+    pub talos_version: Option<Field<form::TalosVersion>>,
+    /// The built-in tenant's first values, or a chart of your own as the tenant.
     pub tenant: Option<Tenant>,
+    /// The management cluster's VMs.
     pub control_planes: Option<ControlPlanes>,
+    /// The VMs whose join is timed.
     pub workers: Option<Workers>,
+    /// What happens, and what should follow, in order.
+    #[schemars(with = "Vec<Step>", length(min = 1, max = 1000))]
     pub steps: Spanned<Vec<Spanned<Step>>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct ControlPlanes {
-    pub count: Option<Text>,
-    pub cpus: Option<Text>,
-    pub memory: Option<Text>,
-    pub disk: Option<Text>,
+pub struct ControlPlanes {
+    /// How many VMs; by default, 1.
+    pub count: Option<Number<1, 5>>,
+    /// The CPUs of each; by default, 2.
+    pub cpus: Option<Number<1, 64>>,
+    /// The memory of each: at least 2GiB, and by default 4GiB.
+    pub memory: Option<Field<form::Size>>,
+    /// The sparse disk of each: at least 10GiB, which is the default.
+    pub disk: Option<Field<form::Size>>,
+    /// Whether they share one address for their endpoint; Talos only.
+    #[schemars(with = "Option<Field<form::Bool>>")]
     pub vip: Option<bool>,
-    pub endpoint: Option<Text>,
+    /// How nodes reach the VIP; by default, by its address.
+    pub endpoint: Option<Field<EndpointForm>>,
+    /// Extra kubelet flags, as in {max-pods: 20}.
+    #[schemars(with = "Option<Field<form::Flags>>")]
     pub kubelet_args: Option<Pairs>,
+    /// Talos config patches, written in place and applied in order; Talos only.
+    #[schemars(with = "Option<Field<form::Patches>>")]
     pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Workers {
-    pub count: Option<Text>,
-    pub cpus: Option<Text>,
-    pub memory: Option<Text>,
-    pub disk: Option<Text>,
-    pub token: Option<Text>,
+pub struct Workers {
+    /// How many VMs; by default, 1.
+    pub count: Option<Number<0, 100>>,
+    /// The CPUs of each; by default, 1.
+    pub cpus: Option<Number<1, 64>>,
+    /// The memory of each: at least 1GiB, and by default 2GiB.
+    pub memory: Option<Field<form::Size>>,
+    /// The sparse disk of each: at least 10GiB, which is the default.
+    pub disk: Option<Field<form::Size>>,
+    /// The bootstrap token that they present, in place of the cluster's own.
+    pub token: Option<Field<form::Token>>,
+    /// Extra kubelet flags, as in {max-pods: 20}.
+    #[schemars(with = "Option<Field<form::Flags>>")]
     pub kubelet_args: Option<Pairs>,
-    pub join: Option<Text>,
+    /// The cluster that they join; by default, the tenant.
+    pub join: Option<Field<Cluster>>,
+    /// Talos config patches, written in place and applied in order; Talos only.
+    #[schemars(with = "Option<Field<form::Patches>>")]
     pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Step {
+#[schemars(extend("oneOf" = one_of("start inject heal expect helm restart apply delete")))]
+pub struct Step {
+    /// Breaks something, until it is healed.
     pub inject: Option<Inject>,
-    pub heal: Option<Text>,
-    pub start: Option<Text>,
+    /// Undoes faults that are in force.
+    pub heal: Option<Field<form::Heal>>,
+    /// Starts a part of the lab, once.
+    pub start: Option<Field<Group>>,
+    /// Waits for an outcome, and fails the scenario if it does not come.
     pub expect: Option<Expect>,
+    /// Creates or updates one object.
     pub apply: Option<Apply>,
+    /// Removes one object.
     pub delete: Option<Delete>,
+    /// Installs or upgrades the tenant, or another release, with the real Helm.
     pub helm: Option<Helm>,
-    pub restart: Option<Text>,
+    /// Starts one of the tenant's controllers afresh.
+    pub restart: Option<Field<Restartable>>,
+    /// The step applies only if each axis named here has the value, or one of the list.
+    #[schemars(with = "Option<Field<form::Condition>>")]
     pub when: Option<Pairs<Spanned<Names>>>,
+    /// The step is left out if each axis named here has the value, or one of the list.
+    #[schemars(with = "Option<Field<form::Condition>>")]
     pub unless: Option<Pairs<Spanned<Names>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Expect {
-    pub reach: Option<Text>,
-    pub stuck: Option<Text>,
+#[schemars(extend("oneOf" = one_of("reach stuck running pool answers silent")))]
+#[schemars(extend("dependencies" = {
+    "cause": ["stuck"], "shows": ["stuck"],
+    "nodes": {"anyOf": one_of("reach stuck")},
+}))]
+pub struct Expect {
+    /// Every node reaches this stage.
+    pub reach: Option<Field<Stage>>,
+    /// Every node is stuck at this stage.
+    pub stuck: Option<Field<Stage>>,
+    /// A pod runs and is Ready.
     pub running: Option<Pod>,
+    /// The worker pool shows all these counts at once.
+    #[schemars(with = "Option<Pool>")]
     pub pool: Option<Spanned<Pool>>,
-    pub answers: Option<Text>,
-    pub silent: Option<Text>,
-    pub cause: Option<Text>,
+    /// This cluster's API is ready at the endpoint that workers use.
+    pub answers: Option<Field<Cluster>>,
+    /// This cluster's endpoint takes no connection.
+    pub silent: Option<Field<Cluster>>,
+    /// With stuck: the cause that diagnosis has to name.
+    pub cause: Option<Field<Cause>>,
+    /// With stuck: a phrase, or a list of them, that the evidence has to hold.
+    #[schemars(with = "Option<Field<form::Texts>>")]
     pub shows: Option<Spanned<Names>>,
+    /// A node, a group or a list of them; by default, all workers.
+    #[schemars(with = "Option<Field<form::Nodes>>")]
     pub nodes: Option<Spanned<Names>>,
-    pub within: Text,
+    /// Counts from the end of the step before, times the time scale; up to a day.
+    pub within: Field<form::Duration>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Pool {
-    pub replicas: Option<Text>,
-    pub ready: Option<Text>,
-    pub overdue: Option<Text>,
-    pub replaced: Option<Text>,
+#[schemars(extend("minProperties" = 1))]
+pub struct Pool {
+    /// The pool's size.
+    pub replicas: Option<Number<0, 255>>,
+    /// Machines whose Node is Ready.
+    pub ready: Option<Number<0, 255>>,
+    /// Machines with no Node past the startup timeout.
+    pub overdue: Option<Number<0, 255>>,
+    /// Machines that have been replaced.
+    pub replaced: Option<Number<0, 255>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Pod {
-    pub name: Text,
-    pub namespace: Option<Text>,
-    pub cluster: Option<Text>,
+pub struct Pod {
+    /// The pod's name.
+    pub name: Field,
+    /// By default, default.
+    pub namespace: Option<Field>,
+    /// By default, the cluster that the workers join.
+    pub cluster: Option<Field<Cluster>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Apply {
-    pub cluster: Option<Text>,
+pub struct Apply {
+    /// By default, the cluster that the workers join.
+    pub cluster: Option<Field<Cluster>>,
+    /// The object, as Kubernetes takes it.
+    #[schemars(with = "Field<form::Manifest>")]
     pub manifest: Spanned<KubeYaml>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Delete {
-    pub cluster: Option<Text>,
-    pub api_version: Text,
-    pub kind: Text,
-    pub name: Text,
-    pub namespace: Option<Text>,
+pub struct Delete {
+    /// By default, the cluster that the workers join.
+    pub cluster: Option<Field<Cluster>>,
+    /// As in v1 or apps/v1.
+    pub api_version: Field,
+    /// As in Secret.
+    pub kind: Field,
+    /// The object's name.
+    pub name: Field,
+    /// The object's namespace, if it has one.
+    pub namespace: Option<Field>,
 }
 
-/// One value and its position.
-#[derive(Deserialize)]
-#[serde(transparent)]
-pub(super) struct Text(pub Spanned<String>);
-
-impl Text {
-    pub fn as_str(&self) -> &str {
-        &self.0.value
-    }
-
-    pub fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem::at(self.0.referenced, message)
-    }
-
-    pub fn parse<T: FromStr<Err = String>>(&self) -> Checked<T> {
-        self.as_str()
-            .parse()
-            .map_err(|message| self.problem(message))
-    }
-}
-
-/// Parses a value that may be left out.
-pub(super) fn optional<T: FromStr<Err = String>>(text: &Option<Text>) -> Checked<Option<T>> {
-    text.as_ref().map(Text::parse).transpose()
-}
-
-/// One value, or a list of them.
-pub(super) enum Names {
-    One(String),
-    List(Vec<Text>),
-}
-
-/// Each value with its position.
-pub(super) fn each(names: &Spanned<Names>) -> Vec<(&str, Location)> {
-    match &names.value {
-        Names::One(name) => vec![(name, names.referenced)],
-        Names::List(list) => (list.iter().map(|it| (it.as_str(), it.0.referenced))).collect(),
-    }
-}
-
-impl<'de> Deserialize<'de> for Names {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct OneOrList;
-
-        impl<'de> Visitor<'de> for OneOrList {
-            type Value = Names;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a word or a list of them; put a number in a list, or in quotes")
-            }
-
-            fn visit_str<E>(self, name: &str) -> Result<Names, E> {
-                Ok(Names::One(name.into()))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Names, A::Error> {
-                let names = std::iter::from_fn(|| list.next_element().transpose());
-                names.collect::<Result<_, _>>().map(Names::List)
-            }
-        }
-
-        input.deserialize_any(OneOrList)
-    }
-}
-
-/// A map whose keys keep their order and their positions.
-pub(super) struct Pairs<V = Text>(pub Vec<(Text, V)>);
-
-impl<'de, V: Deserialize<'de>> Deserialize<'de> for Pairs<V> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct Entries<V>(PhantomData<V>);
-
-        impl<'de, V: Deserialize<'de>> Visitor<'de> for Entries<V> {
-            type Value = Pairs<V>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("keys and values")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Pairs<V>, A::Error> {
-                let entries = std::iter::from_fn(|| map.next_entry().transpose());
-                entries.collect::<Result<_, _>>().map(Pairs)
-            }
-        }
-
-        input.deserialize_map(Entries(PhantomData))
-    }
+/// Alternatives that each require one of these keys.
+fn one_of(keys: &str) -> Vec<serde_json::Value> {
+    keys.split(' ')
+        .map(|key| serde_json::json!({"required": [key]}))
+        .collect()
 }

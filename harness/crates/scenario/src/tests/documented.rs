@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::{Value, json};
 
 use super::schema::validate;
-use crate::{Scenario, source};
+use crate::{Scenario, read::source};
 
 struct Block {
     line: usize,

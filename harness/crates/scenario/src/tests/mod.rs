@@ -75,7 +75,7 @@ fn every_fault_has_a_documented_example_that_reads_back() {
         let scenario = without_lines(injecting(example).unwrap());
         assert_eq!(meaning(&scenario.to_yaml()), scenario);
         if let Action::Inject(Injection { fault, .. }) = &scenario.steps.last().unwrap().action {
-            kinds.push(fault.kind());
+            kinds.push(fault.kind);
         }
     }
     kinds.sort();
@@ -270,12 +270,9 @@ workers: {memory: 512MiB}
 steps: [inject: {fault: undersized-memory, size: 0.5Gi}]",
     );
     assert_eq!(scenario.workers.size.memory, Size::gib(2));
-    let fault = Fault::UndersizedMemory {
-        nodes: vec![NodeId::worker(1)],
-        size: Size::mib(512),
+    let Action::Inject(Injection { fault, .. }) = &scenario.steps[0].action else {
+        panic!("{scenario:?}")
     };
-    assert_eq!(
-        scenario.steps[0].action,
-        Action::Inject(Injection { fault, at: None })
-    );
+    assert_eq!(fault.effect, Effect::Memory(Size::mib(512)));
+    assert_eq!(fault.nodes, [NodeId::worker(1)]);
 }

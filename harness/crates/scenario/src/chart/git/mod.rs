@@ -41,12 +41,7 @@ struct Reader<'a> {
     files: Files,
 }
 
-pub(super) fn read(
-    path: &str,
-    revision: &Revision,
-    bounds: &Bounds,
-    tally: &mut Tally,
-) -> Result<Files> {
+pub fn read(path: &str, revision: &Revision, bounds: &Bounds, tally: &mut Tally) -> Result<Files> {
     let repository = Repository::open(&bounds.dir.join(&revision.repository), bounds)?;
     let mut reader = Reader {
         tree: tree_of(&repository, &revision.reference)?,

@@ -7,70 +7,44 @@ use serde_saphyr::Spanned;
 use crate::{
     Workers,
     error::{Checked, Problem},
+    model::{facts::with_facts, helm::REPLICAS},
     raw::KubeYaml,
-    steps::MAX_DURATION,
+    scalar::MAX_DURATION,
 };
 
-pub(super) const DEFAULTS: &str = include_str!("../built-in-values.yaml");
+pub const DEFAULTS: &str = include_str!("../../built-in-values.yaml");
 
-pub(super) const REPLICAS: &str = "/workers/replicas";
-pub(super) const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
-const TIMEOUTS: [&str; 2] = [
+pub const SCALER_LIMIT: &str = "/workers/scaler/maxReplicas";
+pub const TIMEOUTS: [&str; 2] = [
     "/workers/healthCheck/startupTimeout",
     "/workers/scaler/provisionTimeout",
 ];
 const MAX_UNHEALTHY: &str = "/workers/healthCheck/maxUnhealthy";
-const TOKEN_JOB: &str = "/token/job";
-pub(super) const TOKEN_JOBS: [&str; 4] = ["ordinary", "post-hook", "pre-hook", "with-rbac"];
-
-const FACT_OPENING: &str = "${lab.";
+pub const TOKEN_JOB: &str = "/token/job";
 
 words! {
-    /// What `${lab.NAME}` in a value can stand for.
-    LabFact, "fact of the lab" {
-        Address = "address",
-        AuditWebhook = "auditWebhook",
-        Datastore = "datastore",
-        Registry = "registry",
-        KubernetesVersion = "kubernetesVersion",
-        EtcdVersion = "etcdVersion",
+    /// How the built-in chart gets the token into the tenant.
+    TokenJob, "token.job" {
+        /// By a Job that is a resource like the others.
+        Ordinary = "ordinary",
+        /// By a post-install and post-upgrade hook.
+        PostHook = "post-hook",
+        /// By a pre-install and pre-upgrade hook.
+        PreHook = "pre-hook",
+        /// By the Job that adds the join RBAC.
+        WithRbac = "with-rbac",
     }
 }
 
-/// Replaces each `${lab.NAME}` in the texts of `values`.
-pub fn with_facts(values: &Value, fact: &impl Fn(LabFact) -> String) -> Result<Value, String> {
-    Ok(match values {
-        Value::String(text) => {
-            let mut pieces = text.split(FACT_OPENING);
-            let mut filled = pieces.next().unwrap_or_default().to_owned();
-            for piece in pieces {
-                let unclosed = || format!("`{FACT_OPENING}` lacks its closing `}}`");
-                let (name, rest) = piece.split_once('}').ok_or_else(unclosed)?;
-                filled.extend([&fact(name.parse()?), rest]);
-            }
-            filled.into()
-        }
-        Value::Array(items) => {
-            let items = items.iter().map(|item| with_facts(item, fact));
-            Value::Array(items.collect::<Result<_, _>>()?)
-        }
-        Value::Object(entries) => {
-            let fill = |(key, value): (&String, _)| Ok((key.clone(), with_facts(value, fact)?));
-            Value::Object(entries.iter().map(fill).collect::<Result<_, String>>()?)
-        }
-        other => other.clone(),
-    })
-}
-
 /// A chart's `values.yaml` need not list all its keys, so any is taken.
-pub(super) fn own(raw: Option<Spanned<KubeYaml>>) -> Checked<Value> {
+pub fn own(raw: Option<Spanned<KubeYaml>>) -> Checked<Value> {
     checked(raw, |values| match values.is_object() {
         true => Ok(()),
         false => Err("`values` takes keys and values".into()),
     })
 }
 
-pub(super) fn built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
+pub fn built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
     checked(raw, |values| {
         let defaults = serde_saphyr::from_str(DEFAULTS).unwrap_or_default();
         check_keys(values, &defaults, "values")?;
@@ -84,7 +58,7 @@ pub(super) fn built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Che
 }
 
 /// Those that the built-in tenant is first installed with.
-pub(super) fn first_built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
+pub fn first_built_in(raw: Option<Spanned<KubeYaml>>, workers: &Workers) -> Checked<Value> {
     if let Some(Spanned {
         value: KubeYaml(value),
         referenced,
@@ -141,8 +115,8 @@ fn check_token_job(values: &Value) -> Result<(), String> {
         .pointer(TOKEN_JOB)
         .map(|job| job.as_str().unwrap_or_default())
     {
-        Some(job) if !TOKEN_JOBS.contains(&job) => Err(unknown_word("token.job", job, &TOKEN_JOBS)),
-        _ => Ok(()),
+        Some(job) => job.parse::<TokenJob>().map(drop),
+        None => Ok(()),
     }
 }
 

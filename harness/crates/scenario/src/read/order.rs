@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use muster_core::{Cluster, NodeId, Role};
 
+use super::helm;
 use crate::{
-    Action, Fault, Group, Heal, Helm, Injection, Origin, Outcome, Scenario, Stuck, Target, helm,
-    injection::Need,
+    Action, Fault, Group, Heal, Helm, Injection, Origin, Outcome, Scenario, Stuck, Target,
+    model::fault_class::Aim,
 };
 
 const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
 
 /// What is running, and what is broken, between two steps.
 #[derive(Clone)]
-pub(super) struct Progress {
+pub struct Progress {
     started: BTreeSet<Group>,
     faults: Vec<Fault>,
     joined: Cluster,
@@ -104,33 +105,13 @@ impl Progress {
     }
 
     fn inject(&mut self, injection: &Injection) -> Result<(), String> {
-        let (fault, kind) = (&injection.fault, injection.fault.kind());
-        for need in injection.needs(self.joined) {
-            match need {
-                Need::Running(cluster) => self.need(cluster)?,
-                Need::Started(node) if !self.is_started(&node) => {
-                    return Err(not_started(&node.to_string(), group_of(&node)));
-                }
-                Need::NotStarted(node) if self.is_started(&node) => {
-                    let hint = self.origin_hint(group_of(&node));
-                    return Err(format!(
-                        "{kind} must be injected before {node} starts{hint}"
-                    ));
-                }
-                Need::NoControlPlanes if self.started.contains(&Group::ControlPlanes) => {
-                    let hint = self.origin_hint(Group::ControlPlanes);
-                    return Err(format!(
-                        "{kind} must be injected before the control planes start{hint}"
-                    ));
-                }
-                _ => {}
-            }
-        }
+        let fault = &injection.fault;
+        self.check_timing(injection)?;
         for other in self.faults.iter().filter(|it| it.clashes_with(fault)) {
-            let in_force = format!("{} is already in force", other.kind());
-            match other.nodes().iter().find(|it| fault.nodes().contains(it)) {
+            let in_force = format!("{} is already in force", other.kind);
+            match other.nodes.iter().find(|it| fault.nodes.contains(it)) {
                 Some(node) => return Err(format!("{in_force} on {node}")),
-                None if fault.nodes().is_empty() => return Err(in_force),
+                None if fault.nodes.is_empty() => return Err(in_force),
                 None => {}
             }
         }
@@ -140,10 +121,50 @@ impl Progress {
         Ok(())
     }
 
+    fn check_timing(&self, Injection { fault, at }: &Injection) -> Result<(), String> {
+        let too_late = |what: &str, group| {
+            Err(format!(
+                "{} must be injected before {what}{}",
+                fault.kind,
+                self.origin_hint(group)
+            ))
+        };
+        match fault.class().aim {
+            Aim::JoinedCluster => self.need(self.joined)?,
+            Aim::RunningTenant => self.need(Cluster::Tenant)?,
+            Aim::RunningManagement => self.need(Cluster::Management)?,
+            Aim::ControlPlanesBeforeStart => {
+                if self.started.contains(&Group::ControlPlanes) {
+                    return too_late("the control planes start", Group::ControlPlanes);
+                }
+            }
+            Aim::NodesBeforeStart | Aim::WorkersBeforeStart | Aim::TenantWorkersBeforeStart => {
+                if let Some(node) = fault.nodes.iter().find(|node| self.is_started(node)) {
+                    return too_late(&format!("{node} starts"), group_of(node));
+                }
+            }
+            Aim::StartedNodes => self.need_started(&fault.nodes)?,
+            Aim::AnyNodes => {}
+        }
+        // A fault of a cluster waits for the first worker.
+        match (at, &fault.nodes[..]) {
+            (None, _) => Ok(()),
+            (Some(_), []) => self.need_started(&[NodeId::worker(1)]),
+            (Some(_), nodes) => self.need_started(nodes),
+        }
+    }
+
+    fn need_started(&self, nodes: &[NodeId]) -> Result<(), String> {
+        match nodes.iter().find(|node| !self.is_started(node)) {
+            Some(node) => Err(not_started(&node.to_string(), group_of(node))),
+            None => Ok(()),
+        }
+    }
+
     fn heal(&mut self, heal: Heal) -> Result<(), String> {
         let before = self.faults.len();
         self.faults
-            .retain(|fault| heal != Heal::All && heal != Heal::Only(fault.kind()));
+            .retain(|fault| heal != Heal::All && heal != Heal::Only(fault.kind));
         match heal {
             _ if self.faults.len() < before => Ok(()),
             Heal::All => Err("nothing to heal: no fault is in force here".into()),

@@ -9,17 +9,17 @@ use std::{
 use anyhow::{Result, bail};
 use muster_scenarios::CHART_FILES;
 
-use super::{
-    BUILT_IN, Chart, Contents, Revision, Source,
-    bounds::Bounds,
-    dir,
-    files::{Files, Tally, normal},
-    git,
-};
 use crate::{
+    chart::{
+        BUILT_IN, Chart, Contents, Revision, Source,
+        bounds::Bounds,
+        dir,
+        files::{Files, Tally, normal},
+        git,
+    },
     error::Checked,
     raw::{self, Text},
-    resolve::is_plain_word,
+    scalar::is_plain_word,
 };
 
 /// By default, that of the built-in scenarios.
@@ -39,7 +39,7 @@ impl<'a> ChartResolver<'a> {
         }
     }
 
-    pub(crate) fn chart(&mut self, path: &Text, git: Option<&raw::Git>) -> Checked<Chart> {
+    pub fn chart(&mut self, path: &Text, git: Option<&raw::Git>) -> Checked<Chart> {
         if path.as_str() == BUILT_IN && git.is_none() {
             return Ok(Chart::BuiltIn);
         }

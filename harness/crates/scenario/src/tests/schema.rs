@@ -1,32 +1,23 @@
-//! Holds `scenarios/schema.json` to the reader.
-
-mod validator;
+//! Holds the JSON Schema to the reader.
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use muster_core::{Cause, Cluster, Guest, Stage};
-use muster_scenarios::{CATALOGUE, SCHEMA};
+use jsonschema::Validator;
+use muster_scenarios::CATALOGUE;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{documented_faults, injecting};
-use crate::{
-    EndpointForm, FaultKind, Group, HelmOutcome, Origin, Restartable, Scenario, WaitStrategy,
-    inject::Inject, raw, source, values,
-};
-use validator::Validator;
+use crate::{Scenario, raw::Inject, read::source};
 
-static DOCUMENT: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(SCHEMA).unwrap());
+static VALIDATOR: LazyLock<Validator> =
+    LazyLock::new(|| jsonschema::draft7::new(&crate::json_schema().unwrap()).unwrap());
 
 /// As an editor does: with the matrix not filled in.
 pub(super) fn validate(text: &str) -> Result<(), String> {
     let file = source::parse(text, 1).unwrap();
-    let verdict = Validator::new(&DOCUMENT).check(&DOCUMENT, &file);
+    let verdict = VALIDATOR.validate(&file);
     verdict.map_err(|why| format!("the schema says: {why}"))
-}
-
-fn definition(name: &str) -> &'static Value {
-    &DOCUMENT["definitions"][name]
 }
 
 fn keys_of(map: &Value) -> BTreeSet<String> {
@@ -47,7 +38,7 @@ fn keys_read_by<T: DeserializeOwned>() -> BTreeSet<String> {
 fn the_catalogue_and_the_template_fit_it_and_name_it() {
     let template = (
         "template",
-        include_str!("../../../../../src/cli/template.yaml"),
+        include_str!("../../../../src/cli/template.yaml"),
     );
     for (name, text) in CATALOGUE.iter().chain([&template]) {
         let reference = "# yaml-language-server: $schema=schema.json\n";
@@ -57,68 +48,6 @@ fn the_catalogue_and_the_template_fit_it_and_name_it() {
             assert_eq!(validate(&cell.to_yaml()), Ok(()), "{}", cell.name);
         }
     }
-}
-
-#[test]
-fn it_has_the_readers_words_each_with_a_description() {
-    fn same<const N: usize>(name: &str, words: [impl ToString; N]) {
-        let choices = definition(name)["anyOf"].as_array().unwrap().iter();
-        let described = choices.filter(|it| it["description"].is_string());
-        let listed = Vec::from_iter(described.filter_map(|it| it["const"].as_str()));
-        assert_eq!(listed, words.map(|it| it.to_string()), "definitions/{name}");
-    }
-    same("stage", Stage::ALL);
-    same("cause", Cause::ALL);
-    same("fault", FaultKind::ALL);
-    same("origin", Origin::ALL);
-    same("group", Group::ALL);
-    same("cluster", Cluster::ALL);
-    same("guest", Guest::ALL);
-    same("endpoint", EndpointForm::ALL);
-    same("service", Restartable::ALL);
-    same("wait", WaitStrategy::ALL);
-    same("outcome", HelmOutcome::ALL);
-    same("tokenJob", values::TOKEN_JOBS);
-}
-
-#[test]
-fn it_has_the_readers_keys_each_with_a_description() {
-    fn same<T: DeserializeOwned>(object: &Value) {
-        assert_eq!(keys_of(&object["properties"]), keys_read_by::<T>());
-        assert_eq!(object["additionalProperties"], false, "{object}");
-        for (key, property) in object["properties"].as_object().unwrap() {
-            let target = (property["$ref"].as_str()).and_then(|it| DOCUMENT.pointer(&it[1..]));
-            let mut both = target.into_iter().chain([property]);
-            assert!(both.any(|it| it["description"].is_string()), "{key}");
-        }
-    }
-    same::<raw::Scenario>(&DOCUMENT);
-    same::<raw::ControlPlanes>(definition("controlPlanes"));
-    same::<raw::Workers>(definition("workers"));
-    same::<raw::Step>(definition("step"));
-    same::<raw::Expect>(definition("expect"));
-    same::<raw::Pool>(definition("pool"));
-    same::<raw::Pod>(definition("pod"));
-    same::<raw::Apply>(definition("apply"));
-    same::<raw::Delete>(definition("delete"));
-    same::<raw::Helm>(definition("helm"));
-    same::<raw::Tenant>(definition("tenant"));
-    same::<raw::Git>(definition("git"));
-    same::<raw::SecretKey>(definition("secretKey"));
-    same::<raw::Token>(definition("tokenSecret"));
-    same::<raw::ApiServer>(definition("apiServer"));
-}
-
-#[test]
-fn it_has_the_built_in_charts_values() {
-    fn same(object: &Value, defaults: &Value) {
-        assert_eq!(keys_of(&object["properties"]), keys_of(defaults));
-        for key in keys_of(defaults) {
-            same(&object["properties"][&key], &defaults[&key]);
-        }
-    }
-    let defaults = serde_saphyr::from_str(values::DEFAULTS).unwrap();
-    same(definition("builtInValues"), &defaults);
 }
 
 #[test]
@@ -191,4 +120,32 @@ steps:
   - {when: {n: [2]}, expect: {reach: $stage, within: $n m}}";
     Scenario::parse(text, "f").unwrap();
     assert_eq!(validate(text), Ok(()));
+}
+
+#[test]
+fn every_key_and_every_word_has_a_description() {
+    let schema = crate::json_schema().unwrap();
+    for object in schema["definitions"]
+        .as_object()
+        .unwrap()
+        .values()
+        .chain([&schema])
+    {
+        let keys = object["properties"]
+            .as_object()
+            .filter(|_| object["additionalProperties"] == false);
+        let words = object["anyOf"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|it| it["const"].is_string());
+        for part in keys.into_iter().flat_map(|keys| keys.values()).chain(words) {
+            assert!(
+                part["description"]
+                    .as_str()
+                    .is_some_and(|it| !it.is_empty()),
+                "{part}"
+            );
+        }
+    }
 }

@@ -11,7 +11,7 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_EXPANDED_BYTES: usize = 2 << 20;
 const CELLS_AT_FULL_SIZE: usize = 4;
 
-pub(super) fn read(path: &Path) -> Checked<String> {
+pub fn read(path: &Path) -> Checked<String> {
     let bytes = File::open(path)
         .and_then(|file| text::start_of(file, MAX_FILE_BYTES + 1))
         .map_err(|error| Problem::whole_file(format!("cannot read the file: {error}")))?;
@@ -23,7 +23,7 @@ pub(super) fn read(path: &Path) -> Checked<String> {
 }
 
 /// `cells` is how many times the file is read, which share the limits.
-pub(super) fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
+pub fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
     check_length(text.len(), cells)?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut options = yaml::within(

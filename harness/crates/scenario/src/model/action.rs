@@ -120,7 +120,7 @@ impl fmt::Display for Heal {
     }
 }
 
-pub(super) fn briefly(nodes: &[NodeId]) -> String {
+pub fn briefly(nodes: &[NodeId]) -> String {
     match nodes {
         [only] => only.to_string(),
         [first, second] => format!("{first} and {second}"),

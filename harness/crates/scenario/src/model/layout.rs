@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use muster_core::API_PORT;
 
-pub(super) const DEFAULT_RELEASE: &str = "tenant";
-pub(super) const DEFAULT_NAMESPACE: &str = "default";
+pub const DEFAULT_RELEASE: &str = "tenant";
+pub const DEFAULT_NAMESPACE: &str = "default";
 
 /// Both parts are DNS labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

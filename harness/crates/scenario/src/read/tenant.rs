@@ -1,24 +1,22 @@
 //! The `tenant` key: the built-in chart's first values, or a chart of the user's own.
 
-use std::time::Duration;
-
 use muster_core::API_PORT;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
+use super::{chart_resolver::ChartResolver, helm, steps::refuse, values};
 use crate::{
-    WaitStrategy, Workers,
-    chart::{Chart, ChartResolver},
+    Workers,
+    chart::Chart,
     error::{Checked, Problem},
-    helm,
-    layout::{
-        ApiServer, DEFAULT_NAMESPACE, DEFAULT_RELEASE, Layout, ReleaseId, SecretKey, TokenKeys,
-        TokenSecret,
+    model::{
+        helm::OwnTenant,
+        layout::{
+            ApiServer, DEFAULT_NAMESPACE, DEFAULT_RELEASE, Layout, ReleaseId, SecretKey, TokenKeys,
+            TokenSecret,
+        },
     },
-    machines::whole_number,
     raw::{self, Text},
-    steps::refuse,
-    values,
 };
 
 /// Helm's limit, which leaves room for the suffixes that charts add.
@@ -26,19 +24,8 @@ const MAX_RELEASE_LENGTH: usize = 53;
 const MAX_LABEL_LENGTH: usize = 63;
 const MAX_NAME_LENGTH: usize = 253;
 
-/// A chart of the user's own as the tenant. It has no worker pool.
-#[derive(Clone, Debug, PartialEq)]
-pub struct OwnTenant {
-    pub chart: Chart,
-    pub layout: Layout,
-    /// For the install that `from: tenant` or `start: tenant` makes.
-    pub wait: WaitStrategy,
-    /// Likewise. Not yet multiplied by the time scale.
-    pub timeout: Duration,
-}
-
 /// Also returns the values that the tenant is first installed with.
-pub(super) fn resolve(
+pub fn resolve(
     tenant: Option<raw::Tenant>,
     workers: &Workers,
     resolver: &mut ChartResolver,
@@ -62,7 +49,7 @@ pub(super) fn resolve(
         (tenant.token.as_ref()).ok_or_else(|| lacks("token", "{secret: join, key: token}"))?;
     let server = (tenant.api_server.as_ref())
         .ok_or_else(|| lacks("apiServer", "{selector: {app: apiserver}}"))?;
-    let release = release(tenant.release.as_ref(), tenant.namespace.as_ref())?;
+    let release = release(tenant.release.as_deref(), tenant.namespace.as_deref())?;
     let layout = Layout {
         kubeconfig: secret_key(kubeconfig)?,
         ca: tenant.ca.as_ref().map(secret_key).transpose()?,
@@ -79,7 +66,7 @@ pub(super) fn resolve(
     Ok((Some(own), values::own(tenant.values)?))
 }
 
-pub(super) fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<ReleaseId> {
+pub fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<ReleaseId> {
     let name = name.map(|it| dns_label(it, "release", MAX_RELEASE_LENGTH));
     let namespace = namespace.map(|it| dns_label(it, "namespace", MAX_LABEL_LENGTH));
     Ok(ReleaseId {
@@ -91,13 +78,13 @@ pub(super) fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<
 fn refuse_own_keys(tenant: &raw::Tenant) -> Checked<()> {
     let context = "the built-in tenant; name your own in `chart`";
     let texts = [
-        ("release", &tenant.release),
-        ("namespace", &tenant.namespace),
-        ("wait", &tenant.wait),
-        ("timeout", &tenant.timeout),
+        ("release", tenant.release.as_deref()),
+        ("namespace", tenant.namespace.as_deref()),
+        ("wait", tenant.wait.as_deref()),
+        ("timeout", tenant.timeout.as_deref()),
     ];
     for (key, text) in texts {
-        refuse(text.as_ref().map(|it| &it.0), key, context)?;
+        refuse(text.map(|it| &it.0), key, context)?;
     }
     refuse(tenant.git.as_ref(), "git", context)?;
     refuse(tenant.kubeconfig.as_ref(), "kubeconfig", context)?;
@@ -143,7 +130,7 @@ fn api_server(server: &raw::ApiServer, release: &ReleaseId) -> Checked<ApiServer
         let name = made_of(name, "label", |c| is_key_char(c) || c == '/')?;
         Ok((name, made_of(value, "label's value", is_key_char)?))
     };
-    let port = (server.port.as_ref()).map(|it| whole_number(it, "port", &(1..=u16::MAX)));
+    let port = (server.port.as_ref()).map(|it| it.number("port"));
     let service = (server.service.as_ref()).map(|it| dns_label(it, "service", MAX_LABEL_LENGTH));
     Ok(ApiServer {
         selector: pairs.iter().map(label).collect::<Checked<_>>()?,

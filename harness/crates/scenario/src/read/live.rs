@@ -3,7 +3,8 @@
 use muster_core::Guest;
 use serde_saphyr::Spanned;
 
-use crate::{Action, ChartResolver, Scenario, error::Problem, order::Progress, raw, source, steps};
+use super::{chart_resolver::ChartResolver, order::Progress, source, steps};
+use crate::{Action, Scenario, error::Problem, raw};
 
 /// Holds each step to the rules of a file's: it must be possible after those before it.
 pub struct LiveSteps {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::{ChartResolver, Scenario, ScenarioError, error::Problem, print};
+use super::chart_resolver::ChartResolver;
+use crate::{Scenario, ScenarioError, error::Problem, print, scalar};
 
 impl Scenario {
     /// Its charts are looked for in the current directory.
@@ -16,7 +17,7 @@ impl Scenario {
     pub fn compose(keys: &Map<String, Value>, steps: &[Value]) -> Result<Self, ScenarioError> {
         let (mut lines, mut parts) = (Vec::new(), Vec::new());
         for (key, value) in keys {
-            lines.push(format!("{}: {}", print::text(key), print::flow(value)));
+            lines.push(format!("{}: {}", scalar::text(key), print::flow(value)));
             parts.push(format!("`{key}`"));
         }
         lines.push("steps: [".into());

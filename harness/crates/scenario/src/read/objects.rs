@@ -5,13 +5,13 @@ use muster_core::Cluster;
 use crate::{
     Action, ObjectRef, Outcome,
     error::{Checked, Problem},
-    raw::{self, Text, optional},
-    resolve::is_plain_word,
+    raw::{self, Field, optional},
+    scalar::is_plain_word,
 };
 
 const MAX_NAME_LENGTH: usize = 253;
 
-pub(super) fn apply(apply: raw::Apply, joined: Cluster) -> Checked<Action> {
+pub fn apply(apply: raw::Apply, joined: Cluster) -> Checked<Action> {
     let (manifest, at) = (apply.manifest.value.0, apply.manifest.referenced);
     let metadata = &manifest["metadata"];
     let mut identity = vec![
@@ -35,7 +35,7 @@ pub(super) fn apply(apply: raw::Apply, joined: Cluster) -> Checked<Action> {
     })
 }
 
-pub(super) fn delete(delete: raw::Delete, joined: Cluster) -> Checked<Action> {
+pub fn delete(delete: raw::Delete, joined: Cluster) -> Checked<Action> {
     let object = ObjectRef {
         api_version: part("apiVersion", delete.api_version)?,
         kind: part("kind", delete.kind)?,
@@ -51,7 +51,7 @@ pub(super) fn delete(delete: raw::Delete, joined: Cluster) -> Checked<Action> {
     })
 }
 
-pub(super) fn running(pod: raw::Pod, joined: Cluster) -> Checked<Outcome> {
+pub fn running(pod: raw::Pod, joined: Cluster) -> Checked<Outcome> {
     Ok(Outcome::PodRunning {
         cluster: optional(&pod.cluster)?.unwrap_or(joined),
         namespace: pod
@@ -61,9 +61,9 @@ pub(super) fn running(pod: raw::Pod, joined: Cluster) -> Checked<Outcome> {
     })
 }
 
-fn part(key: &str, text: Text) -> Checked<String> {
+fn part(key: &str, text: Field) -> Checked<String> {
     check(key, text.as_str()).map_err(|message| text.problem(message))?;
-    Ok(text.0.value)
+    Ok(text.as_str().to_owned())
 }
 
 fn check(key: &str, text: &str) -> Result<(), String> {

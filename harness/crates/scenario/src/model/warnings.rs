@@ -30,7 +30,7 @@ impl Scenario {
 /// The furthest that the expectations straight before a fault take one of its nodes. Any other
 /// step might have restarted the node.
 fn reached_before(earlier: &[Step], step: &Step, injection: &Injection) -> Option<(NodeId, Stage)> {
-    let is_aimed_at = |node: &&NodeId| match injection.fault.nodes() {
+    let is_aimed_at = |node: &&NodeId| match &injection.fault.nodes[..] {
         [] => node.role == Role::Worker,
         nodes => nodes.contains(node),
     };

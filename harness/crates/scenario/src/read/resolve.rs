@@ -7,20 +7,24 @@ use muster_images::TalosVersion;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use crate::{
-    ChartResolver, ControlPlanes, EndpointForm, Matrix, Origin, Scenario, Step, Workers,
-    error::{Checked, Problem},
+use super::{
+    chart_resolver::ChartResolver,
     machines::{CONTROL_PLANE, WORKER},
-    matrix,
+    matrix::{self, Matrix},
     order::Progress,
-    raw::{self, Pairs, Text, optional},
     steps, tenant,
+};
+use crate::{
+    ControlPlanes, EndpointForm, Origin, Scenario, Step, Workers,
+    error::{Checked, Problem},
+    raw::{self, Field, Pairs, Text, form, optional},
+    scalar::{self, is_plain_word},
 };
 
 const MAX_NAME_LENGTH: usize = 100;
 const MAX_STEPS: usize = 1000;
 
-pub(super) fn scenario(
+pub fn scenario(
     file: raw::Scenario,
     matrix: &Matrix,
     cell: &[Coordinate],
@@ -53,7 +57,7 @@ pub(super) fn scenario(
             .collect::<Checked<_>>()?,
         from: optional(&file.from)?.unwrap_or(Origin::Tenant),
         control_planes: ControlPlanes {
-            count: CONTROL_PLANE.count(planes.count)?,
+            count: planes.count.map_or(Ok(1), |it| it.number("count"))?,
             size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
             vip,
             endpoint: endpoint(planes.endpoint, vip)?,
@@ -61,9 +65,9 @@ pub(super) fn scenario(
             talos_patches: talos_patches(planes.talos_patches)?,
         },
         workers: Workers {
-            count: WORKER.count(workers.count)?,
+            count: workers.count.map_or(Ok(1), |it| it.number("count"))?,
             size: WORKER.size(workers.cpus, workers.memory, workers.disk, &mut shortfalls)?,
-            token: optional(&workers.token)?,
+            token: workers.token.map(|it| it.read(str::parse)).transpose()?,
             kubelet_args: kubelet_args(workers.kubelet_args)?,
             join: optional(&workers.join)?.unwrap_or(Cluster::Tenant),
             talos_patches: talos_patches(workers.talos_patches)?,
@@ -118,13 +122,6 @@ fn label(label: &str, text: &Text, noun: &str) -> Checked<String> {
     )))
 }
 
-pub(super) fn is_plain_word(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-}
-
 /// Only talosctl knows what a patch may hold. This refuses what cannot be one at all.
 fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
     let check = |patch: Spanned<Value>| match patch.value {
@@ -138,11 +135,11 @@ fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
     patches.into_iter().flatten().map(check).collect()
 }
 
-fn talos_version(text: Text) -> Checked<TalosVersion> {
+fn talos_version(text: Field<form::TalosVersion>) -> Checked<TalosVersion> {
     (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
 }
 
-fn endpoint(raw: Option<Text>, vip: bool) -> Checked<EndpointForm> {
+fn endpoint(raw: Option<Field<EndpointForm>>, vip: bool) -> Checked<EndpointForm> {
     match (optional(&raw)?, raw) {
         (Some(EndpointForm::Name), Some(text)) if !vip => {
             Err(text.problem("the name stands for the VIP, so it needs `vip: true`"))
@@ -154,25 +151,13 @@ fn endpoint(raw: Option<Text>, vip: bool) -> Checked<EndpointForm> {
 fn kubelet_args(pairs: Option<Pairs>) -> Checked<BTreeMap<String, String>> {
     let mut args = BTreeMap::new();
     for (key, value) in pairs.into_iter().flat_map(|pairs| pairs.0) {
-        let (flag, value) = kubelet_flag(&key, &value)?;
+        let (flag, value) = (
+            key.read(scalar::flag_name)?,
+            value.read(scalar::flag_value)?,
+        );
         if args.insert(flag.clone(), value).is_some() {
             return Err(key.problem(format!("the key `{flag}` is repeated")));
         }
     }
     Ok(args)
-}
-
-/// Its name, without the dashes, and its value.
-pub(super) fn kubelet_flag(name: &Text, value: &Text) -> Checked<(String, String)> {
-    let flag = name.as_str().trim_start_matches('-');
-    if !is_plain_word(flag) {
-        let name_text = name.as_str();
-        return Err(name.problem(format!("`{name_text}` is not a flag name like max-pods")));
-    }
-    if value.as_str().contains(char::is_control) {
-        return Err(value.problem(format!(
-            "the value of `{flag}` cannot hold a line break or another control character"
-        )));
-    }
-    Ok((flag.into(), value.as_str().into()))
 }

@@ -8,7 +8,7 @@ use serde_saphyr::Spanned;
 use crate::{
     error::{Checked, Problem},
     raw::{self, Names, Pairs, Text, each},
-    resolve::is_plain_word,
+    scalar::is_plain_word,
 };
 
 const MAX_CELLS: usize = 64;
@@ -17,7 +17,7 @@ const GUEST: &str = "guest";
 
 /// Each axis with its values. Without any, it has one cell.
 #[derive(Default)]
-pub(super) struct Matrix(Vec<(String, Vec<String>)>);
+pub struct Matrix(Vec<(String, Vec<String>)>);
 
 impl Matrix {
     pub fn read(header: raw::Header) -> Checked<Matrix> {
@@ -98,18 +98,18 @@ impl Matrix {
     }
 }
 
-pub(super) fn name_of(family: &str, cell: &[Coordinate]) -> String {
+pub fn name_of(family: &str, cell: &[Coordinate]) -> String {
     (cell.iter()).fold(family.to_owned(), |name, it| name + "." + &it.value)
 }
 
 /// Puts the cell's value in place of each `$axis`. Values are plain words, so they cannot change
 /// the file's structure or its lines.
-pub(super) fn fill(text: &str, cell: &[Coordinate]) -> String {
+pub fn fill(text: &str, cell: &[Coordinate]) -> String {
     pieces(text, cell).map(|(_, filled)| filled).collect()
 }
 
 /// Where the file has what stands at this place once it is filled in.
-pub(super) fn raw_column(text: &str, cell: &[Coordinate], line: u64, column: u64) -> u64 {
+pub fn raw_column(text: &str, cell: &[Coordinate], line: u64, column: u64) -> u64 {
     let line = text.lines().nth(line as usize - 1).unwrap_or_default();
     let width = |piece: &str| piece.chars().count() as u64;
     let (mut passed, mut left) = (0, column);

@@ -1,26 +1,19 @@
 //! From one raw step to its action.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
 
-use muster_core::{
-    NodeId, Role,
-    units::{format_duration, parse_duration},
-    unknown_word,
-};
+use muster_core::{NodeId, Role, unknown_word};
 use serde_saphyr::{Location, Spanned};
 
+use super::{chart_resolver::ChartResolver, expect, helm, inject, objects};
 use crate::{
-    Action, ChartResolver, FaultKind, Heal, Scenario,
+    Action, FaultKind, Heal, Scenario,
     error::{Checked, Problem},
-    expect, helm, inject,
-    machines::{group_name, nodes_of},
-    objects,
+    model::{group_name, nodes_of},
     raw::{self, Names, Text, each},
 };
 
-pub(super) const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
-
-pub(super) fn action(
+pub fn action(
     step: raw::Step,
     at: Location,
     scenario: &Scenario,
@@ -31,13 +24,13 @@ pub(super) fn action(
         step.inject
             .map(|raw| inject::step(&raw, at, scenario).map(Action::Inject)),
         step.heal.map(|text| heal(&text).map(Action::Heal)),
-        step.start.map(|text| text.parse().map(Action::Start)),
+        step.start.map(|text| text.get().map(Action::Start)),
         step.expect
             .map(|raw| expect::step(raw, at, scenario).map(Action::Expect)),
         step.apply.map(|apply| objects::apply(apply, joined)),
         step.delete.map(|delete| objects::delete(delete, joined)),
         (step.helm).map(|raw| helm::step(raw, scenario, resolver).map(Action::Helm)),
-        step.restart.map(|text| text.parse().map(Action::Restart)),
+        step.restart.map(|text| text.get().map(Action::Restart)),
     ];
     let mut actions = actions.into_iter().flatten();
     let message = match (actions.next(), actions.next()) {
@@ -60,17 +53,8 @@ fn heal(text: &Text) -> Checked<Heal> {
         })
 }
 
-pub(super) fn duration(text: &Text, key: &str) -> Checked<Duration> {
-    let duration = parse_duration(text.as_str()).map_err(|message| text.problem(message))?;
-    if duration.is_zero() || duration > MAX_DURATION {
-        let (most, value) = (format_duration(MAX_DURATION), text.as_str());
-        return Err(text.problem(format!("`{key}` is from 1ms to {most}, not {value}")));
-    }
-    Ok(duration)
-}
-
 /// A key that would be ignored is more likely a misunderstanding.
-pub(super) fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()> {
+pub fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) -> Checked<()> {
     match value {
         Some(value) => Err(Problem::at(
             value.referenced,
@@ -80,7 +64,7 @@ pub(super) fn refuse<T>(value: Option<&Spanned<T>>, key: &str, context: &str) ->
     }
 }
 
-pub(super) fn nodes(
+pub fn nodes(
     raw: &Option<Spanned<Names>>,
     step: Location,
     scenario: &Scenario,

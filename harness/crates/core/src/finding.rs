@@ -1,0 +1,33 @@
+//! What diagnosis concludes.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Cause, stage::Stage};
+
+/// How a remedy says that its command needs the token.
+pub const WITH_TOKEN: &str = "with the node's token in $TOKEN";
+
+/// Why one node is stuck, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Finding {
+    /// The stuck node's name. Outside a lab it can be any.
+    pub node: String,
+    /// The first stage that it still needs.
+    pub stage: Stage,
+    /// What the evidence points to.
+    #[serde(deserialize_with = "cause_or_unknown")]
+    pub cause: Cause,
+    /// The observations behind the cause. These may quote a guest.
+    #[serde(default)]
+    pub evidence: Vec<String>,
+    /// What would fix it.
+    #[serde(default)]
+    pub remedy: String,
+}
+
+/// Causes are added without a new report format, so a report may name one that this build lacks.
+fn cause_or_unknown<'de, D: Deserializer<'de>>(input: D) -> Result<Cause, D::Error> {
+    Ok(String::deserialize(input)?
+        .parse()
+        .unwrap_or(Cause::Unknown))
+}

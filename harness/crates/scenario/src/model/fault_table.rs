@@ -1,0 +1,178 @@
+//! Every fault. The reader, the JSON Schema and the tables of `docs/faults.md` all follow this table.
+
+use muster_core::{Impairment::*, Permission, words};
+
+use super::{
+    fault::{
+        ConfigFault, ControlPlaneFault,
+        Effect::{self, *},
+        TokenFault, VmFault,
+    },
+    fault_class::*,
+    fault_keys::*,
+};
+
+/// A row is `Name = "word", class, (variable: KEY = "example", …) => effect;`, and its doc comment
+/// is what users read.
+macro_rules! faults {
+    ($(
+        $(#[doc = $doc:literal])+
+        $name:ident = $word:literal, $class:expr $(, ($($variable:ident: $key:ident = $example:literal),+))?
+            => $effect:expr;
+    )+) => {
+        words! {
+            pub mod public_fault;
+            /// A fault without its parameters.
+            FaultKind, "fault" { $($(#[doc = $doc])+ $name = $word,)+ }
+        }
+
+        impl FaultKind {
+            pub(crate) fn class(self) -> Class {
+                match self { $(Self::$name => $class,)+ }
+            }
+
+            /// Each with an example of its value.
+            pub(crate) fn keys(self) -> &'static [(KeyInfo, &'static str)] {
+                match self { $(Self::$name => &[$($(($key.info, $example)),+)?],)+ }
+            }
+
+            pub(crate) fn effect(self, keys: &mut KeyReader) -> Result<Effect, KeyError> {
+                Ok(match self {
+                    $(Self::$name => {
+                        $($(let $variable = keys.read(&$key)?;)+)?
+                        $effect
+                    })+
+                })
+            }
+        }
+    };
+}
+
+faults! {
+    /// There is no token Secret.
+    BootstrapTokenMissing = "bootstrap-token-missing", TOKEN => Token(TokenFault::Missing);
+    /// The token ran out 15 minutes ago. The cluster then deletes it.
+    BootstrapTokenExpired = "bootstrap-token-expired", TOKEN => Token(TokenFault::Expired);
+    /// The Secret has the workers' token id, and another secret.
+    BootstrapTokenWrong = "bootstrap-token-wrong", TOKEN => Token(TokenFault::WrongSecret);
+    /// The token is in a group that has no role.
+    BootstrapTokenWrongGroup = "bootstrap-token-wrong-group", TOKEN
+        => Token(TokenFault::WrongGroup);
+    /// No binding lets a token create a CSR.
+    JoinRbacMissing = "join-rbac-missing", ACCESS => Forbid(Permission::Request);
+    /// No binding has a token's CSR approved.
+    ApprovalRbacMissing = "approval-rbac-missing", ACCESS => Forbid(Permission::Approve);
+    /// The controller manager runs and approves, but may not sign.
+    SigningForbidden = "signing-forbidden", ACCESS => Forbid(Permission::Sign);
+    /// The worker trusts another CA than the cluster's.
+    WrongCa = "wrong-ca", JOIN_CONFIG => Config(ConfigFault::WrongCa);
+    /// The worker's endpoint is a name that leads to the tenant, and is not in the tenant's
+    /// certificate.
+    EndpointNotInCertificate = "endpoint-not-in-certificate", ENDPOINT
+        => Config(ConfigFault::UncertifiedName);
+    /// The worker's endpoint is a short name that the lab's DNS does not know.
+    EndpointNameUnknown = "endpoint-name-unknown", ENDPOINT => Config(ConfigFault::UnknownName);
+    /// The worker's endpoint is an address at which there is nothing.
+    EndpointWrongAddress = "endpoint-wrong-address", ENDPOINT
+        => Config(ConfigFault::VacantAddress);
+    /// The node reaches the gateway's DHCP, DNS, NTP and registry, and nothing else.
+    Partition = "partition", LINK => Network(Partition);
+    /// No IP packet gets in or out. The guest still sees a carrier.
+    LinkDown = "link-down", LINK => Network(LinkDown);
+    /// What the node sends to that TCP or UDP port vanishes.
+    PortDropped = "port-dropped", LINK.one_per_key(), (port: PORT = "6443")
+        => Network(PortDropped(port));
+    /// What the node sends to that port is rejected, as by a firewall.
+    PortRefused = "port-refused", LINK.one_per_key(), (port: PORT = "6443")
+        => Network(PortRefused(port));
+    /// That share of packets is lost, each way. A seed, by default 0, always picks the same places
+    /// in a link's sequence of packets.
+    PacketLoss = "packet-loss", LINK, (percent: PERCENT = "5", seed: SEED = "1")
+        => Network(Loss { percent, seed });
+    /// Each packet takes that much longer, each way; up to a minute. Time queries are spared, as
+    /// the `debian` guest gives up on a slow time server.
+    Delay = "delay", LINK, (by: DELAY = "100ms") => Network(Delay(by));
+    /// The link carries that much each way, and queues half a second's worth; from 1KiB.
+    Bandwidth = "bandwidth", LINK, (rate: RATE = "256KiB") => Network(Bandwidth(rate));
+    /// Larger packets vanish, with no ICMP error; from 68B to 8999B.
+    MtuBlackHole = "mtu-black-hole", LINK, (size: PACKET_SIZE = "1000B")
+        => Network(MtuBlackHole(size));
+    /// The nodes boot with only that much memory.
+    UndersizedMemory = "undersized-memory", UNDERSIZED, (size: MACHINE_SIZE = "512MiB")
+        => Memory(size);
+    /// The nodes boot with only that much disk.
+    UndersizedDisk = "undersized-disk", UNDERSIZED, (size: MACHINE_SIZE = "3GiB") => Disk(size);
+    /// The control planes are told to put the VIP on `eth1`, which they lack. Healing applies the
+    /// right configuration.
+    VipWrongInterface = "vip-wrong-interface", CONTROL_PLANES.with_vip()
+        => ControlPlanes(ControlPlaneFault::VipOnAbsentLink);
+    /// The control plane that holds the VIP loses power. Healing powers it on.
+    VipHolderOff = "vip-holder-off", MANAGEMENT.with_vip() => VipHolderOff;
+    /// The control planes' kubelets look for static pods only as they start, and the pods come
+    /// later. Healing restarts the kubelets.
+    StaticPodsNotStarted = "static-pods-not-started", CONTROL_PLANES
+        => ControlPlanes(ControlPlaneFault::StaticPodsLate);
+    /// The worker's kubelet gets this flag too.
+    BadKubeletFlag = "bad-kubelet-flag", CONFIG.one_per_key(),
+        (name: FLAG = "max-pods", value: FLAG_VALUE = "many")
+        => Config(ConfigFault::KubeletFlag { name, value });
+    /// Nothing configures the worker's pod network. The plugins are there, for a pod that brings a
+    /// configuration.
+    CniMissing = "cni-missing", CONFIG => Config(ConfigFault::NoCni);
+    /// Port 50001 is dropped, so a Talos worker gets no certificate for its own API. A `debian`
+    /// node never calls it, and no rule names it.
+    TrustdBlocked = "trustd-blocked", LINK => Network(TrustdBlocked);
+    /// The resolver does not answer.
+    DnsDead = "dns-dead", DNS => Network(DnsDead);
+    /// The resolver knows no name.
+    DnsMissing = "dns-missing", DNS => Network(DnsMissing);
+    /// The resolver gives every name an address at which there is nothing.
+    DnsWrong = "dns-wrong", DNS => Network(DnsWrong);
+    /// The time server does not answer.
+    NtpDead = "ntp-dead", GATEWAY => Network(NtpDead);
+    /// The time server is that far behind, or without the minus ahead; up to 87600h. A `debian`
+    /// node asks only as it boots, so healing restarts the nodes.
+    ClockSkew = "clock-skew", GATEWAY, (by: SKEW = "-8760h") => Network(ClockSkew(by));
+    /// The registry refuses connections.
+    RegistryDown = "registry-down", GATEWAY => Network(RegistryDown);
+    /// The registry takes that long over each request; up to a minute.
+    RegistrySlow = "registry-slow", GATEWAY, (by: DELAY = "5s") => Network(RegistrySlow(by));
+    /// The registry answers every request with 429.
+    RegistryRateLimited = "registry-rate-limited", GATEWAY => Network(RegistryRateLimited);
+    /// The VM ends, and loses what its guest had not written. Healing powers it on.
+    PowerCut = "power-cut", POWER => Vm(VmFault::PowerCut);
+    /// The VM boots again, which is timed as a new boot. There is nothing to heal. A control plane
+    /// needs `from: nothing`.
+    Reset = "reset", POWER.once() => Vm(VmFault::Reset);
+    /// The VM's CPUs stop until it is healed.
+    Pause = "pause", POWER => Vm(VmFault::Pause);
+    /// The disk reads and writes that much in all; from 1KiB.
+    DiskSlow = "disk-slow", DISK, (rate: RATE = "4MiB") => Vm(VmFault::DiskSlow(rate));
+    /// Every read and write fails with EIO. Healing cuts the power and boots the VM again.
+    DiskErrors = "disk-errors", DISK.may_panic() => Vm(VmFault::DiskErrors);
+    /// The tenant's controller manager gets a neighbour's image, which exits on its flags. The step
+    /// ends at the first crash.
+    ControllerManagerDown = "controller-manager-down", TENANT => ControllerManagerDown;
+    /// The pod of the tenant's API server is deleted with no grace, and its Deployment makes
+    /// another. The step ends once it is silent. There is nothing to heal.
+    ApiServerKilled = "api-server-killed", TENANT.once() => ApiServerKilled;
+    /// Nobody runs `talosctl bootstrap`; on `debian`, etcd's static pod is not in place. Healing
+    /// does that.
+    EtcdNotBootstrapped = "etcd-not-bootstrapped", CONTROL_PLANES
+        => ControlPlanes(ControlPlaneFault::EtcdNotBootstrapped);
+}
+
+impl FaultKind {
+    pub fn section(self) -> Section {
+        self.class().section
+    }
+
+    /// What can follow `inject:`.
+    pub fn example(self) -> String {
+        let keys = self
+            .keys()
+            .iter()
+            .map(|(key, example)| format!(", {}: {example}", key.name));
+        format!("{{fault: {self}{}}}", keys.collect::<String>())
+    }
+}

@@ -1,0 +1,181 @@
+//! A checked scenario.
+
+pub mod action;
+pub mod copy;
+pub mod expect;
+pub mod facts;
+pub mod fault;
+pub mod fault_class;
+pub mod fault_keys;
+pub mod fault_table;
+pub mod helm;
+pub mod layout;
+pub mod warnings;
+
+use std::collections::BTreeMap;
+
+use muster_core::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
+use muster_images::TalosVersion;
+
+use crate::chart::Chart;
+use action::{Action, Step};
+use helm::OwnTenant;
+use layout::Layout;
+
+/// A checked scenario, with every default filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scenario {
+    /// Safe as a directory name.
+    pub name: String,
+    /// What it shows.
+    pub about: Option<String>,
+    /// Where the case came from, usually a bug report.
+    pub source: Option<String>,
+    /// Labels to select it by.
+    pub tags: Vec<String>,
+    /// Its place in a matrix, whose values its name then ends with.
+    pub cell: Option<Cell>,
+    /// What is running before the first step.
+    pub from: Origin,
+    /// In place of the command line's.
+    pub talos_version: Option<TalosVersion>,
+    /// In place of the built-in chart.
+    pub own_tenant: Option<OwnTenant>,
+    /// A map: the values that the tenant's chart is first installed with.
+    pub tenant_values: serde_json::Value,
+    /// The management cluster's nodes.
+    pub control_planes: ControlPlanes,
+    /// The nodes whose join is timed.
+    pub workers: Workers,
+    /// At least one.
+    pub steps: Vec<Step>,
+}
+
+words! {
+    /// What is running before the first step. Each includes the one before.
+    Origin, "starting point" {
+        /// No VM runs.
+        Nothing = "nothing",
+        /// The management cluster is up.
+        Management = "management",
+        /// Both clusters are up, with no workers.
+        Tenant = "tenant",
+    }
+}
+
+words! {
+    /// How the management cluster's endpoint is written in a node's configuration.
+    EndpointForm, "endpoint" {
+        /// The VIP itself.
+        Address = "address",
+        /// A name that stands for the VIP; it needs vip: true.
+        Name = "name",
+    }
+}
+
+/// The management cluster's nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ControlPlanes {
+    /// From 1 to 5.
+    pub count: u8,
+    /// The healthy size, never below the minimum; an undersized fault carries its own.
+    pub size: MachineSize,
+    /// Whether they share the endpoint's address, which only Talos can do.
+    pub vip: bool,
+    /// How nodes are told to reach that address.
+    pub endpoint: EndpointForm,
+    /// As the workers' are.
+    pub kubelet_args: BTreeMap<String, String>,
+    /// Applied in order to their Talos configuration.
+    pub talos_patches: Vec<serde_json::Value>,
+}
+
+/// The nodes whose join is timed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workers {
+    /// From 0 to 100.
+    pub count: u8,
+    /// The healthy size, never below the minimum; an undersized fault carries its own.
+    pub size: MachineSize,
+    /// The token that they present, if not the cluster's own.
+    pub token: Option<BootstrapToken>,
+    /// Extra kubelet flags, without the leading dashes. No value holds a control character.
+    pub kubelet_args: BTreeMap<String, String>,
+    /// The cluster that they join.
+    pub join: Cluster,
+    /// Applied in order to their Talos configuration.
+    pub talos_patches: Vec<serde_json::Value>,
+}
+
+impl Workers {
+    /// The most that the tenant's pool can have: the host has only admitted these machines.
+    pub fn for_tenant(&self) -> u8 {
+        match self.join {
+            Cluster::Tenant => self.count,
+            Cluster::Management => 0,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn tenant_layout(&self) -> Layout {
+        (self.own_tenant.as_ref()).map_or_else(Layout::built_in, |own| own.layout.clone())
+    }
+
+    /// Each that it names, whose contents [`Self::to_yaml`] leaves out.
+    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+        let of_steps = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Helm(helm) => helm.chart(),
+            _ => None,
+        });
+        self.own_tenant.iter().map(|own| &own.chart).chain(of_steps)
+    }
+
+    /// Every node, with its healthy size.
+    pub fn machines(&self) -> impl Iterator<Item = (NodeId, MachineSize)> {
+        let group = |role, size| {
+            nodes_of(role, self)
+                .into_iter()
+                .map(move |node| (node, size))
+        };
+        group(Role::ControlPlane, self.control_planes.size)
+            .chain(group(Role::Worker, self.workers.size))
+    }
+
+    /// What it asks for that only Talos has, if anything.
+    pub fn talos_feature(&self) -> Option<&'static str> {
+        let planes = &self.control_planes;
+        if !planes.talos_patches.is_empty() || !self.workers.talos_patches.is_empty() {
+            return Some("Talos config patches");
+        }
+        let version = self.talos_version.map(|_| "a Talos version");
+        version.or(planes.vip.then_some("a VIP"))
+    }
+
+    /// Its own name, or that of the scenario whose matrix it is a cell of.
+    pub fn family(&self) -> &str {
+        self.cell.as_ref().map_or(&self.name, |cell| &cell.of)
+    }
+
+    pub fn steps_on(&self, guest: Guest) -> impl Iterator<Item = &Step> {
+        let applies = move |step: &&Step| step.only_on.is_none_or(|only| only == guest);
+        self.steps.iter().filter(applies)
+    }
+}
+
+pub fn nodes_of(role: Role, scenario: &Scenario) -> Vec<NodeId> {
+    match role {
+        Role::ControlPlane => (1..=scenario.control_planes.count)
+            .map(NodeId::control_plane)
+            .collect(),
+        Role::Worker => (1..=scenario.workers.count).map(NodeId::worker).collect(),
+    }
+}
+
+/// The word for all the nodes of a role.
+pub fn group_name(role: Role) -> &'static str {
+    match role {
+        Role::ControlPlane => "controlPlanes",
+        Role::Worker => "workers",
+    }
+}
