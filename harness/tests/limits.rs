@@ -25,7 +25,7 @@ fn refuses(test: &str, words: &str, cases: &[(String, &str)]) -> Result<()> {
 fn costly() -> Vec<(String, &'static str)> {
     let doubling = |open: &str, close: &str| {
         let levels = (0..40).map(|n| format!(", &a{} {open}*a{n}, *a{n}{close}", n + 1));
-        format!("[&a0 {{k: v}}{}]", String::from_iter(levels))
+        format!("[&a0 {{k: v}}{}]", levels.collect::<String>())
     };
     vec![
         (doubling("[", "]"), "too large"),
@@ -49,8 +49,12 @@ fn a_costly_scenario_is_refused() -> Result<()> {
             phrase,
         )
     };
-    let mut cases = Vec::from_iter(costly().into_iter().map(patch));
-    let axes = |count| String::from_iter((0..count).map(|n| format!("a{n}: [x, y], ")));
+    let mut cases: Vec<_> = costly().into_iter().map(patch).collect();
+    let axes = |count| {
+        (0..count)
+            .map(|n| format!("a{n}: [x, y], "))
+            .collect::<String>()
+    };
     cases.extend([
         (
             with_step(format!("matrix: {{{}}}", axes(1000))),
@@ -80,7 +84,7 @@ fn a_costly_kubeconfig_is_refused() -> Result<()> {
     refuses(
         "costly-kubeconfigs",
         "diagnose --kubeconfig",
-        &Vec::from_iter(cases),
+        &cases.collect::<Vec<_>>(),
     )
 }
 

@@ -33,9 +33,10 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
         let checked = String::from_utf8(run_in(&dir, &format!("check {name}"))?.stdout)?;
         let machines = (checked.lines()).skip_while(|line| !line.starts_with("controlPlanes:"));
         // Steps shape no configuration, so machines that were tried already get one version.
-        let versions = match machine_sets.insert(String::from_iter(machines.take(2))) {
-            true => &TalosVersion::PINNED[..],
-            false => &[TalosVersion::DEFAULT],
+        let versions = if machine_sets.insert(machines.take(2).collect::<String>()) {
+            &TalosVersion::PINNED[..]
+        } else {
+            &[TalosVersion::DEFAULT]
         };
         for version in versions {
             let out = format!("{name}-{version}");

@@ -79,7 +79,12 @@ fn binary(input: &[u8]) -> bool {
 
 /// It needs a library, and as a module it depends on two others.
 fn sample_program() -> Vec<u8> {
-    let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|it| it.to_le_bytes()));
+    let words = |words: &[u64]| {
+        words
+            .iter()
+            .flat_map(|it| it.to_le_bytes())
+            .collect::<Vec<_>>()
+    };
     let strings = b"\0.modinfo\0libc.so.6\0depends=a,b\0";
     let (segments_at, dynamic_at, strings_at, sections_at) = (64, 176, 208, 240);
     let sizes = [64_u16, 56, 2, 64, 3, 1].map(u16::to_le_bytes).concat();

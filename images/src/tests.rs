@@ -103,7 +103,11 @@ fn a_waiting_run_takes_over_the_download_of_a_killed_one() {
     thread::sleep(Duration::from_millis(500));
     drop(killed);
     assert_eq!(waiting.outcome(), Ok(()));
-    let starts = Vec::from_iter(server.requests().iter().filter_map(Request::start));
+    let starts: Vec<_> = server
+        .requests()
+        .iter()
+        .filter_map(Request::start)
+        .collect();
     assert_eq!((starts, host.unfinished()), (vec![99_000], 0));
 }
 

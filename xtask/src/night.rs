@@ -57,7 +57,7 @@ mod tests {
     use super::*;
 
     fn parse(line: &str) -> Result<Night> {
-        Night::parse(&Vec::from_iter(line.split(' ').map(OsString::from)))
+        Night::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
     }
 
     #[test]
@@ -65,10 +65,10 @@ mod tests {
         let mut nextest = Command::new("nextest");
         parse("1.10 2/3 out vip").unwrap().select(&mut nextest);
         assert_eq!(
-            Vec::from_iter(nextest.get_args()),
+            nextest.get_args().collect::<Vec<_>>(),
             ["--test", "nightly", "--partition", "hash:2/3", "vip"]
         );
-        let values = Vec::from_iter(nextest.get_envs().filter_map(|(_, value)| value));
+        let values: Vec<_> = nextest.get_envs().filter_map(|(_, value)| value).collect();
         let out = path::absolute("out").unwrap();
         assert_eq!(values, [out.as_os_str(), "v1.10.9".as_ref()]);
         for line in [
@@ -97,7 +97,7 @@ mod tests {
         let shards: u8 = value("SHARD: ${{ matrix.shard }}/").parse().unwrap();
         assert_eq!(
             value("shard: "),
-            format!("{:?}", Vec::from_iter(1..=shards))
+            format!("{:?}", (1..=shards).collect::<Vec<_>>())
         );
     }
 }

@@ -1,8 +1,7 @@
 //! A diagnosis, as the public API has it.
 
+use muster_core::{public_cause::Cause, public_stage::Stage};
 use serde::{Deserialize, Serialize};
-
-use crate::{Cause, Stage};
 
 /// Why one node is stuck, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Context;
-use muster_core::{ErrorKind, Result};
+use muster_core::{ErrorKind, Result, public_accel::Accel, public_guest::Guest};
 use muster_images::TalosVersion;
 use muster_lab::{
     cache::inventory,
@@ -20,7 +20,6 @@ use muster_lab::{
 
 use super::{Error, Outcome, Scenario};
 use crate::{
-    Accel, Guest,
     runner::{Frontend, Interrupt, Series, check_time_scale},
     runtime,
     stored::out::Out,

@@ -6,9 +6,10 @@ use std::{
     time::Duration,
 };
 
-use muster_report::{ScenarioReport, render_leads, render_scenario};
+use muster_core::public_stage::Stage;
+use muster_report::{ScenarioReport, public_verdict::Verdict, render_leads, render_scenario};
 
-use crate::{Finding, Stage, Verdict};
+use super::Finding;
 
 /// How one scenario ran. It displays as `muster run` prints it, which suits a failed assertion.
 #[derive(Clone, Debug)]

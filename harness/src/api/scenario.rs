@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use muster_scenario;
 use serde::Serialize;
 
 use super::{Error, Step, settings::Settings};
@@ -44,7 +43,7 @@ impl Scenario {
         Ok(cells.into_iter().map(Scenario).collect())
     }
 
-    /// Reads a file likewise, with the charts in its directory.
+    /// Reads a file as [`Scenario::parse`] reads a text, with the charts in its directory.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
         let cells = muster_scenario::Scenario::load(path.as_ref()).map_err(Error::refused)?;
         Ok(cells.into_iter().map(Scenario).collect())

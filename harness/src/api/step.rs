@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use muster_core::units::format_duration;
+use muster_core::{
+    public_cause::Cause, public_guest::Guest, public_stage::Stage, units::format_duration,
+};
+use muster_scenario::{public_fault::FaultKind, public_group::Group};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Error, settings::Settings};
-use crate::{Cause, FaultKind, Group, Guest, Stage};
 
 /// One entry of a scenario's `steps`. It is checked when the scenario is built.
 #[derive(Clone, Debug)]

@@ -54,7 +54,7 @@ steps:
 fn a_file_gives_a_scenario_for_each_cell() {
     let cells = Scenario::load("../scenarios/vip-wrong-interface.yaml").unwrap();
     assert_eq!(
-        Vec::from_iter(cells.iter().map(Scenario::name)),
+        cells.iter().map(Scenario::name).collect::<Vec<_>>(),
         ["vip-wrong-interface.address", "vip-wrong-interface.name"]
     );
 }

@@ -87,7 +87,7 @@ pub enum Command {
     Compare {
         /// A report.json, or the directory that holds it
         old: PathBuf,
-        /// Likewise
+        /// The report to hold against it
         new: PathBuf,
         /// Compare even across guests or accelerators
         #[arg(long)]
@@ -145,7 +145,7 @@ pub struct RunArgs {
     /// Hold the lab after the verdict, until Ctrl-C or `muster down`
     #[arg(long)]
     pub keep: bool,
-    /// Likewise, for each run that does not pass; after `muster down` the next one starts
+    /// Hold the lab of each run that does not pass; after `muster down` the next one starts
     #[arg(long)]
     pub keep_on_failure: bool,
     /// Take none of the scenario's steps, and hold the lab at its starting point
@@ -249,10 +249,12 @@ impl RunArgs {
     }
 
     pub fn holds_lab_after(&self, run: &ScenarioReport) -> bool {
-        match self.detached {
+        if self.detached {
             // Nobody is watching, and might never learn that it is there.
-            true => run.lab_ready_s.is_some(),
-            false => self.holds_lab() || (self.keep_on_failure && run.verdict != Verdict::Passed),
+
+            run.lab_ready_s.is_some()
+        } else {
+            self.holds_lab() || (self.keep_on_failure && run.verdict != Verdict::Passed)
         }
     }
 }

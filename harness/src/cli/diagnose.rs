@@ -35,9 +35,10 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
     if as_json {
         print(printable_json(&json!(diagnosis)) + "\n")?;
     } else {
-        print(match findings.is_empty() {
-            true => "no finding\n".to_owned(),
-            false => render_findings(findings),
+        print(if findings.is_empty() {
+            "no finding\n".to_owned()
+        } else {
+            render_findings(findings)
         })?;
         for it in unchecked {
             print(format!(
@@ -65,17 +66,21 @@ pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
         let placed = all
             .iter()
             .flat_map(|(dir, found)| found.iter().map(move |finding| Placed { dir, finding }));
-        print(printable_json(&json!({"findings": Vec::from_iter(placed)})) + "\n")?;
+        print(printable_json(&json!({"findings": placed.collect::<Vec<_>>()})) + "\n")?;
     } else {
-        let block = |(dir, found): &(String, Vec<Finding>)| match found.is_empty() {
-            true => format!("in {}: no finding\n", printable(dir)),
-            false => format!("in {}:\n{}", printable(dir), render_findings(found)),
+        let block = |(dir, found): &(String, Vec<Finding>)| {
+            if found.is_empty() {
+                format!("in {}: no finding\n", printable(dir))
+            } else {
+                format!("in {}:\n{}", printable(dir), render_findings(found))
+            }
         };
-        print(Vec::from_iter(all.iter().map(block)).join("\n"))?;
+        print(all.iter().map(block).collect::<Vec<_>>().join("\n"))?;
     }
-    Ok(match all.iter().all(|(_, found)| found.is_empty()) {
-        true => Exit::Passed,
-        false => Exit::Failed,
+    Ok(if all.iter().all(|(_, found)| found.is_empty()) {
+        Exit::Passed
+    } else {
+        Exit::Failed
     })
 }
 

@@ -95,13 +95,15 @@ mod tests {
     fn every_example_is_a_valid_command_line() {
         let muster = Cli::command();
         let helps = muster.get_subcommands().chain([&muster]);
-        let helps = Vec::from_iter(helps.filter_map(|it| Some(it.get_after_help()?.to_string())));
+        let helps: Vec<_> = helps
+            .filter_map(|it| Some(it.get_after_help()?.to_string()))
+            .collect();
         assert_eq!(helps.len(), 11);
         let lines = helps.iter().flat_map(|help| help.lines());
         for example in lines.filter(|line| line.starts_with(' ')) {
             // What is in quotes is one word.
             let words = (example.split('\'').enumerate()).flat_map(|(n, part)| match n % 2 {
-                0 => Vec::from_iter(part.split_whitespace()),
+                0 => part.split_whitespace().collect::<Vec<_>>(),
                 _ => vec![part],
             });
             let words = words.take_while(|word| !["#", ">"].contains(word));

@@ -102,8 +102,8 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
         return Err(Error::bad_input(anyhow!(unknown_word("log", name, known))));
     }
     let names = match asked {
-        [] => Vec::from_iter(known.iter().map(String::as_str).take(2)),
-        _ => Vec::from_iter(asked.iter().map(String::as_str)),
+        [] => known.iter().map(String::as_str).take(2).collect::<Vec<_>>(),
+        _ => asked.iter().map(String::as_str).collect::<Vec<_>>(),
     };
     let dir = status.evidence.join(node.to_string());
     if !follow && !dir.exists() {
@@ -112,7 +112,7 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
         )));
     }
     let tail = |name| logs::Tail::of(dir.join(format!("{name}.log")));
-    let mut tails = Vec::from_iter(names.iter().map(|name| (name, tail(name))));
+    let mut tails: Vec<_> = names.iter().map(|name| (name, tail(name))).collect();
     loop {
         let goes_on = follow && lab.is_held().await;
         for (name, tail) in &mut tails {
@@ -130,14 +130,19 @@ async fn show_logs(lab: &HeldLab, node: NodeId, asked: &[String], follow: bool) 
 
 async fn status_with(lab: &HeldLab, node: NodeId) -> Result<Status, Error> {
     let status = lab.status().await?;
-    let nodes = Vec::from_iter(status.nodes.iter().map(|(node, _)| node.to_string()));
-    match nodes.contains(&node.to_string()) {
-        true => Ok(status),
-        false => Err(Error::bad_input(anyhow!(unknown_word(
+    let nodes: Vec<_> = status
+        .nodes
+        .iter()
+        .map(|(node, _)| node.to_string())
+        .collect();
+    if nodes.contains(&node.to_string()) {
+        Ok(status)
+    } else {
+        Err(Error::bad_input(anyhow!(unknown_word(
             "node",
             &node.to_string(),
             &nodes
-        )))),
+        ))))
     }
 }
 

@@ -33,8 +33,8 @@ pub struct Loaded {
 
 /// The error tells of every bad file, and not only the first.
 pub fn all(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Result<Vec<Loaded>> {
-    let all = Vec::from_iter(names.iter().map(|name| one(name, chart_dirs)));
-    let problems = Vec::from_iter(all.iter().flat_map(|it| it.problems.clone()));
+    let all: Vec<_> = names.iter().map(|name| one(name, chart_dirs)).collect();
+    let problems: Vec<_> = all.iter().flat_map(|it| it.problems.clone()).collect();
     ensure!(problems.is_empty(), problems.join("\nerror: "));
     Ok(all)
 }
@@ -48,14 +48,15 @@ fn one(name: &Path, chart_dirs: &[PathBuf]) -> Loaded {
     } else if name.is_dir() {
         loaded.evidence = replay::evidence_at(name);
         loaded.is_dir = loaded.evidence.len() != 1;
-        match loaded.evidence.is_empty() {
-            true => loaded.add_dir(name, read),
-            false => loaded.add_evidence(name, read),
+        if loaded.evidence.is_empty() {
+            loaded.add_dir(name, read)
+        } else {
+            loaded.add_evidence(name, read)
         }
     } else if name.exists() || name.extension().is_some() || name.components().count() > 1 {
         loaded.add(read(name), Some(name));
     } else {
-        let known = Vec::from_iter(CATALOGUE.iter().map(|(name, _)| name));
+        let known: Vec<_> = CATALOGUE.iter().map(|(name, _)| name).collect();
         (loaded.problems).push(unknown_word("scenario", &name.to_string_lossy(), &known));
     }
     loaded
@@ -92,7 +93,12 @@ impl Loaded {
     }
 
     fn add_evidence(&mut self, top: &Path, read: impl Fn(&Path) -> Result<Vec<Scenario>>) {
-        for file in Vec::from_iter(self.evidence.iter().map(|it| it.join(SCENARIO))) {
+        for file in self
+            .evidence
+            .iter()
+            .map(|it| it.join(SCENARIO))
+            .collect::<Vec<_>>()
+        {
             let cells = files::within(top, file.clone()).and_then(|it| read(&it));
             self.add(cells, Some(&file));
         }
@@ -111,7 +117,7 @@ fn built_in(name: &Path) -> Option<Result<Vec<Scenario>>> {
         Ok(cells) if wanted != family => cells,
         whole => return Some(whole.map_err(Into::into)),
     };
-    let names = Vec::from_iter(cells.iter().map(|cell| cell.name.clone()));
+    let names: Vec<_> = cells.iter().map(|cell| cell.name.clone()).collect();
     let has_matrix = cells.iter().any(|it| it.cell.is_some());
     cells.retain(|cell| cell.name == wanted);
     if !cells.is_empty() {

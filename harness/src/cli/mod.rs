@@ -58,7 +58,7 @@ type Outcome = Result<Exit, Error>;
 /// so it works only in one that hands its arguments to this function.
 pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     let words = ["muster".into()].into_iter();
-    let words = Vec::from_iter(words.chain(arguments.into_iter().map(Into::into)));
+    let words: Vec<_> = words.chain(arguments.into_iter().map(Into::into)).collect();
     let exit = match Cli::try_parse_from(&words) {
         Ok(cli) => runtime::block_on(execute_traced(cli, &words)).unwrap_or_else(|error| {
             Progress::default().say(format!("error: {error}"));

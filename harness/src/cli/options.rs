@@ -29,7 +29,11 @@ pub fn read(arguments: &RunArgs, recorded: Option<Guest>) -> Result<LabOptions> 
         accel: arguments.accel.wanted(),
 
         layouts: layouts.concat(),
-        registries: Vec::from_iter(arguments.registries.iter().map(|it| it.upstream.clone())),
+        registries: arguments
+            .registries
+            .iter()
+            .map(|it| it.upstream.clone())
+            .collect::<Vec<_>>(),
         clock_ahead: arguments.clock_ahead.unwrap_or_default(),
         captures: arguments.pcap,
     })

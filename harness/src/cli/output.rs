@@ -24,7 +24,7 @@ pub fn print_verdicts(text: impl Display) -> Result<()> {
         return print(text);
     }
     let text = printable_lines(&text.to_string());
-    print_verbatim(&String::from_iter(text.split_inclusive('\n').map(paint)))
+    print_verbatim(&text.split_inclusive('\n').map(paint).collect::<String>())
 }
 
 /// Only for muster's own scripts and workflow commands. Unlike `print!`, it does not panic on a

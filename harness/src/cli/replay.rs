@@ -35,7 +35,12 @@ impl Recorded {
     /// A replay that ends otherwise than its recording may have its reason here.
     pub fn tell_changes(&self, setup: &Setup, time_scale: f64) {
         let now = Versions::of(setup, time_scale);
-        for change in BTreeSet::from_iter(self.0.iter().flat_map(|then| then.changes_to(&now))) {
+        for change in self
+            .0
+            .iter()
+            .flat_map(|then| then.changes_to(&now))
+            .collect::<BTreeSet<_>>()
+        {
             setup
                 .progress
                 .say(format!("unlike the recorded run: {change}"));

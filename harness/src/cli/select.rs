@@ -68,8 +68,11 @@ pub fn for_run(
     let files = loaded.iter().flat_map(|it| it.files.clone()).collect();
     let (dirs, singles): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| it.is_dir);
     let has_catalogue = all || (dirs.is_empty() && !tags.is_empty());
-    let [mut pool, mut candidates] =
-        [dirs, singles].map(|all| Vec::from_iter(all.into_iter().flat_map(|it| it.scenarios)));
+    let [mut pool, mut candidates] = [dirs, singles].map(|all| {
+        all.into_iter()
+            .flat_map(|it| it.scenarios)
+            .collect::<Vec<_>>()
+    });
     let by_name = candidates.iter().map(|it| it.name.clone()).collect();
     if has_catalogue {
         pool.extend(catalogue()?);
@@ -128,13 +131,12 @@ mod tests {
         let chosen = |names: &[&Path], tags: &[&str]| {
             let names: Vec<_> = names.iter().map(PathBuf::from).collect();
             let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
-            Vec::from_iter(
-                for_run(&names, false, &tags, &[])
-                    .unwrap()
-                    .scenarios
-                    .into_iter()
-                    .map(|scenario| scenario.name),
-            )
+            for_run(&names, false, &tags, &[])
+                .unwrap()
+                .scenarios
+                .into_iter()
+                .map(|scenario| scenario.name)
+                .collect::<Vec<_>>()
         };
         let (dir, file) = (dir.path(), dir.path().join("b.yml"));
         let core = chosen(&[], &[]);
@@ -154,7 +156,7 @@ mod tests {
         let out = tempfile::tempdir().unwrap();
         let chosen = |dir: &Path| {
             let all = for_run(&[dir.into()], false, &[], &[]).unwrap().scenarios;
-            Vec::from_iter(all.into_iter().map(|it| it.name))
+            all.into_iter().map(|it| it.name).collect::<Vec<_>>()
         };
         for (dir, name, workers) in [("a", "a", 1), ("a-2", "a", 2), ("b", "b", 1)] {
             let dir = out.path().join(dir);

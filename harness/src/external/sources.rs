@@ -50,8 +50,9 @@ pub struct Sources {
 /// It becomes a part of a URL.
 fn namespace(name: &str) -> Result<String, &'static str> {
     let is_fit = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    match !name.is_empty() && name.chars().all(is_fit) {
-        true => Ok(name.to_owned()),
-        false => Err("a namespace has only lower-case letters, digits and hyphens"),
+    if !name.is_empty() && name.chars().all(is_fit) {
+        Ok(name.to_owned())
+    } else {
+        Err("a namespace has only lower-case letters, digits and hyphens")
     }
 }

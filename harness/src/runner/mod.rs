@@ -53,9 +53,10 @@ struct Runner<'a> {
 
 /// Refuses one that would overflow a budget, or leave nothing of it.
 pub fn check_time_scale(scale: f64) -> Result<f64, String> {
-    match (0.001..=1000.0).contains(&scale) {
-        true => Ok(scale),
-        false => Err("a time scale is a number from 0.001 to 1000".to_owned()),
+    if (0.001..=1000.0).contains(&scale) {
+        Ok(scale)
+    } else {
+        Err("a time scale is a number from 0.001 to 1000".to_owned())
     }
 }
 

@@ -111,7 +111,7 @@ mod tests {
         step_ends(at(9), false, &mut report);
         let dedup_key = |it: &StepReport| (it.line, it.took_s(), it.budget_s, it.done);
         assert_eq!(
-            Vec::from_iter(report.steps.iter().map(dedup_key)),
+            report.steps.iter().map(dedup_key).collect::<Vec<_>>(),
             [(3, 1.0, None, true), (4, 5.0, Some(60.0), false)]
         );
     }

@@ -79,7 +79,7 @@ impl HeldLab {
     /// The one with this id, or else the only one.
     pub async fn find(cache: &Path, id: Option<&str>) -> Result<HeldLab, NoSuchLab> {
         let mut all = HeldLab::all(cache).await;
-        let ids = Vec::from_iter(all.iter().map(|lab| lab.id.clone()));
+        let ids: Vec<_> = all.iter().map(|lab| lab.id.clone()).collect();
         all.retain(|lab| id.is_none_or(|id| id == lab.id));
         match (all.pop(), id) {
             (Some(only), _) if all.is_empty() => Ok(only),

@@ -68,7 +68,10 @@ impl<'a> Server<'a> {
             faults: faults_of(held),
             step: None,
             breakdown: None,
-            nodes: Vec::from_iter(scenario.machines().map(|(node, _)| (node, NodeState::Off))),
+            nodes: scenario
+                .machines()
+                .map(|(node, _)| (node, NodeState::Off))
+                .collect::<Vec<_>>(),
             findings: Vec::new(),
         };
         Ok(Server {
@@ -97,7 +100,7 @@ impl<'a> Server<'a> {
 
     pub fn status(&self) -> Status {
         let (journal, mut status) = (&self.context.journal, self.status.borrow().clone());
-        let running = Vec::from_iter(self.nodes.running().iter().map(|it| it.node));
+        let running: Vec<_> = self.nodes.running().iter().map(|it| it.node).collect();
         journal.read(|seen| {
             for (node, state) in status
                 .nodes
@@ -205,7 +208,10 @@ impl<'a> Server<'a> {
 }
 
 fn faults_of(held: &Held) -> Vec<String> {
-    Vec::from_iter(held.faults.in_force().map(ToString::to_string))
+    held.faults
+        .in_force()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
 }
 
 impl Caller {

@@ -56,9 +56,10 @@ impl Access {
             Some((variable, file, it.node.to_string()))
         });
         let all = clusters.chain(nodes);
-        Access(Vec::from_iter(
-            all.map(|(variable, file, owner)| (variable.into(), file, owner)),
-        ))
+        Access(
+            all.map(|(variable, file, owner)| (variable.into(), file, owner))
+                .collect::<Vec<_>>(),
+        )
     }
 }
 

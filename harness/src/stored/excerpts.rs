@@ -72,7 +72,7 @@ impl Logs {
             let owner: NodeId = name.split('.').next()?.parse().ok()?;
             (owner == node || owner.role == Role::ControlPlane).then_some((owner != node, name))
         });
-        let ranked = BTreeSet::from_iter(ranked);
+        let ranked: BTreeSet<_> = ranked.collect();
         ranked.into_iter().map(|(_, name)| name).collect()
     }
 

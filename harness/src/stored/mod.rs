@@ -30,7 +30,7 @@ pub fn dirs_at(dir: &Path) -> Result<Vec<PathBuf>> {
     }
     let listing = fs::read_dir(dir)
         .with_context(|| format!("cannot read the directory {}", dir.display()))?;
-    let mut dirs = Vec::from_iter(listing.flatten().map(|entry| entry.path()));
+    let mut dirs: Vec<_> = listing.flatten().map(|entry| entry.path()).collect();
     dirs.retain(|dir| is_evidence(dir));
     dirs.sort();
     Ok(dirs)

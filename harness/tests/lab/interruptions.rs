@@ -45,7 +45,7 @@ fn interrupt(run: &Run, mut child: Child, signal: Signal) -> Result<()> {
     while seen.iter().any(|it| it.is_alive()) && began.elapsed() < took + LEAK_LIMIT {
         sleep(POLL);
     }
-    let names = Vec::from_iter(seen.iter().map(|it| &it.name));
+    let names: Vec<_> = seen.iter().map(|it| &it.name).collect();
     eprintln!(
         "{signal:?}: ended after {took:.2?}, all gone after {:.2?}: {names:?}",
         began.elapsed()

@@ -8,4 +8,5 @@ mod present;
 mod processes;
 mod run;
 mod surroundings;
+mod trace;
 mod verdicts;

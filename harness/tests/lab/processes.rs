@@ -18,7 +18,7 @@ impl Process {
     fn read(id: u32) -> Option<(Process, u32)> {
         let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
         let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        let fields = Vec::from_iter(rest.split_whitespace());
+        let fields: Vec<_> = rest.split_whitespace().collect();
         let (parent, started) = (fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?);
         let name = name.to_owned();
         (fields[0] != "Z").then_some((Process { id, started, name }, parent))
@@ -48,12 +48,16 @@ impl Process {
 pub fn family(run: &Child) -> BTreeSet<Process> {
     let listing = fs::read_dir("/proc").into_iter().flatten().flatten();
     let all = listing.filter_map(|it| Process::read(it.file_name().to_str()?.parse().ok()?));
-    let (all, mut family) = (Vec::from_iter(all), BTreeSet::<Process>::new());
+    let (all, mut family) = (all.collect::<Vec<_>>(), BTreeSet::<Process>::new());
     loop {
         let is_kin = |(it, parent): &&(Process, u32)| {
             it.id == run.id() || family.iter().any(|kin| kin.id == *parent)
         };
-        let grown = BTreeSet::from_iter(all.iter().filter(is_kin).map(|(it, _)| it.clone()));
+        let grown: BTreeSet<_> = all
+            .iter()
+            .filter(is_kin)
+            .map(|(it, _)| it.clone())
+            .collect();
         if grown == family {
             return family;
         }
@@ -73,11 +77,11 @@ pub fn vm_of(run: &Child, node: &str) -> Result<(Pid, PathBuf)> {
 
 /// The TCP addresses that the run listens on, as /proc writes them.
 pub fn listeners(run: &Child) -> Result<Vec<String>> {
-    let sockets = BTreeSet::from_iter(family(run).iter().flat_map(Process::outputs));
+    let sockets: BTreeSet<_> = family(run).iter().flat_map(Process::outputs).collect();
     let tables = fs::read_to_string("/proc/net/tcp")?
         + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
     let own = tables.lines().filter_map(|line| {
-        let fields = Vec::from_iter(line.split_whitespace());
+        let fields: Vec<_> = line.split_whitespace().collect();
         let socket = PathBuf::from(format!("socket:[{}]", fields.get(9)?));
         (fields[3] == "0A" && sockets.contains(&socket)).then(|| fields[1].to_owned())
     });

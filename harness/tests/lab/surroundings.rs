@@ -55,7 +55,12 @@ fn odd_paths_proxies_and_a_kubeconfig_of_the_users_change_nothing() -> Result<()
 
 #[test]
 fn two_labs_at_once_share_only_the_lock_on_their_cache() -> Result<()> {
-    let outputs = |run: &Child| BTreeSet::from_iter(family(run).iter().flat_map(Process::outputs));
+    let outputs = |run: &Child| {
+        family(run)
+            .iter()
+            .flat_map(Process::outputs)
+            .collect::<BTreeSet<_>>()
+    };
     let hold = |name| {
         let mut run = Run::of(name, &[ONE_BOOT])?;
         run.command.arg("--keep");
@@ -76,7 +81,7 @@ fn two_labs_at_once_share_only_the_lock_on_their_cache() -> Result<()> {
         .root()
         .canonicalize()?
         .join("in-use.lock");
-    assert_eq!(Vec::from_iter(shared), [&lock]);
+    assert_eq!(shared.collect::<Vec<_>>(), [&lock]);
     Ok(())
 }
 

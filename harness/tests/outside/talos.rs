@@ -59,18 +59,18 @@ fn record(desk: &Desk, node: &str, case: &str, change: impl Fn(&mut Value)) -> R
     for (kind, prefix) in KINDS {
         let is_it = |it: &&Value| it["metadata"]["type"].to_string().contains(prefix);
         let listing = resources.iter().filter(is_it).map(|it| format!("{it:#}\n"));
-        desk.write(&format!("{node}/{kind}"), String::from_iter(listing))?;
+        desk.write(&format!("{node}/{kind}"), listing.collect::<String>())?;
     }
     let (console, services) = (read("console.log")?, read("services.log")?);
     let dmesg = console.lines().filter_map(|line| line.split_once("] "));
     let dmesg =
         dmesg.map(|(_, text)| format!("{node}: user: warning: [2026-01-02T10:00:00Z]: {text}\n"));
-    desk.write(&format!("{node}/dmesg"), String::from_iter(dmesg))?;
+    desk.write(&format!("{node}/dmesg"), dmesg.collect::<String>())?;
     let kubelet = services
         .lines()
         .filter(|it| it.contains(r#""talos-service":"kubelet""#));
     let kubelet = kubelet.map(|line| format!("{node}: {line}\n"));
-    desk.write(&format!("{node}/kubelet"), String::from_iter(kubelet))
+    desk.write(&format!("{node}/kubelet"), kubelet.collect::<String>())
 }
 
 fn set(resource: &mut Value, id: &str, pointer: &str, value: Value) {
@@ -92,7 +92,10 @@ fn each_node_is_diagnosed_with_calls_that_the_real_talosctl_takes() -> Result<()
     ];
     desk.expect("--talosconfig config", 1, &phrases)?;
     let calls = fs::read_to_string(desk.dir.join("calls"))?;
-    let calls = Vec::from_iter(calls.lines().filter(|it| it.ends_with("=refused")));
+    let calls: Vec<_> = calls
+        .lines()
+        .filter(|it| it.ends_with("=refused"))
+        .collect();
     assert_eq!(calls.len(), KINDS.len() + 2);
     for call in calls {
         assert!(

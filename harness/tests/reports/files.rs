@@ -22,9 +22,13 @@ fn junit_has_a_case_per_run_and_only_a_pass_is_green() -> Result<()> {
     assert_ends(&report_in(&dir, ". --out .").output()?, 0, &["1 failed"]);
     let text = fs::read_to_string(dir.join("junit.xml"))?;
     let xml = roxmltree::Document::parse(&text)?;
-    let elements = Vec::from_iter(xml.descendants().filter(|it| it.is_element()));
+    let elements: Vec<_> = xml.descendants().filter(|it| it.is_element()).collect();
     assert_eq!(
-        Vec::from_iter(elements.iter().map(|it| it.tag_name().name())).join(" "),
+        elements
+            .iter()
+            .map(|it| it.tag_name().name())
+            .collect::<Vec<_>>()
+            .join(" "),
         "testsuites testsuite testcase failure testcase system-out testcase error testcase skipped"
     );
     assert_eq!(
@@ -56,7 +60,7 @@ fn github_gets_one_annotation_per_mishap_and_a_summary_without_markdown() -> Res
     );
 
     let printed = String::from_utf8(command.env("GITHUB_ACTIONS", "true").output()?.stdout)?;
-    let [_, error, warning] = Vec::from_iter(printed.lines())[..] else {
+    let [_, error, warning] = printed.lines().collect::<Vec<_>>()[..] else {
         panic!("{printed}");
     };
     let opening = "::error title=broken failed (guest debian%2C accelerator tcg%2C time scale 2),\

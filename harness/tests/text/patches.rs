@@ -27,7 +27,7 @@ fn rendered_worker(dir: &Path) -> Result<Value> {
 fn a_patch_may_be_in_utf_16() -> Result<()> {
     let dir = workspace("text-patch-forms")?;
     let text = "\u{feff}machine:\r\n  nodeAnnotations: {a: é}\r\n".encode_utf16();
-    let patch = Vec::from_iter(text.flat_map(u16::to_le_bytes));
+    let patch: Vec<_> = text.flat_map(u16::to_le_bytes).collect();
     assert_ends(&render(&dir, SCENARIO, &patch)?, 0, &[]);
     assert_eq!(
         rendered_worker(&dir)?["machine"]["nodeAnnotations"]["a"],
@@ -39,7 +39,9 @@ fn a_patch_may_be_in_utf_16() -> Result<()> {
 #[test]
 fn a_patch_that_is_costly_or_no_text_is_refused() -> Result<()> {
     let dir = workspace("text-patch-limits")?;
-    let doubling = String::from_iter((0..40).map(|n| format!(", &a{} [*a{n}, *a{n}]", n + 1)));
+    let doubling: String = (0..40)
+        .map(|n| format!(", &a{} [*a{n}, *a{n}]", n + 1))
+        .collect();
     for (patch, phrase) in [
         (
             b"a:\n  caf\xe9".to_vec(),

@@ -25,7 +25,7 @@ fn a_name_from_a_cluster_adds_no_word_and_no_flag_to_a_command() -> Result<()> {
         let output = run_in(&dir, &["diagnose", ".", "--json"])?;
         let printed: Value = serde_json::from_slice(&output.stdout)?;
         let findings = printed["findings"].as_array().into_iter().flatten();
-        let remedies = String::from_iter(findings.filter_map(|it| it["remedy"].as_str()));
+        let remedies: String = findings.filter_map(|it| it["remedy"].as_str()).collect();
         let is_one_word = remedies.contains(&format!("{name}unruly"))
             && !remedies.contains("(unruly")
             && !remedies.contains(&format!(" -{name}"));

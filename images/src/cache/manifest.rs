@@ -63,7 +63,9 @@ impl Manifest {
             }
         }
         for (name, target) in &manifest.links {
-            (fs::read_link(entry.join(name)).ok()? == *target).then_some(())?;
+            if fs::read_link(entry.join(name)).ok()? != *target {
+                return None;
+            }
         }
         if is_outdated {
             // So that a copied cache is read once. A read-only one is merely slower.

@@ -20,7 +20,7 @@ pub fn trial(name: &str, guest: &str, flags: &[&str], out: &Path) -> Trial {
         "--out",
         &out,
     ];
-    let arguments = Vec::from_iter(fixed.iter().chain(flags).map(ToString::to_string));
+    let arguments: Vec<_> = fixed.iter().chain(flags).map(ToString::to_string).collect();
     Trial::test(
         format!("{guest}::{name}"),
         move || match muster::run_command(arguments) {

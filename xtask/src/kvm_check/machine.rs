@@ -110,6 +110,10 @@ fn job(command: &[OsString], cache: &Path, writable: &Path) -> Result<String> {
         quoted(cache.as_os_str()),
         quoted(env::current_dir()?.as_os_str()),
         quoted(&path),
-        Vec::from_iter(command.iter().map(|word| quoted(word))).join(" ")
+        command
+            .iter()
+            .map(|word| quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     ))
 }

@@ -51,7 +51,7 @@ impl Renewals {
             let time = lease.spec.as_ref()?.renew_time.clone()?;
             Some((lease.name_any().parse().ok()?, time))
         };
-        let now = BTreeMap::from_iter(leases.values().filter_map(renewal));
+        let now: BTreeMap<_, _> = leases.values().filter_map(renewal).collect();
         let Some(before) = self.0.replace(now.clone()) else {
             return Vec::new();
         };

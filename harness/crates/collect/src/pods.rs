@@ -23,7 +23,9 @@ pub async fn follow(cluster: Cluster, client: Client, journal: &Journal) {
     let mut before = BTreeMap::<String, PodStatus>::new();
     loop {
         let found = watch.next().await.iter();
-        let pods = BTreeMap::from_iter(found.map(|(name, pod)| (name.clone(), status_of(pod))));
+        let pods: BTreeMap<_, _> = found
+            .map(|(name, pod)| (name.clone(), status_of(pod)))
+            .collect();
         // Only its kubelet can have made it ready.
         let became_ready = pods.iter().filter(|(name, status)| {
             status.unready.is_none() && before.get(*name).is_some_and(|it| it.unready.is_some())
@@ -76,7 +78,7 @@ fn dead_among<'a>(pods: impl IntoIterator<Item = &'a Pod>) -> Option<Crash> {
         .into_iter()
         .filter(has_one)
         .map(|pod| crash_of(pod, CONTROLLER_MANAGER));
-    Option::<Vec<_>>::from_iter(crashes)?.pop()
+    crashes.collect::<Option<Vec<_>>>()?.pop()
 }
 
 pub fn crash_of(pod: &Pod, container: &str) -> Option<Crash> {

@@ -2,16 +2,9 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-const KINDS_KEPT: usize = 256;
+use crate::seen::Occurrences;
 
-/// When something that repeats was seen.
-#[derive(Clone, Copy, Debug)]
-pub struct Occurrences {
-    pub first: Duration,
-    pub last: Duration,
-    pub count: u32,
-    before_last: Option<Duration>,
-}
+const KINDS_KEPT: usize = 256;
 
 pub struct LogError {
     pub log: String,
@@ -24,23 +17,6 @@ pub struct LogError {
 /// The latest last.
 #[derive(Default)]
 pub struct LogErrors(VecDeque<LogError>);
-
-impl Occurrences {
-    /// `earlier`, with one more at `at`.
-    pub fn add(earlier: Option<Occurrences>, at: Duration) -> Occurrences {
-        Occurrences {
-            first: earlier.map_or(at, |seen| seen.first),
-            last: at,
-            count: earlier.map_or(1, |seen| seen.count.saturating_add(1)),
-            before_last: earlier.map(|seen| seen.last),
-        }
-    }
-
-    /// One sighting could have crossed a change on its way.
-    pub fn twice_after(&self, moment: Duration) -> bool {
-        self.before_last.is_some_and(|at| at > moment)
-    }
-}
 
 impl LogErrors {
     pub fn add(&mut self, at: Duration, log: String, text: String) {
@@ -85,7 +61,7 @@ mod tests {
             let text = format!("E1225 12:00:{n} port {n} refused");
             log_errors.add(Duration::from_secs(n), "kubelet".into(), text);
         }
-        let counts = Vec::from_iter(log_errors.latest_first().map(|it| it.seen.count));
+        let counts: Vec<_> = log_errors.latest_first().map(|it| it.seen.count).collect();
         assert_eq!(counts, [999, 1]);
         let flood = log_errors.latest_first().next().unwrap().seen;
         let fresh = [997, 998].map(|moment| flood.twice_after(Duration::from_secs(moment)));

@@ -20,13 +20,16 @@ pub fn quoted(text: impl AsRef<OsStr>) -> String {
         return format!("'{}'", text.replace('\'', r"'\''"));
     }
     // In octal, so that a shell which lacks `$'…'` still sees one word.
-    let escape = |byte: &u8| match byte.is_ascii_alphanumeric() || b"-_./".contains(byte) {
-        true => char::from(*byte).to_string(),
-        false => format!("\\{byte:03o}"),
+    let escape = |byte: &u8| {
+        if byte.is_ascii_alphanumeric() || b"-_./".contains(byte) {
+            char::from(*byte).to_string()
+        } else {
+            format!("\\{byte:03o}")
+        }
     };
     format!(
         "$'{}'",
-        String::from_iter(text.as_bytes().iter().map(escape))
+        text.as_bytes().iter().map(escape).collect::<String>()
     )
 }
 

@@ -32,21 +32,35 @@ pub fn printable(text: &str) -> String {
 /// The same for whole lines, whatever they begin with.
 pub fn printable_lines(text: &str) -> String {
     // The runner skips the indent, and takes `::` for the start of a command.
-    let defuse = |line: String| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ": :", 1),
-        false => line,
+    let defuse = |line: String| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", ": :", 1)
+        } else {
+            line
+        }
     };
-    Vec::from_iter(text.split('\n').map(printable).map(defuse)).join("\n")
+    text.split('\n')
+        .map(printable)
+        .map(defuse)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Indented JSON that is printable as it stands, so that a program still gets every character.
 pub fn printable_json(value: &Value) -> String {
     // Line breaks aside, both can only be inside a string.
-    let escape = |c: char| match steers(c) && c != '\n' {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.to_string(),
+    let escape = |c: char| {
+        if steers(c) && c != '\n' {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
     };
-    String::from_iter(format!("{value:#}").chars().map(escape)).replace("##[", r"##\u005b")
+    format!("{value:#}")
+        .chars()
+        .map(escape)
+        .collect::<String>()
+        .replace("##[", r"##\u005b")
 }
 
 /// A control, a line or paragraph separator, or a mark that reorders the text around it.

@@ -115,10 +115,17 @@ pub fn unknown_word(noun: &str, word: &str, valid: &[impl AsRef<str>]) -> String
     // The cut bounds both the message and the quadratic comparison.
     let word: String = word.chars().take(64).collect();
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let parts = |text: &str| BTreeSet::from_iter(text.split('-').map(str::to_lowercase));
-    let likeness = |other: &str| match parts(&word) == parts(other) {
-        true => 1.0,
-        false => strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase()),
+    let parts = |text: &str| {
+        text.split('-')
+            .map(str::to_lowercase)
+            .collect::<BTreeSet<_>>()
+    };
+    let likeness = |other: &str| {
+        if parts(&word) == parts(other) {
+            1.0
+        } else {
+            strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase())
+        }
     };
     let mut message = format!("unknown {noun} `{word}`");
     if let Some(nearest) = valid

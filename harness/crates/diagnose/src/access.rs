@@ -16,7 +16,9 @@ const RESTORE_ROLES: &str = "restart the API server, which restores both unless 
     rbac.authorization.kubernetes.io/autoupdate is false";
 
 pub fn expired(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::Authenticated).then_some(())?;
+    if case.stage != Stage::Authenticated {
+        return None;
+    }
     let (boot, cluster) = (case.boot?, case.cluster()?);
     let id = &boot.token_id;
     let remembered = || case.timeline.expired_tokens.get(&boot.cluster)?.get(id);
@@ -73,7 +75,9 @@ pub fn forbidden(case: &Case) -> Option<Explanation> {
     else {
         return None;
     };
-    (case.stage == denial.permission.stage()).then_some(())?;
+    if case.stage != denial.permission.stage() {
+        return None;
+    }
     let (id, cluster, name) = (&case.boot?.token_id, case.cluster()?, case.name());
     let bearer = format!(
         "system:bootstrap:{id}, in {}",
@@ -120,7 +124,9 @@ fn root_of(
         }
     };
     // Then the role itself has been changed, which no rule knows.
-    bound.is_disjoint(groups).then_some(())?;
+    if !bound.is_disjoint(groups) {
+        return None;
+    }
     Some(match bound.first() {
         Some(group) => (
             Cause::BootstrapTokenWrongGroup,

@@ -13,7 +13,9 @@ const NETWORK_SETTLES: Duration = Duration::from_secs(10);
 const A_DAY_S: f64 = 86_400.0;
 
 pub fn unsynchronised(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::TimeSynced).then_some(())?;
+    if case.stage != Stage::TimeSynced {
+        return None;
+    }
     let query = case.log_errors().find(|it| {
         let says = |phrase| it.text.contains(phrase);
         (says("time query error with server") || says("waiting for the time server"))
@@ -32,7 +34,9 @@ pub fn unsynchronised(case: &Case) -> Option<Explanation> {
 
 /// Go's error holds the node's own time, and the bound of the certificate that it is outside of.
 pub fn skewed(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::ApiReached).then_some(())?;
+    if case.stage != Stage::ApiReached {
+        return None;
+    }
     let read = |text: &str| {
         let (own, rest) = text
             .split_once("not yet valid: current time ")?
@@ -47,7 +51,9 @@ pub fn skewed(case: &Case) -> Option<Explanation> {
     let host = case.boot.filter(|_| case.timeline.external_name.is_none());
     let off_s = host.map(|boot| own.as_second() as f64 - boot.powered_on_unix_s);
     let off_s = off_s.filter(|off| off.abs() > A_DAY_S);
-    (is_early || off_s.is_some()).then_some(())?;
+    if !is_early && off_s.is_none() {
+        return None;
+    }
     let measured = off_s.map(|off| {
         let side = if off < 0.0 { "behind" } else { "ahead of" };
         format!(

@@ -10,7 +10,9 @@ use crate::{Case, Explanation, list, quote};
 const TWO_LOOKS: Duration = Duration::from_secs(45);
 
 pub fn static_pods(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::ApiReached).then_some(())?;
+    if case.stage != Stage::ApiReached {
+        return None;
+    }
     let seen = case.timeline.static_pods.get(&case.node)?;
     let (pods, node) = (&seen.state, case.node);
     let has_lasted = |from| seen.when.last.saturating_sub(from) >= TWO_LOOKS;
@@ -44,7 +46,9 @@ pub fn static_pods(case: &Case) -> Option<Explanation> {
 
 /// Talos says that etcd waits in every new cluster, until its bootstrap, so that has to go on.
 pub fn etcd(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::ApiReached).then_some(())?;
+    if case.stage != Stage::ApiReached {
+        return None;
+    }
     let proof_on = |node| {
         let pods = case.timeline.static_pods.get(&node);
         if let Some(seen) = pods.filter(|it| it.state.lacks_etcd) {
@@ -106,7 +110,9 @@ pub fn controller_manager(case: &Case) -> Option<Explanation> {
 pub fn vip(case: &Case) -> Option<Explanation> {
     // A control plane reaches its own API server without the VIP, and one that is still starting
     // that server is not held up by it.
-    (case.stage == Stage::ApiReached && case.node.role == Role::Worker).then_some(())?;
+    if case.stage != Stage::ApiReached || case.node.role != Role::Worker {
+        return None;
+    }
     let setting = case.boot?.setting.as_ref()?;
     let mut evidence = vec![format!(
         "node configuration: the endpoint is {}, at {}",
@@ -118,7 +124,9 @@ pub fn vip(case: &Case) -> Option<Explanation> {
     for node in case.timeline.control_planes() {
         let seen = case.timeline.vips.get(&node)?;
         let vip = &seen.state;
-        (vip.address == setting.address && !vip.links.contains(&vip.link)).then_some(())?;
+        if vip.address != setting.address || vip.links.contains(&vip.link) {
+            return None;
+        }
         evidence.push(format!(
             "{node}: {} is a VIP on {}, which does not exist; its links are {}",
             vip.address,
@@ -143,8 +151,9 @@ pub fn vip(case: &Case) -> Option<Explanation> {
 /// A worker cannot get further than all of the control planes that it joins.
 pub fn broken_for_all(case: &Case) -> Option<Explanation> {
     let needs_them = [Stage::ApiReached, Stage::CsrApproved].contains(&case.stage);
-    (case.node.role == Role::Worker && case.boot?.cluster == Cluster::Management && needs_them)
-        .then_some(())?;
+    if case.node.role != Role::Worker || case.boot?.cluster != Cluster::Management || !needs_them {
+        return None;
+    }
     let explain = |node| {
         let plane = Case::of(case.timeline, node, case.since)?;
         let is_the_same_need = plane.stage.max(Stage::ApiReached) == case.stage;
@@ -154,7 +163,11 @@ pub fn broken_for_all(case: &Case) -> Option<Explanation> {
             plane.explain().filter(|_| is_the_same_need)?,
         ))
     };
-    let all = Option::<Vec<_>>::from_iter(case.timeline.control_planes().map(explain))?;
+    let all = case
+        .timeline
+        .control_planes()
+        .map(explain)
+        .collect::<Option<Vec<_>>>()?;
     let conclusive = all.iter().all(|(.., explanation)| explanation.conclusive);
     let (node, stage, mut root) = all.into_iter().next()?;
     let link = format!("timeline: no control plane works; {node} is stuck at {stage}, as follows");

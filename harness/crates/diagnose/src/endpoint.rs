@@ -51,13 +51,17 @@ struct Streak<'a> {
 }
 
 pub fn unreached(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::ApiReached).then_some(())?;
+    if case.stage != Stage::ApiReached {
+        return None;
+    }
     explain(case)
 }
 
 /// A node that has been in touch, and is no longer.
 pub fn cut_off(case: &Case) -> Option<Explanation> {
-    is_cut_off(case).then_some(())?;
+    if !is_cut_off(case) {
+        return None;
+    }
     explain(case)
 }
 
@@ -123,14 +127,18 @@ fn explain(case: &Case) -> Option<Explanation> {
 /// An API server that is down gives the same errors, so it must be seen to work meanwhile.
 fn on_the_way(case: &Case, streak: &Streak) -> Option<Explanation> {
     // A management cluster's endpoint can be a VIP that is changing hands, which muster bypasses.
-    (case.boot?.cluster == Cluster::Tenant).then_some(())?;
+    if case.boot?.cluster != Cluster::Tenant {
+        return None;
+    }
     let Seen { state, when } = case.join_checks()?;
     let (advertised, working) = (state.advertised.as_ref()?, when.first..when.last);
     let mut moments = streak
         .alike
         .iter()
         .flat_map(|it| [it.seen.first, it.seen.last]);
-    moments.any(|at| working.contains(&at)).then_some(())?;
+    if !moments.any(|at| working.contains(&at)) {
+        return None;
+    }
 
     let Attempt {
         server,
@@ -181,7 +189,9 @@ fn since_last_contact<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a LogError>
 }
 
 fn distrust(case: &Case) -> Option<String> {
-    (!case.join_checks()?.state.trusts_cluster?).then_some(())?;
+    if case.join_checks()?.state.trusts_cluster? {
+        return None;
+    }
     let cluster = case.cluster()?;
     Some(format!(
         "{cluster}: its kube-root-ca.crt lacks the CA that the node trusts"
@@ -203,7 +213,11 @@ impl<'a> Streak<'a> {
     }
 
     fn is_twice_after(&self, moment: Duration) -> bool {
-        let fresh = Vec::from_iter(self.alike.iter().filter(|it| it.seen.last > moment));
+        let fresh: Vec<_> = self
+            .alike
+            .iter()
+            .filter(|it| it.seen.last > moment)
+            .collect();
         fresh.len() >= 2 || fresh.iter().any(|it| it.seen.twice_after(moment))
     }
 }
@@ -217,7 +231,9 @@ impl<'a> Attempt<'a> {
             .1
             .split_once("/api")?;
         let is_plain = |c: char| c.is_ascii_alphanumeric() || ".:-[]".contains(c);
-        server.chars().all(is_plain).then_some(())?;
+        if !server.chars().all(is_plain) {
+            return None;
+        }
         let failure = match FAILURES.iter().find(|(words, _)| error.contains(words)) {
             Some((_, Failure::NoSuchName)) => Failure::NoSuchName,
             _ if error.contains("dial tcp: lookup ") => Failure::NoResolver,

@@ -52,7 +52,7 @@ pub fn pre_hook(case: &Case) -> Option<Explanation> {
     let (seen, hook) = failed_release(timeline, "pre-")?;
     let existing = &timeline.secrets.as_ref()?.names;
     let own = hook.needs.intersection(&seen.state.secrets);
-    let lacking = Vec::from_iter(own.filter(|name| !existing.contains(*name)));
+    let lacking: Vec<_> = own.filter(|name| !existing.contains(*name)).collect();
     if case.boot.is_some() || case.node.role != Role::Worker || !hook.started || lacking.is_empty()
     {
         return None;

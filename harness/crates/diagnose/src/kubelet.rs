@@ -19,7 +19,9 @@ const SETTINGS: [&str; 5] = [
 ];
 
 pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::KubeletStarted).then_some(())?;
+    if case.stage != Stage::KubeletStarted {
+        return None;
+    }
     let is_exit = |it: &&LogError| it.text.contains("command failed");
     let is_of_settings = |it: &&LogError| SETTINGS.iter().any(|step| it.text.contains(step));
     // Talos sets some flags itself, and starts no kubelet if the configuration has one of them.
@@ -27,15 +29,16 @@ pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
         |it: &&LogError| it.text.contains("extra arg \"") && it.text.contains("is not allowed");
     let exit = (case.log_errors().find(is_exit).filter(is_of_settings))
         .or_else(|| case.log_errors().find(is_veto))?;
-    let (cause, what) = match exit.text.contains("unknown flag") {
-        true => (
+    let (cause, what) = if exit.text.contains("unknown flag") {
+        (
             Cause::KubeletFlagUnknown,
             "correct or remove that flag, which this kubelet does not have",
-        ),
-        false => (
+        )
+    } else {
+        (
             Cause::KubeletConfigInvalid,
             "correct the setting that the error names",
-        ),
+        )
     };
     Some(Explanation {
         cause,
@@ -46,16 +49,17 @@ pub fn refuses_to_start(case: &Case) -> Option<Explanation> {
 }
 
 pub fn no_network(case: &Case) -> Option<Explanation> {
-    (case.stage == Stage::Ready).then_some(())?;
-    case.join_checks()?
-        .state
-        .unready_pods
-        .as_ref()?
-        .is_empty()
-        .then_some(())?;
+    if case.stage != Stage::Ready {
+        return None;
+    }
+    if !case.join_checks()?.state.unready_pods.as_ref()?.is_empty() {
+        return None;
+    }
     let error = (case.lasting_log_errors()).find(|it| it.text.contains("NetworkPluginNotReady"))?;
     let has_lasted = error.seen.last >= case.boot?.last_advance() + NETWORK_TIME;
-    (has_lasted || case.timeline.external_name.is_some()).then_some(())?;
+    if !has_lasted && case.timeline.external_name.is_none() {
+        return None;
+    }
     Some(Explanation {
         cause: Cause::CniMissing,
         evidence: vec![

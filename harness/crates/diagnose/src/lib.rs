@@ -195,7 +195,7 @@ fn quote(log_error: &LogError) -> String {
 
 /// Keeps both ends, as an error in Go names its root last.
 fn shorten(text: &str) -> String {
-    let chars = Vec::from_iter(text.chars());
+    let chars: Vec<_> = text.chars().collect();
     if chars.len() <= QUOTED_CHARS {
         return text.to_owned();
     }
@@ -207,5 +207,9 @@ fn shorten(text: &str) -> String {
 }
 
 fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    Vec::from_iter(names.into_iter().map(String::as_str)).join(", ")
+    names
+        .into_iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

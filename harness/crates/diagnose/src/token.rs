@@ -28,7 +28,9 @@ pub fn missing(case: &Case) -> Option<Explanation> {
     };
     // Outside a lab there is no audit log, and the Secret's absence is the whole proof.
     let is_proven = is_lacking && (refused.is_some() || timeline.external_name.is_some());
-    (case.stage == Stage::Authenticated && is_proven).then_some(())?;
+    if case.stage != Stage::Authenticated || !is_proven {
+        return None;
+    }
     let mut evidence = absence(case, held.map(|it| &it.state))?;
     evidence.extend(refusals(case));
     let is_confirmed =
@@ -159,7 +161,9 @@ fn rotated(case: &Case) -> Option<Explanation> {
         source.secret
     )];
     for seen in timeline.token_jobs.values() {
-        ran_before(seen).then_some(())?;
+        if !ran_before(seen) {
+            return None;
+        }
         evidence.push(format!(
             "management cluster: Job {} had completed before that, and has not run again",
             seen.state.name

@@ -65,7 +65,7 @@ pub fn describe(case: &Case) -> Explanation {
     let telling = case
         .log_errors()
         .filter(|it| !is_harmless(it) && !is_of_bootstrap(case, it));
-    let mut log_errors = Vec::from_iter(telling);
+    let mut log_errors: Vec<_> = telling.collect();
     // The sort is stable, so among equals the latest stay first.
     log_errors.sort_by_cached_key(|log_error| Reverse(weight(case, log_error)));
     evidence.extend(log_errors.into_iter().take(QUOTED_LOG_ERRORS).map(quote));

@@ -2,10 +2,14 @@
 
 use kube::config::Kubeconfig;
 use muster_collect::external::{Candidates, Gaps, Hosting, Log, Talosconfig, WorkerConfig, files};
-use muster_lab::fuzz::in_file;
+use muster_lab::fuzz::{Property, in_file};
 use muster_report::render_findings;
 
-use crate::{Property, SECRET, assert_printable, recorded_lines, with_token};
+use crate::{
+    printable::assert_printable,
+    secrets::{SECRET, with_token},
+    seeds::recorded_lines,
+};
 
 /// No finding quotes the token.
 pub const LOG: Property = Property {

@@ -4,6 +4,7 @@
 
 mod external;
 mod logs;
+mod printable;
 mod records;
 mod scenarios;
 mod secrets;
@@ -15,9 +16,6 @@ use std::time::Duration;
 
 use muster_lab::{fuzz::Property, guest::talos::trustd, net};
 use rustix::time::{ClockId, clock_gettime};
-
-pub(crate) use secrets::{SECRET, with_token};
-pub(crate) use seeds::recorded_lines;
 
 /// Of CPU time, which a busy host does not stretch.
 const SLOWEST: Duration = Duration::from_secs(5);
@@ -92,15 +90,7 @@ impl Target {
     }
 }
 
-/// Nothing in it can steer a terminal.
-#[track_caller]
-pub(crate) fn assert_printable(text: &str) {
-    let steers = |c: char| c.is_control() && c != '\n';
-    assert!(!text.contains(steers), "{text:?}");
-}
-
 /// Checks it, and that it is quick. Returns whether the input meant anything to the parser.
-
 fn run(property: &Property, input: &[u8]) -> bool {
     let used = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap();
     let (before, meant_something) = (used(), (property.check)(input));

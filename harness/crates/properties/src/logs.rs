@@ -6,13 +6,14 @@ use muster_collect::{audit, logs};
 use muster_core::{CONSOLE, Cluster, Event, NodeId, Stage, Timeline};
 use muster_diagnose::diagnose;
 use muster_lab::{
+    fuzz::Property,
     guest::{debian, talos},
     net::address::node_at,
 };
 use muster_report::render_findings;
 use serde_json::json;
 
-use crate::{Property, assert_printable, recorded_lines};
+use crate::{printable::assert_printable, seeds::recorded_lines};
 
 const NODE: NodeId = NodeId::worker(1);
 
@@ -21,7 +22,7 @@ pub const LINES: Property = Property {
     name: "guest's lines",
     check: |input| {
         let text = String::from_utf8_lossy(input);
-        let events = Vec::from_iter(text.lines().flat_map(meanings));
+        let events: Vec<_> = text.lines().flat_map(meanings).collect();
         // The rules that read a line depend on the stage.
         let stuck_at = Stage::ALL[input.len() % Stage::ALL.len()];
         let mut timeline = Timeline::default();
@@ -33,7 +34,7 @@ pub const LINES: Property = Property {
             setting: None,
         };
         let behind = Stage::ALL.into_iter().filter(|it| *it < stuck_at);
-        let before = Vec::from_iter(behind.map(|stage| Event::reached(NODE, stage)));
+        let before: Vec<_> = behind.map(|stage| Event::reached(NODE, stage)).collect();
         let all = [&power_on].into_iter().chain(&before).chain(&events);
         for (event, second) in all.zip(0..) {
             timeline.add(Duration::from_secs(10 * second), event);

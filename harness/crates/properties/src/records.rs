@@ -9,10 +9,11 @@ use muster_collect::{
     talos::{pod_logs, resources},
 };
 use muster_core::{NodeId, Stage, recording};
+use muster_lab::fuzz::Property;
 use muster_report::{self, Report, VIEWS};
 use serde_json::{Deserializer, Value, json};
 
-use crate::{Property, assert_printable, seeds};
+use crate::{printable::assert_printable, seeds};
 
 const MARKUP: &str = "<planted>";
 
@@ -154,7 +155,10 @@ pub const RESOURCES: Property = Property {
                     .iter()
                     .any(|id| it["metadata"]["id"] == *id)
             };
-            String::from_iter(all.filter(is_read).map(|it| it.to_string())).into()
+            all.filter(is_read)
+                .map(|it| it.to_string())
+                .collect::<String>()
+                .into()
         };
         let vip = r#"{"spec": {"operator": "vip", "vip": {"ip": "10.5.0.3"}, "linkName": "a"}}
             {"metadata": {"id": "b"}, "spec": {"type": "ether", "kind": "", "alias": "c"}}"#;

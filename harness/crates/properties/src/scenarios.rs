@@ -6,9 +6,10 @@ use muster_core::{
     BootstrapToken, Cause, NodeId, Stage, printable, text,
     units::{Size, format_duration, parse_duration},
 };
+use muster_lab::fuzz::Property;
 use muster_scenario::Scenario;
 
-use crate::{Property, assert_printable, seeds};
+use crate::{printable::assert_printable, seeds};
 
 /// A file prints to one that means the same, or is refused in one clean line.
 pub const SCENARIO: Property = Property {
@@ -26,7 +27,7 @@ pub const SCENARIO: Property = Property {
     },
     seeds: || {
         let catalogue = muster_scenarios::CATALOGUE.iter();
-        let mut all = Vec::from_iter(catalogue.map(|(_, text)| (*text).to_owned()));
+        let mut all: Vec<_> = catalogue.map(|(_, text)| (*text).to_owned()).collect();
         for block in seeds::text("../../../docs/scenarios.md")
             .split("```yaml\n")
             .skip(1)
@@ -80,7 +81,7 @@ fn round_trip(scenario: Scenario) {
     assert_printable(&yaml);
     let again = Scenario::parse_all(&yaml, "f").unwrap_or_else(|error| panic!("{error}\n{yaml}"));
     assert_eq!(
-        Vec::from_iter(again.into_iter().map(meaning)),
+        again.into_iter().map(meaning).collect::<Vec<_>>(),
         [meaning(scenario)]
     );
 }

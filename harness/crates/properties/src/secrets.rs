@@ -2,9 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use muster_core::redact::Redactor;
+use muster_lab::fuzz::Property;
 use serde_json::Value;
-
-use crate::Property;
 
 /// The private half of the planted token. Neither end is a hex digit, or a fingerprint could
 /// complete a piece of it by chance.

@@ -43,10 +43,14 @@ pub fn recorded_lines() -> Vec<Vec<u8>> {
 pub fn one_of_each_kind<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let kind = |line: &'a str| {
         let words = line.split(|c: char| !c.is_ascii_alphanumeric());
-        Vec::from_iter(words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())))
+        words
+            .filter(|word| !word.contains(|c: char| c.is_ascii_digit()))
+            .collect::<Vec<_>>()
     };
-    let kinds = BTreeMap::from_iter(lines.enumerate().map(|it| (kind(it.1), it)));
-    BTreeMap::from_iter(kinds.into_values())
+    let kinds: BTreeMap<_, _> = lines.enumerate().map(|it| (kind(it.1), it)).collect();
+    kinds
+        .into_values()
+        .collect::<BTreeMap<_, _>>()
         .into_values()
         .collect()
 }

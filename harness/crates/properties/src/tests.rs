@@ -3,8 +3,9 @@
 use std::panic;
 
 use fastrand::Rng;
+use muster_lab::fuzz::Property;
 
-use crate::{Property, TARGETS};
+use crate::TARGETS;
 
 const ROUNDS: u64 = 300;
 

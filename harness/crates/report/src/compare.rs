@@ -7,7 +7,7 @@ use muster_core::{Stage, Start, median, printable};
 
 use crate::{
     Report, ScenarioReport, Verdict,
-    distribution::{worker_times, workers},
+    model::distribution::{worker_times, workers},
     noise,
     table::{table, time},
 };

@@ -5,8 +5,8 @@ use muster_core::{Stage, median, printable};
 
 use crate::{
     Report, ScenarioReport, Verdict,
-    distribution::worker_times,
     markup::{Lines, Text},
+    model::distribution::worker_times,
     table::time,
 };
 
@@ -102,7 +102,7 @@ fn annotation(report: &Report, run: &ScenarioReport) -> String {
         }
     }
     let lines = explanation(run).into_iter().map(|line| data(&line));
-    let message = Vec::from_iter(lines).join("%0A");
+    let message = lines.collect::<Vec<_>>().join("%0A");
     format!("::{level} {properties}::{message}\n")
 }
 

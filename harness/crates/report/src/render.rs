@@ -9,7 +9,7 @@ use muster_core::{Finding, Stage, printable};
 
 use crate::{
     Distribution, NodeReport, Report, ScenarioReport, Verdict,
-    distribution::Spread,
+    model::distribution::Spread,
     table::{table, time},
     wording::findings,
 };
@@ -120,9 +120,10 @@ fn verdict(run: &ScenarioReport) -> String {
 fn matrix(runs: &[ScenarioReport]) -> Option<Vec<String>> {
     let first = runs.first()?.cell.as_ref()?;
     let axes = first.values.iter().map(|it| printable(&it.axis));
-    let mut rows = vec![Vec::from_iter(
-        axes.chain(["verdict", "causes", "recovery"].map(String::from)),
-    )];
+    let mut rows = vec![
+        axes.chain(["verdict", "causes", "recovery"].map(String::from))
+            .collect::<Vec<_>>(),
+    ];
     for run in runs {
         let values = run.cell.iter().flat_map(|cell| &cell.values);
         let results = [run.verdict.to_string(), run.causes(), time(run.recovery_s)];

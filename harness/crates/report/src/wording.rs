@@ -19,7 +19,7 @@ impl Report {
                 *count > 0 || matches!(verdict, Verdict::Passed | Verdict::Failed)
             })
             .map(|(verdict, count)| format!("{count} {verdict}"));
-        Vec::from_iter(counts).join(", ")
+        counts.collect::<Vec<_>>().join(", ")
     }
 
     /// What the verdicts hold for.
@@ -58,10 +58,15 @@ impl ScenarioReport {
 
     /// Each once; a dash if there is none.
     pub(super) fn causes(&self) -> String {
-        let causes = BTreeSet::from_iter(self.findings.iter().map(|it| it.cause.to_string()));
-        match causes.is_empty() {
-            true => "-".into(),
-            false => Vec::from_iter(causes).join(", "),
+        let causes: BTreeSet<_> = self
+            .findings
+            .iter()
+            .map(|it| it.cause.to_string())
+            .collect();
+        if causes.is_empty() {
+            "-".into()
+        } else {
+            Vec::from_iter(causes).join(", ")
         }
     }
 
@@ -120,5 +125,9 @@ pub(super) fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
 }
 
 pub(super) fn names(findings: &[Finding]) -> String {
-    Vec::from_iter(findings.iter().map(|it| printable(&it.node))).join(", ")
+    findings
+        .iter()
+        .map(|it| printable(&it.node))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -22,10 +22,13 @@ const PIECES: [&str; 18] = [
 
 /// It begins with a whole line, as a file does.
 fn damaged_log(random: &mut Rng) -> String {
-    let real = Vec::from_iter(REAL[random.usize(..REAL.len())].lines());
+    let real: Vec<_> = REAL[random.usize(..REAL.len())].lines().collect();
     let mut log = "the log begins here\n".to_owned();
     for _ in 0..random.usize(..8) {
-        let mut line = Vec::from_iter(real[random.usize(..real.len())].trim_end().chars());
+        let mut line: Vec<_> = real[random.usize(..real.len())]
+            .trim_end()
+            .chars()
+            .collect();
         if random.bool() {
             let start = random.usize(..=line.len());
             let end = line.len().min(start + random.usize(..9));

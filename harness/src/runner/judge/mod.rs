@@ -38,7 +38,7 @@ impl Wait<'_> {
             .iter()
             .copied()
             .filter(|node| !self.timeline.stands_at(*node, stage));
-        let behind = Vec::from_iter(behind);
+        let behind: Vec<_> = behind.collect();
         if behind.is_empty() && stage < Stage::Registered {
             return Some(Ok(()));
         }
@@ -97,14 +97,18 @@ impl Wait<'_> {
         let time_is_up = self.time_is_up(node);
         let may_lapse = stage == Stage::Ready && self.was_ready_before_change(node);
         if may_lapse && timeline.held_at(node).is_none() {
-            (time_is_up && self.is_confirmed(node)).then_some(())?;
+            if !time_is_up || !self.is_confirmed(node) {
+                return None;
+            }
             return wrong(format!("time is up, and {node} is still ready"));
         }
         if timeline.held_at(node).is_none_or(|at| at > stage) {
             return wrong(format!("{node} got past {stage}"));
         }
         let has_lapsed = may_lapse && expected.cause.is_none();
-        (time_is_up || has_lapsed || self.is_conclusive(node)).then_some(())?;
+        if !time_is_up && !has_lapsed && !self.is_conclusive(node) {
+            return None;
+        }
         let finding = diagnose(timeline, node)?;
         if finding.stage != stage || expected.cause.is_some_and(|cause| cause != finding.cause) {
             let is_only_slow = self.is_advancing(node);

@@ -20,7 +20,9 @@ impl Wait<'_> {
         if pool.is_behind {
             return self.unless_in_time("the pool has not acted on its latest change".to_owned());
         }
-        self.settled.is_none_or(|at| at <= self.now).then_some(())?;
+        if self.settled.is_some_and(|at| at > self.now) {
+            return None;
+        }
         if !expected.contains_key(&PoolCount::Ready) {
             return Some(Ok(()));
         }
@@ -62,7 +64,9 @@ impl Wait<'_> {
     }
 
     fn unless_in_time(&self, why: String) -> Judgement {
-        (self.now >= self.since.wait + self.within).then_some(())?;
+        if self.now < self.since.wait + self.within {
+            return None;
+        }
         wrong(format!("time is up, and {why}"))
     }
 }

@@ -10,7 +10,7 @@ use crate::hosting::{release::unpack, revision_of};
 /// A line per revision. `None` if none of these Secrets is a record of Helm's.
 pub fn of(secrets: &[Value]) -> Option<String> {
     let read = |secret: &Value| serde_json::from_value::<Secret>(secret.clone()).ok();
-    let mut records = Vec::from_iter(secrets.iter().filter_map(read));
+    let mut records: Vec<_> = secrets.iter().filter_map(read).collect();
     records.retain(|secret| secret.type_.as_deref() == Some("helm.sh/release.v1"));
     records.sort_by_key(|it| {
         (

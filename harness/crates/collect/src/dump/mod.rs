@@ -81,9 +81,10 @@ fn hide_data(secret: &mut Value, redactor: &Redactor) {
         let bytes = bytes.unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         redactor.learn_fields(&serde_json::json!({key: text}));
-        *value = match is_token && PUBLIC_TOKEN_KEYS.contains(&key.as_str()) {
-            true => text.into(),
-            false => redactor.hide(&bytes).into(),
+        *value = if is_token && PUBLIC_TOKEN_KEYS.contains(&key.as_str()) {
+            text.into()
+        } else {
+            redactor.hide(&bytes).into()
         };
     }
 }

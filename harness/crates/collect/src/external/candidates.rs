@@ -42,7 +42,7 @@ impl Candidates {
     ) {
         if config.is_none() {
             let unknown = snapshot.held_nodes().filter(|name| !self.has(name));
-            let unknown = Vec::from_iter(unknown.map(NodeFacts::named));
+            let unknown: Vec<_> = unknown.map(NodeFacts::named).collect();
             self.0.extend(unknown);
         }
         for facts in &mut self.0 {

@@ -43,7 +43,7 @@ impl WorkerConfig {
         ]);
         let decode = |data: &str| {
             let pem = BASE64_STANDARD
-                .decode(String::from_iter(data.split_whitespace()))
+                .decode(data.split_whitespace().collect::<String>())
                 .ok();
             let pem = pem.and_then(|bytes| String::from_utf8(bytes).ok());
             pem.with_context(|| format!("{file}: the cluster's CA is not PEM in base64"))

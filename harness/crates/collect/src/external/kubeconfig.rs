@@ -29,7 +29,11 @@ impl Access {
         };
         let file = path.display();
         let mut kubeconfig: Kubeconfig = files::with_contexts(path, "kubeconfig")?;
-        let names = Vec::from_iter(kubeconfig.contexts.iter().map(|it| it.name.clone()));
+        let names: Vec<_> = kubeconfig
+            .contexts
+            .iter()
+            .map(|it| it.name.clone())
+            .collect();
         let wanted = context.or(kubeconfig.current_context.as_deref());
         let wanted = files::context(path, wanted, &names, flag)?;
         let absolute = path::absolute(path)?;
@@ -101,9 +105,10 @@ fn client(config: Config) -> Result<Client> {
 /// A decoder's own words would quote a part of the key.
 fn flaw(error: &KubeconfigError) -> String {
     let text = error.to_string();
-    match text.contains("base64") {
-        true => text.split(": ").next().unwrap_or_default().to_owned(),
-        false => text,
+    if text.contains("base64") {
+        text.split(": ").next().unwrap_or_default().to_owned()
+    } else {
+        text
     }
 }
 

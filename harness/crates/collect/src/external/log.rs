@@ -71,9 +71,10 @@ impl Log {
             for (_, stage) in PASSED.iter().filter(|(phrase, _)| said.contains(phrase)) {
                 log.learn(Position::past(*stage));
             }
-            unready_for = match said.contains("Container runtime network not ready") {
-                true => RECENT_LINES,
-                false => unready_for.saturating_sub(1),
+            unready_for = if said.contains("Container runtime network not ready") {
+                RECENT_LINES
+            } else {
+                unready_for.saturating_sub(1)
             };
             match event {
                 // It can come before the storage is ready.

@@ -14,9 +14,10 @@ impl Kubectl {
     pub fn new(kubeconfig: &Path, variable: &str, context: Option<&String>) -> Kubectl {
         let mut command = BINARY.to_owned();
         // A pipe has been used up, and /dev/stdin will be something else.
-        let file = match kubeconfig.is_file() && !kubeconfig.starts_with("/dev") {
-            true => shell::word(kubeconfig),
-            false => format!("\"${{{variable}:?}}\""),
+        let file = if kubeconfig.is_file() && !kubeconfig.starts_with("/dev") {
+            shell::word(kubeconfig)
+        } else {
+            format!("\"${{{variable}:?}}\"")
         };
         command += &format!("--kubeconfig {file} ");
         command.extend(context.map(|name| format!("--context {} ", shell::word(name))));

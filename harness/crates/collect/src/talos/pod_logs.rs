@@ -41,7 +41,7 @@ mod tests {
 
     #[test]
     fn each_log_gives_its_last_lines() {
-        let log = String::from_iter((1..=300).map(|n| format!("{n}\n")));
+        let log: String = (1..=300).map(|n| format!("{n}\n")).collect();
         let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Default::default()));
         let mut header = tar::Header::new_gnu();
         header.set_size(log.len() as u64);

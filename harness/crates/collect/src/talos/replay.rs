@@ -18,11 +18,14 @@ fn recorded(case: &str, file: &str) -> String {
 fn replay(case: &str) -> Timeline {
     let observed = recorded(case, "observations.jsonl");
     let observed = observed.lines().map(serde_json::from_str::<Event>);
-    let mut events = Vec::from_iter(observed.map(Result::unwrap).filter(|event| match event {
-        Event::Reached { stage, .. } => *stage >= Stage::KubeletStarted,
-        Event::LogError { .. } | Event::Rebooted { .. } => false,
-        _ => true,
-    }));
+    let mut events: Vec<_> = observed
+        .map(Result::unwrap)
+        .filter(|event| match event {
+            Event::Reached { stage, .. } => *stage >= Stage::KubeletStarted,
+            Event::LogError { .. } | Event::Rebooted { .. } => false,
+            _ => true,
+        })
+        .collect();
     let on_console =
         |line| logs::console_event(NODE, line).or(crate::logs::event(NODE, CONSOLE, line));
     let (console, services) = (
@@ -86,7 +89,7 @@ fn a_small_disk_stops_the_boot_at_storage_and_talos_says_why() {
 fn a_worker_without_its_api_has_all_twelve_stages_and_says_what_it_lacks() {
     let timeline = replay("wrong-machine-token");
     let boot = timeline.boot(NODE).unwrap();
-    assert_eq!(Vec::from_iter(boot.stages.keys().copied()), Stage::ALL);
+    assert_eq!(boot.stages.keys().copied().collect::<Vec<_>>(), Stage::ALL);
     assert_quotes(
         &log_errors(&timeline),
         "controller-runtime",
@@ -99,5 +102,5 @@ fn a_reboot_begins_a_new_boot() {
     let timeline = replay("reboot");
     let boots = timeline.nodes[&NODE].iter();
     let stored = boots.map(|boot| boot.stages.contains_key(&Stage::StorageReady));
-    assert_eq!(Vec::from_iter(stored), [true, true]);
+    assert_eq!(stored.collect::<Vec<_>>(), [true, true]);
 }

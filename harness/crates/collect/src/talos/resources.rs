@@ -120,7 +120,11 @@ fn trouble(resource: Value) -> Option<String> {
     let spec = &resource["spec"];
     let describe = |unmet: &Value| unmet["reason"].as_str().map(str::to_owned);
     let unmet = spec["status"]["unmetConditions"].as_array()?;
-    let reasons = Vec::from_iter(unmet.iter().filter_map(describe)).join("; ");
+    let reasons = unmet
+        .iter()
+        .filter_map(describe)
+        .collect::<Vec<_>>()
+        .join("; ");
     let stage = spec["stage"].as_str()?;
     (!reasons.is_empty()).then(|| format!("the machine is {stage}: {reasons}"))
 }

@@ -129,7 +129,10 @@ impl Redactor {
 
     fn redact_known(&self, text: String) -> String {
         let known = lock(&self.0.known);
-        let mut found = Vec::from_iter(known.iter().filter(|it| text.contains(it.as_str())));
+        let mut found: Vec<_> = known
+            .iter()
+            .filter(|it| text.contains(it.as_str()))
+            .collect();
         // One may be part of another.
         found.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let hide = |text: String, it: &&String| text.replace(*it, &self.hide(it.as_bytes()));

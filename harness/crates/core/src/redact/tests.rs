@@ -42,7 +42,7 @@ fn a_private_key_goes_however_it_is_written_and_its_certificate_stays() {
     let cut_short = json!({"text": key[..key.len() - 40], "next": 1}).to_string();
     let line_by_line = {
         let mut lines = redactor.lines();
-        let streamed = String::from_iter(logged.lines().map(|it| lines.next(it) + "\n"));
+        let streamed: String = logged.lines().map(|it| lines.next(it) + "\n").collect();
         assert_eq!(lines.next("afterwardsitstays"), "afterwardsitstays");
         streamed
     };
@@ -169,7 +169,9 @@ fn a_real_talos_configuration_loses_every_secret_of_its_bundle_and_its_patch() {
     let fields = bundle
         .lines()
         .filter_map(|line| line.trim().split_once(": "));
-    let secrets = Vec::from_iter(fields.filter(|(name, _)| !["id", "crt"].contains(name)));
+    let secrets: Vec<_> = fields
+        .filter(|(name, _)| !["id", "crt"].contains(name))
+        .collect();
     assert_eq!(secrets.len(), 9);
     for (name, secret) in secrets {
         assert!(config.contains(secret) && !clean.contains(secret), "{name}");

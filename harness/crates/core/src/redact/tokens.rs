@@ -23,7 +23,7 @@ pub fn replace_tokens(text: &str, hide: impl Fn(&str) -> String) -> String {
 
 /// In one pass, however many there are. Each of the old texts is a part of a word.
 pub fn replace_all(text: &str, new_for_old: &BTreeMap<String, String>) -> String {
-    let lengths = BTreeSet::from_iter(new_for_old.keys().map(String::len));
+    let lengths: BTreeSet<_> = new_for_old.keys().map(String::len).collect();
     let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
     // Most texts have no token, and need no search.
     for (start, word) in words(if lengths.is_empty() { "" } else { text }) {

@@ -2,27 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Seen, Timeline};
+use super::Timeline;
 use crate::{
-    BootRecord, Event, NodeId, Occurrences, Stage,
+    BootRecord, Event, NodeId, Occurrences, Seen, Stage,
     state::{JobState, Pool, Secrets, TokenJob},
 };
 
 const FAILED_PULLS_KEPT: usize = 128;
 /// One line on a guest's console begins a boot.
 const BOOTS_KEPT: usize = 256;
-
-impl<T: PartialEq> Seen<T> {
-    fn after(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Seen<T> {
-        let same = earlier.filter(|earlier| earlier.state == state);
-        let when = Occurrences::add(same.map(|same| same.when), at);
-        Seen { state, when }
-    }
-
-    fn if_changed(earlier: Option<&Seen<T>>, state: T, at: Duration) -> Option<Seen<T>> {
-        Some(Seen::after(earlier, state, at)).filter(|seen| seen.when.count == 1)
-    }
-}
 
 /// `None` if that changes nothing.
 fn replace<T: PartialEq>(held: &mut T, new: T) -> Option<()> {
@@ -37,7 +25,7 @@ impl Timeline {
 
     fn try_add(&mut self, at: Duration, event: Event) -> Option<()> {
         match event {
-            Event::Queued { node } => self.queued.insert(node).then_some(())?,
+            Event::Queued { node } => return self.queued.insert(node).then_some(()),
             Event::PoweredOn {
                 node,
                 cluster,
@@ -93,7 +81,9 @@ impl Timeline {
                     return None;
                 }
                 boot.proofs.extend(proof);
-                boot.reach(stage, at).then_some(())?;
+                if !boot.reach(stage, at) {
+                    return None;
+                }
                 if stage >= Stage::Registered {
                     self.hear(node, at);
                 }
@@ -104,13 +94,13 @@ impl Timeline {
             Event::KernelPanic { node, text } => match self.boot_mut(node) {
                 Some(boot) if boot.kernel_panic.is_some() => return None,
                 Some(boot) => boot.kernel_panic = Some(text),
-                None => self.restored_panics.insert(node).then_some(())?,
+                None => return self.restored_panics.insert(node).then_some(()),
             },
             Event::Destroyed { node } => {
                 let was_queued = self.queued.remove(&node);
                 match self.boot_mut(node) {
                     Some(boot) => boot.is_over = true,
-                    None => was_queued.then_some(())?,
+                    None => return was_queued.then_some(()),
                 }
             }
             Event::Refused {
@@ -144,7 +134,9 @@ impl Timeline {
             }
             Event::PullFailed { image, cause } => {
                 let pull = (image, cause);
-                (!self.failed_pulls.contains(&pull)).then_some(())?;
+                if self.failed_pulls.contains(&pull) {
+                    return None;
+                }
                 if self.failed_pulls.len() == FAILED_PULLS_KEPT {
                     self.failed_pulls.pop_front();
                 }

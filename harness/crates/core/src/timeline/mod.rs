@@ -13,6 +13,7 @@ use std::{
 use crate::{
     BootRecord, Cluster, LogError, NodeId, Occurrences, Role, Stage,
     log_errors::LogErrors,
+    seen::Seen,
     state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
 };
 pub use presence::Lapse;
@@ -52,12 +53,6 @@ pub struct Timeline {
     presence: BTreeMap<NodeId, Presence>,
     pods: BTreeMap<Cluster, BTreeMap<String, PodRecord>>,
     boot_counts: BTreeMap<NodeId, usize>,
-}
-
-/// The latest state of something, and when it was seen to be so.
-pub struct Seen<T> {
-    pub state: T,
-    pub when: Occurrences,
 }
 
 impl Timeline {

@@ -125,8 +125,12 @@ fn a_flood_of_restarts_is_counted_and_not_kept() {
 #[test]
 fn a_flood_of_different_errors_keeps_only_the_latest() {
     let mut timeline = timeline(&[(0, Event::powered_on(NodeId::worker(1), "abcdef"))]);
-    let word =
-        |n: u32| String::from_iter(n.to_string().bytes().map(|digit| char::from(digit + 49)));
+    let word = |n: u32| {
+        n.to_string()
+            .bytes()
+            .map(|digit| char::from(digit + 49))
+            .collect::<String>()
+    };
     for n in 0..3000 {
         timeline.add(Duration::ZERO, &Event::log_error(NODE, "kubelet", word(n)));
     }

@@ -12,7 +12,10 @@ type Times = BTreeMap<(NodeId, usize, Stage), Duration>;
 
 fn recordings() -> Vec<Vec<Event>> {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/recordings/debian");
-    let mut runs = Vec::from_iter(fs::read_dir(dir).unwrap().map(|it| it.unwrap().path()));
+    let mut runs: Vec<_> = fs::read_dir(dir)
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .collect();
     runs.sort();
     let events = |run: &_| {
         let mut events = Vec::new();

@@ -101,8 +101,8 @@ fn each_recording_gives_its_findings() {
         let found = findings
             .iter()
             .map(|it| format!("{} {} {}", it.node, it.stage, it.cause));
-        assert_eq!(Vec::from_iter(found), *expected, "{case}");
-        let evidence = Vec::from_iter(findings.iter().flat_map(|it| &it.evidence));
+        assert_eq!(found.collect::<Vec<_>>(), *expected, "{case}");
+        let evidence: Vec<_> = findings.iter().flat_map(|it| &it.evidence).collect();
         for phrase in *phrases {
             let is_quoted = evidence.iter().any(|line| line.contains(phrase));
             assert!(is_quoted, "{case}: no {phrase:?} in {evidence:#?}");
@@ -228,7 +228,7 @@ fn a_run_that_was_killed_is_diagnosed_as_it_was_left() {
     fs::write(dir.path().join(recording::FILE), start).unwrap();
     let findings = findings_in(dir.path()).unwrap();
     assert_eq!(
-        Vec::from_iter(findings.iter().map(|it| it.cause)),
+        findings.iter().map(|it| it.cause).collect::<Vec<_>>(),
         [Cause::UndersizedDisk]
     );
 }
@@ -255,7 +255,7 @@ fn a_recording_whose_time_runs_backwards_is_still_diagnosed() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(
         dir.path().join(recording::FILE),
-        String::from_iter(backwards),
+        backwards.collect::<String>(),
     )
     .unwrap();
     assert!(!findings_in(dir.path()).unwrap().is_empty());

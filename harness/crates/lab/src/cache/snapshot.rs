@@ -240,7 +240,9 @@ mod tests {
         let (whole, _) = ensure(cache.path(), || ()).await;
         let section = || {
             let children = fs::read_dir(cache.path().join(DIR)).unwrap();
-            Vec::from_iter(children.map(|child| child.unwrap().path()))
+            children
+                .map(|child| child.unwrap().path())
+                .collect::<Vec<_>>()
         };
         let building = look_up::<()>(cache.path(), "tenant-1", LONGEST_LIFE, || ()).await;
         clear_abandoned(cache.path());

@@ -27,7 +27,9 @@ pub fn apply(lab: &mut Lab, fault: ControlPlaneFault) -> Applied {
 /// Gives the control planes, if they run, the configuration that they should have had.
 async fn reconfigure(lab: &Lab) -> Result<()> {
     let running = lab.started_management().into_iter();
-    for spec in Vec::from_iter(running.flat_map(|it| it.control_planes(&lab.control_plane_faults)))
+    for spec in running
+        .flat_map(|it| it.control_planes(&lab.control_plane_faults))
+        .collect::<Vec<_>>()
     {
         lab.nodes.reconfigure(spec).await?;
     }
@@ -39,7 +41,10 @@ async fn restart_kubelets(lab: &Lab) -> Result<()> {
         .started_management()
         .into_iter()
         .flat_map(|it| it.nodes());
-    for handle in Vec::from_iter(nodes.filter_map(|node| lab.nodes.handle(node))) {
+    for handle in nodes
+        .filter_map(|node| lab.nodes.handle(node))
+        .collect::<Vec<_>>()
+    {
         handle.os.restart_kubelet().await?;
     }
     Ok(())

@@ -102,7 +102,7 @@ async fn set_signers_rules(
     client: &Client,
     rules: impl Iterator<Item = &PolicyRule>,
 ) -> Result<()> {
-    let patch = Patch::Merge(json!({"rules": Vec::from_iter(rules)}));
+    let patch = Patch::Merge(json!({"rules": rules.collect::<Vec<_>>()}));
     let roles = Api::<ClusterRole>::all(client.clone());
     let changed = roles
         .patch(

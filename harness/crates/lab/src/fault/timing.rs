@@ -68,7 +68,7 @@ mod tests {
             gone_beyond(&seen, node, Stage::Configured)
         });
         assert_eq!(
-            Vec::from_iter(beyond)[1..],
+            beyond.collect::<Vec<_>>()[1..],
             [None, Some(Stage::StorageReady)]
         );
     }

@@ -35,9 +35,10 @@ impl Lab {
         // Only now, as one collector learns the secrets that another's file holds.
         let evidence = &self.context.evidence;
         (files.iter()).try_for_each(|(name, text)| evidence.save(name, text))?;
-        match gaps.is_empty() {
-            true => Ok(()),
-            false => evidence.save(GAPS, &gaps),
+        if gaps.is_empty() {
+            Ok(())
+        } else {
+            evidence.save(GAPS, &gaps)
         }
     }
 

@@ -196,7 +196,9 @@ impl Passage {
     /// `None` for all but IPv4. ARP has to pass, or the node could not be observed.
     fn of(direction: Direction, frame: &[u8]) -> Option<Passage> {
         let frame = EthernetFrame::new_checked(frame).ok()?;
-        (frame.ethertype() == EthernetProtocol::Ipv4).then_some(())?;
+        if frame.ethertype() != EthernetProtocol::Ipv4 {
+            return None;
+        }
         let packet = Ipv4Packet::new_checked(frame.payload()).ok()?;
         let (peer, port_at) = match direction {
             Direction::FromGuest => (packet.dst_addr(), 2),

@@ -71,7 +71,10 @@ mod tests {
     fn only_emulated_workers_wait_and_only_beyond_the_hosts_cores() {
         let at_once = |accel, cores, cpus, node| {
             let limiter = BootLimiter::new(accel, cores, cpus);
-            Vec::from_iter((0..10).map_while(|_| limiter.try_take(node))).len()
+            (0..10)
+                .map_while(|_| limiter.try_take(node))
+                .collect::<Vec<_>>()
+                .len()
         };
         let worker = NodeId::worker(1);
         assert_eq!(at_once(Accel::Tcg, 8, 2, worker), 4);

@@ -17,7 +17,7 @@ use crate::{context::LabContext, guest::Join};
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A healthy node is through each of these stages sooner, so that its join is not slowed.
 const PATIENCE: Duration = Duration::from_secs(3);
-/// Likewise, for the wait for its pod network.
+/// A healthy node has its pod network sooner.
 const NETWORK_PATIENCE: Duration = Duration::from_secs(10);
 /// An API server that takes longer is no proof that the node could have reached it.
 const REACH_LIMIT: Duration = Duration::from_secs(3);

@@ -58,9 +58,10 @@ impl Nodes {
 
     pub(super) async fn impair_new_disk(&self, node: NodeId, vm: &Vm) -> Result<()> {
         let health = self.state().disks.get(&node).copied().unwrap_or_default();
-        match health == DiskHealth::default() {
-            true => Ok(()),
-            false => vm.impair_disk(health).await,
+        if health == DiskHealth::default() {
+            Ok(())
+        } else {
+            vm.impair_disk(health).await
         }
     }
 

@@ -44,7 +44,7 @@ impl Access {
         let plain = Config::default().fields(PLAIN_SECRETS);
         let mut secrets = Watch::new(secrets(management, layout), plain);
         loop {
-            match Access::among(&Vec::from_iter(secrets.next().await.values()), layout) {
+            match Access::among(&secrets.next().await.values().collect::<Vec<_>>(), layout) {
                 Err(error) if error.is::<Absent>() => {}
                 access => return access,
             }
@@ -144,7 +144,7 @@ fn text(secret: &Secret, key: &str) -> Result<String, Absent> {
         Absent(format!(
             "the Secret {} has nothing under {key}; its keys are [{}]",
             secret.name_any(),
-            Vec::from_iter(keys).join(", ")
+            keys.collect::<Vec<_>>().join(", ")
         ))
     })
 }

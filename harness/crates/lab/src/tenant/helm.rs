@@ -156,7 +156,12 @@ impl Installer {
         let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
         let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
         // A chart can put any text there.
-        let error = Vec::from_iter(error.trim().lines().map(printable)).join("\n");
+        let error = error
+            .trim()
+            .lines()
+            .map(printable)
+            .collect::<Vec<_>>()
+            .join("\n");
         match status.code() {
             Some(0) => Ok(Ok(())),
             Some(_) => Ok(Err(ReleaseFailed(error))),

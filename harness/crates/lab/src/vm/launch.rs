@@ -74,12 +74,13 @@ impl Launch {
         )?;
 
         let qmp = socket(fd::QMP, &mut inherited)?;
-        let agent = match self.boot.has_agent {
-            true => Some((
+        let agent = if self.boot.has_agent {
+            Some((
                 socket(fd::AGENT, &mut inherited)?,
                 socket(fd::TERMINAL, &mut inherited)?,
-            )),
-            false => None,
+            ))
+        } else {
+            None
         };
         let ports = self
             .boot

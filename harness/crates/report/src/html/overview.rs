@@ -6,8 +6,8 @@ use muster_core::{Stage, median};
 use super::{RunId, badge, span::Span};
 use crate::{
     Distribution, Report, ScenarioReport,
-    distribution::{Spread, worker_times},
     markup::Text,
+    model::distribution::{Spread, worker_times},
     table::time,
 };
 
@@ -15,7 +15,7 @@ use crate::{
 const MOST_DOTS: usize = 200;
 
 pub fn runs(report: &Report) -> Markup {
-    let mut runs = Vec::from_iter(report.scenarios.iter().enumerate());
+    let mut runs: Vec<_> = report.scenarios.iter().enumerate().collect();
     runs.sort_by_key(|(_, run)| !run.went_wrong());
     html! {
         section.scroll { table.runs {
@@ -75,7 +75,8 @@ pub fn distribution(report: &Report, it: &Distribution) -> Markup {
     let span = Span::new(0.0, spreads.map(|it| it.max).fold(0.0, f64::max));
     let samples = |stage| {
         let runs = report.scenarios.iter().filter(|run| run.name == it.name);
-        Vec::from_iter(runs.flat_map(|run| worker_times(run, stage)))
+        runs.flat_map(|run| worker_times(run, stage))
+            .collect::<Vec<_>>()
     };
     html! {
         section.scroll {

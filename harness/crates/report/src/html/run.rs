@@ -52,7 +52,11 @@ fn leads(run: &ScenarioReport) -> Markup {
 }
 
 fn budgets(run: &ScenarioReport) -> Markup {
-    let budgeted = Vec::from_iter(run.steps.iter().filter_map(|it| Some((it, it.budget_s?))));
+    let budgeted: Vec<_> = run
+        .steps
+        .iter()
+        .filter_map(|it| Some((it, it.budget_s?)))
+        .collect();
     html! {
         @if !budgeted.is_empty() {
             h3 { "Budgets" }

@@ -59,7 +59,7 @@ fn boots(node: &NodeReport) -> impl Iterator<Item = Boot<'_>> {
 fn chart(run: &ScenarioReport, id: RunId, steps: &[StepReport], boots: &[Boot]) -> Markup {
     let of_steps = steps.iter().flat_map(|it| [it.began_s, it.ended_s]);
     let of_boots = (boots.iter()).flat_map(|it| [it.power_on, it.power_on + it.last_advance()]);
-    let times = Vec::from_iter(of_steps.chain(of_boots));
+    let times: Vec<_> = of_steps.chain(of_boots).collect();
     let end = |pick: fn(f64, f64) -> f64| times.iter().copied().reduce(pick).unwrap_or_default();
     let span = Span::new(end(f64::min), end(f64::max));
     html! {

@@ -70,7 +70,7 @@ impl fmt::Display for Outcome {
             } => write!(f, "pod {namespace}/{name} running"),
             Self::Pool(counts) => {
                 let counts = counts.iter().map(|(count, n)| format!("{n} {count}"));
-                write!(f, "the pool at {}", Vec::from_iter(counts).join(", "))
+                write!(f, "the pool at {}", counts.collect::<Vec<_>>().join(", "))
             }
             Self::Answers(cluster) => write!(f, "the {cluster} endpoint to answer"),
             Self::Silent(cluster) => write!(f, "the {cluster} endpoint to be silent"),

@@ -89,6 +89,9 @@ impl ApiServer {
     /// As the API takes it.
     pub fn label_selector(&self) -> String {
         let pairs = self.selector.iter();
-        Vec::from_iter(pairs.map(|(key, value)| format!("{key}={value}"))).join(",")
+        pairs
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect::<Vec<_>>()
+            .join(",")
     }
 }

@@ -35,9 +35,10 @@ pub fn step(helm: raw::Helm, scenario: &Scenario, resolver: &mut ChartResolver) 
     let retries = (helm.retries).map(|text| text.number("retries"));
     Ok(Helm {
         target,
-        values: match is_built_in {
-            true => values::built_in(helm.values, &scenario.workers)?,
-            false => values::own(helm.values)?,
+        values: if is_built_in {
+            values::built_in(helm.values, &scenario.workers)?
+        } else {
+            values::own(helm.values)?
         },
         wait: wait(&helm.wait)?,
         timeout: timeout(&helm.timeout)?,

@@ -34,7 +34,7 @@ impl Matrix {
         }
         let name = |cell: &Vec<Coordinate>| name_of("", cell);
         let cells = matrix.cells();
-        if BTreeSet::from_iter(cells.iter().map(name)).len() < cells.len() {
+        if cells.iter().map(name).collect::<BTreeSet<_>>().len() < cells.len() {
             let message = "two cells would have the same name; use no `.` in these values";
             return Err(Problem::at(raw.referenced, message));
         }
@@ -80,11 +80,11 @@ impl Matrix {
         let guests = Vec::from(Guest::ALL.map(|guest| guest.to_string()));
         let own = self.0.iter().zip(cell);
         let own = own.map(|((axis, values), here)| (axis.as_str(), values, here.value.clone()));
-        let axes = Vec::from_iter(own.chain([(GUEST, &guests, guest.to_string())]));
+        let axes: Vec<_> = own.chain([(GUEST, &guests, guest.to_string())]).collect();
         let mut holds = true;
         for (name, wanted) in &condition.0 {
             let Some((axis, values, here)) = axes.iter().find(|it| it.0 == name.as_str()) else {
-                let names = Vec::from_iter(axes.iter().map(|it| it.0));
+                let names: Vec<_> = axes.iter().map(|it| it.0).collect();
                 return Err(name.problem(unknown_word("axis", name.as_str(), &names)));
             };
             let wanted = each(wanted);

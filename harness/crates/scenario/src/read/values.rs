@@ -38,9 +38,12 @@ words! {
 
 /// A chart's `values.yaml` need not list all its keys, so any is taken.
 pub fn own(raw: Option<Spanned<KubeYaml>>) -> Checked<Value> {
-    checked(raw, |values| match values.is_object() {
-        true => Ok(()),
-        false => Err("`values` takes keys and values".into()),
+    checked(raw, |values| {
+        if values.is_object() {
+            Ok(())
+        } else {
+            Err("`values` takes keys and values".into())
+        }
     })
 }
 
@@ -103,7 +106,7 @@ fn check_keys(values: &Value, defaults: &Value, path: &str) -> Result<(), String
     let given = (values.as_object()).ok_or_else(|| format!("`{path}` takes keys and values"))?;
     // An empty map in the defaults takes any key.
     for (key, value) in given.iter().filter(|_| !known.is_empty()) {
-        let unknown = || unknown_word("chart value", key, &Vec::from_iter(known.keys()));
+        let unknown = || unknown_word("chart value", key, &known.keys().collect::<Vec<_>>());
         let default = known.get(key).ok_or_else(unknown)?;
         check_keys(value, default, &format!("{path}.{key}"))?;
     }

@@ -81,9 +81,10 @@ fn check(block: &Block, dir: &Path) -> Result<(), String> {
         let starts = ["steps:", "- inject:", "- expect:", "- helm:", "apiVersion:"];
         let is_yaml = |line: &str| starts.iter().any(|it| line.trim_start().starts_with(it));
         let is_unmarked = block.language.as_deref().is_none_or(str::is_empty);
-        return match is_unmarked && block.text.lines().any(is_yaml) {
-            true => Err("put the YAML in a ```yaml fence, so that it is checked".into()),
-            false => Ok(()),
+        return if is_unmarked && block.text.lines().any(is_yaml) {
+            Err("put the YAML in a ```yaml fence, so that it is checked".into())
+        } else {
+            Ok(())
         };
     }
     let mut refusals = Vec::new();

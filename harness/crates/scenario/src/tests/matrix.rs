@@ -17,12 +17,16 @@ steps:
   - {unless: {count: [2], guest: debian}, expect: {reach: ready, within: 1s}}";
     let cells = Scenario::parse_all(text, "f").unwrap();
     let summary = |cell: &Scenario| {
-        let lines = |guest| Vec::from_iter(cell.steps_on(guest).map(|step| step.line));
+        let lines = |guest| {
+            cell.steps_on(guest)
+                .map(|step| step.line)
+                .collect::<Vec<_>>()
+        };
         let (minor, count) = (cell.talos_version.unwrap().minor(), cell.workers.count);
         format!("{} {minor} {count} {:?}", cell.name, Guest::ALL.map(lines))
     };
     assert_eq!(
-        Vec::from_iter(cells.iter().map(summary)),
+        cells.iter().map(summary).collect::<Vec<_>>(),
         [
             "m.1.10.1 10 1 [[7, 9], [7, 9]]",
             "m.1.10.2 10 2 [[7, 8], [7, 8, 9]]",

@@ -103,7 +103,7 @@ fn steps_must_come_in_a_possible_order() {
 #[test]
 #[rustfmt::skip]
 fn a_matrix_must_be_plain_small_and_true_to_its_conditions() {
-    let wide = Vec::from_iter((0..7).map(|n| format!("a{n}: [x, y]"))).join(", ");
+    let wide = (0..7).map(|n| format!("a{n}: [x, y]")).collect::<Vec<_>>().join(", ");
     check(&[
         ("matrix: {a: [x, x]}", "2:17:", "`x` is repeated"),
         ("matrix: {a: ['x}']}", "2:14:", "a matrix value has"),
@@ -220,7 +220,7 @@ fn no_name_can_be_a_flag_a_shell_word_or_a_path() {
 #[test]
 #[rustfmt::skip]
 fn a_fault_takes_its_own_keys_and_no_second_one_on_the_same_thing() {
-    let steps = |faults: &[&str]| String::from_iter(faults.iter().map(|it| format!("\n- inject: {{fault: {it}}}")));
+    let steps = |faults: &[&str]| faults.iter().map(|it| format!("\n- inject: {{fault: {it}}}")).collect::<String>();
     let with = |faults| format!("steps:{}", steps(faults));
     check(&[
         (&with(&["port-dropped"]), "3:19:", "port-dropped needs a `port`"),

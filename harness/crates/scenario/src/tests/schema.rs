@@ -96,10 +96,12 @@ fn it_takes_what_the_reader_takes_and_refuses_the_usual_mistakes() {
     for (text, right, wrong) in cases {
         for filling in right.iter().chain(*wrong) {
             let text = text.replace('@', filling);
-            let file = match text.starts_with('-') {
-                true => format!("name: a\nsteps:\n- helm: {{values: {{workers: {{replicas: 1, scaler: {{maxReplicas: 1}}}}}}}}\n{text}"),
-                false => format!("name: a\n{text}\nsteps: [start: workers]"),
-            };
+            let file = if text.starts_with('-') {
+
+format!("name: a\nsteps:\n- helm: {{values: {{workers: {{replicas: 1, scaler: {{maxReplicas: 1}}}}}}}}\n{text}")
+} else {
+format!("name: a\n{text}\nsteps: [start: workers]")
+};
             let verdicts = (validate(&file), Scenario::parse(&file, "f").map(drop));
             let expected = right.contains(filling);
             assert_eq!((verdicts.0.is_ok(), verdicts.1.is_ok()), (expected, expected), "{text}: {verdicts:?}");

@@ -73,14 +73,18 @@ pub async fn tenant(client: &Client, namespace: Option<&str>, cas: &[Vec<u8>]) -
     };
     let found = stream::iter(names).map(read).buffered(AT_ONCE);
     let found: Vec<Option<Secret>> = found.try_collect().await?;
-    let mut found = Vec::from_iter(found.into_iter().flatten());
+    let mut found: Vec<_> = found.into_iter().flatten().collect();
     // Clients of the tenant keep copies of its certificate, but not of its key.
     if found.iter().any(has_key) {
         found.retain(has_key);
     }
-    let mut tenants = Vec::from_iter(found.iter().map(owner));
+    let mut tenants: Vec<_> = found.iter().map(owner).collect();
     if tenants.len() > 1 {
-        let names = Vec::from_iter(tenants.iter().map(Tenant::to_string)).join(", ");
+        let names = tenants
+            .iter()
+            .map(Tenant::to_string)
+            .collect::<Vec<_>>()
+            .join(", ");
         return Err(anyhow!("{names} have the same CA; choose with --management-namespace").into());
     }
     (tenants.pop())

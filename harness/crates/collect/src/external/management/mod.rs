@@ -103,7 +103,7 @@ impl Hosting {
     /// What bears on a node with this token at this stage, and no rule has quoted.
     pub fn remarks(&self, stage: Stage, token_id: &str) -> Vec<String> {
         let outages = self.outages.iter().filter(|it| it.stops.contains(&stage));
-        let mut remarks = Vec::from_iter(outages.flat_map(|it| it.evidence.clone()));
+        let mut remarks: Vec<_> = outages.flat_map(|it| it.evidence.clone()).collect();
         match self
             .source
             .as_ref()

@@ -42,7 +42,9 @@ pub async fn outages(client: &Client, tenant: &Tenant, gaps: &mut Gaps) -> Vec<O
     }
     let outage = |(binary, stops): (&str, _)| {
         let evidence = pods.iter().filter(|pod| has_container(pod, binary));
-        let evidence: Vec<_> = Option::from_iter(evidence.map(|pod| trouble(pod, binary)))?;
+        let evidence: Vec<_> = evidence
+            .map(|pod| trouble(pod, binary))
+            .collect::<Option<Vec<_>>>()?;
         (!evidence.is_empty()).then_some(Outage { stops, evidence })
     };
     NEEDED_FOR.into_iter().filter_map(outage).collect()
@@ -88,9 +90,10 @@ fn state(container: &ContainerStatus) -> String {
             container.restart_count
         )
     });
-    let words = Vec::from_iter(waiting.into_iter().chain(end));
-    match words.is_empty() {
-        true => "it runs, and fails its probe".to_owned(),
-        false => words.join("; "),
+    let words: Vec<_> = waiting.into_iter().chain(end).collect();
+    if words.is_empty() {
+        "it runs, and fails its probe".to_owned()
+    } else {
+        words.join("; ")
     }
 }

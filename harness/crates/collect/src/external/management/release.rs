@@ -33,7 +33,7 @@ pub async fn history(
         metadata: it.metadata,
         ..Secret::default()
     };
-    let mut records = Vec::from_iter(labels.into_iter().map(hollow));
+    let mut records: Vec<_> = labels.into_iter().map(hollow).collect();
     records.sort_by_key(revision_of);
     let api = Api::namespaced(client.clone(), &tenant.namespace);
     let Some(mut release) = take_latest(&api, &mut records).await? else {

@@ -42,7 +42,7 @@ impl Talosconfig {
         let mut parsed: File = files::with_contexts(path, "talosconfig")?;
         let real = fs::canonicalize(path).ok().filter(|it| it.is_file());
         let real = real.with_context(|| format!("{file} is a pipe, and talosctl needs a file"))?;
-        let names = Vec::from_iter(parsed.contexts.keys().cloned());
+        let names: Vec<_> = parsed.contexts.keys().cloned().collect();
         let wanted = context.or(parsed.context.as_deref());
         let context = files::context(path, wanted, &names, "--talos-context")?;
         let entry = parsed.contexts.remove(&context).unwrap_or_default();
@@ -51,7 +51,7 @@ impl Talosconfig {
             given => given,
         };
         // talosctl takes an empty name for the endpoint itself.
-        let nodes = BTreeSet::from_iter(nodes.iter().filter(|it| !it.is_empty()).cloned());
+        let nodes: BTreeSet<_> = nodes.iter().filter(|it| !it.is_empty()).cloned().collect();
         ensure!(
             !nodes.is_empty(),
             "{file}: the context {context} names no nodes; give them with --talos-nodes"

@@ -116,7 +116,7 @@ impl<'a> Caller<'a> {
         let answer = process::output(&mut command, process::BRIEF).await;
         answer.map_err(|error| {
             let words = format!("{error:#}");
-            anyhow!(Vec::from_iter(words.split_whitespace()).join(" "))
+            anyhow!(words.split_whitespace().collect::<Vec<_>>().join(" "))
         })
     }
 }

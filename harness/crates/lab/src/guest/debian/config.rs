@@ -46,7 +46,11 @@ pub type Files = BTreeMap<String, String>;
 /// As YAML, written by hand: a library may fold a secret across lines, where it would not be found.
 pub fn listing(files: &Files) -> String {
     let block = |(path, text): (&String, &String)| {
-        format!("{path}: |\n") + &String::from_iter(text.lines().map(|line| format!("  {line}\n")))
+        format!("{path}: |\n")
+            + &text
+                .lines()
+                .map(|line| format!("  {line}\n"))
+                .collect::<String>()
     };
     files.iter().map(block).collect()
 }

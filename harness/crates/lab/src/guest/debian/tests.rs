@@ -88,7 +88,7 @@ fn a_flags_value_is_one_argument_of_the_kubelet_and_nothing_else() {
     assert_eq!(boot.kernel_args, KERNEL_ARGS);
     files.retain(|_, text| text.contains(VALUE));
     assert_eq!(
-        Vec::from_iter(files.keys()),
+        files.keys().collect::<Vec<_>>(),
         ["etc/kubernetes/kubelet-flags"]
     );
 

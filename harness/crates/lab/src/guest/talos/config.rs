@@ -159,7 +159,7 @@ impl Configurer {
         // By now the kernel has patched its code. A second emulated CPU can run an instruction
         // that is half patched, which is a panic.
         let online = |cpu| (format!("devices.system.cpu.cpu{cpu}.online"), json!("1"));
-        let sysfs = Map::from_iter((1..=late_cpus).map(online));
+        let sysfs: Map<_, _> = (1..=late_cpus).map(online).collect();
         let settings = json!({
             "machine": {"kubelet": {"extraArgs": node.kubelet_args}, "sysfs": sysfs},
             "cluster": {"token": node.join.token.reveal()},

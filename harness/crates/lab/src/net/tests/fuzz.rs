@@ -124,7 +124,9 @@ fn repair(frame: &mut [u8], first_sequence: TcpSeqNumber) -> Option<()> {
     let length = u16::try_from(frame.payload_mut().len()).ok()?;
     let is_ip =
         frame.ethertype() == EthernetProtocol::Ipv4 && usize::from(length) >= IPV4_HEADER_LEN;
-    (is_ip && frame.src_addr() != AS_IT_IS).then_some(())?;
+    if !is_ip || frame.src_addr() == AS_IT_IS {
+        return None;
+    }
     let mut packet = Ipv4Packet::new_unchecked(frame.payload_mut());
     packet.set_total_len(length);
     packet.check_len().ok()?;

@@ -63,12 +63,12 @@ async fn each_impairment_stops_its_own_traffic_and_never_the_observation() {
         (Delay(Duration::from_secs(1)), "hhh.."),
     ] {
         let shaper = shaper(impairment);
-        let fates = || String::from_iter(frames.iter().map(|it| match shaper.judge(Direction::FromGuest, it) {
+        let fates = || frames.iter().map(|it| match shaper.judge(Direction::FromGuest, it) {
             Fate::Pass => '.',
             Fate::Drop => 'x',
             Fate::Refuse => 'r',
             Fate::Hold(_) => 'h',
-        }));
+        }).collect::<String>();
         assert_eq!(fates(), expected, "{impairment:?}");
         assert_eq!(shaper.has_acted(impairment), expected != ".....", "{impairment:?}");
         shaper.remove(impairment);
@@ -83,9 +83,9 @@ async fn loss_has_its_rate_and_repeats_with_its_seed() {
             shaper(Impairment::Loss { percent: 5, seed }),
             syn_to(TWO, 1, 40),
         );
-        Vec::from_iter(
-            (0..4000).filter(|_| shaper.judge(Direction::FromGuest, &frame) == Fate::Drop),
-        )
+        (0..4000)
+            .filter(|_| shaper.judge(Direction::FromGuest, &frame) == Fate::Drop)
+            .collect::<Vec<_>>()
     };
     assert!((160..240).contains(&lost(1).len()), "{}", lost(1).len());
     assert_eq!(lost(1), lost(1));

@@ -106,7 +106,7 @@ impl Controller {
         let doomed = state
             .machines
             .extract_if(.., |node, origin| is_doomed(node, origin));
-        for (node, _) in Vec::from_iter(doomed) {
+        for (node, _) in doomed.collect::<Vec<_>>() {
             self.remove(node).await?;
             state.replaced += u32::from(node.number <= target);
         }
@@ -115,7 +115,9 @@ impl Controller {
         let wanted = (1..=target)
             .map(NodeId::worker)
             .filter(|_| state.has_control_plane);
-        let missing = Vec::from_iter(wanted.filter(|node| !state.machines.contains_key(node)));
+        let missing: Vec<_> = wanted
+            .filter(|node| !state.machines.contains_key(node))
+            .collect();
         if !missing.is_empty() {
             let token = access::current_token(&self.management, &Layout::built_in()).await;
             self.join.token = token.unwrap_or_else(|| self.join.token.clone());

@@ -60,7 +60,7 @@ mod tests {
             startup_timeout: Duration::from_secs(60),
             max_unhealthy: Limit::Percent(50),
         };
-        let found = check.check(&Vec::from_iter(machines.iter().zip(1..).map(machine)));
+        let found = check.check(&machines.iter().zip(1..).map(machine).collect::<Vec<_>>());
         (found.overdue.len(), found.stopped.is_none())
     }
 

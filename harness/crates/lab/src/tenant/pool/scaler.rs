@@ -58,9 +58,10 @@ impl Scaler {
             backoff.scans = backoff.scans.saturating_add(pending_pods.min(1));
             return None;
         }
-        self.settling = match machines.iter().all(|it| it.is_ready) {
-            true => self.settling.saturating_sub(1),
-            false => SCANS_TO_SETTLE,
+        self.settling = if machines.iter().all(|it| it.is_ready) {
+            self.settling.saturating_sub(1)
+        } else {
+            SCANS_TO_SETTLE
         };
         let larger = u8::try_from(machines.len() + 1).ok()?;
         (pending_pods > 0 && self.settling == 0 && larger <= settings.max_replicas)

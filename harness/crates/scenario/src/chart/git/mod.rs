@@ -56,7 +56,10 @@ pub fn read(path: &str, revision: &Revision, bounds: &Bounds, tally: &mut Tally)
 fn tree_of(repository: &Repository, reference: &str) -> Result<String> {
     let question = ["cat-file", "--batch-check"].map(OsStr::new);
     let answer = repository.ask(&question, &format!("{reference}^{{tree}}\n"))?;
-    match Vec::from_iter(String::from_utf8_lossy(&answer).split(' '))[..] {
+    match String::from_utf8_lossy(&answer)
+        .split(' ')
+        .collect::<Vec<_>>()[..]
+    {
         [tree, "tree", _] => Ok(tree.to_owned()),
         _ => bail!("the repository has no tag, branch or commit `{reference}`"),
     }
@@ -85,7 +88,7 @@ impl Reader<'_> {
         }
         for (entry, bytes) in entries.iter().zip(self.blobs(&entries)?) {
             let below = entry.path.strip_prefix(path)?.components();
-            let name = PathBuf::from_iter(name.components().chain(below));
+            let name: PathBuf = name.components().chain(below).collect();
             if entry.kind == Kind::Link {
                 let target = entry.path.with_file_name(OsStr::from_bytes(&bytes));
                 self.add(&normal(&target)?, &name, links + 1)?;
@@ -107,7 +110,10 @@ impl Reader<'_> {
     }
 
     fn blobs(&self, entries: &[Entry]) -> Result<Vec<Vec<u8>>> {
-        let wanted = String::from_iter(entries.iter().map(|it| format!("{}\n", it.object)));
+        let wanted: String = entries
+            .iter()
+            .map(|it| format!("{}\n", it.object))
+            .collect();
         let question = ["cat-file", "--batch"].map(OsStr::new);
         let answer = self.repository.ask(&question, &wanted)?;
         let mut rest = &answer[..];
@@ -128,7 +134,7 @@ impl Reader<'_> {
 /// From `MODE TYPE OBJECT SIZE\tPATH`.
 fn entry(line: &[u8]) -> Option<Entry> {
     let (about, path) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
-    let about = Vec::from_iter(str::from_utf8(about).ok()?.split_whitespace());
+    let about: Vec<_> = str::from_utf8(about).ok()?.split_whitespace().collect();
     let [mode, _, object, size] = about[..] else {
         return None;
     };

@@ -117,7 +117,7 @@ fn the_worked_example_has_a_cell_for_each_release_and_the_bug_in_one() {
         format!("{} {has_bug}", cell.name)
     };
     assert_eq!(
-        Vec::from_iter(cells.iter().map(has_bug)),
+        cells.iter().map(has_bug).collect::<Vec<_>>(),
         ["which-releases.v1.0.0 false", "which-releases.v1.1.0 true"]
     );
     let read = |path| fs::read_to_string(path).unwrap();

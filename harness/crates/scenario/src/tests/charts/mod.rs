@@ -41,7 +41,7 @@ impl Desk {
     fn load(&self, keys: &str, allowed: &[&str]) -> String {
         let text = format!("name: a\nsteps:\n- helm: {{{keys}, release: r}}");
         self.write("here/a.yaml", &text);
-        let allowed = Vec::from_iter(allowed.iter().map(|name| self.path(name)));
+        let allowed: Vec<_> = allowed.iter().map(|name| self.path(name)).collect();
         match Scenario::load_allowing(&self.path("here/a.yaml"), &allowed) {
             Ok(cells) => files(cells[0].charts().next().unwrap()),
             Err(error) => error.to_string(),
@@ -65,7 +65,12 @@ fn files(chart: &Chart) -> String {
     let line = |(path, bytes): (&Path, _)| {
         format!("{}={}", path.display(), String::from_utf8_lossy(bytes))
     };
-    Vec::from_iter(contents.files().into_iter().map(line)).join(" ")
+    contents
+        .files()
+        .into_iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]

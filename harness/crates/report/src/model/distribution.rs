@@ -42,7 +42,7 @@ pub struct Spread {
 
 impl Distribution {
     /// `None` unless the scenario ran more than once.
-    pub(super) fn of(name: &str, report: &Report) -> Option<Self> {
+    pub(crate) fn of(name: &str, report: &Report) -> Option<Self> {
         let runs: Vec<&ScenarioReport> = (report.scenarios.iter())
             .filter(|run| run.name == name && run.verdict != Verdict::Skipped)
             .collect();
@@ -86,11 +86,11 @@ impl Spread {
     }
 }
 
-pub(super) fn workers(run: &ScenarioReport) -> impl Iterator<Item = &NodeReport> {
+pub(crate) fn workers(run: &ScenarioReport) -> impl Iterator<Item = &NodeReport> {
     run.nodes.iter().filter(|node| node.role == Role::Worker)
 }
 
-pub(super) fn worker_times(run: &ScenarioReport, stage: Stage) -> Vec<f64> {
+pub(crate) fn worker_times(run: &ScenarioReport, stage: Stage) -> Vec<f64> {
     workers(run)
         .filter_map(|node| node.stages.get(&stage).copied())
         .collect()

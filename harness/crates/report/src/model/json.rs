@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, ensure};
 use muster_core::printable;
 use serde::Deserialize;
 
-use crate::{FORMAT, Report};
+use super::FORMAT;
+use crate::Report;
 
 #[derive(Deserialize)]
 struct Header {
