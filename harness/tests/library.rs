@@ -22,11 +22,7 @@ fn a_worker_without_its_token_reaches_the_api_and_no_further() -> Result<(), Err
     assert_eq!(outcome.verdict(), Verdict::Passed, "{outcome}");
     assert!(outcome.time_to("worker-1", Stage::ApiReached).is_some());
     assert_eq!(outcome.time_to("worker-1", Stage::Registered), None);
-    let causes: Vec<_> = outcome
-        .findings()
-        .iter()
-        .map(|finding| finding.cause)
-        .collect();
+    let causes: Vec<_> = outcome.findings().iter().map(|it| it.cause).collect();
     assert_eq!(causes, [cause], "{outcome}");
     Ok(())
 }

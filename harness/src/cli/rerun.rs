@@ -118,7 +118,9 @@ mod tests {
         else {
             panic!("not a run: {line}");
         };
-        flags(&arguments, &Report::new(guest, Accel::Kvm, 1.0)).join(" ")
+        let mut report = Report::new(guest, Accel::Kvm, 1.0);
+        report.talos_version = (guest == Guest::Talos).then(|| "v1.11.6".to_owned());
+        flags(&arguments, &report).join(" ")
     }
 
     #[test]

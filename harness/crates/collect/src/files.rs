@@ -22,12 +22,14 @@ pub fn read(path: &Path, name: impl Display, limit: Size) -> Result<String> {
 
 /// Refuses a larger file without reading all of it, so that a pipe or a device is safe too.
 pub fn whole(path: &Path, name: impl Display, limit: Size) -> Result<Vec<u8>> {
+    let too_large = || anyhow!("{name} is larger than the limit of {limit}");
+    ensure!(
+        !path.metadata().is_ok_and(|it| it.len() > limit.bytes()),
+        too_large()
+    );
     let bytes = start_of(path, limit.bytes() as usize + 1);
     let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        bytes.len() as u64 <= limit.bytes(),
-        "{name} is larger than the limit of {limit}"
-    );
+    ensure!(bytes.len() as u64 <= limit.bytes(), too_large());
     Ok(bytes)
 }
 

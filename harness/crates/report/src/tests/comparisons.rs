@@ -1,6 +1,6 @@
 //! What counts as a regression.
 
-use muster_core::Start;
+use muster_core::{Accel, Guest, Start};
 
 use super::*;
 

@@ -4,7 +4,7 @@ mod comparisons;
 
 use std::time::Duration;
 
-use muster_core::{Cause, NodeId, Stage, median, units::seconds};
+use muster_core::{Accel, Cause, Guest, NodeId, Stage, median, units::seconds};
 use serde_json::{Value, json};
 
 use crate::*;
