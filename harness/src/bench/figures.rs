@@ -10,14 +10,19 @@ use muster_report::{NodeReport, table};
 use super::{CROWD, Sample, Samples};
 
 pub struct Figures {
+    targets: Vec<Target>,
+    /// `None` if no lab was run.
+    labs: Option<Labs>,
+}
+
+struct Labs {
     accel: Accel,
     runs: usize,
-    targets: Vec<Target>,
     cold_ready_s: f64,
     cold_phases: Vec<Phase>,
 }
 
-struct Target {
+pub struct Target {
     figure: String,
     /// What `value` was worked out from.
     parts: String,
@@ -26,7 +31,14 @@ struct Target {
 }
 
 impl Figures {
-    pub(super) fn of(samples: &Samples) -> Result<Figures> {
+    pub(super) fn without_labs(targets: Vec<Target>) -> Figures {
+        Figures {
+            targets,
+            labs: None,
+        }
+    }
+
+    pub(super) fn of(samples: &Samples, others: Vec<Target>) -> Result<Figures> {
         let Samples {
             cold,
             warm,
@@ -48,7 +60,7 @@ impl Figures {
             value: part / whole,
             most,
         };
-        let targets = vec![
+        let mut targets = vec![
             ratio(
                 "warm lab ready / worker registered",
                 middle(warm, |run| run.report.lab_ready_s)?,
@@ -83,15 +95,19 @@ impl Figures {
                 1.3,
             ),
         ];
-        Ok(Figures {
+        targets.extend(others);
+        let labs = Labs {
             accel: cold.accel,
             runs: warm.len(),
-            targets,
             cold_ready_s: cold
                 .report
                 .lab_ready_s
                 .context("the cold lab has no time")?,
             cold_phases: cold.report.lab_phases.clone(),
+        };
+        Ok(Figures {
+            targets,
+            labs: Some(labs),
         })
     }
 
@@ -101,6 +117,15 @@ impl Figures {
 }
 
 impl Target {
+    pub fn plain(figure: String, value: f64, most: f64) -> Target {
+        Target {
+            figure,
+            parts: String::new(),
+            value,
+            most,
+        }
+    }
+
     fn holds(&self) -> bool {
         self.value <= self.most
     }
@@ -109,11 +134,13 @@ impl Target {
 impl fmt::Display for Figures {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (cpu_model, _) = resources::cpu_model();
-        writeln!(
-            out,
-            "debian guest, {}, {cpu_model}; medians of {} runs",
-            self.accel, self.runs
-        )?;
+        match &self.labs {
+            Some(Labs { accel, runs, .. }) => writeln!(
+                out,
+                "debian guest, {accel}, {cpu_model}; medians of {runs} runs"
+            )?,
+            None => writeln!(out, "{cpu_model}")?,
+        }
         let mut rows = vec![
             ["", "from", "measured", "at most", ""]
                 .map(String::from)
@@ -136,17 +163,16 @@ impl fmt::Display for Figures {
                 verdict.to_owned(),
             ]
         }));
-        writeln!(
-            out,
-            "{}\n\ncold lab ready in {:.1}s",
-            table(&rows).join("\n"),
-            self.cold_ready_s
-        )?;
+        writeln!(out, "{}", table(&rows).join("\n"))?;
+        let Some(labs) = &self.labs else {
+            return Ok(());
+        };
+        writeln!(out, "\ncold lab ready in {:.1}s", labs.cold_ready_s)?;
         let phase = |phase: &Phase| vec![phase.name.clone(), format!("{:.1}s", phase.seconds)];
         writeln!(
             out,
             "{}",
-            table(&self.cold_phases.iter().map(phase).collect::<Vec<_>>()).join("\n")
+            table(&labs.cold_phases.iter().map(phase).collect::<Vec<_>>()).join("\n")
         )
     }
 }

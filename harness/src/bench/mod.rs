@@ -1,5 +1,6 @@
 //! `muster bench`: runs this program as a user does, and holds the results against the targets.
 
+mod diagnosis;
 mod figures;
 
 use std::{
@@ -47,6 +48,12 @@ struct Bench {
     progress: Progress,
 }
 
+pub async fn measure_diagnosis() -> Result<Figures> {
+    Ok(Figures::without_labs(
+        diagnosis::measure(tempfile::tempdir()?.path()).await?,
+    ))
+}
+
 pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
     let dir = tempfile::Builder::new().prefix("muster-bench-").tempdir()?;
     let bench = Bench {
@@ -58,7 +65,7 @@ pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
         .guard(bench.take_samples(runs))
         .await
     {
-        Ok(samples) => Figures::of(&samples),
+        Ok(samples) => Figures::of(&samples, diagnosis::measure(dir.path()).await?),
         Err(error) => Err(error.context(format!(
             "the bench did not finish (evidence: {})",
             dir.keep().display()

@@ -62,16 +62,12 @@ pub enum Command {
         #[command(flatten)]
         source: Source,
     },
-    /// Name the causes in a run's evidence, a live cluster or a node's logs; exit 1 on a finding
+    /// Name the causes in logs, bundles, a run's evidence or a live cluster; exit 1 on a finding
     #[command(after_help = help::DIAGNOSE)]
     Diagnose {
-        /// A scenario's evidence directory, or the --out directory of a run
-        #[arg(
-            value_name = "DIR",
-            conflicts_with = "outside",
-            required_unless_present = "outside"
-        )]
-        dir: Option<PathBuf>,
+        /// Logs, pastes, directories or archives, or - for stdin; or the evidence or --out directory of a run
+        #[arg(value_name = "PATH", required_unless_present = "outside")]
+        paths: Vec<PathBuf>,
         /// Print a `findings` list as in report.json
         #[arg(long)]
         json: bool,
@@ -227,6 +223,9 @@ pub struct BenchArgs {
     /// How QEMU runs the guests; the targets are for emulation
     #[arg(long, value_enum, default_value_t = AccelChoice::Tcg)]
     pub accel: AccelChoice,
+    /// Measure only `muster diagnose`, which needs no VM; its targets are for a release build
+    #[arg(long, conflicts_with_all = ["runs", "accel"])]
+    pub diagnosis: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -1,11 +1,11 @@
 //! `muster diagnose`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use muster_collect::files;
 use muster_core::{Error, Finding, printable, printable_json, recording};
-use muster_report::render_findings;
+use muster_report::{render_findings, render_undecided};
 use serde::Serialize;
 use serde_json::json;
 
@@ -24,22 +24,52 @@ struct Placed<'a> {
     finding: &'a Finding,
 }
 
-pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
-    let diagnosis = external::diagnose(sources)
+pub async fn diagnose(paths: &[PathBuf], sources: Sources, as_json: bool) -> Outcome {
+    let runs = paths.iter().map(|path| {
+        if path.is_dir() {
+            stored::dirs_at(path)
+        } else {
+            Ok(Vec::new())
+        }
+    });
+    let runs = runs.collect::<Result<Vec<_>>>().map_err(Error::bad_input)?;
+    if runs.iter().all(Vec::is_empty) {
+        return outside(paths, sources, as_json).await;
+    }
+    if runs.iter().any(Vec::is_empty) || !sources.is_empty() {
+        return Err(Error::bad_input(anyhow!(
+            "the evidence of a run cannot be diagnosed together with other logs or a cluster"
+        )));
+    }
+    evidence(runs.concat(), as_json)
+}
+
+async fn outside(paths: &[PathBuf], sources: Sources, as_json: bool) -> Outcome {
+    let diagnosis = external::diagnose(paths, sources)
         .await
         .map_err(Error::bad_input)?;
     let Diagnosis {
+        inputs,
         findings,
+        undecided,
         unchecked,
     } = &diagnosis;
     if as_json {
         print(printable_json(&json!(diagnosis)) + "\n")?;
     } else {
+        for input in inputs {
+            print(format!(
+                "read {}: {}\n",
+                printable(&input.path),
+                input.kind.words()
+            ))?;
+        }
         print(if findings.is_empty() {
             "no finding\n".to_owned()
         } else {
             render_findings(findings)
         })?;
+        print(render_undecided(undecided))?;
         for it in unchecked {
             print(format!(
                 "not checked: {}: {}\n",
@@ -48,19 +78,21 @@ pub async fn outside(sources: Sources, as_json: bool) -> Outcome {
             ))?;
         }
     }
-    Ok(match findings.is_empty() {
-        false => Exit::Failed,
-        true if unchecked.iter().any(|it| it.matters) => Exit::Inconclusive,
-        true => Exit::Passed,
+    Ok(if !findings.is_empty() {
+        Exit::Failed
+    } else if unchecked.iter().any(|it| it.matters) {
+        Exit::Inconclusive
+    } else {
+        Exit::Passed
     })
 }
 
-pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
+fn evidence(dirs: Vec<PathBuf>, as_json: bool) -> Outcome {
     let read = |dir: PathBuf| {
         files::within(&dir, dir.join(recording::FILE))?;
         Ok((dir.display().to_string(), findings_in(&dir)?))
     };
-    let all = evidence_in(dir).and_then(|dirs| dirs.into_iter().map(read).collect());
+    let all: Result<_> = dirs.into_iter().map(read).collect();
     let all: Vec<(String, Vec<Finding>)> = all.map_err(Error::bad_input)?;
     if as_json {
         let placed = all
@@ -82,15 +114,4 @@ pub fn evidence(dir: &Path, as_json: bool) -> Outcome {
     } else {
         Exit::Failed
     })
-}
-
-fn evidence_in(dir: &Path) -> Result<Vec<PathBuf>> {
-    let dirs = stored::dirs_at(dir)?;
-    ensure!(
-        !dirs.is_empty(),
-        "{} holds no evidence: neither it nor a directory in it has {}",
-        dir.display(),
-        recording::FILE
-    );
-    Ok(dirs)
 }

@@ -58,7 +58,8 @@ pub const DIAGNOSE: &str = "\
 Examples:
   muster diagnose out                       # the evidence of a run
   muster diagnose --kubeconfig admin.conf   # a live cluster
-  muster diagnose --log kubelet.log";
+  muster diagnose kubelet.log support.zip   # what a bug report has
+  journalctl -u kubelet | muster diagnose -";
 
 pub const COMPARE: &str = "\
 Example:

@@ -111,10 +111,11 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
             release,
             source,
         } => talos::fetch(release, source).await,
-        Command::Diagnose { dir, json, sources } => match dir {
-            Some(dir) => diagnose::evidence(&dir, json),
-            None => diagnose::outside(sources, json).await,
-        },
+        Command::Diagnose {
+            paths,
+            json,
+            sources,
+        } => diagnose::diagnose(&paths, sources, json).await,
         Command::List => list(),
         Command::Doctor => doctor::doctor().await,
         Command::Compare {
@@ -125,7 +126,11 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
         Command::Report { reports, out } => report::report(&reports, &out),
         Command::Clean { dry_run, snapshots } => clean::clean(dry_run, snapshots),
         Command::Bench(arguments) => {
-            let figures = bench::measure(arguments.runs, arguments.accel.wanted()).await?;
+            let figures = if arguments.diagnosis {
+                bench::measure_diagnosis().await?
+            } else {
+                bench::measure(arguments.runs, arguments.accel.wanted()).await?
+            };
             print(&figures)?;
             Ok(if figures.all_hold() {
                 Exit::Passed

@@ -1,5 +1,5 @@
 //! Diagnoses nodes that muster did not boot, from their cluster, their configuration and their logs.
-//! It gathers what a lab would have observed, and hands that to the same rules.
+//! It gathers what each source has, and hands that to diagnosis.
 
 mod sources;
 #[cfg(test)]
@@ -8,30 +8,99 @@ mod tests;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use kube::Client;
 use muster_collect::external::{
-    Access, Candidates, ClusterSnapshot, Gaps, Hosting, Talosconfig, Unchecked, WorkerConfig,
-    files, management, talos,
+    Access, Gaps, Gathering, Talosconfig, Unchecked, WorkerConfig,
+    attachments::{self, Input, Unreadable},
+    management, survey, talos,
 };
-use muster_core::{Cluster, Finding};
+use muster_core::{Cluster, Finding, Undecided, survey::Document};
+use muster_diagnose::{Logs, diagnose_outside};
 use muster_images::{Cache, Tool};
 use muster_lab::{cache::fetch, progress::Progress};
 use serde::Serialize;
 
 pub use sources::Sources;
 
+/// Of many nodes that are passed over alike, so many are named.
+const NAMES_SHOWN: usize = 10;
+
 #[derive(Serialize)]
 pub struct Diagnosis {
+    pub inputs: Vec<Input>,
     pub findings: Vec<Finding>,
+    pub undecided: Vec<Undecided>,
     pub unchecked: Vec<Unchecked>,
 }
 
 /// An error is the input's fault, and comes before anything is contacted. What goes wrong with a
 /// cluster or a node is in `unchecked`.
-pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
-    let config = sources.worker_config.as_deref().map(WorkerConfig::read);
-    let config = config.transpose()?;
-    let logs = (sources.logs.iter()).map(|path| files::log(path));
-    let logs = logs.collect::<Result<Vec<_>>>()?;
+pub async fn diagnose(paths: &[PathBuf], sources: Sources) -> Result<Diagnosis> {
+    let (mut logs, progress) = (Logs::default(), Progress::new());
+    let (mut on_log, on_progress) = (|log: &Document| logs.read(log), |it| progress.doing(it));
+    let mut gathering = Gathering::new(&mut on_log, &on_progress);
+    let inputs = read_files(paths, &sources, &mut gathering)?;
+    ask_live(&sources, &progress, &mut gathering).await?;
+
+    let Gathering {
+        survey, mut gaps, ..
+    } = gathering;
+    let nameless = if sources.logs.is_empty() && sources.worker_config.is_none() {
+        "the node"
+    } else {
+        "the worker"
+    };
+    let muster_diagnose::Diagnosis {
+        findings,
+        undecided,
+        passed_over,
+    } = diagnose_outside(&survey, logs, nameless);
+    for it in &undecided {
+        gaps.failed(
+            &format!("how far {} got", it.node),
+            "nothing shows it registered, or held at a stage",
+        );
+    }
+    for (reason, mut nodes) in passed_over {
+        let more = nodes.drain(NAMES_SHOWN.min(nodes.len())..).count();
+        let more = if more > 0 {
+            format!(" and {more} more")
+        } else {
+            String::new()
+        };
+        gaps.absent(&format!("{}{more}", nodes.join(", ")), reason.why());
+    }
+    note_flags_not_given(paths, &sources, &mut gaps);
+    Ok(Diagnosis {
+        inputs,
+        findings,
+        undecided,
+        unchecked: gaps.0,
+    })
+}
+
+/// One that holds nothing to read is an error only if there is nothing else to go by.
+fn read_files(paths: &[PathBuf], sources: &Sources, into: &mut Gathering) -> Result<Vec<Input>> {
+    let is_alone = paths.len() == 1 && sources.is_empty();
+    let mut inputs = Vec::new();
+    for path in paths.iter().chain(&sources.logs) {
+        match attachments::read(path, into) {
+            Ok(input) => inputs.push(input),
+            Err(error) if error.is::<Unreadable>() && !is_alone => into
+                .gaps
+                .failed(&path.display().to_string(), error.root_cause()),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(inputs)
+}
+
+async fn ask_live(sources: &Sources, progress: &Progress, into: &mut Gathering<'_>) -> Result<()> {
+    let config = sources
+        .worker_config
+        .as_deref()
+        .map(WorkerConfig::read)
+        .transpose()?;
     let talosconfig = sources.talosconfig.as_deref().map(|path| {
         Talosconfig::read(path, sources.talos_context.as_deref(), &sources.talos_nodes)
     });
@@ -45,49 +114,39 @@ pub async fn diagnose(sources: Sources) -> Result<Diagnosis> {
         host = Some(Access::read(path, context, Cluster::Management).await?);
     }
 
-    let gaps = &mut Gaps::default();
-    let (mut snapshot, mut hosting) = (None, None);
     if let Some(tenant) = &tenant {
-        snapshot = ClusterSnapshot::take(tenant, gaps).await;
+        into.survey.kubectl = Some(tenant.kubectl.0.clone());
+        let (client, mut origin) = (tenant.connect("the cluster", &mut into.gaps).await, None);
         if let Some(host) = &host {
-            let cas = cas(tenant, snapshot.as_ref()).await;
-            let namespace = sources.management_namespace.as_deref();
-            hosting = Hosting::read(host, namespace, &cas, gaps).await;
+            let cas = cas(tenant, client.as_ref()).await;
+            origin =
+                management::read(host, sources.management_namespace.as_deref(), &cas, into).await;
+        }
+        if let Some(client) = &client {
+            survey::take(client, config.as_ref(), origin.as_ref(), into).await;
         }
     }
-    let hosting = hosting.unwrap_or_default();
-    let mut candidates = Candidates::default();
     if let Some(talosconfig) = &talosconfig {
-        candidates.0 = talos::node_facts(talosconfig, pinned_talosctl(), gaps).await;
+        talos::ask(talosconfig, pinned_talosctl(progress), into).await;
     }
-    candidates.add_worker(config.as_ref(), logs);
-    if let Some(snapshot) = &snapshot {
-        (candidates.hold_against(snapshot, config.as_ref(), &hosting, gaps)).await;
-    }
-    (candidates.add_newcomer(snapshot.as_ref(), config.is_some(), &hosting, gaps)).await;
-    let kubectl = tenant.as_ref().map(|it| &it.kubectl);
-    let findings = candidates.findings(&hosting, kubectl, muster_diagnose::diagnose, gaps);
-    note_flags_not_given(&sources, gaps);
-    Ok(Diagnosis {
-        findings,
-        unchecked: std::mem::take(&mut gaps.0),
-    })
+    Ok(())
 }
 
 /// The tenant's own word, or else its kubeconfig's: a tenant that is down has to be found too.
-async fn cas(tenant: &Access, snapshot: Option<&ClusterSnapshot>) -> Vec<Vec<u8>> {
+async fn cas(tenant: &Access, client: Option<&Client>) -> Vec<Vec<u8>> {
     let mut published = None;
-    if let Some(snapshot) = snapshot {
-        let asking = management::cas(&snapshot.client);
-        published = Gaps::default().check("", asking).await;
+    if let Some(client) = client {
+        published = Gaps::default().check("", management::cas(client)).await;
     }
     (published.filter(|it| !it.is_empty())).unwrap_or_else(|| tenant.cas())
 }
 
-fn note_flags_not_given(sources: &Sources, gaps: &mut Gaps) {
-    if sources.logs.is_empty() && sources.talosconfig.is_none() {
-        let what = "the node's boot, and its way to the endpoint";
-        gaps.not_given(what, "--log or --talosconfig");
+fn note_flags_not_given(paths: &[PathBuf], sources: &Sources, gaps: &mut Gaps) {
+    if paths.is_empty() && sources.logs.is_empty() && sources.talosconfig.is_none() {
+        gaps.not_given(
+            "the node's boot, and its way to the endpoint",
+            "--log or --talosconfig",
+        );
     }
     if sources.kubeconfig.is_none() {
         return gaps.not_given("the cluster's tokens, RBAC, CSRs and Nodes", "--kubeconfig");
@@ -101,6 +160,6 @@ fn note_flags_not_given(sources: &Sources, gaps: &mut Gaps) {
     }
 }
 
-async fn pinned_talosctl() -> Result<PathBuf> {
-    fetch::tool(Tool::Talosctl, &Cache::from_env()?, &Progress::new()).await
+async fn pinned_talosctl(progress: &Progress) -> Result<PathBuf> {
+    fetch::tool(Tool::Talosctl, &Cache::from_env()?, progress).await
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 #[group(id = "outside")]
 #[command(
     next_help_heading = "A cluster that muster did not boot",
-    override_usage = "muster diagnose [--json] <DIR>\n       \
+    override_usage = "muster diagnose [OPTIONS] <PATH>...\n       \
         muster diagnose [OPTIONS] <--kubeconfig <FILE>|--talosconfig <FILE>|--log <FILE>>..."
 )]
 pub struct Sources {
@@ -45,6 +45,13 @@ pub struct Sources {
         value_delimiter = ','
     )]
     pub(super) talos_nodes: Vec<String>,
+}
+
+impl Sources {
+    pub fn is_empty(&self) -> bool {
+        // Every other flag needs one of these.
+        self.kubeconfig.is_none() && self.talosconfig.is_none() && self.logs.is_empty()
+    }
 }
 
 /// It becomes a part of a URL.

@@ -8,6 +8,7 @@ use std::{
 
 use muster_collect::{
     files,
+    logs::VALUE_START,
     talos::logs::{SERVICES, service_event},
 };
 use muster_core::{Event, Finding, NodeId, Role, printable};
@@ -49,6 +50,10 @@ impl Logs {
     fn find(&self, finding: &Finding, quote: &str) -> Option<Excerpt> {
         let (source, text) = quote.split_once(": ")?;
         let (head, tail) = text.split_once(" … ").unwrap_or((text, ""));
+        // The lines of a long value were joined.
+        let (head, tail) = head
+            .split_once(VALUE_START)
+            .map_or((head, tail), |(first, _)| (first, ""));
         let is_quoted = |line: &str| line.contains(head) && line.contains(tail);
         let node = finding.node.parse().ok()?;
         let is_quoted_entry = |line: &str| {

@@ -36,6 +36,8 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
     a_hook_waits_behind_the_pool(&mut desk)?;
     the_tenant_is_found_or_it_is_said_why_not(&desk)?;
     a_job_is_killed(&mut desk)?;
+    desk.shell("host -n b scale deployment kube --replicas=0")?;
+    desk.expect(HOSTED, 1, &["api-server-down", "is scaled to zero"])?;
 
     crash(
         &desk,
@@ -44,7 +46,7 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
         "kube",
         3,
     )?;
-    let found = desk.finding(HOSTED, "csr-approved", "unknown")?;
+    let found = desk.finding(HOSTED, "csr-approved", "controller-manager-down")?;
     assert!(
         found["evidence"].to_string().contains("as OOMKilled"),
         "{found}"
@@ -52,7 +54,8 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
     servers.stop_latest();
     crash(&desk, "kube-apiserver", "kamaji.clastix.io/name", "kube", 3)?;
     let phrases = [
-        "any new node stuck at api-reached",
+        "any new node does not reach the API server",
+        "api-server-down",
         "kube-apiserver in the pod b/",
         "not checked: the cluster: 127.0.0.1:",
     ];

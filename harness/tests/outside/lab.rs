@@ -9,13 +9,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
 
 use crate::{
     common::muster,
     desk::{Desk, HOSTED, TOKEN},
+    nodes::request_of,
 };
 
 const WITH_WORKER: &str = "--kubeconfig tenant --worker-config worker";
@@ -87,27 +86,6 @@ fn follow_the_token_to_its_source(lab: &mut Desk) -> Result<()> {
     Ok(())
 }
 
-/// The CSR that a kubelet would make.
-fn request_of(node: &str) -> Result<Value> {
-    let mut subject = rcgen::CertificateParams::default();
-    let name = &mut subject.distinguished_name;
-    name.push(rcgen::DnType::CommonName, format!("system:node:{node}"));
-    name.push(rcgen::DnType::OrganizationName, "system:nodes");
-    let pem = subject
-        .serialize_request(&rcgen::KeyPair::generate()?)?
-        .pem()?;
-    Ok(json!({
-        "apiVersion": "certificates.k8s.io/v1",
-        "kind": "CertificateSigningRequest",
-        "metadata": {"name": node},
-        "spec": {
-            "request": BASE64_STANDARD.encode(pem),
-            "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
-            "usages": ["digital signature", "client auth"],
-        },
-    }))
-}
-
 #[test]
 fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
     let mut lab = Desk::new("lab")?;
@@ -160,7 +138,7 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
     }
 
     write_worker(&lab, "management")?;
-    lab.expect(WITH_WORKER, 1, &["stuck at api-reached", "wrong-ca"])?;
+    lab.expect(WITH_WORKER, 1, &["needs:    api-reached", "wrong-ca"])?;
     lab.expect("--kubeconfig management", 0, &["no finding"])?;
     lab.write_kubeconfig("lowly", "tenant", TOKEN, None)?;
     lab.expect(
@@ -180,9 +158,9 @@ fn each_cause_is_found_in_a_live_cluster_and_its_remedy_works() -> Result<()> {
     lab.expect("--kubeconfig tenant", 0, &[])?;
     thread::sleep(Duration::from_secs(32));
     let phrases = [
-        "mute stuck at ready",
+        "mute is not Ready",
         "the Node is not Ready",
-        "pending stuck at csr-approved",
+        "pending has no approved CSR",
         "approval-rbac-missing",
     ];
     lab.expect("--kubeconfig tenant", 1, &phrases)?;

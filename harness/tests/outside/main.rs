@@ -6,5 +6,6 @@ mod desk;
 mod hosted;
 mod kubeconfigs;
 mod lab;
+mod nodes;
 mod servers;
 mod talos;

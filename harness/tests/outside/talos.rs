@@ -85,9 +85,9 @@ fn set(resource: &mut Value, id: &str, pointer: &str, value: Value) {
 fn each_node_is_diagnosed_with_calls_that_the_real_talosctl_takes() -> Result<()> {
     let desk = desk("talos")?;
     let phrases = [
-        "full-host stuck at storage-ready\n    cause:    undersized-disk",
+        "full-host has no usable disk\n    needs:    storage-ready\n    cause:    undersized-disk",
         "the volume EPHEMERAL has failed",
-        "refused-host stuck at authenticated",
+        "refused-host has not authenticated",
         "request: Unauthorized",
     ];
     desk.expect("--talosconfig config", 1, &phrases)?;
@@ -119,16 +119,22 @@ fn a_nodes_present_state_counts_over_its_logs() -> Result<()> {
     let not_ready = json!([{"name": "nodeReady", "reason": "node \"w\" is not ready"}]);
     let now = json!(jiff::Timestamp::now().to_string());
     for (id, pointer, value, code, phrase) in [
-        ("machine", "/metadata/created", now, 3, "how far w-host got"),
+        (
+            "machine",
+            "/metadata/created",
+            now,
+            3,
+            "w-host: booted under 60 s ago",
+        ),
         ("machine", unmet, json!([]), 0, "no finding"),
-        ("machine", unmet, not_ready, 1, "stuck at ready"),
+        ("machine", unmet, not_ready, 1, "needs:    ready"),
         // It is between two of its restarts.
         (
             "kubelet",
             "/spec/running",
             json!(false),
             1,
-            "stuck at authenticated",
+            "needs:    authenticated",
         ),
     ] {
         record(&desk, "w", "token-missing", |it| {
@@ -137,8 +143,8 @@ fn a_nodes_present_state_counts_over_its_logs() -> Result<()> {
         desk.expect("--talosconfig config --talos-nodes w", code, &[phrase])?;
     }
     for (synced, phrase) in [
-        (false, "stuck at time-synced"),
-        (true, "stuck at kubelet-started"),
+        (false, "needs:    time-synced"),
+        (true, "needs:    kubelet-started"),
     ] {
         record(&desk, "w", "small-disk", |it| {
             set(it, "EPHEMERAL", "/spec/phase", json!("ready"));

@@ -13,8 +13,11 @@ use muster_core::{Event, recording, text, units::Size};
 
 /// A whole file as text. Errors call it `name`, and never quote it.
 pub fn read(path: &Path, name: impl Display, limit: Size) -> Result<String> {
-    let bytes = whole(path, &name, limit)?;
-    text::decode(&bytes).map(String::from).map_err(|why| {
+    decode(&whole(path, &name, limit)?, name)
+}
+
+pub fn decode(bytes: &[u8], name: impl Display) -> Result<String> {
+    text::decode(bytes).map(String::from).map_err(|why| {
         let (line, column) = why.position();
         anyhow!("{name}:{line}:{column}: {why}")
     })

@@ -47,7 +47,7 @@ fn status_of(pod: &Pod) -> PodStatus {
     }
 }
 
-fn why_unready(pod: &Pod) -> Option<String> {
+pub fn why_unready(pod: &Pod) -> Option<String> {
     if pod.metadata.deletion_timestamp.is_some() {
         return Some("is being deleted".to_owned());
     }
@@ -55,10 +55,13 @@ fn why_unready(pod: &Pod) -> Option<String> {
         return None;
     }
     let status = pod.status.clone().unwrap_or_default();
-    let waiting = statuses(pod).filter_map(|container| container.state.clone()?.waiting);
+    let first = (status.init_container_statuses.iter().flatten()).filter(|it| !it.ready);
+    let waiting = first
+        .chain(statuses(pod))
+        .filter_map(|container| container.state.clone()?.waiting);
     let waiting = waiting.filter_map(|waiting| waiting.message.or(waiting.reason));
-    let conditions = (status.conditions.into_iter().flatten()).filter_map(|it| it.message);
-    let phase = status.phase.unwrap_or_default();
+    let conditions = (status.conditions.iter().flatten()).filter_map(|it| it.message.clone());
+    let phase = status.phase.clone().unwrap_or_default();
     Some(match waiting.chain(conditions).next() {
         Some(why) => format!("is {phase}: {}", printable(&why)),
         None => format!("is {phase}, and not ready"),
@@ -114,7 +117,7 @@ fn statuses(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
     (pod.status.iter()).flat_map(|it| it.container_statuses.iter().flatten())
 }
 
-fn full_name(pod: &Pod) -> String {
+pub fn full_name(pod: &Pod) -> String {
     format!("{}/{}", pod.namespace().unwrap_or_default(), pod.name_any())
 }
 

@@ -4,9 +4,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Cause, stage::Stage};
 
-/// How a remedy says that its command needs the token.
-pub const WITH_TOKEN: &str = "with the node's token in $TOKEN";
-
 /// Why one node is stuck, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Finding {
@@ -23,6 +20,18 @@ pub struct Finding {
     /// What would fix it.
     #[serde(default)]
     pub remedy: String,
+}
+
+/// What is known of a node that nothing proves to be stuck, or to have joined.
+#[derive(Debug, Serialize)]
+pub struct Undecided {
+    pub node: String,
+    /// The first stage that it is not known to have passed.
+    pub needs: Stage,
+    /// Its most telling errors.
+    pub evidence: Vec<String>,
+    /// What to collect next.
+    pub next: String,
 }
 
 /// Causes are added without a new report format, so a report may name one that this build lacks.

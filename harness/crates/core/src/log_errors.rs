@@ -1,8 +1,8 @@
 //! A node's logged errors, each kind once, so that a flood of one cannot push out another.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, sync::OnceLock, time::Duration};
 
-use crate::seen::Occurrences;
+use crate::{fact::Facts, seen::Occurrences};
 
 const KINDS_KEPT: usize = 256;
 
@@ -11,7 +11,9 @@ pub struct LogError {
     /// The latest of its kind.
     pub text: String,
     pub seen: Occurrences,
-    dedup_key: String,
+    /// Diagnosis fills it in, as it looks at the same error after each event.
+    pub facts: OnceLock<Facts>,
+    kind: String,
 }
 
 /// The latest last.
@@ -20,11 +22,11 @@ pub struct LogErrors(VecDeque<LogError>);
 
 impl LogErrors {
     pub fn add(&mut self, at: Duration, log: String, text: String) {
-        let dedup_key = dedup_key(&text);
+        let kind = error_kind(&text);
         let alike = self
             .0
             .iter()
-            .rposition(|it| it.dedup_key == dedup_key && it.log == log);
+            .rposition(|it| it.kind == kind && it.log == log);
         let earlier = alike.and_then(|index| self.0.remove(index));
         if self.0.len() == KINDS_KEPT {
             self.0.pop_front();
@@ -34,7 +36,8 @@ impl LogErrors {
             log,
             text,
             seen,
-            dedup_key,
+            facts: OnceLock::new(),
+            kind,
         });
     }
 
@@ -44,7 +47,7 @@ impl LogErrors {
 }
 
 /// The words that hold no digit, which leaves out times, ports and ids.
-fn dedup_key(text: &str) -> String {
+pub fn error_kind(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
     (words.filter(|word| !word.bytes().any(|byte| byte.is_ascii_digit()))).collect()
 }

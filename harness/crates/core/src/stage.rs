@@ -52,3 +52,33 @@ impl Permission {
         }
     }
 }
+
+impl Stage {
+    /// What a node that is stuck at this stage lacks, in words that follow its name.
+    pub fn lack(self) -> &'static str {
+        match self {
+            Stage::Booted => "has not booted",
+            Stage::Configured => "has no configuration",
+            Stage::StorageReady => "has no usable disk",
+            Stage::TimeSynced => "has not set its clock",
+            Stage::KubeletStarted => "has no running kubelet",
+            Stage::ApiReached => "does not reach the API server",
+            Stage::Authenticated => "has not authenticated",
+            Stage::CsrCreated => "has made no CSR",
+            Stage::CsrApproved => "has no approved CSR",
+            Stage::CsrIssued => "has no certificate",
+            Stage::Registered => "has not registered",
+            Stage::Ready => "is not Ready",
+        }
+    }
+
+    /// `None` after the last.
+    pub fn next(self) -> Option<Stage> {
+        Stage::ALL.into_iter().find(|next| *next > self)
+    }
+
+    /// `None` before the first.
+    pub fn previous(self) -> Option<Stage> {
+        Stage::ALL.into_iter().rfind(|previous| *previous < self)
+    }
+}

@@ -74,6 +74,9 @@ pub struct Release {
     pub secrets: BTreeSet<String>,
     /// How many workers it asks for, if it says.
     pub workers: Option<u8>,
+    /// Its chart lacks the built-in one's values for the token Job.
+    #[serde(default)]
+    pub is_other_chart: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

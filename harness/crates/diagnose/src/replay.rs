@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use muster_core::{Event, Finding, NodeId, Timeline};
 
-use crate::{Since, diagnose, is_conclusive};
+use crate::{
+    case::Since,
+    lab::{diagnose, is_conclusive},
+};
 
 type Hear<'a> = &'a mut dyn FnMut(Duration, Event);
 

@@ -1,9 +1,11 @@
 //! The files that `muster diagnose` is given, with a token planted in them.
 
 use kube::config::Kubeconfig;
-use muster_collect::external::{Candidates, Gaps, Hosting, Log, Talosconfig, WorkerConfig, files};
+use muster_collect::external::{Gathering, Talosconfig, WorkerConfig, attachments, files};
+use muster_core::survey::Document;
+use muster_diagnose::{Logs, diagnose_outside};
 use muster_lab::fuzz::{Property, in_file};
-use muster_report::render_findings;
+use muster_report::{render_findings, render_undecided};
 
 use crate::{
     printable::assert_printable,
@@ -18,17 +20,18 @@ pub const LOG: Property = Property {
         // Dropping a control character or decoding an escape could take away the token's edge.
         let text = with_token(input).filter(|it| it.contains(&format!(" abcdef.{SECRET} ")));
         let text = text.filter(|it| !it.contains(['\x1b', '\0']));
-        let Ok(log) = Log::read(text.as_ref().map_or(input, String::as_bytes)) else {
+        let mut logs = Logs::default();
+        let mut on_log = |log: &Document| logs.read(log);
+        let mut gathering = Gathering::new(&mut on_log, &|_| ());
+        let bytes = text.as_ref().map_or(input, String::as_bytes).to_vec();
+        if attachments::read_bytes("log", bytes, &mut gathering).is_err() {
             return false;
-        };
-        let (meant_something, mut candidates) = (!log.log_errors.is_empty(), Candidates::default());
-        candidates.add_worker(None, vec![log]);
-        let shown = render_findings(&candidates.findings(
-            &Hosting::default(),
-            None,
-            muster_diagnose::diagnose,
-            &mut Gaps::default(),
-        ));
+        }
+        let survey = gathering.survey;
+        let found = diagnose_outside(&survey, logs, "the node");
+        let meant_something =
+            !found.findings.is_empty() || found.undecided.iter().any(|it| !it.evidence.is_empty());
+        let shown = render_findings(&found.findings) + &render_undecided(&found.undecided);
         assert_printable(&shown);
         assert!(text.is_none() || !shown.contains(SECRET), "{shown}");
         meant_something

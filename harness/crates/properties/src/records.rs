@@ -8,7 +8,7 @@ use muster_collect::{
     hosting::release,
     talos::{pod_logs, resources},
 };
-use muster_core::{NodeId, Stage, recording};
+use muster_core::{Event, NodeId, Stage, recording};
 use muster_lab::fuzz::Property;
 use muster_report::{self, Report, VIEWS};
 use serde_json::{Deserializer, Value, json};
@@ -134,7 +134,9 @@ pub const RESOURCES: Property = Property {
     name: "Talos's resources",
     check: |input| {
         let (listing, node) = (&*String::from_utf8_lossy(input), NodeId::worker(1));
-        let events = [resources::events, resources::failed_volumes].map(|read| read(node, listing));
+        let failures =
+            resources::failed_volumes(listing).map(|it| Event::log_error(node, "volumes", it));
+        let events = [resources::events(node, listing), failures.collect()];
         let vip = resources::vip(listing, listing).inspect(|vip| {
             assert!(vip.physical_links.is_subset(&vip.links));
             assert!(resources::ids(listing).is_subset(&vip.links));

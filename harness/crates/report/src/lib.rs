@@ -21,7 +21,9 @@ pub use model::{
     run::{ImageSource, NodeReport, ScenarioReport, Usage, Verdict, public_verdict},
     step::{StepKind, StepReport},
 };
-pub use render::{render_findings, render_leads, render_scenario, render_summary};
+pub use render::{
+    render_findings, render_leads, render_scenario, render_summary, render_undecided,
+};
 pub use table::table;
 pub use views::{VIEWS, View};
 pub use wording::alike;

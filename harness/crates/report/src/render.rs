@@ -5,13 +5,13 @@
 
 use std::path::Path;
 
-use muster_core::{Finding, Stage, printable};
+use muster_core::{Finding, Stage, Undecided, printable};
 
 use crate::{
     Distribution, NodeReport, Report, ScenarioReport, Verdict,
     model::distribution::Spread,
     table::{table, time},
-    wording::findings,
+    wording::{findings, undecided},
 };
 
 /// More nodes than this go into further tables, so that lines fit 80 columns.
@@ -44,6 +44,10 @@ pub fn render_leads(run: &ScenarioReport, out: &Path) -> String {
 
 pub fn render_findings(found: &[Finding]) -> String {
     paragraphs(&findings(found))
+}
+
+pub fn render_undecided(nodes: &[Undecided]) -> String {
+    paragraphs(&nodes.iter().map(undecided).collect::<Vec<_>>())
 }
 
 /// The whole run: distributions, matrices, what did not pass, then one closing line. Ends with a

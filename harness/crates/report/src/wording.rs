@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use muster_core::{Finding, NodeId, printable, printable_lines};
+use muster_core::{Finding, NodeId, Undecided, printable, printable_lines};
 
 use crate::{Report, ScenarioReport, Verdict};
 
@@ -97,7 +97,7 @@ impl ScenarioReport {
 /// Nodes of one role that are stuck alike are told as one.
 pub fn alike(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &[Finding])> {
     let dedup_key = |it: &Finding| {
-        let role = it.node.parse::<NodeId>().map(|it| it.role);
+        let role = it.node.parse::<NodeId>().ok().map(|it| it.role);
         (role, it.stage, it.cause)
     };
     let groups =
@@ -108,9 +108,10 @@ pub fn alike(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &[Finding]
 /// A block of lines for each group, with the evidence of its first node.
 pub(super) fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
     let block = |(first, others): (&Finding, &[Finding])| {
-        let heading = format!("  {} stuck at {}", printable(&first.node), first.stage);
+        let heading = format!("  {} {}", printable(&first.node), first.stage.lack());
         let mut lines = vec![
             printable_lines(&heading),
+            format!("    needs:    {}", first.stage),
             format!("    cause:    {}", first.cause),
         ];
         let evidence = first.evidence.iter();
@@ -122,6 +123,24 @@ pub(super) fn findings(findings: &[Finding]) -> Vec<Vec<String>> {
         lines
     };
     alike(findings).map(block).collect()
+}
+
+pub(super) fn undecided(it: &Undecided) -> Vec<String> {
+    let heading = format!(
+        "  {} is not known to be stuck, or to be past {}",
+        printable(&it.node),
+        it.needs
+    );
+    let errors = it
+        .evidence
+        .iter()
+        .map(|line| format!("    error:    {}", printable(line)));
+    let next = format!("    next:     {}", it.next);
+    [printable_lines(&heading)]
+        .into_iter()
+        .chain(errors)
+        .chain([next])
+        .collect()
 }
 
 pub(super) fn names(findings: &[Finding]) -> String {

@@ -29,10 +29,16 @@ fn the_generated_tables_of_faults_are_current() -> Result<()> {
 
 #[test]
 fn the_generated_table_of_causes_is_current() -> Result<()> {
-    keep_current("docs/diagnosis.md", |page| {
+    keep_current("docs/causes.md", |page| {
         let rows = Cause::DESCRIBED.iter().map(|(cause, when)| {
             [
                 format!("`{cause}`"),
+                if cause.is_symptom() {
+                    "symptom"
+                } else {
+                    "root"
+                }
+                .to_owned(),
                 cell(cause.stages()),
                 cell(when),
                 cell(cause.remedy()),
@@ -41,7 +47,7 @@ fn the_generated_table_of_causes_is_current() -> Result<()> {
         with_table(
             &page,
             "causes",
-            ["Cause", "Stage", "It is named when", "Remedy"],
+            ["Cause", "Kind", "Stage", "It is named when", "Remedy"],
             rows,
         )
     })

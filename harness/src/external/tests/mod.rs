@@ -1,5 +1,6 @@
 //! Saved logs and configurations, with no cluster.
 
+mod bundles;
 mod configs;
 mod properties;
 
@@ -29,7 +30,7 @@ async fn diagnosed(text: &[u8]) -> Diagnosis {
         logs,
         ..Sources::default()
     };
-    diagnose(sources).await.unwrap()
+    diagnose(&[], sources).await.unwrap()
 }
 
 /// The stage and the cause; or else whether the log was any use.
@@ -48,7 +49,10 @@ async fn real_talos_logs_give_their_stage() {
     for (file, expected) in [
         ("small-disk/console.log", "storage-ready undersized-disk"),
         // Only the cluster can tell a missing token from a wrong one.
-        ("token-missing/services.log", "authenticated unknown"),
+        (
+            "token-missing/services.log",
+            "authenticated bootstrap-token-rejected",
+        ),
         ("wrong-machine-token/services.log", "none"),
     ] {
         assert_eq!(
@@ -103,20 +107,20 @@ async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
     let cases: [(&[&str], &str); _] = [
         (&[], "undecided"),
         (&["some other program"], "undecided"),
-        (&["I0102 Started kubelet"], "undecided"),
+        (&["I0102 a.go:1] Started kubelet"], "undecided"),
         (&[r#"E0102 "command failed" err="failed to parse kubelet flag: unknown flag: --x""#], "kubelet-started kubelet-flag-unknown"),
-        (&[r#"E0102 "command failed" err="failed to run Kubelet: running with swap on""#], "kubelet-started unknown"),
+        (&[r#"E0102 "command failed" err="failed to run Kubelet: running with swap on is not supported""#], "kubelet-started swap-on"),
         (&[r#"E0102 Get "https://api:6443/api/v1/nodes": dial tcp: lookup api on 192.0.2.53:53: server misbehaving"#], "api-reached dns-unreachable"),
         (&[r#"E0102 Get "https://api:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2020-01-01T00:00:00Z is before 2021-01-01T00:00:00Z"#], "api-reached clock-skew"),
         // The certificate may really have run out.
-        (&[r#"E0102 Get "https://api:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2022-01-01T00:00:00Z is after 2021-01-01T00:00:00Z"#], "api-reached unknown"),
+        (&[r#"E0102 Get "https://api:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2022-01-01T00:00:00Z is after 2021-01-01T00:00:00Z"#], "api-reached certificate-expired"),
         // The API server may as well be down.
-        (&[refused], "api-reached unknown"),
-        (&[refused, r#"E0102 forbidden: User "system:anonymous""#], "undecided"),
-        (&[r#"E0102 cannot create certificate signing request: User "system:bootstrap:abcdef""#], "csr-created unknown"),
-        (&[refused, "E0102 failed to list *v1.Node: Unauthorized"], "undecided"),
+        (&[refused], "api-reached endpoint-unreachable"),
+        (&[refused, r#"E0102 forbidden: User "system:anonymous""#], "authenticated no-client-certificate"),
+        (&[r#"E0102 cannot create certificate signing request: certificatesigningrequests is forbidden: User "system:bootstrap:abcdef""#], "csr-created csr-forbidden"),
+        (&[refused, "E0102 failed to list *v1.Node: Unauthorized"], "authenticated credentials-rejected"),
         (&[refused, registered], "none"),
-        (&[registered, unready], "ready unknown"),
+        (&[registered, unready], "ready cni-not-ready"),
         (&[registered, unready, "I0102 Fast updating node status as it just became ready"], "none"),
     ];
     for (lines, expected) in cases {
@@ -126,16 +130,17 @@ async fn a_log_gives_a_finding_only_where_it_shows_the_node_held() {
 
 #[tokio::test]
 async fn a_token_in_a_log_is_not_quoted() {
-    let found = diagnosed(b"E0102 command failed: bad token abcdef.0123456789abcdef.").await;
-    assert_eq!(
-        found.findings[0].evidence,
-        ["kubelet: E0102 command failed: bad token abcdef.<hidden>."]
+    let found = diagnosed(b"failed to run Kubelet: bad token abcdef.0123456789abcdef.").await;
+    let quote = format!(
+        "{}:1: failed to run Kubelet: bad token abcdef.<hidden>.",
+        found.inputs[0].path
     );
+    assert_eq!(found.findings[0].evidence, [quote]);
 }
 
 #[tokio::test]
 async fn nor_is_one_after_an_escape_or_at_the_cut_of_a_long_line() {
-    let (start, token) = ("E0102 command failed: ", "abcdef.0123456789abcdef");
+    let (start, token) = ("failed to run Kubelet: ", "abcdef.0123456789abcdef");
     let filling = " ".repeat(4096 - start.len() - (token.len() - 1));
     for before in ["token:\\n", "tls.bootstrap.", &filling] {
         let found = diagnosed(format!("{start}{before}{token}").as_bytes()).await;

@@ -1,11 +1,8 @@
 //! Seeded random logs, made from real lines.
 
 use fastrand::Rng;
-use muster_collect::{
-    external::{Log, NODE, Position},
-    logs,
-};
-use muster_core::{CONSOLE, Event};
+use muster_collect::logs;
+use muster_core::{CONSOLE, Event, NodeId};
 
 use super::{diagnosed, forms};
 
@@ -13,6 +10,7 @@ const REAL: [&str; 2] = [
     include_str!("../../../tests/data/talos-v1.11.6/small-disk/console.log"),
     include_str!("../../../tests/data/talos-v1.11.6/token-missing/services.log"),
 ];
+const NODE: NodeId = NodeId::worker(1);
 const SECRET: &str = "0123456789abcdef";
 #[rustfmt::skip]
 const PIECES: [&str; 18] = [
@@ -41,43 +39,29 @@ fn damaged_log(random: &mut Rng) -> String {
     log
 }
 
-fn read(bytes: &[u8]) -> Log {
-    Log::read(bytes).unwrap()
-}
-
-#[test]
-fn a_log_reads_the_same_however_it_was_saved() {
-    let summary = |log: Log| (log.position, format!("{:?}", log.log_errors));
+#[tokio::test]
+async fn a_log_reads_the_same_however_it_was_saved() {
+    let summary = async |bytes: &[u8]| {
+        let found = diagnosed(bytes).await;
+        format!("{:?} {:?}", found.findings, found.undecided).replace(&found.inputs[0].path, "")
+    };
     let mut placed = 0;
     for seed in 0..100 {
         let text = damaged_log(&mut Rng::with_seed(seed));
-        let clean = summary(read(text.as_bytes()));
-        placed += usize::from(clean.0.is_some());
+        let clean = summary(text.as_bytes()).await;
+        placed += usize::from(!clean.contains("needs: Booted"));
         for (number, form) in forms(&text).iter().enumerate() {
-            assert_eq!(summary(read(form)), clean, "seed {seed}, form {number}");
+            assert_eq!(summary(form).await, clean, "seed {seed}, form {number}");
         }
     }
     assert!(placed > 10, "only {placed} logs showed a stage");
-}
-
-#[test]
-fn a_log_that_is_cut_short_never_shows_more() {
-    let rank = |it: Position| (it.needs.is_none(), it.needs);
-    for seed in 0..200 {
-        let mut random = Rng::with_seed(seed);
-        let text = damaged_log(&mut random);
-        let bytes = &forms(&text)[random.usize(..5)];
-        let whole = read(bytes).position.map(rank);
-        let start = read(&bytes[..random.usize(..=bytes.len())]);
-        assert!(start.position.map(rank) <= whole, "seed {seed}");
-    }
 }
 
 #[tokio::test]
 async fn no_finding_quotes_a_token() {
     let mut found = 0;
     for seed in 0..200 {
-        let text = damaged_log(&mut Rng::with_seed(seed)) + "E0102 command failed";
+        let text = damaged_log(&mut Rng::with_seed(seed)) + "\nfailed to run Kubelet";
         for finding in diagnosed(text.as_bytes()).await.findings {
             found += usize::from(finding.evidence.concat().contains("<hidden>"));
             assert!(!format!("{finding:?}").contains(SECRET), "seed {seed}");
@@ -105,14 +89,4 @@ fn a_labs_parsers_quote_no_more_than_a_line_holds() {
         }
     }
     assert!(events > 100, "only {events} lines meant anything");
-}
-
-#[test]
-fn a_flood_keeps_only_its_end() {
-    let long = format!("E0102 {}\n", "x".repeat(5000));
-    for (line, count) in [("] Kernel panic - not syncing\n", 20_100), (&long, 2100)] {
-        let log = read((line.repeat(count) + "E0102 the last").as_bytes());
-        assert!(log.log_errors.len() < count);
-        assert!(format!("{:?}", log.log_errors.back()).contains("the last"));
-    }
 }

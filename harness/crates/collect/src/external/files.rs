@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_saphyr::Error;
 
-use super::log::Log;
+use super::attachments::content;
 
 const CONFIG_LIMIT: Size = Size::mib(4);
-const LOG_LIMIT: Size = Size::mib(64);
+
 const NOT_YAML: &str = "this is not valid YAML";
 
 /// What a worker joins with.
@@ -26,7 +26,12 @@ pub struct WorkerConfig {
 impl WorkerConfig {
     /// From a Talos machine configuration, or a bootstrap kubeconfig.
     pub fn read(path: &Path) -> Result<WorkerConfig> {
-        let documents = documents::<Value>(path, &text(path)?, NOT_YAML)?;
+        let text = text(path)?;
+        WorkerConfig::parse(path, &text).map_err(|error| explained(error, path, &text))
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<WorkerConfig> {
+        let documents = documents::<Value>(path, text, NOT_YAML)?;
         let first = |paths: [&str; 2]| {
             let mut found = documents
                 .iter()
@@ -73,27 +78,36 @@ pub fn context(path: &Path, wanted: Option<&str>, names: &[String], flag: &str) 
 /// The first document that has contexts, which has to be a `noun`.
 pub fn with_contexts<T: DeserializeOwned>(path: &Path, noun: &str) -> Result<T> {
     let text = text(path)?;
+    contexts_in(path, &text, noun).map_err(|error| explained(error, path, &text))
+}
+
+fn contexts_in<T: DeserializeOwned>(path: &Path, text: &str, noun: &str) -> Result<T> {
     let has_contexts = |document: &Value| match &document["contexts"] {
         Value::Array(list) => !list.is_empty(),
         Value::Object(map) => !map.is_empty(),
         _ => false,
     };
     let lacking = || format!("{} is not a {noun} with a context", path.display());
-    let index = (documents(path, &text, NOT_YAML)?.iter()).position(has_contexts);
+    let index = (documents(path, text, NOT_YAML)?.iter()).position(has_contexts);
     let index = index.with_context(lacking)?;
     // From the text again, since only that has positions.
     let misfit =
         format!("this is not a {noun}: a key is missing here, or a value is of another kind");
-    (documents(path, &text, &misfit)?.into_iter().nth(index)).with_context(lacking)
+    (documents(path, text, &misfit)?.into_iter().nth(index)).with_context(lacking)
 }
 
 pub fn text(path: &Path) -> Result<String> {
-    crate::files::read(path, path.display(), CONFIG_LIMIT)
+    let bytes = crate::files::whole(path, path.display(), CONFIG_LIMIT)?;
+    content::check_start(&bytes).with_context(|| path.display().to_string())?;
+    crate::files::decode(&bytes, path.display())
 }
 
-pub fn log(path: &Path) -> Result<Log> {
-    let bytes = crate::files::whole(path, path.display(), LOG_LIMIT)?;
-    Log::read(&bytes).with_context(|| path.display().to_string())
+/// A file that cannot be used may be one that was never meant to be, as it stands.
+fn explained(error: anyhow::Error, path: &Path, text: &str) -> anyhow::Error {
+    let why = content::check_rendered(text)
+        .err()
+        .or(text.trim().is_empty().then_some(content::Unreadable::Empty));
+    why.map_or(error, |why| anyhow!("{}: {why}", path.display()))
 }
 
 /// `otherwise` stands for the parser's own words, which could quote a secret.

@@ -12,7 +12,7 @@ use kube::{
 };
 use muster_core::Cluster;
 
-use super::{Gaps, files, plugin, remedy::Kubectl};
+use super::{Gaps, files, kubectl::Kubectl, plugin};
 use crate::api::plain;
 
 pub struct Access {

@@ -1,31 +1,45 @@
 //! Gathers what is known of nodes that muster did not boot.
 
-mod candidates;
-mod cluster;
-mod cluster_snapshot;
+pub mod attachments;
 pub mod files;
 mod kubeconfig;
-mod lines;
-mod log;
+mod kubectl;
+mod list;
 pub mod management;
-mod node_facts;
 mod plugin;
 mod redact;
-mod remedy;
+mod states;
+pub mod survey;
 pub mod talos;
 mod unchecked;
 
-use muster_core::NodeId;
+use muster_core::survey::{Document, Survey};
 
-pub use candidates::Candidates;
-pub use cluster_snapshot::ClusterSnapshot;
 pub use files::WorkerConfig;
 pub use kubeconfig::Access;
-pub use log::Log;
-pub use management::Hosting;
-pub use node_facts::{NodeFacts, Position};
 pub use talos::Talosconfig;
 pub use unchecked::{Gaps, Unchecked};
 
-/// Every outsider's timeline is of this one.
-pub const NODE: NodeId = NodeId::worker(1);
+/// Where all that is gathered goes.
+pub struct Gathering<'a> {
+    pub survey: Survey,
+    pub gaps: Gaps,
+    /// It gets each log as that is read, so that none has to be kept.
+    pub on_log: &'a mut dyn FnMut(&Document),
+    /// It hears of work that takes long.
+    pub on_progress: &'a dyn Fn(String),
+}
+
+impl<'a> Gathering<'a> {
+    pub fn new(
+        on_log: &'a mut dyn FnMut(&Document),
+        on_progress: &'a dyn Fn(String),
+    ) -> Gathering<'a> {
+        Gathering {
+            survey: Survey::default(),
+            gaps: Gaps::default(),
+            on_log,
+            on_progress,
+        }
+    }
+}

@@ -2,16 +2,10 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::core::v1::Secret;
-use muster_core::redact::replace_tokens;
+use muster_core::redact::{HIDDEN, without_tokens};
 
-const HIDDEN: &str = "<hidden>";
 /// Secrets also hold ids and names, which are public and occur in other words.
 const SHORTEST_SECRET: usize = 12;
-
-/// Keeps each token's id.
-pub fn without_tokens(text: &str) -> String {
-    replace_tokens(text, |_| HIDDEN.to_owned())
-}
 
 /// An API server that refuses an object quotes it, and Helm keeps that as its reason.
 pub fn without_data(text: &str, secrets: &[Secret]) -> String {

@@ -3,12 +3,10 @@
 use std::{fmt::Display, time::Duration};
 
 use anyhow::anyhow;
-use muster_core::{Error, Result};
+use muster_core::{Error, Result, redact::without_tokens};
 use serde::Serialize;
 
-use super::redact::without_tokens;
-
-const ANSWER_LIMIT: Duration = Duration::from_secs(10);
+pub const ANSWER_LIMIT: Duration = Duration::from_secs(10);
 /// A proxy in the way can answer with a whole page.
 const WHY_CHARS: usize = 500;
 
@@ -34,6 +32,16 @@ impl Gaps {
         self.check_within(ANSWER_LIMIT, what, work).await
     }
 
+    /// As [`Self::check`], for what a diagnosis can do without.
+    pub async fn try_check<T>(
+        &mut self,
+        what: &str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Option<T> {
+        let note = |error: Error| self.absent(what, error.source.root_cause());
+        within(ANSWER_LIMIT, work).await.map_err(note).ok()
+    }
+
     pub async fn check_within<T>(
         &mut self,
         limit: Duration,
@@ -41,10 +49,15 @@ impl Gaps {
         work: impl Future<Output = Result<T>>,
     ) -> Option<T> {
         tracing::info!(what, "checking");
-        let late = |_| Err(anyhow!("no answer within {} s", limit.as_secs()).into());
-        let outcome = tokio::time::timeout(limit, work).await.unwrap_or_else(late);
+        let outcome = within(limit, work).await;
         let note = |error: Error| self.failed(what, error.source.root_cause());
         outcome.map_err(note).ok()
+    }
+
+    pub fn absorb(&mut self, other: Gaps) {
+        for gap in other.0 {
+            self.add(&gap.what, gap.why, gap.matters);
+        }
     }
 
     pub fn failed(&mut self, what: &str, why: impl Display) {
@@ -71,4 +84,9 @@ impl Gaps {
             self.0.push(gap);
         }
     }
+}
+
+pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Err(anyhow!("no answer within {} s", limit.as_secs()).into());
+    tokio::time::timeout(limit, work).await.unwrap_or_else(late)
 }

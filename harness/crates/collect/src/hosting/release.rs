@@ -27,7 +27,11 @@ pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<R
         .filter_map(revision_of)
         .max();
     let record = records.max_by_key(|record| revision_of(*record))?;
-    let (revision, release) = (revision_of(record)?, unpack(record)?);
+    of_record(&unpack(record)?, revision_of(record)?, deployed)
+}
+
+/// `deployed` is the latest revision that was.
+pub fn of_record(release: &Value, revision: u32, deployed: Option<u32>) -> Option<Release> {
     let status = match release["info"]["status"].as_str()? {
         "deployed" => ReleaseStatus::Deployed,
         "failed" => ReleaseStatus::Failed,
@@ -57,6 +61,9 @@ pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<R
             .collect(),
         secrets: of_kind("Secret").filter_map(name).collect(),
         workers: replicas.and_then(|replicas| replicas.try_into().ok()),
+        is_other_chart: ["job", "memoryLimit"]
+            .iter()
+            .any(|key| release["chart"]["values"]["token"][key].is_null()),
     })
 }
 

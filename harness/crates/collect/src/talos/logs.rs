@@ -25,6 +25,9 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
             "WARNING: ",
             "failed",
             "etcd is waiting to join",
+            "Error running",
+            "no suitable node IP",
+            "new diagnostic",
             // No error, but it explains one.
             "Bootstrap requested",
         ]

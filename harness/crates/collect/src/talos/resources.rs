@@ -59,22 +59,23 @@ pub fn machine(listing: &str) -> Option<Machine> {
 }
 
 /// The kernel's log says the same, until it wraps around.
-pub fn failed_volumes(node: NodeId, listing: &str) -> Vec<Event> {
+pub fn failed_volumes(listing: &str) -> impl Iterator<Item = String> {
     let failure = |volume: Value| {
         let (id, why) = (id(&volume)?, volume["spec"]["errorMessage"].as_str()?);
         let text = format!("the volume {id} has failed: {why}");
-        (volume["spec"]["phase"] == "failed").then(|| Event::log_error(node, "resources", text))
+        (volume["spec"]["phase"] == "failed").then_some(text)
     };
-    of_kind(listing, "VolumeStatuses.")
-        .filter_map(failure)
-        .collect()
+    of_kind(listing, "VolumeStatuses.").filter_map(failure)
 }
 
 /// `listing` is what `talosctl get machinestatus --output json` printed: one object after another.
 pub fn events(node: NodeId, listing: &str) -> Vec<Event> {
-    let troubles = each(listing).filter_map(trouble);
     let log_error = |text| Event::log_error(node, "resources", text);
-    troubles.map(log_error).collect()
+    troubles(listing).map(log_error).collect()
+}
+
+pub fn troubles(listing: &str) -> impl Iterator<Item = String> {
+    each(listing).filter_map(trouble)
 }
 
 pub fn ids(listing: &str) -> BTreeSet<String> {

@@ -21,7 +21,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{BootstrapToken, lock};
 use shapes::{KEY_BEGINS, KEY_ENDS};
-pub use tokens::replace_tokens;
+use tokens::replace_tokens;
+pub use tokens::{HIDDEN, without_tokens};
 
 /// A shorter one would also be found in other words.
 const SHORTEST_SECRET: usize = 8;

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::shapes::words;
 use crate::BootstrapToken;
 
+pub const HIDDEN: &str = "<hidden>";
+
 /// Each needs its edges: the name of a Kubernetes event ends as a token does.
 pub fn tokens_in(text: &str) -> impl Iterator<Item = BootstrapToken> {
     text.match_indices('.').filter_map(|(dot, _)| {
@@ -19,6 +21,11 @@ pub fn tokens_in(text: &str) -> impl Iterator<Item = BootstrapToken> {
 pub fn replace_tokens(text: &str, hide: impl Fn(&str) -> String) -> String {
     let pair = |token: BootstrapToken| (token.secret().to_owned(), hide(token.secret()));
     replace_all(text, &tokens_in(text).map(pair).collect())
+}
+
+/// For what others wrote, before it is quoted. Keeps each token's id.
+pub fn without_tokens(text: &str) -> String {
+    replace_tokens(text, |_| HIDDEN.to_owned())
 }
 
 /// In one pass, however many there are. Each of the old texts is a part of a word.

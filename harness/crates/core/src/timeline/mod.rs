@@ -29,8 +29,6 @@ pub struct Timeline {
     pub expired_tokens: BTreeMap<Cluster, BTreeMap<String, String>>,
     pub active_jobs: usize,
     pub token_writers: BTreeMap<Cluster, usize>,
-    /// Outside a lab, a timeline is of one node, and this is its name.
-    pub external_name: Option<String>,
     /// When each node that had to wait for its turn got it, each time.
     pub turns: BTreeMap<NodeId, Vec<Duration>>,
     /// The images that the registry could not get, each with the cause.

@@ -69,7 +69,12 @@ fn a_line_names_a_cause_only_if_it_explains_the_stage() {
         (ApiReached, "etcd is waiting to join the cluster", &[9], Unknown),
         (ApiReached, "etcd is waiting to join the cluster", &[9, 69], EtcdNotBootstrapped),
         (KubeletStarted, "failed to pull image: kubelet:v1.31: not found", &[9], ImageNotFound),
-        (KubeletStarted, "failed to pull image: unexpected EOF", &[9], Unknown),
+        (KubeletStarted, "failed to pull image: unexpected EOF", &[9], ImagePullFailed),
+        (KubeletStarted, "command failed err=< labels specified with --node-labels: [a] >", &[9], KubeletConfigInvalid),
+        (KubeletStarted, "kubelet exited with status 2", &[9, 10], Unknown),
+        (KubeletStarted, "kubelet exited with status 2", &[9, 10, 11], KubeletExits),
+        (Registered, "Unable to register node: admission webhook a denied the request", &[9], AdmissionRefused),
+        (Ready, "Unable to register node: admission webhook a denied the request", &[9], Unknown),
         // Any pod's image may be missing.
         (Ready, "failed to pull image: nginx:x: not found", &[9], Unknown),
     ];

@@ -2,13 +2,14 @@
 
 mod examined;
 mod lookalikes;
-#[cfg(test)]
+mod pastes;
 mod properties;
 mod recorded;
+mod signatures;
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
-use muster_core::{Cluster, Event, recording};
+use muster_core::{Cause, Cluster, Event, NodeId, Stage, Timeline, recording};
 
 use crate::*;
 

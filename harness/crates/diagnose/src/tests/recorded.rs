@@ -65,8 +65,8 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("talos/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),
     ("talos/undersized-memory", &["control-plane-1 csr-approved undersized-memory"], &["is Pending", "93MiB short"]),
     ("talos/undersized-disk-both", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed"]),
-    // The node lost power while its kubelet's image was being written, which no rule knows.
-    ("talos/kubelet-half-written", &["control-plane-1 api-reached undersized-memory", "control-plane-1 kubelet-started unknown"], &["kube-apiserver does not run", "exit code 139"]),
+    // The node lost power while its kubelet's image was being written.
+    ("talos/kubelet-half-written", &["control-plane-1 api-reached undersized-memory", "control-plane-1 kubelet-started kubelet-exits"], &["kube-apiserver does not run", "exit code 139"]),
     ("talos-1.12/healthy-join", &[], &[]),
     ("talos-1.12/runtime-endpoint-empty", &["worker-1 kubelet-started kubelet-config-invalid"], &["is not allowed"]),
     ("talos-1.12/kubelet-flag-misspelt", &["worker-1 kubelet-started kubelet-flag-unknown"], &["--rotate-server-certificate"]),
@@ -234,13 +234,14 @@ fn a_run_that_was_killed_is_diagnosed_as_it_was_left() {
 }
 
 #[test]
-fn every_cause_is_documented_and_all_but_a_panic_are_recorded() {
-    let page = include_str!("../../../../../docs/diagnosis.md");
+fn every_cause_is_documented_and_has_a_recording_or_a_signature() {
+    let page = include_str!("../../../../../docs/causes.md");
     for cause in Cause::ALL {
         assert!(page.contains(&format!("\n| `{cause}` |")), "{cause}");
         let mut findings = CASES.iter().flat_map(|(_, found, _)| found.iter());
         let is_recorded = findings.any(|it| it.ends_with(&format!(" {cause}")));
-        assert!(is_recorded || cause == Cause::KernelPanic, "{cause}");
+        let has_signature = crate::signatures::all().any(|it| it.cause == Some(cause));
+        assert!(is_recorded || has_signature, "{cause}");
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use command_fds::{CommandFdExt, FdMapping};
-use muster_collect::process;
+use muster_collect::{logs::Entries, process};
 use muster_core::{Accel, CONSOLE, MachineSize, redact::Redactor};
 use tokio::net::{UnixStream, unix::pipe};
 
@@ -175,7 +175,8 @@ impl Launch {
         );
         let redactor = self.redactor.clone();
         self.tasks.spawn(async move {
-            let hear = |line: &str| listener.line(name, line);
+            let mut entries = Entries::default();
+            let hear = |line: &str| entries.add(line, |entry| listener.line(name, entry));
             if let Err(error) = log::copy(reader, &path, &redactor, hear).await {
                 listener.broke(error);
             }

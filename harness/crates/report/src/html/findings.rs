@@ -25,8 +25,7 @@ fn finding(first: &Finding, others: &[Finding], run: &ScenarioReport, id: RunId)
     let excerpt =
         |quote: &String| (run.excerpts.iter().enumerate()).find(|it| it.1.quote == *quote);
     html! {
-        h3 { (Text(&first.node)) " stuck at " (first.stage) }
-        dl {
+        h3 { (Text(&first.node)) " " (first.stage.lack()) } dl { dt { "Needs" } dd { (first.stage) }
             dt { "Cause" }
             dd { strong { (first.cause) } }
             dt { "Evidence" }

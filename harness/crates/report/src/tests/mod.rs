@@ -105,7 +105,8 @@ fn a_run_shows_times_then_findings_then_its_verdict() {
     let ending = "
   ready                   -
 
-  worker-1 stuck at authenticated
+  worker-1 has not authenticated
+    needs:    authenticated
     cause:    bootstrap-token-missing
     evidence: bad ::error::token
     remedy:   create the token Secret

@@ -11,7 +11,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::{
     api::{plain, secret_text},
-    external::cluster::list,
+    external::list::list,
 };
 
 /// There may be thousands to look at.

@@ -1,31 +1,26 @@
 //! The programs of a tenant's control plane that a join needs, and that no pod has ready.
 
-use std::ops::RangeInclusive;
+use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::api::{
+    apps::v1::Deployment,
+    core::v1::{ContainerStatus, Pod},
+};
 use kube::{Api, Client, ResourceExt, api::ListParams};
-use muster_core::Stage;
+use muster_core::survey::{Outage, Program};
 
 use super::Tenant;
-use crate::external::{
-    Gaps,
-    cluster::{PATIENCE_S, age_s, list},
-};
+use crate::external::{Gaps, list::list, states::since};
 
 const TENANT_LABEL: &str = "kamaji.clastix.io/name";
-const NEEDED_FOR: [(&str, RangeInclusive<Stage>); 2] = [
-    ("kube-apiserver", Stage::ApiReached..=Stage::ApiReached),
-    (
-        "kube-controller-manager",
-        Stage::CsrApproved..=Stage::CsrIssued,
-    ),
+
+const CONTAINERS: [(&str, Program); 2] = [
+    ("kube-apiserver", Program::ApiServer),
+    ("kube-controller-manager", Program::ControllerManager),
 ];
 
-pub struct Outage {
-    pub stops: RangeInclusive<Stage>,
-    /// A line for each pod.
-    pub evidence: Vec<String>,
-}
+/// A pod that is younger may just be starting.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The earliest stage first.
 pub async fn outages(client: &Client, tenant: &Tenant, gaps: &mut Gaps) -> Vec<Outage> {
@@ -37,17 +32,66 @@ pub async fn outages(client: &Client, tenant: &Tenant, gaps: &mut Gaps) -> Vec<O
         return Vec::new();
     };
     if pods.is_empty() {
-        let namespace = &tenant.namespace;
-        gaps.absent(what, format!("no pod in {namespace} has the label {own}"));
+        let evidence = without_pods(client, tenant, gaps).await;
+        if evidence.is_empty() {
+            gaps.absent(
+                what,
+                format!("no pod in {} has the label {own}", tenant.namespace),
+            );
+        }
+        let outage = (!evidence.is_empty()).then_some(Outage {
+            program: Program::ApiServer,
+            evidence,
+        });
+        return outage.into_iter().collect();
     }
-    let outage = |(binary, stops): (&str, _)| {
+    let outage = |(binary, program): (&str, _)| {
         let evidence = pods.iter().filter(|pod| has_container(pod, binary));
         let evidence: Vec<_> = evidence
             .map(|pod| trouble(pod, binary))
             .collect::<Option<Vec<_>>>()?;
-        (!evidence.is_empty()).then_some(Outage { stops, evidence })
+        (!evidence.is_empty()).then_some(Outage { program, evidence })
     };
-    NEEDED_FOR.into_iter().filter_map(outage).collect()
+    CONTAINERS.into_iter().filter_map(outage).collect()
+}
+
+/// What the Deployments of the tenant's API server say, if it has any.
+async fn without_pods(client: &Client, tenant: &Tenant, gaps: &mut Gaps) -> Vec<String> {
+    let all = list(
+        Api::<Deployment>::namespaced(client.clone(), &tenant.namespace),
+        ListParams::default(),
+    );
+    // A user who may not list them is still told that there is no pod.
+    let all = gaps
+        .try_check("the tenant's Deployments", all)
+        .await
+        .unwrap_or_default();
+    let describe = |deployment: &Deployment| {
+        let spec = deployment.spec.as_ref()?;
+        let labels = spec.template.metadata.as_ref()?.labels.as_ref()?;
+        let mut conditions = deployment
+            .status
+            .iter()
+            .flat_map(|it| it.conditions.iter().flatten());
+        let why = match spec.replicas {
+            Some(0) => "is scaled to zero".to_owned(),
+            _ => format!(
+                "has no pod: {}",
+                conditions
+                    .find(|it| it.type_ == "ReplicaFailure")?
+                    .message
+                    .as_ref()?
+            ),
+        };
+        (labels.get(TENANT_LABEL) == Some(&tenant.name)).then(|| {
+            format!(
+                "the Deployment {}/{} {why}",
+                tenant.namespace,
+                deployment.name_any()
+            )
+        })
+    };
+    all.iter().filter_map(describe).collect()
 }
 
 fn has_container(pod: &Pod, name: &str) -> bool {
@@ -62,7 +106,7 @@ fn trouble(pod: &Pod, binary: &str) -> Option<String> {
     let why = match containers.find(|it| it.name == binary) {
         Some(container) if container.ready => return None,
         Some(container) if container.restart_count > 0 => state(container),
-        _ if age_s(pod) < PATIENCE_S => return None,
+        _ if since(pod.creation_timestamp()) < PATIENCE => return None,
         Some(container) => state(container),
         None => {
             let mut conditions = status.conditions.iter().flatten();
@@ -71,7 +115,7 @@ fn trouble(pod: &Pod, binary: &str) -> Option<String> {
         }
     };
     Some(format!(
-        "management cluster: {binary} in the pod {}/{} is not ready: {why}",
+        "{binary} in the pod {}/{} is not ready: {why}",
         pod.namespace().unwrap_or_default(),
         pod.name_any()
     ))

@@ -14,7 +14,7 @@ use muster_core::{
 use super::Tenant;
 use crate::{
     api::plain,
-    external::{cluster::list, redact::without_data},
+    external::{list::list, redact::without_data},
     hosting::{RELEASE_RECORDS, jobs, release::latest, revision_of},
     watch::Objects,
 };
@@ -44,7 +44,7 @@ pub async fn history(
         let waiting = release.token_hook.as_ref().filter(|hook| !hook.started);
         let hook = waiting.map(|hook| format!(", and has not run the token hook {}", hook.name));
         progress = Some(format!(
-            "Helm: revision {} of {} is under way{}",
+            "revision {} of {} is under way{}",
             release.revision,
             release.name,
             hook.as_deref().unwrap_or_default()

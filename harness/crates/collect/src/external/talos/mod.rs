@@ -6,11 +6,15 @@ use std::{env, path::PathBuf};
 
 use anyhow::{Result, anyhow};
 use futures::{StreamExt, TryFutureExt, stream};
-use muster_core::Stage;
+use jiff::Timestamp;
+use muster_core::{
+    Stage,
+    survey::{Document, Machine},
+};
 use rustix::fs::{Access, access};
 use tempfile::TempDir;
 
-use super::{Gaps, NODE, NodeFacts, Position, log::Log};
+use super::{Gaps, Gathering};
 use crate::{
     process,
     talos::{Talosctl, resources},
@@ -18,8 +22,6 @@ use crate::{
 pub use config::Talosconfig;
 
 const NODES_AT_ONCE: usize = 8;
-/// A node that booted more recently may just be on its way.
-const PATIENCE_S: i64 = 60;
 
 struct Caller<'a> {
     talosctl: Talosctl,
@@ -27,27 +29,68 @@ struct Caller<'a> {
     config: &'a Talosconfig,
 }
 
-/// Each node that answers. `fallback` is awaited only if there is no talosctl on `PATH`.
-pub async fn node_facts(
+/// What one node has answered.
+struct Answers {
+    listing: String,
+    /// Each log's name and text.
+    logs: Vec<(&'static str, String)>,
+}
+
+/// Adds each node that answers. `fallback` is awaited only if there is no talosctl on `PATH`.
+pub async fn ask(
     config: &Talosconfig,
     fallback: impl Future<Output = Result<PathBuf>>,
-    gaps: &mut Gaps,
-) -> Vec<NodeFacts> {
+    into: &mut Gathering<'_>,
+) {
     let caller = match Caller::new(config, fallback).await {
         Ok(caller) => caller,
-        Err(error) => {
-            gaps.failed("the Talos nodes", format!("{error:#}"));
-            return Vec::new();
-        }
+        Err(error) => return into.gaps.failed("the Talos nodes", format!("{error:#}")),
     };
     let ask = async |node: &String| {
         let mut gaps = Gaps::default();
-        (caller.examine(node, &mut gaps).await, gaps)
+        (node.clone(), caller.examine(node, &mut gaps).await, gaps)
     };
-    let answers = stream::iter(&config.nodes).map(ask).buffered(NODES_AT_ONCE);
-    let (node_facts, own): (Vec<_>, Vec<Gaps>) = answers.unzip().await;
-    gaps.0.extend(own.into_iter().flat_map(|it| it.0));
-    node_facts.into_iter().flatten().collect()
+    let mut answers = stream::iter(&config.nodes).map(ask).buffered(NODES_AT_ONCE);
+    while let Some((node, answers, gaps)) = answers.next().await {
+        into.gaps.absorb(gaps);
+        let Some(Answers { listing, logs }) = answers else {
+            continue;
+        };
+        add_machine(&node, &listing, into);
+        for (name, text) in &logs {
+            (into.on_log)(&Document {
+                name,
+                node: Some(&node),
+                text,
+            });
+        }
+    }
+}
+
+/// `listing` has the resources of the node that talosctl knows as `address`.
+pub(super) fn add_machine(address: &str, listing: &str, into: &mut Gathering) {
+    let Some(machine) = resources::machine(listing) else {
+        return;
+    };
+    let name = machine.name.unwrap_or_else(|| address.to_owned());
+    let uptime = machine
+        .booted
+        .and_then(|at| Timestamp::now().duration_since(at).try_into().ok());
+    let troubles = resources::troubles(listing).collect();
+    into.survey.names.insert(address.to_owned(), name.clone());
+    into.survey.nodes.entry(name).or_default().machine = Some(Machine {
+        needs: machine.needs,
+        uptime,
+        troubles,
+    });
+    let text = &resources::failed_volumes(listing)
+        .collect::<Vec<_>>()
+        .join("\n\n");
+    (into.on_log)(&Document {
+        name: "volumes",
+        node: Some(address),
+        text,
+    });
 }
 
 impl<'a> Caller<'a> {
@@ -68,7 +111,7 @@ impl<'a> Caller<'a> {
         })
     }
 
-    async fn examine(&self, node: &str, gaps: &mut Gaps) -> Option<NodeFacts> {
+    async fn examine(&self, node: &str, gaps: &mut Gaps) -> Option<Answers> {
         let mut listing = String::new();
         for kind in resources::KINDS.into_iter().chain(["nodename"]) {
             let get = ["get", kind, "--output", "json"];
@@ -80,9 +123,7 @@ impl<'a> Caller<'a> {
             gaps.failed(&format!("the Talos node {node}"), why);
             return None;
         };
-        let mut facts = NodeFacts::named(machine.name.as_deref().unwrap_or(node));
-        facts.is_live = true;
-        let mut logged = None;
+        let mut logs = Vec::new();
         let has_kubelet = |stage| stage >= Stage::KubeletStarted;
         for (log, arguments, exists) in [
             ("kernel", &["dmesg"][..], machine.needs.is_some()),
@@ -93,21 +134,15 @@ impl<'a> Caller<'a> {
             ),
         ] {
             let what = format!("the {log} log of {node}");
-            let read = async { Ok(Log::read(self.call(node, arguments).await?.as_bytes())?) };
-            if exists && let Some(log) = gaps.check(&what, read).await {
-                logged = Position::further(logged, log.position);
-                facts.log_errors.extend(log.log_errors);
+            if exists
+                && let Some(text) = gaps
+                    .check(&what, self.call(node, arguments).err_into())
+                    .await
+            {
+                logs.push((log, text));
             }
         }
-        facts.log_errors.extend(resources::events(NODE, &listing));
-        (facts.log_errors).extend(resources::failed_volumes(NODE, &listing));
-        let mut position = position(machine.needs, logged);
-        let age = machine
-            .booted
-            .map(|at| jiff::Timestamp::now().as_second() - at.as_second());
-        position.is_held &= !age.is_some_and(|age| (0..PATIENCE_S).contains(&age));
-        facts.position = Some(position);
-        Some(facts)
+        Some(Answers { listing, logs })
     }
 
     async fn call(&self, node: &str, arguments: &[&str]) -> Result<String> {
@@ -118,22 +153,6 @@ impl<'a> Caller<'a> {
             let words = format!("{error:#}");
             anyhow!(words.split_whitespace().collect::<Vec<_>>().join(" "))
         })
-    }
-}
-
-/// The resources say how things are now. The logs reach back, but only they show the stages
-/// between a kubelet's start and its Node.
-fn position(needs: Option<Stage>, logged: Option<Position>) -> Position {
-    let is_on_the_way = |stage| (Stage::ApiReached..Stage::Ready).contains(&stage);
-    let on_the_way = logged.filter(|it| it.needs.is_some_and(is_on_the_way));
-    match needs {
-        None => Position::past(Stage::Ready),
-        Some(Stage::ApiReached) => on_the_way.unwrap_or(Position::past(Stage::KubeletStarted)),
-        // A kubelet that gets no certificate exits after five minutes.
-        Some(stage @ Stage::KubeletStarted) => {
-            (on_the_way.filter(|it| it.is_held)).unwrap_or(Position::held_at(stage))
-        }
-        Some(stage) => Position::held_at(stage),
     }
 }
 

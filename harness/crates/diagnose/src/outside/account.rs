@@ -1,0 +1,314 @@
+//! What a node's history comes to: how far it got, and which of its errors still hold it.
+
+use std::{cmp::Reverse, time::Duration};
+
+use muster_core::{
+    Cause, Stage,
+    fact::{Holds, Trouble, Weight},
+};
+
+use super::{
+    history::{History, QUIET, Sighting},
+    moment::{Moment, Span},
+};
+use crate::{case::Explanation, evidence::Evidence, records::Time};
+
+/// A new control plane waits for its own API server and controllers, and for their images.
+const CONTROL_PLANE_PATIENCE: Duration = Duration::from_secs(5 * 60);
+
+/// Until then a node is still setting its network up.
+const EARLY_BOOT: Duration = Duration::from_secs(30);
+
+/// Where no time is known, an error has lasted once it has come this often.
+const UNTIMED_COUNT: u32 = 3;
+
+const OTHER_ERRORS_QUOTED: usize = 2;
+const TELLING_ERRORS_QUOTED: usize = 4;
+
+pub struct Account<'a> {
+    history: &'a History,
+    /// The furthest stage that the node itself says it is past now.
+    past_now: Option<Stage>,
+}
+
+/// An error that still holds the node.
+#[derive(Clone, Copy)]
+pub struct Obstacle<'a> {
+    pub stage: Stage,
+    pub trouble: Trouble,
+    sighting: &'a Sighting,
+}
+
+impl<'a> Account<'a> {
+    pub fn of(history: &'a History, past_now: Option<Stage>) -> Account<'a> {
+        Account { history, past_now }
+    }
+
+    /// The first stage that the node is not known to have passed in this boot.
+    pub fn needs(&self) -> Option<Stage> {
+        let furthest = Stage::ALL.into_iter().rfind(|stage| self.is_past(*stage));
+        // The time can come before the configuration and the disk.
+        let is_needed =
+            |stage: &Stage| !self.is_past(*stage) && (furthest.is_none() || *stage > Stage::Booted);
+        Stage::ALL.into_iter().find(is_needed)
+    }
+
+    /// The one that explains the most comes first.
+    pub fn obstacles(&self) -> Vec<Obstacle<'a>> {
+        let sightings = self.history.sightings.iter();
+        let holding = sightings.filter(|(trouble, sighting)| self.holds(trouble, sighting.span));
+        let mut obstacles: Vec<_> = holding
+            .filter_map(|(trouble, sighting)| {
+                let stage = match trouble.holds {
+                    Holds::At(stage) => stage,
+                    Holds::From(stage) => stage.max(self.needs().unwrap_or(Stage::Ready)),
+                    Holds::Image => return None,
+                };
+                Some(Obstacle {
+                    stage,
+                    trouble: *trouble,
+                    sighting,
+                })
+            })
+            .collect();
+        obstacles.sort_by_key(|it| Reverse(self.rank(it)));
+        // What every node prints until it is further along follows from whatever holds it before that.
+        let follows_at = obstacles
+            .first()
+            .filter(|it| it.trouble.cause.is_symptom() && it.trouble.patience.is_some())
+            .map(|it| it.stage);
+        let is_before = |it: &Obstacle| {
+            it.trouble.holds == Holds::At(it.stage)
+                && Some(it.stage) < follows_at
+                && !self.is_past(it.stage)
+        };
+        if let Some(index) = obstacles.iter().position(is_before) {
+            obstacles[..=index].rotate_right(1);
+        }
+        obstacles
+    }
+
+    /// From the other errors that it explains, down to the root.
+    pub fn explain(&self, obstacle: Obstacle) -> Explanation {
+        let root = self.behind(obstacle.trouble.cause);
+        let is_other = |it: &&Obstacle| {
+            let is_root = root.is_some_and(|(cause, _)| cause == it.trouble.cause);
+            it.trouble != obstacle.trouble && !is_root
+        };
+        let obstacles = self.obstacles();
+        let others = obstacles.iter().filter(is_other).take(OTHER_ERRORS_QUOTED);
+        let mut evidence: Vec<_> = others.map(|it| it.sighting.quote.evidence()).collect();
+        // A program that only says that it has failed gave its reason on a line before.
+        if obstacle.trouble.weight == Weight::Vague && obstacle.trouble.patience.is_none() {
+            evidence.extend(self.unknown_errors().take(OTHER_ERRORS_QUOTED));
+        }
+        evidence.reverse();
+        evidence.push(obstacle.sighting.quote.evidence());
+        evidence.extend(root.map(|(_, it)| it.quote.evidence()));
+        Explanation::of(
+            root.map_or(obstacle.trouble.cause, |(cause, _)| cause),
+            evidence,
+            false,
+        )
+    }
+
+    /// An error of this boot that is known to lie behind the cause.
+    pub fn behind(&self, cause: Cause) -> Option<(Cause, &'a Sighting)> {
+        let mut sightings = self.history.sightings.iter();
+        let is_behind = |(trouble, it): &(&Trouble, &Sighting)| {
+            trouble.explains.contains(&cause) && !self.history.is_of_earlier_boot(it.span.last)
+        };
+        sightings
+            .find(is_behind)
+            .map(|(trouble, it)| (trouble.cause, it))
+    }
+
+    /// Errors that prove nothing, those that signatures know first.
+    pub fn telling_errors(&self) -> Vec<Evidence> {
+        let sightings = self.history.sightings.iter();
+        let mut known: Vec<_> = sightings
+            .filter(|(trouble, it)| !self.is_outdated(trouble, it.span))
+            .collect();
+        known.sort_by_key(|(trouble, _)| trouble.holds);
+        let known = known.into_iter().map(|(_, it)| it.quote.evidence());
+        known
+            .chain(self.unknown_errors())
+            .take(TELLING_ERRORS_QUOTED)
+            .collect()
+    }
+
+    /// The latest first, and each kind once.
+    fn unknown_errors(&self) -> impl Iterator<Item = Evidence> + use<'a> {
+        let mut kinds = std::collections::BTreeSet::new();
+        let latest_first = self.history.unknown_errors.iter().rev();
+        latest_first
+            .filter(move |it| kinds.insert(muster_core::error_kind(&it.text)))
+            .map(|it| it.evidence())
+    }
+
+    /// A failure at an earlier stage explains those at later ones, and a root its symptoms.
+    fn rank(&self, obstacle: &Obstacle) -> impl Ord + use<> {
+        let Obstacle {
+            trouble, sighting, ..
+        } = obstacle;
+        let begins_at = match trouble.holds {
+            Holds::From(stage) if trouble.weight > Weight::Vague => stage,
+            Holds::From(_) => Stage::Ready,
+            _ => obstacle.stage,
+        };
+        let is_current = !self.history.is_of_earlier_boot(sighting.span.last);
+        let says_much = trouble.weight > Weight::Vague;
+        (
+            says_much,
+            is_current,
+            Reverse(begins_at),
+            !trouble.cause.is_symptom(),
+            trouble.weight,
+            sighting.span.last.index,
+        )
+    }
+
+    fn holds(&self, trouble: &Trouble, span: Span) -> bool {
+        let is_proof = trouble.weight > Weight::Hint && span.count >= trouble.times;
+        is_proof && !self.is_outdated(trouble, span) && self.has_lasted(trouble, span)
+    }
+
+    fn is_outdated(&self, trouble: &Trouble, span: Span) -> bool {
+        let is_final = trouble.weight == Weight::Fatal
+            || (trouble.weight == Weight::Vague && trouble.patience.is_none());
+        let is_old = self.history.is_of_earlier_boot(span.last);
+        // In a boot loop, the cause is in the boot before.
+        if is_old
+            && (!is_final
+                || self
+                    .history
+                    .reached
+                    .get(&Stage::Ready)
+                    .is_some_and(|it| self.follows(it.last, span.last)))
+        {
+            return true;
+        }
+        let has_ceased = !is_final
+            && !trouble.lingers
+            && self
+                .end_of(span.last)
+                .since(span.last)
+                .is_some_and(|it| it > QUIET);
+        has_ceased
+            || match trouble.holds {
+                Holds::At(stage) => {
+                    // A boot needs the early stages only once.
+                    let is_done = stage <= Stage::TimeSynced && !is_final && self.is_past(stage);
+                    // Of two logs on different clocks, the one with the progress counts.
+                    let outdates = |(reached, it): (Stage, Span)| match it.last.is_after(span.last)
+                    {
+                        Some(_) => self.follows(it.last, span.last),
+                        None => !is_final || reached == Stage::Ready,
+                    };
+                    is_done || self.past_now >= Some(stage) || self.progress_to(stage).any(outdates)
+                }
+                Holds::From(_) => {
+                    let mut progress = self.progress_to(Stage::Booted);
+                    self.past_now == Some(Stage::Ready)
+                        || progress.any(|(stage, it)| {
+                            Some(stage) == self.furthest() && self.follows(it.first, span.last)
+                        })
+                }
+                Holds::Image => false,
+            }
+    }
+
+    /// Whether an error that healthy joins also print has gone on for too long.
+    fn has_lasted(&self, trouble: &Trouble, span: Span) -> bool {
+        let (Some(mut patience), Holds::At(stage) | Holds::From(stage)) =
+            (trouble.patience, trouble.holds)
+        else {
+            return true;
+        };
+        if let Some(Time::Ago(age)) = span.last.time {
+            return age >= patience;
+        }
+        let is_early = matches!(span.last.time, Some(Time::Uptime(it)) if it < EARLY_BOOT);
+        let is_setback = trouble.holds == Holds::At(stage) && self.is_past(stage);
+        if !self.history.is_whole && !is_early && !is_setback {
+            // Someone picked these lines out, so they are what the node keeps saying.
+            return !self
+                .milestones()
+                .any(|it| self.follows(it.first, span.last));
+        }
+        if trouble.after.is_some_and(|stage| !self.is_past(stage)) {
+            return false;
+        }
+        if self.history.is_control_plane
+            && stage >= Stage::ApiReached
+            && !is_setback
+            && !trouble.lingers
+        {
+            patience = patience.max(CONTROL_PLANE_PATIENCE);
+        }
+        let recoveries = self.progress_to(stage).map(|(_, it)| it.last);
+        let advances = self.milestones().map(|it| it.first);
+        let start = recoveries.chain(advances).fold(span.first, Moment::later);
+        let end = if trouble.lingers {
+            self.end_of(span.last)
+        } else {
+            span.last
+        };
+        end.since(start)
+            .map_or(span.count >= UNTIMED_COUNT, |lasted| lasted >= patience)
+    }
+
+    fn is_past(&self, stage: Stage) -> bool {
+        let mut progress = self.progress_to(stage);
+        self.past_now >= Some(stage)
+            || progress.any(|(_, it)| !self.history.is_of_earlier_boot(it.last))
+    }
+
+    fn furthest(&self) -> Option<Stage> {
+        self.progress_to(Stage::Booted)
+            .filter(|(_, it)| !self.history.is_of_earlier_boot(it.last))
+            .map(|(stage, _)| stage)
+            .max()
+    }
+
+    /// What shows, in any boot, that the node got to this stage or beyond.
+    fn progress_to(&self, stage: Stage) -> impl Iterator<Item = (Stage, Span)> + use<'a> {
+        let History { reached, past, .. } = self.history;
+        // The time can come before the configuration and the disk.
+        let reached = reached
+            .range(stage..)
+            .filter(move |(it, _)| **it != Stage::TimeSynced || stage == Stage::TimeSynced);
+        reached
+            .chain(past.range(stage..))
+            .map(|(stage, span)| (*stage, *span))
+    }
+
+    /// The stages that it reached in this boot, but for the time, which comes when it will.
+    fn milestones(&self) -> impl Iterator<Item = Span> {
+        let reached = self
+            .history
+            .reached
+            .iter()
+            .filter(|(stage, _)| **stage != Stage::TimeSynced);
+        reached
+            .map(|(_, span)| *span)
+            .filter(|it| !self.history.is_of_earlier_boot(it.last))
+    }
+
+    /// A later boot follows an earlier one, whatever their clocks say.
+    fn follows(&self, moment: Moment, earlier: Moment) -> bool {
+        match [moment, earlier].map(|it| self.history.is_of_earlier_boot(it)) {
+            [true, false] => false,
+            [false, true] => true,
+            _ => moment.is_known_after(earlier),
+        }
+    }
+
+    fn end_of(&self, moment: Moment) -> Moment {
+        *self
+            .history
+            .ends
+            .get(&(moment.document, moment.paste))
+            .unwrap_or(&moment)
+    }
+}

@@ -1,0 +1,64 @@
+//! Causes that one line of a lab's log proves, by its signature.
+
+use muster_core::{
+    Cause, LogError, Stage,
+    fact::{Holds, Weight},
+};
+
+use super::token;
+use crate::{
+    case::{Case, Explanation, shows, trouble_of},
+    evidence::quote,
+};
+
+/// A lab has more than the line to go by for these, so their own rules decide.
+const PROBED: [Cause; 5] = [
+    Cause::EtcdNotBootstrapped,
+    Cause::UndersizedMemory,
+    Cause::ControllerManagerDown,
+    Cause::CertificateExpired,
+    Cause::KernelPanic,
+];
+
+/// A kubelet may exit once or twice before its container runtime answers.
+const EXITS: u32 = 3;
+
+pub fn root(case: &Case) -> Option<Explanation> {
+    let (error, trouble) = case.lasting_log_errors().find_map(|error| {
+        let trouble = trouble_of(error)?;
+        let is_root = trouble.weight > Weight::Vague && !trouble.cause.is_symptom();
+        let is_proven = shows(error, trouble.cause) && error.seen.count >= trouble.times;
+        let fits = trouble.holds == Holds::At(case.stage) && !PROBED.contains(&trouble.cause);
+        (is_root && is_proven && fits).then_some((error, trouble))
+    })?;
+    // The kubelet has gone on to exit for another reason.
+    if exits(case).any(|exit| exit.seen.twice_after(error.seen.last)) {
+        return None;
+    }
+    let may_be_fixed = case.stage > Stage::ApiReached && token::may_be_fixed(&case.join()?);
+    let is_final = trouble.weight == Weight::Fatal && error.seen.twice_after(case.since.wait);
+    Some(Explanation::of(
+        trouble.cause,
+        vec![quote(error)],
+        is_final && !may_be_fixed,
+    ))
+}
+
+/// The kubelet keeps exiting, for a reason that no signature knows.
+pub fn repeated_exit(case: &Case) -> Option<Explanation> {
+    let exit = exits(case).find(|it| it.seen.count >= EXITS)?;
+    // Its own last words say more than its supervisor's, and come before them.
+    let evidence = exits(case).take(2).map(quote).collect();
+    (case.stage == Stage::KubeletStarted).then(|| {
+        Explanation::of(
+            Cause::KubeletExits,
+            evidence,
+            exit.seen.twice_after(case.since.wait),
+        )
+    })
+}
+
+fn exits<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a LogError> {
+    case.log_errors()
+        .filter(|it| shows(it, Cause::KubeletExits))
+}
