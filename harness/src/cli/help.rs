@@ -59,7 +59,7 @@ Examples:
   muster diagnose out                       # the evidence of a run
   muster diagnose --kubeconfig admin.conf   # a live cluster
   muster diagnose kubelet.log support.zip   # what a bug report has
-  journalctl -u kubelet | muster diagnose -";
+  muster diagnose -                         # the same from a pipe";
 
 pub const COMPARE: &str = "\
 Example:

@@ -9,11 +9,11 @@ use regex::Regex;
 
 const KLOG: &str = r"(?-u:\b)[EF][01][0-9]{3} ";
 
-/// The kubelet gives `Failed to admit pod` the lowest severity.
+/// The kubelet gives `Failed to admit pod` the lowest severity, and a slow pull by Talos is no error at all.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         "^{KLOG}|level=(error|fatal)|(Out|cgroup out) of memory|[Nn]o space left|Failed to admit pod\
-         |exited with status|boot failed|waiting for the time server|I/O error, dev "
+         |exited with status|boot failed|waiting for the time server|I/O error, dev |service.kubelet..Preparing"
     ))
 });
 

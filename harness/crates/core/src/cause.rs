@@ -493,6 +493,13 @@ causes! {
     TalosApiClosed = "talos-api-closed", Symptom, "any",
         "read the node's console: it may have another address, a disk that is too small, or no \
          answer from trustd";
+    /// kubeadm may not read, or cannot find, the ConfigMap by which it checks the cluster.
+    ClusterInfoForbidden = "cluster-info-forbidden", Root, "`authenticated`",
+        "allow anonymous requests and run kubeadm init phase bootstrap-token, or join with \
+         --discovery-file";
+    /// The Node still has the taint that a cloud controller manager removes.
+    CloudControllerMissing = "cloud-controller-missing", Root, "`ready`",
+        "deploy the cloud's controller manager, or read its log if it runs";
     /// No other cause is proven.
     Unknown = "unknown", Symptom, "any", "";
 }

@@ -14,6 +14,8 @@ pub struct Facts {
     pub reached: Option<Stage>,
     /// The node reached this stage at that moment or earlier.
     pub past: Option<Stage>,
+    /// Earlier errors with these causes are over.
+    pub ends: Vec<Cause>,
     /// The record names an image that this stage needs.
     pub image_for: Option<Stage>,
     pub trouble: Option<Trouble>,

@@ -78,9 +78,13 @@
   holds: api-reached
   weight: vague
   patience: 30s
-  when: ['failed to get CA certs|Failed to connect to proxy|Failed to request cluster-info|abort connecting to API servers|connection to the server']
+  when: ['failed to get CA certs|Failed to connect to proxy|Failed to request cluster-info|abort connecting to API servers|connection to the server|validate the identity of the API Server']
   matches: ['level=error msg="Failed to connect to proxy. Empty dialer response"']
 
+- cause: cluster-info-forbidden
+  holds: authenticated
+  when: ['configmaps cluster-info', 'is forbidden|not found']
+  matches: ['configmaps "cluster-info" is forbidden: User "system:anonymous" cannot get resource "configmaps"']
 - cause: node-password-rejected
   holds: authenticated
   when: ['Node password rejected|unable to verify password for node|unable to verify hash for node']
@@ -90,9 +94,10 @@
   weight: fatal
   when: ['invalid token CA hash length|invalid token format|failed to decode join token|wrong token type|no join token given|was not of the form|--token is required|the bootstrap token is invalid']
   matches: ['Error: failed to decode join token: illegal base64 data at input byte 8']
+# Only a control plane, which has yet to make its own token and roles, gets any patience for these.
 - cause: bootstrap-token-rejected
   holds: authenticated
-  patience: 10s
+  patience: 0s
   when: ['certificate signing request: Unauthorized|certificate signing request: the server has asked for|a JWS signature|no JWS signed token|is invalid for this cluster|encrypted with different token|failed to verify JWS signature|token is not valid|invalid bearer token']
   unless: ['service account|serviceaccount|Unable to authenticate the request']
   matches: ['cannot create certificate signing request: Unauthorized', 'could not find a JWS signature in the cluster-info ConfigMap']
@@ -135,7 +140,7 @@
 - cause: csr-forbidden
   holds: csr-created
   past: authenticated
-  patience: 10s
+  patience: 0s
   when: ['certificatesigningrequests', 'is forbidden', 'User system:bootstrap:|User kubelet-bootstrap']
   matches: ['certificatesigningrequests.certificates.k8s.io is forbidden: User "system:bootstrap:abcdef" cannot create resource']
 - cause: csr-denied
@@ -201,7 +206,7 @@
   holds: registered
   weight: vague
   patience: 2m
-  when: ['error uploading crisocket|Error writing Crisocket|Error getting node err=node|NodeCreationFailure|Instances failed to join|Node failed to report startup|NodeStartupTimeout']
+  when: ['error uploading crisocket|Error writing Crisocket|Error getting node err=node|NodeCreationFailure|Instances failed to join|Node failed to report startup|NodeStartupTimeout|Waiting for a node with matching ProviderID|WaitingForNodeRef']
   matches: ['error execution phase kubelet-start: error uploading crisocket: timed out waiting for the condition']
 - cause: node-not-registered
   holds: registered
@@ -214,6 +219,11 @@
   holds: registered
   when: ['MachineDeployment|MachinePool', "status: 'InProgress'|not ready. status: InProgress"]
   matches: ["Helm install failed: timeout waiting for: [MachineDeployment/a/md0 status: 'InProgress']"]
+- cause: cloud-controller-missing
+  holds: ready
+  patience: 1m
+  when: ['node.cloudprovider.kubernetes.io/uninitialized', 'untolerated taint|had taint|Taints:']
+  matches: ['1 node(s) had untolerated taint {node.cloudprovider.kubernetes.io/uninitialized: true}']
 - cause: kubelet-silent
   holds: ready
   when: ['Kubelet stopped posting node status|Kubelet never posted node status']

@@ -143,7 +143,7 @@
   holds: kubelet-started
   weight: vague
   patience: 2m
-  when: ["kubelet isn't running or healthy|The kubelet is not healthy after|10248/healthz|error execution phase kubelet-start"]
+  when: ["kubelet isn't running or healthy|The kubelet is not healthy after|10248/healthz|error execution phase kubelet-start|[kubelet-check] Initial timeout"]
   unless: ['Waiting for a healthy kubelet|crisocket']
   matches: ["[kubelet-check] It seems like the kubelet isn't running or healthy."]
 # k0s, k3s and RKE2 run the kubelet, so it ends with them.

@@ -9,9 +9,13 @@
   when: ['] Kubelet version|msg: Kubelet version|] Started kubelet|msg: Started kubelet|talos-service|initialize sequence: 1|initialize sequence: 9']
   matches: ['I0102 10:00:00.1 7 server.go:529] "Kubelet version" kubeletVersion="v1.34.3"']
 - marks: control-plane
-  when: ['service[etcd]|kube-system/kube-apiserver|kube-system/etcd|name: kube-apiserver|ManifestApplyController|StaticPodServerController']
+  when: ['service[etcd]|kube-system/kube-apiserver|kube-system/etcd|name: kube-apiserver|id: kube-apiserver']
   matches: ['[talos] service[etcd](Starting): Starting service']
   misses: ['logger="kubernetes.io/kube-apiserver-client-kubelet"']
+- marks: control-plane
+  when: ['ManifestApplyController', 'controller failed|ManifestApplyController failed']
+  matches: ['controller failed {"controller": "k8s.ManifestApplyController"}']
+  misses: ['controller starting {"controller": "k8s.ManifestApplyController"}']
 
 - reached: configured
   when: ['machine config loaded successfully|leaving maintenance service|task loadConfig (1/1): done']
@@ -57,6 +61,29 @@
   when: ['as it just became ready|machine is running and ready|event=NodeReady|event: NodeReady|Recording NodeReady event|kubelet is posting ready status|Node status: Ready']
   matches: ['"Fast updating node status as it just became ready"']
 
+# A service that has come up ends its own trouble, though that is no stage.
+- ends: [talos-api-certificate-missing]
+  when: ['service[apid](Preparing)|service[apid](Running)']
+  matches: ['service[apid](Preparing): Running pre state']
+- ends: [etcd-not-bootstrapped]
+  when: ['Bootstrap requested|bootstrap request received|service[etcd](Running)']
+  matches: ['service[etcd](Finished): Bootstrap requested']
+- ends: [etcd-down, etcd-join-failed, etcd-no-quorum]
+  when: ['service[etcd](Running): Health check successful|ready to serve client requests']
+  matches: ['service[etcd](Running): Health check successful']
+- ends: [runtime-down]
+  when: ['service[cri](Running): Health check successful']
+  matches: ['service[cri](Running): Health check successful']
+- ends: [node-ip-unsuitable]
+  when: ['service[kubelet](Preparing)|service[etcd](Preparing)']
+  matches: ['service[etcd](Preparing): Running pre state']
+- ends: [extension-service-down]
+  when: ['task startAllServices (1/1): done|boot sequence: done']
+  matches: ['[talos] boot sequence: done: 31s']
+- ends: [extension-service-down]
+  when: ['service[ext-', '](Running)|](Finished)']
+  matches: ['service[ext-iscsid](Running): Started task ext-iscsid']
+
 # Any other error can be shown when no cause is proven.
 - marks: error
   when: ['error|failed|fatal|panic|cannot|unable to|timed out|refused|forbidden']
@@ -66,7 +93,7 @@
 
 # Healthy nodes print these too, whatever their stage.
 - marks: harmless
-  when: ['Image garbage collection failed once|Error getting the current node from lister|failed to get summary stats|Skipping pod synchronization|no imagefs label|Unable to register mirror pod because node is not registered|No need to create a mirror pod|Failed to get node when trying to set owner ref|while waiting for connections to become ready|Nameserver limits exceeded|RuntimeConfig from runtime service failed|skip loading plugin|skip plugin|has been deprecated|failed to seed from the TPM|failure opening RTC|Failed to load kernel module|invalid capacity 0 on image filesystem']
+  when: ['Image garbage collection failed once|Error getting the current node from lister|failed to get summary stats|Skipping pod synchronization|no imagefs label|Unable to register mirror pod because node is not registered|No need to create a mirror pod|Failed to get node when trying to set owner ref|while waiting for connections to become ready|Nameserver limits exceeded|RuntimeConfig from runtime service failed|skip loading plugin|skip plugin|has been deprecated|failed to seed from the TPM|failure opening RTC|Housekeeping took longer than expected|Failed to read data from checkpoint|(Preparing): Running pre state|(Preparing): Creating service runner|Failed to load kernel module|invalid capacity 0 on image filesystem']
   unless: ['pleg was last seen active|container runtime is down']
   matches: ['"Nameserver limits exceeded" err="some were omitted"']
   misses: ['"Skipping pod synchronization" err="container runtime is down"']
@@ -85,3 +112,13 @@
 - marks: harmless
   when: ['cannot read all nodes, only its own']
   matches: ["node 'a' cannot read all nodes, only its own Node object"]
+# Talos starts these before what they need is there.
+- marks: harmless
+  when: ['error writing kubelet PKI', 'read-only file system']
+  matches: ['k8s.KubeletServiceController failed: error writing kubelet PKI: open /etc/kubernetes/a: read-only file system']
+- marks: harmless
+  when: ['StaticEndpointController', 'network is unreachable']
+  matches: ['k8s.StaticEndpointController failed: error resolving "a": read: network is unreachable']
+- marks: harmless
+  when: ['service[containerd](Running): Health check failed', 'DeadlineExceeded']
+  matches: ['service[containerd](Running): Health check failed: rpc error: code = DeadlineExceeded']

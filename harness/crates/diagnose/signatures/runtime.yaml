@@ -67,3 +67,16 @@
   when: ['NetworkPluginNotReady|cni plugin not initialized|cni config uninitialized|Container runtime network not ready|Unable to update cni config|No CNI configuration file in']
   unless: ['failed to load cni during init']
   matches: ['"Container runtime network not ready" networkReady="reason:NetworkPluginNotReady"']
+- cause: cni-not-ready
+  holds: ready
+  weight: vague
+  patience: 1m
+  after: registered
+  when: ['CrashLoopBackOff|Init:Error', 'kube-flannel|calico-node|aws-node|kube-router|weave-net|cilium-']
+  unless: ['cilium-operator']
+  matches: ['kube-flannel-ds-a   0/1   CrashLoopBackOff   9']
+- cause: kernel-feature-missing
+  holds: ready
+  patience: 1m
+  when: ['Failed to check br_netfilter']
+  matches: ['Failed to check br_netfilter: stat /proc/sys/net/bridge/bridge-nf-call-iptables: no such file or directory']

@@ -41,6 +41,8 @@ pub struct Signature {
     marks: Option<Mark>,
     reached: Option<Stage>,
     past: Option<Stage>,
+    #[serde(default)]
+    ends: Vec<Cause>,
     image_for: Option<Stage>,
     pub cause: Option<Cause>,
     holds: Option<Stage>,
@@ -82,6 +84,7 @@ pub fn facts(text: &str) -> Facts {
         facts.marks.extend(signature.marks);
         facts.reached = facts.reached.max(signature.reached);
         facts.past = facts.past.max(signature.past);
+        facts.ends.extend(&signature.ends);
         facts.image_for = facts.image_for.or(signature.image_for);
         let rank = |it: Trouble| (it.weight > Weight::Vague, !it.cause.is_symptom());
         if signature.trouble().map(rank) > facts.trouble.map(rank) {

@@ -131,6 +131,40 @@ async fn what_holds_no_log_is_called_what_it_is() {
     assert!(refusal.contains("it is a template"), "{refusal}");
 }
 
+/// The real tools made these from labs.
+#[tokio::test]
+async fn each_tools_own_bundle_is_known_and_gives_its_cause() {
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/bundles");
+    for (file, kind, found) in [
+        (
+            "support.zip",
+            Kind::TalosSupport,
+            "worker-1 bootstrap-token-rejected",
+        ),
+        (
+            "cluster-info.txt.gz",
+            Kind::ClusterInfoDump,
+            "worker-1 image-not-found",
+        ),
+        (
+            "cluster-info.tgz",
+            Kind::ClusterInfoDump,
+            "worker-1 image-not-found",
+        ),
+        (
+            "cozyreport.tgz",
+            Kind::Cozyreport,
+            "worker-1 image-not-found",
+        ),
+    ] {
+        assert_eq!(
+            read_path(&data.join(file)).await,
+            Ok((kind, found.into())),
+            "{file}"
+        );
+    }
+}
+
 #[tokio::test]
 async fn a_cozyreport_shows_a_hook_that_waits_behind_its_pool() {
     let failure = "Helm install failed: timeout waiting for: [MachineDeployment/a/b-md0 status: 'InProgress']";

@@ -45,6 +45,7 @@ struct Entry {
     #[serde(rename = "talos-level")]
     level: String,
     msg: String,
+    caller: Option<String>,
     controller: Option<String>,
     error: Option<String>,
     #[serde(default)]
@@ -66,7 +67,13 @@ pub fn service_event(node: NodeId, line: &str) -> Option<Event> {
             }
         }
         // Up to v1.11, that leaves out what the kubelet prints before it has set up its log.
-        "kubelet" if entry.msg.contains("command failed") => entry.msg,
+        // A reason of several lines comes as entries of its own.
+        "kubelet"
+            if entry.msg.contains("command failed")
+                || (entry.caller.is_none() && entry.msg.starts_with("failed to ")) =>
+        {
+            entry.msg
+        }
         // The console shows a controller's errors only from the fifth on.
         "controller-runtime" if entry.msg.ends_with("controller failed") => {
             format!("{} failed: {}", entry.controller?, entry.error?)

@@ -194,7 +194,11 @@ impl<'a> Account<'a> {
                 .end_of(span.last)
                 .since(span.last)
                 .is_some_and(|it| it > QUIET);
+        let recovery = self.history.recoveries.get(&trouble.cause);
+        let has_recovered = recovery
+            .is_some_and(|it| it.is_after(span.last).is_none() || self.follows(*it, span.last));
         has_ceased
+            || has_recovered
             || match trouble.holds {
                 Holds::At(stage) => {
                     // A boot needs the early stages only once.

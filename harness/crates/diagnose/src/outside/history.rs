@@ -1,5 +1,6 @@
 //! The facts of one node's logs, each kind once, so that a log of any length takes little memory.
 
+use muster_core::Cause;
 use std::{
     collections::{BTreeMap, VecDeque},
     rc::Rc,
@@ -29,6 +30,8 @@ pub struct History {
     pub reached: BTreeMap<Stage, Span>,
     pub past: BTreeMap<Stage, Span>,
     pub sightings: BTreeMap<Trouble, Sighting>,
+    /// When each cause was last seen to be over.
+    pub recoveries: BTreeMap<Cause, Moment>,
     /// The last record of each paste of each document.
     pub ends: BTreeMap<(usize, usize), Moment>,
     /// Errors that no signature knows, the latest last.
@@ -57,8 +60,10 @@ impl History {
         self.is_whole |= facts.has(Mark::Boot) || facts.has(Mark::Start);
         self.is_control_plane |= facts.has(Mark::ControlPlane);
         if at.time.is_some() && !at.is_state {
-            let end = self.ends.entry((at.document, at.paste)).or_insert(at);
-            *end = at.later(*end);
+            keep_later(&mut self.ends, (at.document, at.paste), at);
+        }
+        for cause in &facts.ends {
+            keep_later(&mut self.recoveries, *cause, at);
         }
         let boot = self.boot;
         for (spans, stage) in [
@@ -116,10 +121,10 @@ impl History {
             self.see(trouble, sighting);
         }
         for (paste, end) in other.ends {
-            self.ends
-                .entry(paste)
-                .and_modify(|it| *it = it.later(end))
-                .or_insert(end);
+            keep_later(&mut self.ends, paste, end);
+        }
+        for (cause, at) in other.recoveries {
+            keep_later(&mut self.recoveries, cause, at);
         }
         self.unknown_errors.extend(other.unknown_errors);
     }
@@ -160,6 +165,11 @@ impl Quote {
     pub fn evidence(&self) -> Evidence {
         quote_file(&self.document, self.line, &self.text)
     }
+}
+
+fn keep_later<K: Ord>(moments: &mut BTreeMap<K, Moment>, key: K, at: Moment) {
+    let kept = moments.entry(key).or_insert(at);
+    *kept = at.later(*kept);
 }
 
 fn is_before_boot(moment: Moment, boot: Option<Moment>) -> bool {

@@ -30,6 +30,14 @@ impl Moment {
             .and_then(|(own, others)| own.since(others));
         match apart.filter(|it| !it.is_zero() && !is_in_order) {
             Some(apart) => Some(apart.is_positive()),
+            // talosctl lists a service's events from the latest.
+            None if matches!(
+                (self.time, other.time),
+                (Some(Time::Ago(_)), Some(Time::Ago(_)))
+            ) =>
+            {
+                is_same_document.then_some(self.index < other.index)
+            }
             None => is_same_document.then_some(self.index > other.index),
         }
     }

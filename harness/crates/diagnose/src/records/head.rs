@@ -69,20 +69,8 @@ impl<'a> Head<'a> {
             is_entry: node.is_some(),
         };
         while head.take_piece().is_some() {}
-        if head.message.trim_start().starts_with(['{', 't'])
-            && let Some(field) = TIME_FIELD.find(head.message.trim_start())
-        {
-            let value = &head.message.trim_start()[field.end()..];
-            let digits = value
-                .split(|c: char| !c.is_ascii_digit())
-                .next()
-                .unwrap_or_default();
-            let time = if digits.len() == 4 {
-                Time::dated(value)
-            } else {
-                Time::unix(digits)
-            };
-            (head.time, head.is_entry) = (head.time.or(time), true);
+        if let Some(time) = time_field(head.message.trim_start()) {
+            (head.time, head.is_entry) = (head.time.or(Some(time)), true);
         }
         head
     }
@@ -119,6 +107,22 @@ impl<'a> Head<'a> {
             self.message = &after[host.end()..];
         }
         Some(())
+    }
+}
+
+/// JSON and logrus have the time among their fields.
+fn time_field(message: &str) -> Option<Time> {
+    // The rest of a long line is other entries.
+    let fields = &message[..message.floor_char_boundary(super::TEXT_LIMIT)];
+    if !fields.starts_with(['{', 't']) {
+        return None;
+    }
+    let value = &fields[TIME_FIELD.find(fields)?.end()..];
+    let digits = value.split(|c: char| !c.is_ascii_digit()).next()?;
+    if digits.len() == 4 {
+        Time::dated(value)
+    } else {
+        Time::unix(digits)
     }
 }
 

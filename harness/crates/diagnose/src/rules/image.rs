@@ -1,5 +1,6 @@
 //! A node cannot pull an image that its next stage needs. The error ends with the step that failed.
 
+use crate::evidence::Source;
 use muster_core::{Cause, Cluster, LogError, Role, Stage, fact::Holds};
 
 use crate::{
@@ -74,4 +75,17 @@ fn need(case: &Case) -> Option<Vec<Evidence>> {
         }
         _ => None,
     }
+}
+
+/// Talos says nothing while it pulls the kubelet's image, however long that takes.
+pub fn still_pulling(case: &Case) -> Option<[Evidence; 2]> {
+    let step = case
+        .log_errors()
+        .find(|it| it.text.contains("service[kubelet](Preparing)"))?;
+    let remark = evidence!(
+        Source::Timeline,
+        "that step pulls the kubelet's image, and has not ended"
+    );
+    (case.stage == Stage::KubeletStarted && step.text.contains("Running pre state"))
+        .then(|| [quote(step), remark])
 }

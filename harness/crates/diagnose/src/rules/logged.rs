@@ -37,9 +37,16 @@ pub fn root(case: &Case) -> Option<Explanation> {
     }
     let may_be_fixed = case.stage > Stage::ApiReached && token::may_be_fixed(&case.join()?);
     let is_final = trouble.weight == Weight::Fatal && error.seen.twice_after(case.since.wait);
+    // A supervisor repeats only the last of the program's own words.
+    let is_alike =
+        |it: &&LogError| trouble_of(it) == Some(trouble) && !error.seen.twice_after(it.seen.last);
+    let shortest = case
+        .log_errors()
+        .filter(is_alike)
+        .min_by_key(|it| it.text.len());
     Some(Explanation::of(
         trouble.cause,
-        vec![quote(error)],
+        shortest.map(quote).into_iter().collect(),
         is_final && !may_be_fixed,
     ))
 }

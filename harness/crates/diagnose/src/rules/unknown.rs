@@ -1,5 +1,6 @@
 //! With no known cause: where the node stands, and the errors most likely to say why.
 
+use crate::rules::image;
 use std::cmp::Reverse;
 
 use muster_core::{
@@ -40,6 +41,7 @@ pub fn describe(case: &Case) -> Explanation {
             list(pods)
         ));
     }
+    evidence.extend(image::still_pulling(case).into_iter().flatten());
     let failed_pull = timeline.failed_pulls.back();
     evidence.extend(
         failed_pull.map(|(image, cause)| evidence!(Source::Registry, "no {image}: {cause}")),

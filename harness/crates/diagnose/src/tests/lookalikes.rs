@@ -150,3 +150,28 @@ fn an_unknown_cause_quotes_what_tells_and_not_what_came_last() {
         ]
     );
 }
+
+#[test]
+fn a_slow_pull_of_the_kubelet_is_shown_in_place_of_noise() {
+    let mut timeline = logging(
+        Stage::KubeletStarted,
+        "service[kubelet](Preparing): Running pre state",
+        &[9],
+    );
+    let mut evidence_after = |line: &str| {
+        timeline.add(
+            Duration::from_secs(10),
+            &Event::log_error(PLANE, "log", line.to_owned()),
+        );
+        diagnose(&timeline, PLANE).unwrap().evidence.join("\n")
+    };
+    let evidence = evidence_after(r#"Get "https://127.0.0.1:7445/api/v1/nodes": EOF"#);
+    assert!(
+        evidence.contains("pulls the kubelet's image") && !evidence.contains("EOF"),
+        "{evidence}"
+    );
+    assert!(
+        !evidence_after("service[kubelet](Preparing): Creating service runner")
+            .contains("service[")
+    );
+}

@@ -37,7 +37,12 @@ impl Listener for NodeObserver {
                 Err(error) => self.broke(error),
             }
         }
-        if let Some(event) = own.or_else(|| logs::event(self.node, log, text)) {
+        // A line that marks a stage can also explain why the next one is late.
+        let is_told = own
+            .as_ref()
+            .is_some_and(|it| !matches!(it, Event::Reached { .. }));
+        let common = logs::event(self.node, log, text).filter(|_| !is_told);
+        for event in own.into_iter().chain(common) {
             // It has no boot to time anew, and would still count as joined.
             let is_restored = || self.journal.read(|seen| seen.boot_count(self.node) == 0);
             if matches!(event, Event::Rebooted { .. }) && is_restored() {

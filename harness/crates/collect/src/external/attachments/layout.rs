@@ -117,7 +117,7 @@ fn talos_support(parts: &[&str]) -> Option<Role> {
 fn cozyreport(parts: &[&str]) -> Option<Role> {
     match *parts {
         [.., "kubernetes", "nodes.txt"] => Some(Role::Log { node: None }),
-        [.., "csr" | "tenant-csr", _] | [.., "tenant-csr", _, _] => Some(Role::Any { node: None }),
+        [.., "csr" | "tenant-csr", _, file] => file.ends_with(".yaml").then_some(Role::Objects),
         [.., "node.yaml" | "pod.yaml" | "hr.yaml"] => Some(Role::Objects),
         [.., "helm-release.json"] => Some(Role::HelmRecord),
         [.., "pods", namespace, pod, file] => file.starts_with("logs-").then(|| Role::PodLog {
