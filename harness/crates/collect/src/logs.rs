@@ -6,8 +6,7 @@ use muster_core::{Event, NodeId, text::pattern};
 use regex::Regex;
 
 /// Kubernetes binaries begin a line with its severity and the date, as in `E1225`.
-
-const KLOG: &str = r"(?-u:\b)[EF][01][0-9]{3} ";
+const KLOG: &str = r"[EF][01][0-9]{3} ";
 
 /// The kubelet gives `Failed to admit pod` the lowest severity, and a slow pull by Talos is no error at all.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {

@@ -137,8 +137,15 @@
 - cause: kubelet-exits
   holds: kubelet-started
   weight: vague
-  when: ['failed to run Kubelet|] command failed|msg: command failed|Error running Containerd(kubelet)|task kubelet failed|kubelet exited|kubelet.service: Main process exited|kubelet.service: Failed with result|Failed to start ContainerManager|Failed to start cAdvisor|service[kubelet](Failed)']
+  when: ['failed to run Kubelet|] command failed|msg: command failed|Error running Containerd(kubelet)|task kubelet failed|kubelet exited|kubelet.service: Main process exited|kubelet.service: Failed with result|kubelet.service entered failed state|kubelet.service failed|Failed to start ContainerManager|Failed to start cAdvisor|service[kubelet](Failed)']
   matches: ['kubelet.service: Main process exited, code=exited, status=1/FAILURE']
+# As systemctl status has it.
+- cause: kubelet-exits
+  holds: kubelet-started
+  weight: vague
+  when: ['bin/kubelet', '(code=exited, status=']
+  unless: ['status=0']
+  matches: ['Process: 7 ExecStart=/usr/bin/kubelet $KUBELET_ARGS (code=exited, status=2)']
 - cause: kubelet-not-running
   holds: kubelet-started
   weight: vague

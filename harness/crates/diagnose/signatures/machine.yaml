@@ -28,13 +28,13 @@
 - cause: boot-image-unusable
   holds: booted
   weight: fatal
-  when: ['Initramfs unpacking failed|No bootable device|you need to load the kernel first|Security Violation|bad shim signature|invalid magic number|Error loading \EFI|Failed to load initrd|grub rescue>|SQUASHFS error']
+  when: ['Initramfs unpacking failed|No bootable device|you need to load the kernel first|Security Violation|bad shim signature|invalid magic number|Error loading \EFI|Failed to load initrd|grub rescue>|SQUASHFS error| handler, esr 0x']
   matches: ['Initramfs unpacking failed: invalid magic at start of compressed archive']
 - cause: disk-io-errors
   holds-from: storage-ready
   # An empty CD or floppy drive gives such errors too.
   when: ['I/O error, dev vd|I/O error, dev sd|I/O error, dev nvme|I/O error, dev mmcblk|I/O error, dev xvd|critical medium error|: input/output error|log I/O error|metadata I/O error']
-  unless: ['/dev/sr0|/dev/fd0|/dev/tty|/dev/console|/var/lib/kubelet/pods|/var/lib/kubelet/plugins|efivar|/dev/rtc']
+  unless: ['/dev/sr0|/dev/fd0|/dev/tty|/dev/console|/var/lib/kubelet/pods|/var/lib/kubelet/plugins|efivar|/dev/rtc|opening journal file']
   matches: ['I/O error, dev vda, sector 0', 'stat /var/log: input/output error']
   misses: ['I/O error, dev sr0, sector 0']
 - cause: inotify-exhausted

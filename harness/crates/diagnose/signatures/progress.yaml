@@ -94,7 +94,7 @@
 # Healthy nodes print these too, whatever their stage.
 - marks: harmless
   when: ['Image garbage collection failed once|Error getting the current node from lister|failed to get summary stats|Skipping pod synchronization|no imagefs label|Unable to register mirror pod because node is not registered|No need to create a mirror pod|Failed to get node when trying to set owner ref|while waiting for connections to become ready|Nameserver limits exceeded|RuntimeConfig from runtime service failed|skip loading plugin|skip plugin|has been deprecated|failed to seed from the TPM|failure opening RTC|Housekeeping took longer than expected|Failed to read data from checkpoint|(Preparing): Running pre state|(Preparing): Creating service runner|Failed to load kernel module|invalid capacity 0 on image filesystem']
-  unless: ['pleg was last seen active|container runtime is down']
+  unless: ['pleg was last seen active|container runtime is down|container runtime is not up']
   matches: ['"Nameserver limits exceeded" err="some were omitted"']
   misses: ['"Skipping pod synchronization" err="container runtime is down"']
 - marks: harmless
@@ -104,7 +104,7 @@
 # kubeadm goes on after these.
 - marks: harmless
   when: ['[WARNING ']
-  unless: ['[WARNING]|[ERROR ']
+  unless: ['[WARNING]|[ERROR |[WARNING CRI]']
   matches: ['[WARNING Swap]: running with swap on is not supported']
 - marks: harmless
   when: ['RouteSpecController']

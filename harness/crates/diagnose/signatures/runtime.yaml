@@ -38,7 +38,7 @@
 - cause: runtime-down
   holds: ready
   patience: 30s
-  when: ['container runtime is down|Container runtime sanity check failed']
+  when: ['container runtime is down|container runtime is not up|Container runtime sanity check failed']
   matches: ['"Skipping pod synchronization" err="container runtime is down"']
 - cause: runtime-stalled
   holds: ready

@@ -233,7 +233,7 @@
   holds: kubelet-started
   weight: vague
   patience: 5m
-  when: ['service[kubelet](Waiting): Waiting for|waiting for kubelet to be healthy']
+  when: ['service[kubelet](Waiting): Waiting for|waiting for kubelet to be healthy|kubelet Initialized ?']
   unless: ['to be healthy: OK']
   matches: ['service[kubelet](Waiting): Waiting for service "cri" to be "up", network']
 - cause: api-server-down

@@ -4,9 +4,9 @@ use std::fmt;
 
 use muster_core::{Cluster, LogError, NodeId};
 
-/// A lab's report links a quote to its log, so the quote can be short.
-const LAB_QUOTE_CHARS: usize = 400;
-const FILE_QUOTE_CHARS: usize = 1000;
+/// A lab's report links a quote to its log, so most can be short.
+const SHORT_CHARS: usize = 400;
+const LONG_CHARS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
@@ -56,6 +56,14 @@ pub fn quote(error: &LogError) -> Evidence {
     }
 }
 
+/// For an error that may have its reason in the middle.
+pub fn quote_at_length(error: &LogError) -> Evidence {
+    Evidence {
+        source: Source::Log(error.log.clone()),
+        text: keep_ends(&error.text, LONG_CHARS),
+    }
+}
+
 pub fn quote_of(node: NodeId, error: &LogError) -> Evidence {
     Evidence {
         source: Source::LogOf(node, error.log.clone()),
@@ -65,7 +73,7 @@ pub fn quote_of(node: NodeId, error: &LogError) -> Evidence {
 
 /// A lab's logs come without secrets, and a stranger's may hold a token.
 pub fn quote_file(name: &str, line: usize, text: &str) -> Evidence {
-    let text = keep_ends(&muster_core::redact::without_tokens(text), FILE_QUOTE_CHARS);
+    let text = keep_ends(&muster_core::redact::without_tokens(text), LONG_CHARS);
     Evidence {
         source: Source::File(name.to_owned(), line),
         text,
@@ -73,7 +81,7 @@ pub fn quote_file(name: &str, line: usize, text: &str) -> Evidence {
 }
 
 pub fn shorten(text: &str) -> String {
-    keep_ends(text, LAB_QUOTE_CHARS)
+    keep_ends(text, SHORT_CHARS)
 }
 
 /// An error in Go names its root last.

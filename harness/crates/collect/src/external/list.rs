@@ -2,20 +2,23 @@
 
 use std::{fmt::Debug, time::Duration};
 
-use kube::{Api, api::ListParams};
-use muster_core::Result;
+use kube::{Api, Client, Resource, api::ListParams};
+use muster_core::{Result, survey::Survey};
 use serde::de::DeserializeOwned;
 
-use super::unchecked::{ANSWER_LIMIT, within};
+use super::{
+    Gathering,
+    unchecked::{ANSWER_LIMIT, within},
+};
 use crate::api::plain;
 
 /// For a whole list. Each page has the usual limit.
-pub const LIMIT: Duration = Duration::from_secs(5 * 60);
+const LIMIT: Duration = Duration::from_secs(5 * 60);
 
 const PAGE: u32 = 500;
 
 /// `on_page` gets each page, and whether more follow.
-pub async fn pages<K: Clone + DeserializeOwned + Debug>(
+async fn pages<K: Clone + DeserializeOwned + Debug>(
     api: Api<K>,
     which: ListParams,
     mut on_page: impl FnMut(Vec<K>, bool),
@@ -41,4 +44,29 @@ pub async fn list<K: Clone + DeserializeOwned + Debug>(
     let mut all = Vec::new();
     pages(api, which, |page, _| all.extend(page)).await?;
     Ok(all)
+}
+
+/// Hands each object of the cluster to `add`. Returns how many there were.
+pub async fn each<K>(
+    client: &Client,
+    noun: &str,
+    which: ListParams,
+    into: &mut Gathering<'_>,
+    mut add: impl FnMut(&mut Survey, &K),
+) -> Option<usize>
+where
+    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
+{
+    let mut count = 0;
+    let listing = pages(Api::all(client.clone()), which, |page, has_more| {
+        count += page.len();
+        page.iter().for_each(|it| add(&mut into.survey, it));
+        if has_more {
+            (into.on_progress)(format!("listing {noun}: {count} so far"));
+        }
+    });
+    into.gaps
+        .check_within(LIMIT, &format!("the cluster's {noun}"), listing)
+        .await?;
+    Some(count)
 }

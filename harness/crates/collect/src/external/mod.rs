@@ -8,6 +8,7 @@ mod list;
 pub mod management;
 mod plugin;
 mod redact;
+mod registration;
 mod states;
 pub mod survey;
 pub mod talos;

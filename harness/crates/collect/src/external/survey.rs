@@ -1,21 +1,16 @@
 //! Asks a live cluster about its nodes, and about what it would allow a new one.
 
-use std::{collections::BTreeMap, fmt::Debug};
+use std::collections::BTreeMap;
 
-use futures::{StreamExt, stream};
-use k8s_openapi::api::core::v1::{self, Node, Pod, Secret};
-use kube::{
-    Api, Client, Resource,
-    api::{ListParams, ObjectMeta, PostParams},
-};
+use k8s_openapi::api::core::v1::{Pod, Secret};
+use kube::{Api, Client, api::ListParams};
 use muster_core::{
     BootstrapToken, Cluster, Event,
     join_checks::{JoinChecks, Token},
     survey::{Credentials, CsrState, NodeObject, NodeState, Survey, Worker},
 };
-use serde::de::DeserializeOwned;
 
-use super::{Gaps, Gathering, WorkerConfig, list, states};
+use super::{Gaps, Gathering, WorkerConfig, list, registration, states};
 use crate::{
     api::{plain, secret_text},
     join_checks,
@@ -24,12 +19,6 @@ use crate::{
 };
 
 const ACCESS: &str = "what the cluster would allow the node";
-
-/// A webhook that does not answer holds a request for up to 30 s.
-const ADMISSION_LIMIT: std::time::Duration = std::time::Duration::from_secs(35);
-
-/// Admission treats nodes much alike, so a few stand for all.
-const DRY_RUNS: usize = 8;
 
 /// `origin` is the token that a hosted cluster's workers are given.
 pub async fn take(
@@ -46,7 +35,7 @@ pub async fn take(
             ids: tokens.iter().map(|it| it.id().to_owned()).collect(),
             expired: BTreeMap::new(),
         }));
-    let has_nodes = each(
+    let has_nodes = list::each(
         client,
         "Nodes",
         ListParams::default(),
@@ -54,14 +43,14 @@ pub async fn take(
         states::add_node,
     )
     .await;
-    let has_csrs = each(client, "CSRs", ListParams::default(), into, states::add_csr).await;
+    let has_csrs = list::each(client, "CSRs", ListParams::default(), into, states::add_csr).await;
     // Without the Nodes, an issued CSR would look like a node that never registered.
     if has_nodes.is_none() {
         into.survey.nodes.values_mut().for_each(|it| it.csr = None);
     }
     if has_csrs.is_some() {
         examine_csrs(client, into).await;
-        examine_registrations(client, into).await;
+        registration::examine(client, into).await;
     }
     examine_pods(client, into).await;
 
@@ -82,31 +71,6 @@ pub async fn take(
         (None, Some(tokens)) if is_untried => Some(best_of(client, &tokens, gaps).await),
         _ => None,
     };
-}
-
-/// Returns how many there were.
-async fn each<K>(
-    client: &Client,
-    noun: &str,
-    which: ListParams,
-    into: &mut Gathering<'_>,
-    mut add: impl FnMut(&mut Survey, &K),
-) -> Option<usize>
-where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
-{
-    let mut count = 0;
-    let listing = list::pages(Api::all(client.clone()), which, |page, has_more| {
-        count += page.len();
-        page.iter().for_each(|it| add(&mut into.survey, it));
-        if has_more {
-            (into.on_progress)(format!("listing {noun}: {count} so far"));
-        }
-    });
-    into.gaps
-        .check_within(list::LIMIT, &format!("the cluster's {noun}"), listing)
-        .await?;
-    Some(count)
 }
 
 /// Those that could be presented.
@@ -159,117 +123,6 @@ async fn examine_csrs(client: &Client, Gathering { survey, gaps, .. }: &mut Gath
     }
 }
 
-/// Finds why nodes that have a certificate have no Node.
-async fn examine_registrations(client: &Client, into: &mut Gathering<'_>) {
-    let is_unregistered = |it: &NodeState| {
-        it.object.is_none()
-            && it
-                .csr
-                .as_ref()
-                .is_some_and(|it| it.state == CsrState::Issued)
-    };
-    if !into.survey.nodes.values().any(is_unregistered) {
-        return;
-    }
-    // An issued CSR outlasts a Node that was scaled away by an hour, and so does this event.
-    let forget = |survey: &mut Survey, event: &v1::Event| {
-        let state = event
-            .involved_object
-            .name
-            .as_ref()
-            .and_then(|it| survey.nodes.get_mut(it));
-        if let Some(state) = state.filter(|it| is_unregistered(it)) {
-            let removed = states::since(
-                event
-                    .last_timestamp
-                    .clone()
-                    .or(event.metadata.creation_timestamp.clone()),
-            );
-            state.csr.take_if(|csr| removed <= csr.age);
-        }
-    };
-    each(
-        client,
-        "events of removed Nodes",
-        ListParams::default().fields("reason=RemovingNode"),
-        into,
-        forget,
-    )
-    .await;
-
-    let unregistered = || {
-        into.survey
-            .nodes
-            .iter()
-            .filter(|(_, it)| is_unregistered(it))
-    };
-    let tries = stream::iter(unregistered().take(DRY_RUNS)).map(async |(name, _)| {
-        let mut gaps = Gaps::default();
-        let refusal = gaps
-            .check_within(
-                ADMISSION_LIMIT,
-                "whether a Node would be admitted",
-                dry_run(client, name),
-            )
-            .await;
-        (refusal.flatten(), gaps)
-    });
-    let (refusals, gaps): (Vec<_>, Vec<_>) = tries.buffered(DRY_RUNS).unzip().await;
-    gaps.into_iter().for_each(|it| into.gaps.absorb(it));
-    let of_the_rest = refusals
-        .first()
-        .filter(|_| refusals.iter().all(Option::is_some))
-        .cloned()
-        .flatten();
-    let mut refusals = refusals.into_iter();
-    for csr in into
-        .survey
-        .nodes
-        .values_mut()
-        .filter(|it| is_unregistered(it))
-        .filter_map(|it| it.csr.as_mut())
-    {
-        csr.registration_refusal = refusals.next().unwrap_or_else(|| of_the_rest.clone());
-    }
-}
-
-/// What admission says, if it would not let the Node in. Nothing is stored.
-async fn dry_run(client: &Client, name: &str) -> muster_core::Result<Option<String>> {
-    // Every kubelet sets these, so a policy may count on them.
-    let labels = [
-        ("kubernetes.io/hostname", name),
-        ("kubernetes.io/os", "linux"),
-    ];
-    let labels = Some(
-        labels
-            .map(|(key, value)| (key.to_owned(), value.to_owned()))
-            .into(),
-    );
-    let node = Node {
-        metadata: ObjectMeta {
-            name: Some(name.to_owned()),
-            labels,
-            ..ObjectMeta::default()
-        },
-        ..Node::default()
-    };
-    let only_try = PostParams {
-        dry_run: true,
-        ..PostParams::default()
-    };
-    let is_of_admission = |message: &str| {
-        ["webhook", "ValidatingAdmissionPolicy"]
-            .iter()
-            .any(|it| message.contains(it))
-    };
-    match Api::all(client.clone()).create(&only_try, &node).await {
-        Err(kube::Error::Api(status)) if is_of_admission(&status.message) => {
-            Ok(Some(status.message))
-        }
-        other => other.map(|_| None).map_err(plain),
-    }
-}
-
 /// One list serves all Nodes that are not ready.
 async fn examine_pods(client: &Client, into: &mut Gathering<'_>) {
     let is_not_ready = |it: &NodeState| matches!(it.object, Some(NodeObject::NotReady { .. }));
@@ -290,7 +143,7 @@ async fn examine_pods(client: &Client, into: &mut Gathering<'_>) {
         .map_or_else(ListParams::default, |_| on_host);
     let mut unready = Vec::new();
     let add = |_: &mut Survey, pod: &Pod| unready.extend(states::unready_on_host_network(pod));
-    if each(client, "pods", which, into, add).await.is_some() {
+    if list::each(client, "pods", which, into, add).await.is_some() {
         states::add_unready_pods(&mut into.survey, unready);
     }
 }

@@ -61,7 +61,11 @@ impl<'a> Account<'a> {
             .filter_map(|(trouble, sighting)| {
                 let stage = match trouble.holds {
                     Holds::At(stage) => stage,
-                    Holds::From(stage) => stage.max(self.needs().unwrap_or(Stage::Ready)),
+                    Holds::From(stage) => match self.needs() {
+                        // An excerpt leaves out the stages that the node has passed.
+                        Some(_) if !self.history.is_whole && self.past_now.is_none() => stage,
+                        needs => stage.max(needs.unwrap_or(Stage::Ready)),
+                    },
                     Holds::Image => return None,
                 };
                 Some(Obstacle {
@@ -232,7 +236,8 @@ impl<'a> Account<'a> {
         if let Some(Time::Ago(age)) = span.last.time {
             return age >= patience;
         }
-        let is_early = matches!(span.last.time, Some(Time::Uptime(it)) if it < EARLY_BOOT);
+        let is_early = stage <= Stage::TimeSynced
+            && matches!(span.last.time, Some(Time::Uptime(it)) if it < EARLY_BOOT);
         let is_setback = trouble.holds == Holds::At(stage) && self.is_past(stage);
         if !self.history.is_whole && !is_early && !is_setback {
             // Someone picked these lines out, so they are what the node keeps saying.

@@ -5,6 +5,7 @@ mod account;
 mod history;
 mod logs;
 mod moment;
+mod outage;
 mod releases;
 mod standing;
 mod subject;
@@ -112,7 +113,7 @@ pub fn diagnose_outside(survey: &Survey, logs: Logs, nameless: &str) -> Diagnosi
         let subject = Subject::new(name, survey, &no_state, &no_history, credentials);
         let outages = outages
             .iter()
-            .flat_map(|it| subject::stops(it.program))
+            .flat_map(|it| outage::stops(it.program))
             .copied();
         if let Some(stage) = outages.chain(subject.turned_away_at()).min() {
             let finding = subject.finding(stage, &timeline);

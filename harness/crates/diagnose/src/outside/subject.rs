@@ -5,12 +5,13 @@ use std::time::Duration;
 use muster_core::{
     Cause, Cluster, Finding, Stage, Timeline, Undecided,
     join_checks::{JoinChecks, Token},
-    survey::{Credentials, NodeState, Outage, Program, Survey},
+    survey::{Credentials, NodeState, Outage, Survey},
 };
 
 use super::{
     account::{Account, Obstacle},
     history::History,
+    outage,
     standing::Standing,
 };
 use crate::{
@@ -155,7 +156,7 @@ impl<'a> Subject<'a> {
             rules::ask_cluster(&join).or_else(|| network::no_cni(&join).filter(|_| lacks_network));
         // A denial is the approver's own word, whatever RBAC would allow.
         let is_denied = seen.iter().any(|it| it.cause == Cause::CsrDenied);
-        seen.extend(self.outage(stage).map(outage));
+        seen.extend(self.outage(stage).map(outage::explain));
         seen.extend(asked.filter(|_| !is_denied));
         // Each goes deeper than those before it, unless it names only a symptom.
         let mut evidence: Vec<_> = seen.iter().flat_map(|it| it.evidence.clone()).collect();
@@ -246,7 +247,7 @@ impl<'a> Subject<'a> {
         self.survey
             .outages
             .iter()
-            .find(|it| stops(it.program).contains(&stage))
+            .find(|it| outage::stops(it.program).contains(&stage))
     }
 
     fn own_troubles(&self) -> impl Iterator<Item = Evidence> {
@@ -294,33 +295,6 @@ pub fn refusals(checks: &JoinChecks) -> impl Iterator<Item = Stage> + use<> {
         denial.as_ref().map(|it| it.permission.stage()),
     ];
     stages.into_iter().flatten()
-}
-
-/// The stages that need the program.
-pub fn stops(program: Program) -> &'static [Stage] {
-    match program {
-        Program::ApiServer => &[Stage::ApiReached],
-        Program::ControllerManager => &[Stage::CsrApproved, Stage::CsrIssued],
-    }
-}
-
-fn outage(outage: &Outage) -> Explanation {
-    let cause = match outage.program {
-        Program::ApiServer => Cause::ApiServerDown,
-        Program::ControllerManager => Cause::ControllerManagerDown,
-    };
-    let evidence = outage
-        .evidence
-        .iter()
-        .map(|it| evidence!(MANAGEMENT, "{it}"))
-        .collect();
-    let remedy = "in the management cluster, scale the control plane above zero, or read the logs of its pods";
-    Explanation {
-        cause,
-        evidence,
-        remedy: remedy.into(),
-        conclusive: false,
-    }
 }
 
 fn next_step(needs: Stage) -> &'static str {

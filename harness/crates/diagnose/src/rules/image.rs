@@ -1,11 +1,10 @@
 //! A node cannot pull an image that its next stage needs. The error ends with the step that failed.
 
-use crate::evidence::Source;
 use muster_core::{Cause, Cluster, LogError, Role, Stage, fact::Holds};
 
 use crate::{
     case::{Case, Explanation, trouble_of},
-    evidence::{Evidence, evidence, list, quote, quote_of},
+    evidence::{Evidence, Source, evidence, list, quote, quote_at_length},
 };
 
 pub fn not_pulled(case: &Case) -> Option<Explanation> {
@@ -41,7 +40,11 @@ pub fn not_pulled_for_release(case: &Case) -> Option<Evidence> {
         let of_release = failures.filter(|it| it.text.contains(&own));
         // A back-off names no reason.
         let telling = of_release.min_by_key(|it| pull_failure(it).map(Cause::is_symptom));
-        Some(quote_of(node, telling?))
+        let error = telling?;
+        Some(Evidence {
+            source: Source::LogOf(node, error.log.clone()),
+            ..quote_at_length(error)
+        })
     })
 }
 

@@ -8,7 +8,7 @@ use muster_core::{
 use super::token;
 use crate::{
     case::{Case, Explanation, shows, trouble_of},
-    evidence::quote,
+    evidence::quote_at_length,
 };
 
 /// A lab has more than the line to go by for these, so their own rules decide.
@@ -46,7 +46,7 @@ pub fn root(case: &Case) -> Option<Explanation> {
         .min_by_key(|it| it.text.len());
     Some(Explanation::of(
         trouble.cause,
-        shortest.map(quote).into_iter().collect(),
+        shortest.map(quote_at_length).into_iter().collect(),
         is_final && !may_be_fixed,
     ))
 }
@@ -55,7 +55,7 @@ pub fn root(case: &Case) -> Option<Explanation> {
 pub fn repeated_exit(case: &Case) -> Option<Explanation> {
     let exit = exits(case).find(|it| it.seen.count >= EXITS)?;
     // Its own last words say more than its supervisor's, and come before them.
-    let evidence = exits(case).take(2).map(quote).collect();
+    let evidence = exits(case).take(2).map(quote_at_length).collect();
     (case.stage == Stage::KubeletStarted).then(|| {
         Explanation::of(
             Cause::KubeletExits,
