@@ -38,7 +38,7 @@ impl Figures {
         }
     }
 
-    pub(super) fn of(samples: &Samples, others: Vec<Target>) -> Result<Figures> {
+    pub(super) fn of(samples: &Samples) -> Result<Figures> {
         let Samples {
             cold,
             warm,
@@ -60,7 +60,7 @@ impl Figures {
             value: part / whole,
             most,
         };
-        let mut targets = vec![
+        let targets = vec![
             ratio(
                 "warm lab ready / worker registered",
                 middle(warm, |run| run.report.lab_ready_s)?,
@@ -95,7 +95,7 @@ impl Figures {
                 1.3,
             ),
         ];
-        targets.extend(others);
+
         let labs = Labs {
             accel: cold.accel,
             runs: warm.len(),

@@ -65,7 +65,7 @@ pub async fn measure(runs: u32, accel: Option<Accel>) -> Result<Figures> {
         .guard(bench.take_samples(runs))
         .await
     {
-        Ok(samples) => Figures::of(&samples, diagnosis::measure(dir.path()).await?),
+        Ok(samples) => Figures::of(&samples),
         Err(error) => Err(error.context(format!(
             "the bench did not finish (evidence: {})",
             dir.keep().display()

@@ -223,7 +223,7 @@ pub struct BenchArgs {
     /// How QEMU runs the guests; the targets are for emulation
     #[arg(long, value_enum, default_value_t = AccelChoice::Tcg)]
     pub accel: AccelChoice,
-    /// Measure only `muster diagnose`, which needs no VM; its targets are for a release build
+    /// Measure `muster diagnose` in place of labs; its targets are for a release build
     #[arg(long, conflicts_with_all = ["runs", "accel"])]
     pub diagnosis: bool,
 }

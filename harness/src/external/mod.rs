@@ -5,6 +5,8 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
+use anyhow::ensure;
+use muster_core::Stage;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -55,6 +57,19 @@ pub async fn diagnose(paths: &[PathBuf], sources: Sources) -> Result<Diagnosis> 
         undecided,
         passed_over,
     } = diagnose_outside(&survey, logs, nameless);
+    // More likely the wrong directory than a node that has logged nothing.
+    if let ([dir], [only], true) = (
+        paths,
+        &undecided[..],
+        findings.is_empty() && sources.is_empty(),
+    ) {
+        let is_blank = only.needs == Stage::Booted && only.evidence.is_empty();
+        ensure!(
+            !dir.is_dir() || !is_blank,
+            "{} holds no evidence of a run, and no log that muster knows",
+            dir.display()
+        );
+    }
     for it in &undecided {
         gaps.failed(
             &format!("how far {} got", it.node),

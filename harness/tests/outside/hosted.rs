@@ -19,7 +19,7 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
     servers.start(&desk, "management", &Serving::self_signed()?)?;
     // One neighbour has its name, and the other its namespace and a Job that is being killed.
     desk.shell(&format!(
-        "host create --validate=false -f $CHART/../manifests/worker-pool-crd.yaml
+        "host create --validate=false -f $CHART/../crates/lab/manifests/worker-pool-crd.yaml
         {UPGRADE} -n a kube $CHART
         {UPGRADE} -n b kin $CHART --set token.memoryLimit=10Mi
         ! {UPGRADE} -n b kube $CHART --set token.job=post-hook,workers.replicas=1 --wait=watcher --timeout=5s"

@@ -67,7 +67,7 @@ fn github_gets_one_annotation_per_mishap_and_a_summary_without_markdown() -> Res
         file=./my%2Cown.yaml,line=7::";
     assert!(error.starts_with(opening), "{error}");
     assert!(
-        error.contains("%250A, ## [x]%0A  worker-1 stuck"),
+        error.contains("%250A, ## [x]%0A  worker-1 does not reach"),
         "{error}"
     );
     assert!(

@@ -48,8 +48,12 @@
 - cause: registry-unreachable
   when: [$pull, 'dial tcp|TLS handshake timeout|connection reset by peer|proxyconnect|Client.Timeout exceeded|timeout awaiting response headers']
   matches: ['failed to pull image "a": dial tcp 192.0.2.1:443: connect: connection refused']
+# A bootstrap cuts the first pull of etcd's image short.
 - cause: image-pull-failed
+  patience: 10s
+  lingers: true
   when: [$pull]
+  unless: ['context canceled']
   matches: ['failed to pull image "a": unexpected EOF']
 # containerd warns of it without the image's name.
 - cause: registry-answer-invalid

@@ -65,7 +65,7 @@
 - ends: [talos-api-certificate-missing]
   when: ['service[apid](Preparing)|service[apid](Running)']
   matches: ['service[apid](Preparing): Running pre state']
-- ends: [etcd-not-bootstrapped]
+- ends: [etcd-not-bootstrapped, image-pull-failed]
   when: ['Bootstrap requested|bootstrap request received|service[etcd](Running)']
   matches: ['service[etcd](Finished): Bootstrap requested']
 - ends: [etcd-down, etcd-join-failed, etcd-no-quorum]

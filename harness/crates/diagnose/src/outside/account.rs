@@ -79,7 +79,11 @@ impl<'a> Account<'a> {
         // What every node prints until it is further along follows from whatever holds it before that.
         let follows_at = obstacles
             .first()
-            .filter(|it| it.trouble.cause.is_symptom() && it.trouble.patience.is_some())
+            .filter(|it| {
+                it.trouble.cause.is_symptom()
+                    && it.trouble.patience.is_some()
+                    && !it.trouble.lingers
+            })
             .map(|it| it.stage);
         let is_before = |it: &Obstacle| {
             it.trouble.holds == Holds::At(it.stage)
@@ -248,11 +252,9 @@ impl<'a> Account<'a> {
         if trouble.after.is_some_and(|stage| !self.is_past(stage)) {
             return false;
         }
-        if self.history.is_control_plane
-            && stage >= Stage::ApiReached
-            && !is_setback
-            && !trouble.lingers
-        {
+        let is_starting =
+            self.history.is_control_plane && !(is_setback && self.is_past(Stage::Registered));
+        if is_starting && stage >= Stage::ApiReached && !trouble.lingers {
             patience = patience.max(CONTROL_PLANE_PATIENCE);
         }
         let recoveries = self.progress_to(stage).map(|(_, it)| it.last);

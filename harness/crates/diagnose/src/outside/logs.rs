@@ -18,6 +18,7 @@ pub struct Logs {
     named: BTreeMap<String, History>,
     /// What names no node.
     nameless: History,
+    has_nameless_document: bool,
     documents: usize,
     records: usize,
 }
@@ -26,6 +27,7 @@ impl Logs {
     pub fn read(&mut self, document: &Document) {
         let name: Rc<str> = document.name.into();
         self.documents += 1;
+        self.has_nameless_document |= document.node.is_none();
         records::read(document.text, |record| {
             self.records += 1;
             let at = Moment {
@@ -72,7 +74,7 @@ impl Logs {
                 .or_default()
                 .absorb(history);
         }
-        if !self.nameless.is_empty() || (nodes.is_empty() && self.documents > 0) {
+        if !self.nameless.is_empty() || (nodes.is_empty() && self.has_nameless_document) {
             let is_listed_as_ready = |it: &History| {
                 it.reached
                     .get(&Stage::Ready)
