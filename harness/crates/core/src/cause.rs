@@ -503,3 +503,11 @@ causes! {
     /// No other cause is proven.
     Unknown = "unknown", Symptom, "any", "";
 }
+
+impl Cause {
+    /// Scenarios of format 1 expect `unknown` for every cause that follows `kernel-panic` in the
+    /// table, as that format had no word for them.
+    pub fn meets(self, expected: Cause) -> bool {
+        self == expected || (expected == Cause::Unknown && self > Cause::KernelPanic)
+    }
+}

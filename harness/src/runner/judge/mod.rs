@@ -110,7 +110,11 @@ impl Wait<'_> {
             return None;
         }
         let finding = diagnose(timeline, node)?;
-        if finding.stage != stage || expected.cause.is_some_and(|cause| cause != finding.cause) {
+        if finding.stage != stage
+            || expected
+                .cause
+                .is_some_and(|cause| !finding.cause.meets(cause))
+        {
             let is_only_slow = self.is_advancing(node);
             return Some(Err(Miss {
                 why: self.position(node),

@@ -5,7 +5,7 @@ use muster_core::{
     fact::{Holds, Weight},
 };
 
-use super::token;
+use super::{token, unknown};
 use crate::{
     case::{Case, Explanation, shows, trouble_of},
     evidence::quote_at_length,
@@ -54,8 +54,8 @@ pub fn root(case: &Case) -> Option<Explanation> {
 /// The kubelet keeps exiting, for a reason that no signature knows.
 pub fn repeated_exit(case: &Case) -> Option<Explanation> {
     let exit = exits(case).find(|it| it.seen.count >= EXITS)?;
-    // Its own last words say more than its supervisor's, and come before them.
-    let evidence = exits(case).take(2).map(quote_at_length).collect();
+    // As for any unknown cause, its own last words come first.
+    let evidence = unknown::describe(case).evidence;
     (case.stage == Stage::KubeletStarted).then(|| {
         Explanation::of(
             Cause::KubeletExits,
