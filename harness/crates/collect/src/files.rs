@@ -1,5 +1,6 @@
 //! Reads the files that users hand in, which may be a stranger's.
 
+use std::io::Read;
 use std::{
     fmt::Display,
     fs::File,
@@ -23,17 +24,24 @@ pub fn decode(bytes: &[u8], name: impl Display) -> Result<String> {
     })
 }
 
-/// Refuses a larger file without reading all of it, so that a pipe or a device is safe too.
 pub fn whole(path: &Path, name: impl Display, limit: Size) -> Result<Vec<u8>> {
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    whole_of(file, length_of(path), name, limit)
+}
+
+/// As [`whole`], for any input. `size` is zero where it is not known.
+pub fn whole_of(input: impl Read, size: u64, name: impl Display, limit: Size) -> Result<Vec<u8>> {
     let too_large = || anyhow!("{name} is larger than the limit of {limit}");
-    ensure!(
-        !path.metadata().is_ok_and(|it| it.len() > limit.bytes()),
-        too_large()
-    );
-    let bytes = start_of(path, limit.bytes() as usize + 1);
-    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    ensure!(size <= limit.bytes(), too_large());
+    let mut bytes = Vec::with_capacity(size as usize);
+    let read = input.take(limit.bytes() + 1).read_to_end(&mut bytes);
+    read.with_context(|| format!("cannot read {name}"))?;
     ensure!(bytes.len() as u64 <= limit.bytes(), too_large());
     Ok(bytes)
+}
+
+pub fn length_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |it| it.len())
 }
 
 /// At most `limit` bytes of a file.

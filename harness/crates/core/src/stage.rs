@@ -72,11 +72,6 @@ impl Stage {
         }
     }
 
-    /// `None` after the last.
-    pub fn next(self) -> Option<Stage> {
-        Stage::ALL.into_iter().find(|next| *next > self)
-    }
-
     /// `None` before the first.
     pub fn previous(self) -> Option<Stage> {
         Stage::ALL.into_iter().rfind(|previous| *previous < self)

@@ -5,8 +5,9 @@ pub(super) mod content;
 mod dump;
 mod layout;
 
+use crate::files;
 use std::{
-    io,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -79,25 +80,23 @@ pub fn read(path: &Path, into: &mut Gathering) -> Result<Input> {
 /// A file's first bytes say which limit it has.
 fn whole(path: &Path, name: &str) -> Result<Vec<u8>> {
     let failed = || format!("cannot read {name}");
-    let mut input: Box<dyn io::Read> = if path == "-" {
+    let mut input: Box<dyn Read> = if path == "-" {
         Box::new(io::stdin())
     } else {
         Box::new(std::fs::File::open(path).with_context(failed)?)
     };
-    let mut bytes = text::start_of(&mut input, archive::MAGIC_BYTES).with_context(failed)?;
-    let limit = if archive::is_archive(&bytes) {
+    let start = text::start_of(&mut input, archive::MAGIC_BYTES).with_context(failed)?;
+    let limit = if archive::is_archive(&start) {
         ARCHIVE_LIMIT
     } else {
         LOG_LIMIT
     };
-    let too_large = || format!("{name} is larger than the limit of {limit}");
-    let size = path.metadata().map_or(0, |it| it.len());
-    ensure!(size <= limit.bytes(), too_large());
-    bytes.reserve_exact(size as usize);
-    let room = limit.bytes() + 1 - bytes.len() as u64;
-    io::Read::read_to_end(&mut io::Read::take(input, room), &mut bytes).with_context(failed)?;
-    ensure!(bytes.len() as u64 <= limit.bytes(), too_large());
-    Ok(bytes)
+    files::whole_of(
+        start.as_slice().chain(input),
+        files::length_of(path),
+        name,
+        limit,
+    )
 }
 
 pub fn read_bytes(name: &str, bytes: Vec<u8>, into: &mut Gathering) -> Result<Kind> {
@@ -187,7 +186,7 @@ impl Body {
     fn bytes(self) -> Result<Vec<u8>> {
         match self {
             Body::Bytes(bytes) => Ok(bytes),
-            Body::File(path) => crate::files::whole(&path, "it", LOG_LIMIT),
+            Body::File(path) => files::whole(&path, "it", LOG_LIMIT),
             Body::TooLarge => anyhow::bail!("it is larger than the limit of {LOG_LIMIT}"),
         }
     }
