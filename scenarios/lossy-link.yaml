@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 name: lossy-link
 about: A worker joins over a link that loses 5% of its packets and delays the rest by 100 ms.
-tags: [survival]
+tags: [survival, slow]
 steps:
   - when: &debian {guest: debian}
     inject: {fault: packet-loss, percent: 5}

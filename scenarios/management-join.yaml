@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schema.json
 name: management-join
 about: A worker joins the management cluster directly, with no tenant.
+tags: [slow]
 from: management
 workers: {join: management}
 steps:

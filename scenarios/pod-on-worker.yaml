@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schema.json
 name: pod-on-worker
 about: A joined worker pulls an image, gives a pod its network and runs it.
+tags: [slow]
 steps:
   - start: workers
   - expect: {reach: ready, within: 2m}

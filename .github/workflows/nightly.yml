@@ -56,6 +56,33 @@ jobs:
       - if: failure()
         uses: ./.github/actions/keep-caches
 
+  # What .ci/run leaves out for its time: the slow tests, and the slow scenarios on the debian guest.
+  slow-tests:
+    name: Slow tests on debian, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 200
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    env:
+      SHARD: ${{ matrix.shard }}/2
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/set-up
+        with:
+          downloads: debian
+      - run: cargo xtask test --run-ignored only --partition "count:$SHARD"
+      - if: failure()
+        uses: actions/upload-artifact@v7
+        with:
+          name: evidence-slow-tests-${{ matrix.shard }}
+          path: target/tmp
+          retention-days: 14
+          overwrite: true
+
   # GitHub's runners have conda and most laptops do not, so only this job tries the publishers' own
   # addresses. It restores no cache, which would hide one that has gone.
   publishers:

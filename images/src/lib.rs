@@ -16,6 +16,7 @@ mod format;
 #[allow(clippy::unwrap_used, missing_docs, reason = "it is test code")]
 pub mod fuzz;
 mod guest;
+mod kubernetes;
 pub mod registry;
 pub mod system;
 mod talos;
@@ -29,8 +30,9 @@ mod tool;
 mod tree;
 
 pub use cache::Cache;
-pub use container::ContainerImages;
+pub use container::{ContainerImages, ImageSet};
 pub use guest::DebianGuest;
+pub use kubernetes::KubernetesVersion;
 pub use talos::{TalosFiles, TalosVersion};
 pub use tool::Tool;
 

@@ -13,7 +13,7 @@ runs:
       shell: bash
       env:
         BUILD: build-${{ github.job }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
-        DOWNLOADS: downloads-${{ inputs.downloads }}-${{ hashFiles('images/debian-packages.json', 'images/src/tool/package.rs', 'images/src/talos/version.rs') }}
+        DOWNLOADS: downloads-${{ inputs.downloads }}-${{ hashFiles('images/*-packages.json', 'images/src/kubernetes.rs', 'images/src/tool/package.rs', 'images/src/talos/version.rs') }}
     - uses: actions/cache@v5
       with:
         path: |

@@ -54,6 +54,8 @@ spec:
             - --allow-privileged=true
             - --authorization-mode=Node,RBAC
             - --client-ca-file=/pki/ca.crt
+            # It runs outside the tenant, where a webhook's cluster IP leads nowhere.
+            - --enable-aggregator-routing=true
             - --enable-bootstrap-token-auth=true
             - --etcd-compaction-interval=0
             - --etcd-prefix=/{{ .Release.Namespace }}_{{ $name }}

@@ -9,8 +9,10 @@
   {{- $host := include "tenant.host" . -}}
   {{- $address := required "address must be set" .Values.address -}}
   {{- $ca := genCAWithKey "kubernetes" $days (genPrivateKey "ecdsa") -}}
-  {{- $names := list "localhost" "kubernetes.default.svc" .Release.Name $host (printf "%s.cluster.local" $host) -}}
-  {{- $serving := genSignedCertWithKey "kube-apiserver" (list "127.0.0.1" $address) $names $days $ca (genPrivateKey "ecdsa") -}}
+  {{- $names := list "localhost" "kubernetes.default.svc" "kubernetes.default.svc.cluster.local" .Release.Name $host (printf "%s.cluster.local" $host) -}}
+  {{- $octets := .Values.serviceSubnet | splitList "/" | first | splitList "." -}}
+  {{- $clusterIP := last $octets | add1 | append (initial $octets) | join "." -}}
+  {{- $serving := genSignedCertWithKey "kube-apiserver" (list "127.0.0.1" $address $clusterIP) $names $days $ca (genPrivateKey "ecdsa") -}}
   {{- $kubeletClient := genSignedCertWithKey "kube-apiserver-kubelet-client" nil nil $days $ca (genPrivateKey "ecdsa") -}}
   {{- /* Helm cannot put a group in a certificate, so the administrator has a static token. */ -}}
   {{- $admin := dict "token" (randAlphaNum 48) -}}

@@ -117,3 +117,20 @@ async fn each_run_leaves_its_own_report_even_from_async_code() {
     assert_eq!((report.time_scale, report.scenarios.len()), (2.0, 1));
     assert!(first.folder().join("report.html").is_file());
 }
+
+#[test]
+fn budgets_add_ons_and_holds_need_no_function_of_their_own() {
+    let built = starting()
+        .with("budgets.ready.p95", "1m")
+        .with("addons", ["kube-proxy"])
+        .step(Step::reach(Stage::Ready, MINUTE).with("for", "20s"))
+        .step(Step::new("drain", "worker-1"));
+    let text = "name: a
+budgets: {ready: {p95: 1m}}
+addons: [kube-proxy]
+steps: [start: workers, expect: {reach: ready, within: 1m, for: 20s}, drain: worker-1]";
+    assert_eq!(
+        built.build().unwrap().to_yaml(),
+        Scenario::parse(text).unwrap()[0].to_yaml()
+    );
+}

@@ -9,7 +9,7 @@ use clap::{
 };
 use clap_complete::Shell;
 use muster_core::{Accel, Guest, units::parse_duration};
-use muster_report::{ScenarioReport, Verdict};
+use muster_report::{ScenarioReport, Threshold, Verdict};
 
 use super::{
     help,
@@ -88,6 +88,9 @@ pub enum Command {
         /// Compare even across guests or accelerators
         #[arg(long)]
         allow_different: bool,
+        /// The smallest slowdown that counts, as in 20% or 5s [default: by the number of runs]
+        #[arg(long, value_name = "SHARE|TIME")]
+        threshold: Option<Threshold>,
     },
     /// Write a saved report's files again, or merge several reports into one
     #[command(after_help = help::REPORT)]
@@ -132,7 +135,7 @@ pub struct RunArgs {
     /// How QEMU runs them
     #[arg(long, value_enum, default_value_t)]
     pub accel: AccelChoice,
-    /// Multiply every `within` by this [default: 1 under KVM, 2 under emulation]
+    /// Multiply every `within` and budget by this [default: 1 under KVM, 2 under emulation]
     #[arg(long, value_name = "X", value_parser = time_scale, allow_negative_numbers = true)]
     pub time_scale: Option<f64>,
     /// Boot the lab, and neither use nor make snapshots
@@ -177,8 +180,8 @@ pub struct RunArgs {
     /// Boot vmlinuz-amd64 and initramfs-amd64.xz from this directory, and download neither
     #[arg(long, value_name = "DIR", help_heading = "Talos")]
     pub talos_assets: Option<PathBuf>,
-    /// Let nodes pull from this registry too; with a URL, ask that address for its images
-    #[arg(long = "registry", value_name = "HOST[=URL]", help_heading = "Talos")]
+    /// Take charts, and on Talos images, from this host too; with a URL, ask that address for them
+    #[arg(long = "registry", value_name = "HOST[=URL]")]
     pub registries: Vec<Registry>,
     #[command(flatten)]
     pub patches: PatchFiles,

@@ -169,7 +169,8 @@ async fn shell(lab: &HeldLab, node: NodeId, command: &[String]) -> Outcome {
 }
 
 async fn step(which: &Which, text: String) -> Outcome {
-    relay(&which.find().await?, Request::Step(text)).await
+    let dir = std::env::current_dir().context("cannot find the current directory")?;
+    relay(&which.find().await?, Request::Step(text, dir)).await
 }
 
 /// Passes on what the lab says, and ends as it does.

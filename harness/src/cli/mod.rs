@@ -28,15 +28,16 @@ use std::{
     process::ExitCode,
 };
 
+use args::{Cli, Command, Fetchable};
 use clap::Parser;
 use muster_core::{Error, ErrorKind};
 use muster_lab::progress::Progress;
+use muster_report::Threshold;
+use output::print;
+pub use select::{BuiltIn, built_in_scenarios};
 use tracing::instrument::WithSubscriber;
 
 use crate::{bench, runtime, stored, trace::Verbosity};
-use args::{Cli, Command, Fetchable};
-use output::print;
-pub use select::{BuiltIn, built_in_scenarios};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -122,7 +123,8 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
             old,
             new,
             allow_different,
-        } => compare(&old, &new, allow_different),
+            threshold,
+        } => compare(&old, &new, allow_different, threshold),
         Command::Report { reports, out } => report::report(&reports, &out),
         Command::Clean { dry_run, snapshots } => clean::clean(dry_run, snapshots),
         Command::Bench(arguments) => {
@@ -185,12 +187,13 @@ fn list() -> Outcome {
     Ok(Exit::Passed)
 }
 
-fn compare(old: &Path, new: &Path, allow_different: bool) -> Outcome {
+fn compare(old: &Path, new: &Path, allow_different: bool, threshold: Option<Threshold>) -> Outcome {
     let read = || {
         muster_report::compare(
             &stored::report::read(old)?,
             &stored::report::read(new)?,
             allow_different,
+            threshold,
         )
     };
     let comparison = read().map_err(Error::bad_input)?;

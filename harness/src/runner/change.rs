@@ -9,7 +9,7 @@ const IN_FLIGHT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Default)]
 pub struct Change {
-    /// When the latest step that was no expectation began.
+    /// When the latest step that could change the lab began.
     pub began: Duration,
     /// From when a node's word shows that it has survived every step. `None` while no step could
     /// have harmed one.
@@ -18,7 +18,7 @@ pub struct Change {
 
 impl Change {
     pub fn note(&mut self, action: &Action, span: Range<Duration>, time_scale: f64) {
-        if matches!(action, Action::Expect(_)) {
+        if action.only_watches() {
             return;
         }
         self.began = span.start;

@@ -1,6 +1,6 @@
 //! Waits for what a step expects.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use muster_core::{Error, NodeId, Timeline};
@@ -15,9 +15,14 @@ use tokio::time::timeout;
 use super::{
     Change,
     judge::{Judgement, Wait},
+    objects, poll,
 };
 
 const CANARY_INTERVAL: Duration = Duration::from_secs(2);
+
+const HOLD_INTERVAL: Duration = Duration::from_millis(250);
+/// Times the time scale. It is how long `between` waits for its first stage, and only a backstop.
+const BETWEEN_PATIENCE: Duration = Duration::from_secs(5 * 60);
 
 pub struct Waiter<'a> {
     pub lab: &'a Lab,
@@ -26,9 +31,117 @@ pub struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    pub async fn expect(&self, expect: &Expect) -> Result<(), Error> {
-        let within = expect.within.mul_f64(self.lab.context.time_scale);
-        match &expect.outcome {
+    /// Sets `measured` to what was held against the budget, if that is not how long this took.
+    pub async fn expect(
+        &self,
+        expect: &Expect,
+        measured: &mut Option<Duration>,
+    ) -> Result<(), Error> {
+        let (journal, within) = (
+            &self.lab.context.journal,
+            expect.within.mul_f64(self.lab.context.time_scale),
+        );
+        let began = journal.now();
+        let met = self.until(&expect.outcome, within).await;
+        if let Outcome::Between { nodes, from, to } = &expect.outcome {
+            *measured = journal.read(|seen| {
+                let wait = self.wait(seen, Since::default(), within);
+                nodes
+                    .iter()
+                    .filter_map(|it| wait.time_between(*it, [*from, *to]))
+                    .max()
+            });
+        }
+        let Some(hold) = expect.hold.filter(|_| met.is_ok()) else {
+            return met;
+        };
+        *measured = Some(journal.now() - began);
+        self.hold(&expect.outcome, hold).await
+    }
+
+    async fn hold(&self, outcome: &Outcome, hold: Duration) -> Result<(), Error> {
+        let lab = self.lab;
+        match outcome {
+            Outcome::Reach { nodes, stage } => {
+                self.watch(hold, |wait| wait.reach(nodes, *stage)).await
+            }
+            Outcome::Stuck(stuck) => self.watch(hold, |wait| wait.still_stuck(stuck)).await,
+            Outcome::Pool(counts) => self.watch(hold, |wait| wait.pool(counts)).await,
+            Outcome::PodRunning {
+                cluster,
+                namespace,
+                name,
+            } => {
+                self.watch(hold, |wait| {
+                    wait.running(*cluster, &format!("{namespace}/{name}"))
+                })
+                .await
+            }
+            Outcome::Objects(expected) => {
+                poll::throughout(hold, async || objects::look(lab, expected).await).await
+            }
+            Outcome::Answers(cluster) => {
+                self.hold_until(hold, "it did not", lab.until_endpoint_is_silent(*cluster))
+                    .await
+            }
+            Outcome::Silent(cluster) => {
+                self.hold_until(hold, "it answered", lab.until_endpoint_answers(*cluster))
+                    .await
+            }
+            // Recorded times do not change.
+            Outcome::Between { .. } => Ok(()),
+        }
+    }
+
+    async fn hold_until(
+        &self,
+        hold: Duration,
+        why: &str,
+        opposite: impl Future<Output = anyhow::Result<()>>,
+    ) -> Result<(), Error> {
+        let began = Instant::now();
+        match timeout(hold, opposite).await {
+            Ok(ended) => {
+                Err(ended.map_or_else(Error::from, |()| poll::lapsed(began.elapsed(), why)))
+            }
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// A node has lasted only if it is heard from after the end, so this can outlast `hold`.
+    async fn watch(&self, hold: Duration, rule: impl Fn(&Wait) -> Judgement) -> Result<(), Error> {
+        let journal = &self.lab.context.journal;
+        let since = Since {
+            change: self.change.began,
+            wait: journal.now(),
+        };
+        let end = since.wait + hold;
+        let look = |timeline: &Timeline| {
+            let wait = Wait {
+                settled: Some(end),
+                ..self.wait(timeline, since, Duration::ZERO)
+            };
+            rule(&wait).filter(|verdict| verdict.is_err() || wait.now >= end)
+        };
+        loop {
+            if let Ok(verdict) = timeout(HOLD_INTERVAL, journal.until(look)).await {
+                return verdict.map_err(|miss| poll::lapsed(journal.now() - since.wait, miss.why));
+            }
+        }
+    }
+
+    async fn until(&self, outcome: &Outcome, within: Duration) -> Result<(), Error> {
+        match outcome {
+            Outcome::Between { nodes, from, to } => {
+                let patience = BETWEEN_PATIENCE.mul_f64(self.lab.context.time_scale);
+                self.judge(patience, &[], |wait| {
+                    wait.between(nodes, [*from, *to], within)
+                })
+                .await
+            }
+            Outcome::Objects(expected) => {
+                poll::until(within, async || objects::look(self.lab, expected).await).await
+            }
             Outcome::Reach { nodes, stage } => {
                 self.judge(within, &[], |wait| wait.reach(nodes, *stage))
                     .await

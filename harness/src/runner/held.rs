@@ -23,13 +23,14 @@ impl Held {
             faults: &mut self.faults,
             canary: self.canary,
             change: &mut self.change,
+            measured: None,
         };
         let outcome = tokio::select! {
             biased;
             breakdown = journal.breakdown() => Err(Error::inconclusive(breakdown)),
             outcome = player.take(action).instrument(info_span!("step")) => outcome,
         };
-        if outcome.is_err() && matches!(action, Action::Heal(_)) {
+        if outcome.is_err() && matches!(action, Action::Heal(_) | Action::Remove(_)) {
             self.steps.take_back();
         }
         outcome

@@ -5,6 +5,8 @@ mod expect;
 mod held;
 mod interrupt;
 mod judge;
+mod objects;
+mod poll;
 mod record;
 mod series;
 mod setups;
@@ -17,7 +19,10 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
+use change::Change;
 use futures::FutureExt;
+pub use held::Held;
+pub use interrupt::Interrupt;
 use muster_core::{Error, ErrorKind, Result, Start, units::seconds};
 use muster_diagnose::{Since, is_conclusive};
 use muster_lab::{
@@ -29,12 +34,9 @@ use muster_lab::{
 };
 use muster_report::{ImageSource, ScenarioReport, Usage, Verdict};
 use muster_scenario::{LiveSteps, Scenario};
+pub use series::{Finished, Frontend, Series};
 
 use crate::stored::Versions;
-use change::Change;
-pub use held::Held;
-pub use interrupt::Interrupt;
-pub use series::{Finished, Frontend, Series};
 
 /// What the collectors get after Ctrl-C, which must end a run within ten seconds.
 const LAST_CALL: Duration = Duration::from_secs(5);
@@ -89,6 +91,7 @@ impl Runner<'_> {
                 faults: &mut faults,
                 canary: self.canary,
                 change: &mut change,
+                measured: None,
             };
             player.play(scenario, &mut report).await
         });
@@ -155,7 +158,9 @@ impl Runner<'_> {
     ) -> Result<&'a mut Lab> {
         let evidence = &self.evidence;
         evidence.save_scenario(scenario)?;
-        Versions::of(&self.setup, self.time_scale).save(evidence)?;
+        Versions::of(&self.setup, self.time_scale)
+            .chosen_by(scenario)
+            .save(evidence)?;
         // Two, since the tenant's snapshot is rebuilt from the management cluster's.
         let mut snapshots_left = 2;
         loop {

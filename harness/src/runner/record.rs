@@ -5,7 +5,7 @@ use std::time::Duration;
 use muster_core::{BootRecord, NodeId, Stage, Timeline, units::seconds};
 use muster_diagnose::{Since, is_conclusive};
 use muster_lab::lab::Lab;
-use muster_report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict};
+use muster_report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict, durations};
 use muster_scenario::{Action, Step};
 
 use crate::stored::findings_in;
@@ -15,11 +15,12 @@ const COST_LIMIT: Duration = Duration::from_secs(1);
 
 /// Now, so that a step which is interrupted is in the report too.
 pub fn step_begins(step: &Step, now: Duration, time_scale: f64, report: &mut ScenarioReport) {
-    let (kind, within) = match &step.action {
-        Action::Inject(_) => (StepKind::Inject, None),
-        Action::Heal(_) => (StepKind::Heal, None),
-        Action::Expect(expect) => (StepKind::Expect, Some(expect.within)),
-        _ => (StepKind::Other, None),
+    let within = step.action.budget();
+    let kind = match &step.action {
+        Action::Inject(_) => StepKind::Inject,
+        Action::Heal(_) => StepKind::Heal,
+        _ if within.is_some() => StepKind::Expect,
+        _ => StepKind::Other,
     };
     report.steps.push(StepReport {
         line: step.line,
@@ -28,6 +29,8 @@ pub fn step_begins(step: &Step, now: Duration, time_scale: f64, report: &mut Sce
         began_s: seconds(now),
         ended_s: seconds(now),
         budget_s: within.map(|within| seconds(within.mul_f64(time_scale))),
+        written_s: within.map(seconds),
+        measured_s: None,
         done: false,
     });
 }
@@ -86,6 +89,9 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
             powered_on_unix_s: latest.map(|boot| boot.powered_on_unix_s),
             power_ons_s: boots.iter().map(|boot| seconds(boot.powered_on)).collect(),
             stages: latest.map(stages).unwrap_or_default(),
+            durations: latest
+                .map(|boot| durations(&stages(boot)))
+                .unwrap_or_default(),
             earlier_boots: earlier.unwrap_or_default().iter().map(stages).collect(),
             cpu_to_registered_s: latest.and_then(|boot| boot.registration_cost).map(seconds),
         }

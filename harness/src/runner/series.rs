@@ -213,6 +213,10 @@ async fn run_one(
 
     frontend.before_run(scenario, run);
     let (mut result, mut held) = runner.run(scenario, run).await;
+    let later = &report.scenarios[place + 1..];
+    if later.first().is_none_or(|next| next.name != scenario.name) {
+        report.judge_budgets(&scenario.budgets, &mut result);
+    }
     frontend.add_leads(&mut result, scenario, evidence, report);
     stored::look_up_quotes(&mut result, out);
     report.scenarios[place] = result;

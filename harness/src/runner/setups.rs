@@ -15,15 +15,16 @@ pub struct Setups {
 }
 
 impl Setups {
-    /// Fetches each release and tries each patch now, so that a bad one costs no lab.
+    /// Fetches each release and chart, and tries each patch now, so that a bad one costs no lab.
     pub async fn prepare(usual: Setup, scenarios: &[Scenario]) -> Result<Setups> {
         let (usual, mut by_name) = (Arc::new(usual), BTreeMap::new());
         for scenario in scenarios {
             let choice = choose(&usual, scenario).await?;
-            if let Ok(setup) = &choice
-                && setup.guest.config().has_user_input(scenario)
-            {
-                preview::configs(setup.guest.config(), scenario).await?;
+            if let Ok(setup) = &choice {
+                if setup.guest.config().has_user_input(scenario) {
+                    preview::configs(setup.guest.config(), scenario).await?;
+                }
+                setup.fetch_extras(scenario).await?;
             }
             by_name.insert(scenario.name.clone(), choice);
         }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use anyhow::anyhow;
 use kube::api::TypeMeta;
 use muster_collect::Journal;
-use muster_core::{Error, NodeId, units::format_duration};
+use muster_core::{
+    Error, NodeId,
+    units::{format_duration, seconds},
+};
 use muster_lab::{
     fault::Faults,
     host::{load::Canary, suspend::SuspendWatch},
@@ -17,7 +20,7 @@ use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Sce
 use tokio::time::timeout;
 use tracing::{Instrument, info, info_span};
 
-use super::{Change, expect::Waiter, record, stopwatch::Stopwatch};
+use super::{Change, expect::Waiter, objects, record, stopwatch::Stopwatch};
 
 /// A backstop for steps that have no `within`, and wait on a cluster that may be broken.
 const STEP_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -27,6 +30,8 @@ pub struct Player<'a> {
     pub faults: &'a mut Faults,
     pub canary: Canary,
     pub change: &'a mut Change,
+    /// What the latest step held against its budget, if that is not how long it took.
+    pub measured: Option<Duration>,
 }
 
 impl Player<'_> {
@@ -56,6 +61,9 @@ impl Player<'_> {
                 }
                 outcome = self.prove_and_take(&step.action).instrument(info_span!("step", line = step.line)) => outcome,
             };
+            if let Some(step) = report.steps.last_mut() {
+                step.measured_s = self.measured.take().map(seconds);
+            }
             let warnings = context.take_warnings().into_iter();
             (report.warnings).extend(warnings.map(|it| format!("line {}: {it}", step.line)));
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
@@ -102,14 +110,19 @@ impl Player<'_> {
         let (lab, faults) = (&mut *self.lab, &mut *self.faults);
         let limit = match action {
             Action::Expect(expect) => {
-                return Waiter {
+                let waiter = Waiter {
                     lab,
                     canary: self.canary,
                     change: *self.change,
-                }
-                .expect(expect)
-                .await;
+                };
+                return waiter.expect(expect, &mut self.measured).await;
             }
+            Action::Exec(exec) => return objects::exec(lab, exec).await,
+            Action::Wait(time) => {
+                tokio::time::sleep(*time).await;
+                return Ok(());
+            }
+            Action::Drain(drain) => STEP_LIMIT + drain.within.mul_f64(lab.context.time_scale),
             Action::Helm(helm) => {
                 let attempt = helm_limit(helm.timeout.mul_f64(lab.context.time_scale));
                 STEP_LIMIT + attempt * (u32::from(helm.retries) + 1)
@@ -132,7 +145,9 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
         Action::Start(group) => lab.start(*group).await,
         Action::Inject(injection) => faults.inject(lab, injection).await,
         Action::Heal(which) => faults.heal(lab, *which).await,
-        Action::Apply { cluster, manifest } => lab.api(*cluster).await?.apply(manifest).await,
+        Action::Apply(apply) => objects::apply(lab, apply).await,
+        Action::Drain(drain) => lab.drain(*drain).await,
+        Action::Remove(node) => lab.remove(*node).await,
         Action::Delete { cluster, object } => {
             let kind = TypeMeta {
                 api_version: object.api_version.clone(),
@@ -144,7 +159,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
         }
         Action::Helm(step) => helm(lab, step).await,
         Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.context).await,
-        Action::Expect(_) => Ok(()),
+        Action::Expect(_) | Action::Exec(_) | Action::Wait(_) => Ok(()),
     }
 }
 

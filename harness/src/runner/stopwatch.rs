@@ -40,10 +40,13 @@ impl Stopwatch {
                     }
                 }
                 Outcome::Answers(_) => {
-                    report.outage_s = self.fault.take().map(until_now).or(report.outage_s)
+                    // The step went on for as long as it had to hold.
+                    let outage = |fault| until_now(fault + expect.hold.unwrap_or_default());
+                    report.outage_s = self.fault.take().map(outage).or(report.outage_s)
                 }
                 _ => {}
             },
+            Action::Wait(_) => {}
             Action::Inject(_) => self.fault = Some(span.end),
             _ if self.was_stuck => self.fix = self.fix.or(Some(span.start)),
             _ => {}

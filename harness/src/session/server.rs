@@ -1,6 +1,6 @@
 //! Holds a lab, and answers the commands that are aimed at it.
 
-use std::{cell::RefCell, future::pending, sync::Arc, time::Duration};
+use std::{cell::RefCell, future::pending, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
@@ -135,7 +135,9 @@ impl<'a> Server<'a> {
     async fn answer(&self, caller: &mut Caller) -> Result<Reply, Error> {
         Ok(match wire::receive(&mut caller.from).await? {
             Request::Status => Reply::Status(self.status().into()),
-            Request::Step(text) => Reply::Exit(self.step(&text, caller).await.map(|()| 0)?),
+            Request::Step(text, dir) => {
+                Reply::Exit(self.step(&text, &dir, caller).await.map(|()| 0)?)
+            }
             Request::Script(node, script) => {
                 Reply::Exit(caller.script(&*self.vm_of(node)?, &script).await?)
             }
@@ -149,19 +151,21 @@ impl<'a> Server<'a> {
         })
     }
 
-    async fn step(&self, text: &str, caller: &mut Caller) -> Result<(), Error> {
+    async fn step(&self, text: &str, dir: &Path, caller: &mut Caller) -> Result<(), Error> {
         let mut held = self.held.try_lock().map_err(|_| {
             let step = self.status.borrow().step.clone().unwrap_or_default();
             anyhow!("the lab is busy with another step: {step}")
         })?;
-        let action = (held.steps.take(text)).map_err(|why| Error::bad_input(anyhow!(why)))?;
+        let action = (held.steps.take(text, dir)).map_err(|why| Error::bad_input(anyhow!(why)))?;
         self.status.borrow_mut().step = Some(action.to_string());
         self.context.setup.progress.doing(action.to_string());
         let began = self.context.journal.now();
         // A change that is given up halfway could not be undone.
         let given_up = async {
             match &action {
-                Action::Expect(_) => caller.gone().await,
+                Action::Expect(_) | Action::Exec(_) | Action::Wait(_) | Action::Drain(_) => {
+                    caller.gone().await
+                }
                 Action::Inject(injection) if injection.at.is_some() => caller.gone().await,
                 _ => pending().await,
             }

@@ -1,6 +1,8 @@
 //! What passes over the control socket: one request, then replies, each a line of JSON. Only the
 //! keys typed at a shell follow a request.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use muster_core::{ErrorKind, NodeId};
 use muster_lab::vm::Window;
@@ -12,8 +14,8 @@ use super::Status;
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Status,
-    /// As it would stand in a scenario file.
-    Step(String),
+    /// As it would stand in a scenario file in this directory.
+    Step(String, PathBuf),
     Script(NodeId, String),
     Shell(NodeId, Window),
     Down,

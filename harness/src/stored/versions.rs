@@ -7,6 +7,7 @@ use muster_collect::files;
 use muster_core::{Guest, printable};
 use muster_images::Tool;
 use muster_lab::{evidence::Evidence, setup::Setup};
+use muster_scenario::Scenario;
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "versions.json";
@@ -27,14 +28,23 @@ impl Versions {
             ("host_kernel", host.release().to_string_lossy().into_owned()),
             ("qemu", setup.qemu.version.clone()),
             ("helm", Tool::Helm.version().to_owned()),
-            (
-                "tenant_kubernetes",
-                Tool::KubeApiserver.version().to_owned(),
-            ),
         ];
         parts.extend(setup.guest.versions());
         let parts = parts.into_iter().map(|(part, it)| (part.to_owned(), it));
         Versions(parts.collect())
+    }
+
+    /// With the versions that the scenario has chosen for itself.
+    pub fn chosen_by(mut self, scenario: &Scenario) -> Versions {
+        let tenant = ("tenant_kubernetes", scenario.kubernetes_version);
+        let workers = scenario
+            .workers
+            .kubernetes_version
+            .map(|it| ("worker_kubernetes", it));
+        for (part, version) in workers.into_iter().chain([tenant]) {
+            self.0.insert(part.to_owned(), version.number().to_owned());
+        }
+        self
     }
 
     pub fn save(&self, evidence: &Evidence) -> Result<()> {

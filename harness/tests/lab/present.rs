@@ -29,6 +29,7 @@ fn a_paused_control_plane_is_not_ready() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_worker_without_power_is_stuck_and_not_ready() -> Result<()> {
     let steps = format!(
         "{JOIN}, {{inject: {{fault: power-cut}}}}, {{expect: {{stuck: ready, within: 1s}}}}, \
@@ -38,6 +39,7 @@ fn a_worker_without_power_is_stuck_and_not_ready() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_pod_does_not_run_on_a_dead_node() -> Result<()> {
     let runs = |within| format!("{{expect: {{running: {{name: web}}, within: {within}}}}}");
     let (first, then) = (runs("60s"), runs("1s"));
@@ -46,6 +48,7 @@ fn a_pod_does_not_run_on_a_dead_node() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_deleted_node_is_not_registered() -> Result<()> {
     let steps = format!(
         "{JOIN}, {{delete: {{apiVersion: v1, kind: Node, name: worker-1}}}}, \
@@ -57,6 +60,7 @@ fn a_deleted_node_is_not_registered() -> Result<()> {
 /// Its Node says Ready until long after the budget. The first wait shows that a harmless change
 /// fails nothing.
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_worker_that_is_cut_off_is_not_ready() -> Result<()> {
     let ready = "{expect: {reach: ready, within: 1s}}";
     let steps = format!("{JOIN}, {POD}, {ready}, {{inject: {{fault: link-down}}}}, {ready}");

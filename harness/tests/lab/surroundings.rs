@@ -26,6 +26,7 @@ pub fn odd_name() -> String {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn odd_paths_proxies_and_a_kubeconfig_of_the_users_change_nothing() -> Result<()> {
     let dir = workspace("odd")?.join(odd_name());
     fs::create_dir(&dir)?;

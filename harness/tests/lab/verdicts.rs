@@ -73,6 +73,7 @@ fn a_budget_missed_on_a_starved_host_decides_nothing() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn an_unknown_cause_comes_with_the_line_that_tells() -> Result<()> {
     let scenario = "workers: {kubeletArgs: {kubeconfig: /dev/null/none}}
 steps:
@@ -148,6 +149,7 @@ steps: [helm: {chart: ./chart, release: a, cluster: management}]";
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
     let kubectl = Tool::Kubectl.ensure(&Cache::from_env()?, &|_| ())?;
     let mut run = Run::of("watched", &[&format!("steps: [{JOIN}]")])?;
@@ -183,6 +185,7 @@ fn registered_is_when_kubectl_sees_the_node() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
     let crash = pod("tenant", "busybox", "echo c > /proc/sysrq-trigger")
         .replace(r#""privileged":false"#, r#""privileged":true"#);
@@ -203,6 +206,7 @@ fn a_kernel_panic_ends_the_wait_and_is_named() -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_heal_straight_after_power_on_reboots_the_worker_at_full_size() -> Result<()> {
     let steps = "steps:
       - inject: {fault: undersized-memory, size: 128MiB}
@@ -260,6 +264,7 @@ fn a_scenario_cannot_see_what_an_earlier_one_did() -> Result<()> {
 /// The pod becomes ready only if its clock is ahead, and the API server takes its token. The join
 /// before it needs certificates, leases and the controllers' own tokens.
 #[test]
+#[ignore = "slow: the nightly runs it"]
 fn a_snapshot_works_a_month_later() -> Result<()> {
     assert_ends(
         &Run::of("fresh", &["steps: [start: workers]"])?

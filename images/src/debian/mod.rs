@@ -10,12 +10,12 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use liblzma::read::XzDecoder;
+pub use pin::{NFTABLES_PINS, PINS};
 
 use crate::cache::Slot;
 use crate::format::elf;
 use crate::tree::Tree;
 use crate::{Cache, Progress, command, digest};
-pub use pin::PINS;
 
 /// Raise this when a change to the code changes what is unpacked.
 const RECIPE: &str = "1";
@@ -24,28 +24,26 @@ const LOADER: &str = "ld-linux-x86-64.so.2";
 
 pub struct Debian {
     root: PathBuf,
+    /// Further packages, which have an entry of their own.
+    extra: Option<PathBuf>,
 }
 
 impl Debian {
     pub fn ensure(cache: &Cache, progress: Progress) -> Result<Self> {
-        let slot = Slot {
-            section: "downloads",
-            name: format!("debian-{}", digest::key([RECIPE, PINS].map(str::as_bytes))),
-        };
-        let entry = cache.ensure(&slot, progress, |build| {
-            progress("fetching the guest's Debian packages");
-            let packages = fetch::all(&pin::all()?, &build.scratch)?;
-            progress("unpacking the guest's Debian packages");
-            packages.iter().try_for_each(|package| {
-                unpack(package, &build.output)
-                    .with_context(|| format!("cannot unpack {}", package.display()))
-            })
-        })?;
-        Ok(Self { root: entry.path })
+        let root = unpacked(PINS, "the guest's", cache, progress)?;
+        Ok(Self { root, extra: None })
+    }
+
+    pub fn with_nftables(self, cache: &Cache, progress: Progress) -> Result<Self> {
+        let extra = Some(unpacked(NFTABLES_PINS, "nftables'", cache, progress)?);
+        Ok(Self { extra, ..self })
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
-        self.root.join(file)
+        let extra = self.extra.as_ref().map(|root| root.join(file));
+        extra
+            .filter(|it| it.exists())
+            .unwrap_or_else(|| self.root.join(file))
     }
 
     pub fn read(&self, file: &str) -> Result<Vec<u8>> {
@@ -86,6 +84,23 @@ impl Debian {
         self.read(&format!("lib/x86_64-linux-gnu/{name}"))
             .or_else(|_| self.read(&format!("usr/lib/x86_64-linux-gnu/{name}")))
     }
+}
+
+fn unpacked(pins: &str, whose: &str, cache: &Cache, progress: Progress) -> Result<PathBuf> {
+    let slot = Slot {
+        section: "downloads",
+        name: format!("debian-{}", digest::key([RECIPE, pins].map(str::as_bytes))),
+    };
+    let entry = cache.ensure(&slot, progress, |build| {
+        progress(&format!("fetching {whose} Debian packages"));
+        let packages = fetch::all(&pin::all(pins)?, &build.scratch)?;
+        progress(&format!("unpacking {whose} Debian packages"));
+        packages.iter().try_for_each(|package| {
+            unpack(package, &build.output)
+                .with_context(|| format!("cannot unpack {}", package.display()))
+        })
+    })?;
+    Ok(entry.path)
 }
 
 fn unpack(package: &Path, destination: &Path) -> Result<()> {

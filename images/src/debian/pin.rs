@@ -1,9 +1,11 @@
-//! The list of Debian packages, in `debian-packages.json`.
+//! The lists of Debian packages.
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
 pub const PINS: &str = include_str!("../../debian-packages.json");
+/// `nft`, and those of its libraries that the guest lacks. Only kube-proxy needs them.
+pub const NFTABLES_PINS: &str = include_str!("../../nftables-packages.json");
 
 /// One package. `apt-cache show` prints every field but `snapshot`.
 #[derive(Deserialize)]
@@ -59,15 +61,16 @@ impl Archive {
     }
 }
 
-pub fn all() -> Result<Vec<Pin>> {
-    serde_json::from_str(PINS).context("debian-packages.json is malformed")
+pub fn all(list: &str) -> Result<Vec<Pin>> {
+    serde_json::from_str(list).context("a list of Debian packages is malformed")
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn each_pin_agrees_with_itself() {
-        for pin in super::all().unwrap() {
+        let lists = [super::PINS, super::NFTABLES_PINS];
+        for pin in lists.into_iter().flat_map(|it| super::all(it).unwrap()) {
             let without_epoch = pin.version.rsplit(':').next().unwrap();
             let file = format!("/{}_{without_epoch}_amd64.deb", pin.name);
             assert!(pin.path.ends_with(&file), "{} is not {file}", pin.path);

@@ -21,6 +21,18 @@ const EARLY_MODULES: &[&str] = &[
     "overlay",
 ];
 const POD_NETWORK_MODULES: &[&str] = &["bridge", "veth"];
+/// What kube-proxy's rules use. Only a node that is told to loads them.
+const SERVICE_MODULES: &[&str] = &[
+    "br_netfilter",
+    "nf_conntrack_netlink",
+    "nft_chain_nat",
+    "nft_ct",
+    "nft_fib_ipv4",
+    "nft_masq",
+    "nft_nat",
+    "nft_numgen",
+    "nft_reject_ipv4",
+];
 
 /// As the packages have them. Those outside `/usr` move into it.
 const PROGRAMS: &[&str] = &[
@@ -78,7 +90,9 @@ pub fn rootfs(debian: &Debian, kernel: &Kernel, kubelet: &Path) -> Result<Tree> 
     let kubelet = fs::read(kubelet).context("cannot read kubelet")?;
     debian.add_program(&mut tree, "usr/bin/kubelet", kubelet)?;
     tree.file("etc/mke2fs.conf", debian.read("etc/mke2fs.conf")?);
-    kernel.add_modules(&mut tree, "usr/lib/modules", POD_NETWORK_MODULES)?;
+    kernel.add_modules(&mut tree, "usr/lib/modules/pods", POD_NETWORK_MODULES)?;
+    let with_services = [POD_NETWORK_MODULES, SERVICE_MODULES].concat();
+    kernel.add_modules(&mut tree, "usr/lib/modules/services", &with_services)?;
 
     for file in files(&OVERLAY) {
         let (path, bytes) = (file.path().to_string_lossy(), file.contents().to_vec());

@@ -7,15 +7,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use kernel::Kernel;
 
 use crate::cache::{Entry, Slot};
 use crate::debian::{self, Debian};
 use crate::format::{cpio, squashfs};
-use crate::{Cache, Progress, Tool, digest};
-use kernel::Kernel;
+use crate::{Cache, KubernetesVersion, Progress, Tool, digest};
 
 /// Raise this when a change to the code changes the guest.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 const KERNEL: &str = "vmlinux";
 const INITRAMFS: &str = "initramfs.cpio";
@@ -41,14 +41,25 @@ impl DebianGuest {
 
     /// The guest, if the cache holds it intact.
     pub fn installed(cache: &Cache) -> Option<Self> {
-        cache.find(&slot()).map(Self::in_entry)
+        cache
+            .find(&slot(KubernetesVersion::DEFAULT))
+            .map(Self::in_entry)
     }
 
     /// The guest, which is first built if need be.
     pub fn ensure(cache: &Cache, progress: Progress) -> Result<Self> {
-        let entry = cache.ensure(&slot(), progress, |build| {
+        Self::with_kubelet(KubernetesVersion::DEFAULT, cache, progress)
+    }
+
+    /// As [`Self::ensure`], with the kubelet of this release.
+    pub fn with_kubelet(
+        version: KubernetesVersion,
+        cache: &Cache,
+        progress: Progress,
+    ) -> Result<Self> {
+        let entry = cache.ensure(&slot(version), progress, |build| {
             let debian = Debian::ensure(cache, progress)?;
-            let kubelet = Tool::Kubelet.ensure(cache, progress)?;
+            let kubelet = Tool::Kubelet.ensure_for(version, cache, progress)?;
             progress("building the debian guest");
             let kernel = Kernel::find(&debian)?;
             fs::write(build.output.join(KERNEL), kernel.vmlinux()?)
@@ -73,8 +84,8 @@ impl DebianGuest {
     }
 }
 
-fn slot() -> Slot {
-    let pins = [RECIPE, debian::PINS, Tool::Kubelet.version()].map(str::as_bytes);
+fn slot(kubelet: KubernetesVersion) -> Slot {
+    let pins = [RECIPE, debian::PINS, kubelet.number()].map(str::as_bytes);
     Slot {
         section: "guests",
         name: digest::key(pins.into_iter().chain(contents::embedded())),

@@ -1,6 +1,7 @@
-//! Container images from elsewhere: a cache of public registries, and the user's OCI layouts.
+//! Container images and charts from elsewhere: a cache of public registries, and the user's OCI layouts.
 
 pub(crate) mod challenge;
+mod chart;
 mod client;
 mod layout;
 mod manifest;
@@ -12,16 +13,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result};
-use reqwest::StatusCode;
-
-use crate::Cache;
-use crate::download::Refused;
+pub use chart::RemoteChart;
 use client::{Remote, Tokens};
 pub use layout::{digest_of_layouts, layouts_in};
 pub use manifest::{MAX_MANIFEST_BYTES, media_type};
 pub use names::{Digest, Host, Name, Reference, Tag};
 pub use repository::{Content, Repository};
+use reqwest::StatusCode;
 pub use upstream::Upstream;
+
+use crate::Cache;
+use crate::download::Refused;
 
 /// The registries that may be contacted, and the cache of what came from them.
 pub struct Registries {

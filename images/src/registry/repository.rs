@@ -15,9 +15,9 @@ use crate::cache::{Build, Partial, Slot};
 use crate::download::{self, Resumable};
 use crate::{Cache, digest};
 
-const SHELF: &str = "registry";
+pub(super) const SHELF: &str = "registry";
 /// The one file of an entry. A tag's holds the digest of its manifest.
-const FILE: &str = "content";
+pub(super) const FILE: &str = "content";
 const MAX_BLOB_BYTES: u64 = 8 << 30;
 
 /// A repository of an allowed registry. Its methods block while they wait for the network.

@@ -31,6 +31,11 @@ impl Upstream {
         &self.host
     }
 
+    /// Where the host's other paths begin.
+    pub(super) fn root(&self) -> &str {
+        self.api.strip_suffix("/v2").unwrap_or(&self.api)
+    }
+
     pub(super) fn api(&self) -> &str {
         &self.api
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
 
-use crate::Tool;
+use crate::{KubernetesVersion, Tool};
 
 /// A release of Talos Linux, from v1.9 to v1.14.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +35,15 @@ impl TalosVersion {
     /// The 12 of v1.12.6.
     pub fn minor(self) -> u8 {
         self.minor
+    }
+
+    /// The pinned Kubernetes of the same minor version as [`Self::kubernetes`].
+    pub fn newest_pinned_kubernetes(self) -> KubernetesVersion {
+        let own = self.kubernetes();
+        let older = KubernetesVersion::PINNED
+            .into_iter()
+            .rfind(|it| it.number() <= own);
+        older.unwrap_or(KubernetesVersion::DEFAULT)
     }
 
     /// A version of Kubernetes that this release supports, without a leading `v`.

@@ -24,7 +24,7 @@ pub fn install(client: &Path, package: Package, build: &Build) -> Result<()> {
             .current_dir(&build.scratch)
             .args(["create", "-y", "-q", "-p", "./env"])
             .args(["--override-channels", "-c", "conda-forge", "--no-deps"])
-            .arg(format!("{}=={}", package.name, package.version))
+            .arg(format!("{}=={}", package.conda_name(), package.version))
             // The client's own directories may belong to root, and should not grow on our account.
             .env("CONDA_PKGS_DIRS", "./packages")
             .env("MAMBA_ROOT_PREFIX", "./root")

@@ -7,10 +7,10 @@ mod release;
 use std::path::PathBuf;
 
 use anyhow::Result;
-
-use crate::{Cache, Progress};
 use package::Package;
 use release::Release;
+
+use crate::{Cache, KubernetesVersion, Progress};
 
 /// A program that is kept in the cache at a pinned version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,10 @@ pub enum Tool {
     KubeScheduler,
     /// The Kubernetes command-line client.
     Kubectl,
+    /// Makes Services work, in the labs that ask for it.
+    KubeProxy,
+    /// Serves cluster DNS, in the labs that ask for it.
+    CoreDns,
     /// The API server's store.
     Etcd,
     /// Installs the tenant's chart.
@@ -39,12 +43,14 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Kubelet,
         Self::KubeApiserver,
         Self::KubeControllerManager,
         Self::KubeScheduler,
         Self::Kubectl,
+        Self::KubeProxy,
+        Self::CoreDns,
         Self::Etcd,
         Self::Helm,
         Self::Talosctl,
@@ -60,6 +66,8 @@ impl Tool {
             Self::KubeControllerManager => "kube-controller-manager",
             Self::KubeScheduler => "kube-scheduler",
             Self::Kubectl => "kubectl",
+            Self::KubeProxy => "kube-proxy",
+            Self::CoreDns => "coredns",
             Self::Etcd => "etcd",
             Self::Helm => "helm",
             Self::Talosctl => "talosctl",
@@ -70,27 +78,41 @@ impl Tool {
 
     /// The pinned version, without a leading `v`.
     pub fn version(self) -> &'static str {
-        Package::of(self).version
+        Package::of(self, KubernetesVersion::DEFAULT).version
     }
 
     /// The program's path, if the cache holds it intact.
     pub fn installed(self, cache: &Cache) -> Option<PathBuf> {
-        let entry = cache.find(&Package::of(self).slot())?;
+        let entry = cache.find(&Package::of(self, KubernetesVersion::DEFAULT).slot())?;
         Some(entry.path.join(self.name()))
     }
 
     /// The program's path. If need be it is first fetched: from conda-forge when micromamba,
     /// mamba or conda is on `PATH`, and otherwise from its publisher.
     pub fn ensure(self, cache: &Cache, progress: Progress) -> Result<PathBuf> {
-        let package = Package::of(self);
+        self.ensure_for(KubernetesVersion::DEFAULT, cache, progress)
+    }
+
+    /// Its version in a cluster of this release.
+    pub(crate) fn version_for(self, kubernetes: KubernetesVersion) -> &'static str {
+        Package::of(self, kubernetes).version
+    }
+
+    pub(crate) fn ensure_for(
+        self,
+        kubernetes: KubernetesVersion,
+        cache: &Cache,
+        progress: Progress,
+    ) -> Result<PathBuf> {
+        let package = Package::of(self, kubernetes);
         let entry = cache.ensure(&package.slot(), progress, |build| {
             if let Some(client) = conda::find_client() {
                 progress(&format!("fetching {package} from conda-forge"));
                 return conda::install(&client, package, build);
             }
             package.tools().try_for_each(|tool| {
-                progress(&format!("downloading {} {}", tool.name(), tool.version()));
-                Release::of(tool).install(build)
+                progress(&format!("downloading {} {}", tool.name(), package.version));
+                Release::of(tool, package.version).install(build)
             })
         })?;
         Ok(entry.path.join(self.name()))

@@ -23,19 +23,20 @@ pub struct Release {
     tool: Tool,
     /// The URL of the directory that holds the next two.
     dir: String,
-    /// The program itself, or a `.tar.gz` with the program in it.
+    /// The program itself, or a compressed tar archive with the program in it.
     asset: String,
     checksums: String,
 }
 
 impl Release {
-    pub fn of(tool: Tool) -> Self {
-        let (name, version) = (tool.name(), tool.version());
+    pub fn of(tool: Tool, version: &str) -> Self {
+        let name = tool.name();
         let (dir, asset, checksums) = match tool {
             Tool::Kubelet
             | Tool::KubeApiserver
             | Tool::KubeControllerManager
             | Tool::KubeScheduler
+            | Tool::KubeProxy
             | Tool::Kubectl => (
                 format!("https://dl.k8s.io/release/v{version}/bin/linux/amd64"),
                 name.to_owned(),
@@ -45,6 +46,11 @@ impl Release {
                 format!("https://github.com/etcd-io/etcd/releases/download/v{version}"),
                 format!("etcd-v{version}-linux-amd64.tar.gz"),
                 "SHA256SUMS".to_owned(),
+            ),
+            Tool::CoreDns => (
+                format!("https://github.com/coredns/coredns/releases/download/v{version}"),
+                format!("coredns_{version}_linux_amd64.tgz"),
+                format!("coredns_{version}_linux_amd64.tgz.sha256"),
             ),
             Tool::Helm => (
                 "https://get.helm.sh".to_owned(),
@@ -80,7 +86,7 @@ impl Release {
         download::verified(&self.url(&self.asset), &self.sha256()?, &asset)?;
 
         let binary = build.output.join(self.tool.name());
-        if self.asset.ends_with(".tar.gz") {
+        if self.asset.ends_with("gz") {
             extract(&asset, &binary).with_context(|| format!("cannot unpack {}", self.asset))?;
         } else {
             fs::rename(asset, &binary)?;

@@ -26,6 +26,7 @@ struct Request {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct User {
+    username: String,
     groups: Vec<String>,
 }
 
@@ -72,6 +73,10 @@ pub fn events(
             .any(|group| group == "system:authenticated")
         {
             events.push(Event::reached(node, Stage::Authenticated));
+        }
+        let name = request.user.username.strip_prefix("system:node:");
+        if let Some(of) = name.and_then(|it| it.parse().ok()).filter(|it| *it != node) {
+            events.push(Event::NameTaken { node, of });
         }
     }
     events

@@ -79,6 +79,9 @@ fn record_statuses(objects: &Objects<Node>, known: &mut BTreeSet<NodeId>, journa
     for node in known.iter().copied() {
         let status = match objects.get(&format!("/{node}")) {
             None => NodeStatus::Deleted,
+            Some(object) if objects::node_is_ready(object) && objects::has_cloud_taint(object) => {
+                NodeStatus::Uninitialized
+            }
             Some(object) if objects::node_is_ready(object) => NodeStatus::Ready,
             Some(object) => {
                 NodeStatus::NotReady(objects::why_not_ready(object).unwrap_or_default())

@@ -15,6 +15,7 @@ pub mod objects;
 pub mod pods;
 pub mod process;
 pub mod rbac;
+pub mod service_path;
 pub mod talos;
 pub mod watch;
 

@@ -8,7 +8,7 @@ use k8s_openapi::api::{
     core::v1::{Node, Pod, Secret},
 };
 use kube::ResourceExt;
-use muster_core::{Cluster, Event, Stage};
+use muster_core::{Cluster, Event, Stage, state::CLOUD_TAINT};
 
 use crate::{join_checks::past_expiration, rbac::KUBELET_SIGNER, watch::Objects};
 
@@ -100,6 +100,11 @@ pub fn node_is_ready(node: &Node) -> bool {
         .iter()
         .flat_map(|status| status.conditions.iter().flatten());
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
+
+pub fn has_cloud_taint(node: &Node) -> bool {
+    let mut taints = node.spec.iter().flat_map(|it| it.taints.iter().flatten());
+    taints.any(|taint| taint.key == CLOUD_TAINT)
 }
 
 pub fn why_not_ready(node: &Node) -> Option<String> {

@@ -2,10 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    net::Ipv4Addr,
     time::Duration,
 };
 
-use crate::{Cluster, Occurrences, Seen, Stage, join_checks::JoinChecks, state::BootConfig};
+use crate::{
+    Cluster, NodeId, Occurrences, Seen, Stage, join_checks::JoinChecks, state::BootConfig,
+};
 
 pub struct BootRecord {
     pub powered_on: Duration,
@@ -18,6 +21,10 @@ pub struct BootRecord {
     /// The latest request that was answered with 401, and when any were.
     pub refused: Option<(String, Occurrences)>,
     pub join_checks: Option<Seen<JoinChecks>>,
+    /// The other node whose name its kubelet goes by, and when that was last seen.
+    pub taken_name: Option<(NodeId, Duration)>,
+    /// The other node whose address it claims, and that address.
+    pub taken_address: Option<(NodeId, Ipv4Addr)>,
     pub kernel_panic: Option<String>,
     pub registration_cost: Option<Duration>,
     /// How often the guest has restarted itself since it got power.
@@ -44,6 +51,8 @@ impl BootRecord {
             stages: BTreeMap::new(),
             refused: None,
             join_checks: None,
+            taken_name: None,
+            taken_address: None,
             kernel_panic: None,
             registration_cost: None,
             restarts: 0,
@@ -62,8 +71,14 @@ impl BootRecord {
         if self.stages.contains_key(&stage) {
             return false;
         }
-        self.stages
-            .insert(stage, at.saturating_sub(self.powered_on));
+        let mut time = at.saturating_sub(self.powered_on);
+        // Its health endpoint is polled, and may open only after its first request.
+        if stage == Stage::KubeletStarted
+            && let Some(request) = self.stages.get(&Stage::ApiReached)
+        {
+            time = time.min(*request);
+        }
+        self.stages.insert(stage, time);
         let prerequisite = match stage {
             Stage::Authenticated => Stage::ApiReached,
             Stage::CsrCreated | Stage::Registered => Stage::Authenticated,
@@ -73,6 +88,10 @@ impl BootRecord {
             _ => return true,
         };
         self.reach(prerequisite, at);
+        // A mere request does not do, as a kubelet can make one and then exit on its settings.
+        if stage == Stage::Registered {
+            self.reach(Stage::KubeletStarted, at);
+        }
         true
     }
 }

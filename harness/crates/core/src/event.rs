@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    net::Ipv4Addr,
     time::Duration,
 };
 
@@ -92,6 +93,22 @@ pub enum Event {
         node: NodeId,
         cluster: Cluster,
         request: String,
+    },
+    /// A request from the node's address came with the certificate of another node.
+    NameTaken {
+        node: NodeId,
+        of: NodeId,
+    },
+    /// The node has claimed, by ARP, the address of another that is on.
+    AddressTaken {
+        node: NodeId,
+        of: NodeId,
+        address: Ipv4Addr,
+    },
+    /// How long a write to a control plane's disk has lately taken, if that was long.
+    DiskLatency {
+        node: NodeId,
+        slow_write: Option<Duration>,
     },
     /// The lab's registry could not get an image that a guest asked for.
     PullFailed {

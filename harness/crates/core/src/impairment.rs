@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::units::Size;
+use crate::{NodeId, units::Size};
 
 /// Those of the link act in both directions, but for the ones on a port.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,4 +37,6 @@ pub enum Impairment {
     /// The registry takes this long over each request.
     RegistrySlow(Duration),
     RegistryRateLimited,
+    /// DHCP gives it the address of this other node.
+    AddressOf(NodeId),
 }

@@ -1,6 +1,6 @@
 //! What a cluster says of a node's credentials and rights.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, net::SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,22 @@ pub struct JoinChecks {
     pub controller_manager: Option<Crash>,
     /// The node's pods on the host's network that are not ready. One of them may bring a CNI.
     pub unready_pods: Option<Vec<String>>,
+    /// One of those pods fails to reach the API server at its cluster IP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_ip_dial: Option<FailedDial>,
+    /// The node's kube-proxy fails to reach its endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kube_proxy_dial: Option<FailedDial>,
+}
+
+/// A connection that a pod's log ends with failing to make.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedDial {
+    /// As `NAMESPACE/NAME`.
+    pub pod: String,
+    pub address: SocketAddr,
+    /// Such as `connect: no route to host`.
+    pub error: String,
 }
 
 /// The Secret with the id of the node's token.

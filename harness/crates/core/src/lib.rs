@@ -42,7 +42,7 @@ pub use platform::{Accel, Guest, public_accel, public_guest};
 pub use seen::{Occurrences, Seen};
 pub use stage::{Permission, Stage, public_stage};
 pub use startup::{Phase, Start};
-pub use stats::median;
+pub use stats::{Budget, P95_SAMPLES, Statistic, median};
 pub use sync::lock;
 pub use text::{printable, printable_json, printable_lines};
 pub use timeline::{Lapse, Timeline};

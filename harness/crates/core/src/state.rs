@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MachineSize, NodeId};
 
+pub const CLOUD_TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
+
 /// What a node was powered on with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BootConfig {
@@ -23,6 +25,8 @@ pub enum NodeStatus {
     Ready,
     /// With the condition's message.
     NotReady(String),
+    /// Ready, but with the taint that keeps pods off until a cloud controller manager removes it.
+    Uninitialized,
     Deleted,
 }
 

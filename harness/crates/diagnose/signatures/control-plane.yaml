@@ -16,8 +16,14 @@
   weight: fatal
   when: ['etcdserver: corrupt cluster|found data inconsistency with peers|failed to recover v3 backend|walpb: crc mismatch|Was the raft log corrupted|wal: max entry size limit|snap: snapshot file']
   matches: ['panic: failed to recover v3 backend from snapshot']
-- cause: etcd-out-of-space
+- cause: control-plane-disk-slow
   holds: api-reached
+  weight: hint
+  explains: [etcd-down]
+  when: ['slow fdatasync|wal: sync duration of']
+  matches: ['{"level":"warn","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"8.2s","expected-duration":"1s"}']
+- cause: etcd-out-of-space
+  holds-from: api-reached
   when: ['database space exceeded']
   matches: ['etcdserver: mvcc: database space exceeded']
 - cause: version-skew

@@ -28,6 +28,8 @@ pub enum Source {
     /// A Talos node's own account.
     Resources,
     Vm,
+    /// The lab's network, as `arping` would see it.
+    Switch,
     /// Outside a lab, the cluster that the node joins has no name.
     Cluster(Option<Cluster>),
     AuditLog(Cluster),
@@ -114,6 +116,7 @@ impl fmt::Display for Source {
             Source::NodeConfig => write!(f, "node configuration"),
             Source::Resources => write!(f, "resources"),
             Source::Vm => write!(f, "VM"),
+            Source::Switch => write!(f, "network"),
             Source::Cluster(Some(cluster)) => write!(f, "{cluster} cluster"),
             Source::Cluster(None) => write!(f, "cluster"),
             Source::AuditLog(cluster) => write!(f, "{cluster} audit log"),

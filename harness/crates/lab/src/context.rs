@@ -15,10 +15,12 @@ use muster_collect::{
     joins::{ReadyNodes, observe},
 };
 use muster_core::{Cluster, Event, Timeline, lock};
+use muster_images::ImageSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Span;
 
 use crate::{
+    announcer::Announcer,
     cluster::ClusterApi,
     evidence::Evidence,
     guest::GuestEnv,
@@ -28,7 +30,6 @@ use crate::{
         address::{AUDIT_PORT, address_of, node_at, unproxied},
     },
     phases::Phases,
-    progress::Progress,
     setup::Setup,
 };
 
@@ -60,9 +61,8 @@ impl LabContext {
     ) -> Result<LabContext> {
         let tasks = Tasks::default();
         let network = Network::start(setup.clock_ahead, tasks.clone());
-        let progress = setup.progress.clone();
-        let on_news =
-            move |timeline: &Timeline, event: &Event| announce(&progress, timeline, event);
+        let announcer = Announcer::new(setup.progress.clone());
+        let on_news = move |timeline: &Timeline, event: &Event| announcer.hear(timeline, event);
         let journal = Journal::create(&evidence.dir, evidence.redactor.clone(), on_news)?;
         let upstream = setup
             .guest
@@ -99,6 +99,12 @@ impl LabContext {
             evidence: self.evidence.clone(),
             phases: self.phases.clone(),
         }
+    }
+
+    /// Has the registry serve these images, which are first built if need be.
+    pub async fn serve_images(&self, images: ImageSet) -> Result<()> {
+        self.network
+            .add_images(self.setup.fetch_images(images).await?)
     }
 
     /// Says that a step showed less than it was meant to.
@@ -173,21 +179,4 @@ fn route_pods(network: &Network, node: &Node) -> Option<()> {
     let pods = node.spec.as_ref()?.pod_cidr.as_ref()?.parse().ok()?;
     network.route(pods, address_of(node.name_any().parse().ok()?));
     Some(())
-}
-
-fn announce(progress: &Progress, timeline: &Timeline, event: &Event) {
-    let (Event::Reached { node, .. }
-    | Event::PoweredOn { node, .. }
-    | Event::Rebooted { node, .. }) = event
-    else {
-        return;
-    };
-    let Some(boot) = timeline.boot(*node) else {
-        return;
-    };
-    let reached = match event {
-        Event::Reached { stage, .. } => boot.stages.get(stage).map(|at| (*stage, *at)),
-        _ => None,
-    };
-    progress.node(*node, reached, timeline.stuck_at(*node));
 }

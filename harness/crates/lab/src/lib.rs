@@ -3,6 +3,8 @@
 //! The modules are layered: `host`, `net` and `vm` are below `guest`, then come `nodes`, `tenant`,
 //! `lab` and `fault`.
 
+pub mod addons;
+mod announcer;
 pub mod cache;
 pub mod cluster;
 pub mod context;

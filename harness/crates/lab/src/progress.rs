@@ -63,7 +63,9 @@ impl Progress {
         if let Some(screen) = &self.screen {
             screen.show(node, reached.is_none(), needs);
         }
-        if let Some((stage, at)) = reached.filter(|_| self.screen.is_none() || needs.is_none()) {
+        if let Some((stage, at)) =
+            reached.filter(|(stage, _)| self.screen.is_none() || *stage == Stage::Ready)
+        {
             self.say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
         }
     }

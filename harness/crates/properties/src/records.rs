@@ -66,7 +66,7 @@ pub const REPORT: Property = Property {
                 return false;
             }
         };
-        if let Ok(comparison) = muster_report::compare(&report, &report, false) {
+        if let Ok(comparison) = muster_report::compare(&report, &report, false, None) {
             assert!(!comparison.regressed(), "{comparison}");
             assert_printable(&comparison.to_string());
         }

@@ -6,19 +6,20 @@ mod html;
 mod junit;
 mod markup;
 mod model;
-mod noise;
+
 mod render;
 mod table;
 mod views;
 mod wording;
 
-pub use compare::compare;
+pub use compare::{Threshold, compare};
 pub use github::{annotations, job_summary};
 pub use model::{
     Report,
     distribution::Distribution,
     excerpt::Excerpt,
     run::{ImageSource, NodeReport, ScenarioReport, Usage, Verdict, public_verdict},
+    stages::durations,
     step::{StepKind, StepReport},
 };
 pub use render::{

@@ -5,17 +5,17 @@
 
 use std::path::Path;
 
-use muster_core::{Finding, Stage, Undecided, printable};
+use muster_core::{Finding, Undecided, median, printable};
 
 use crate::{
     Distribution, NodeReport, Report, ScenarioReport, Verdict,
-    model::distribution::Spread,
+    model::{distribution::Spread, stages},
     table::{table, time},
     wording::{findings, undecided},
 };
 
 /// More nodes than this go into further tables, so that lines fit 80 columns.
-const NODES_PER_TABLE: usize = 5;
+const NODES_PER_TABLE: usize = 3;
 
 /// One run: stage times, findings, then the verdict. Ends with a newline.
 pub fn render_scenario(run: &ScenarioReport) -> String {
@@ -25,6 +25,7 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
         .filter(|node| !node.stages.is_empty())
         .collect();
     let mut blocks: Vec<Vec<String>> = timed.chunks(NODES_PER_TABLE).map(stage_table).collect();
+    blocks.extend(budget_table(run));
     blocks.extend(findings(&run.findings));
     let spans = [
         ("recovered in", run.recovery_s),
@@ -81,18 +82,49 @@ fn stage_table(nodes: &[&NodeReport]) -> Vec<String> {
             .chain(nodes.iter().map(|node| cell(node)))
             .collect::<Vec<_>>()
     };
-    let mut rows = vec![row("since power-on".into(), &|node| node.name.to_string())];
+    let mut rows = vec![row("since power-on".into(), &|node| {
+        format!("{} {:>7}", node.name, "took")
+    })];
     if nodes.iter().any(|node| !node.earlier_boots.is_empty()) {
         rows.push(row("boot number".into(), &|node| {
-            (node.earlier_boots.len() + 1).to_string()
+            format!("{} {:7}", node.earlier_boots.len() + 1, "")
         }));
     }
-    for stage in Stage::ALL {
+    let typical = |stage| {
+        median(&Vec::from_iter(
+            nodes.iter().filter_map(|it| it.stages.get(&stage).copied()),
+        ))
+    };
+    for stage in stages::in_order(typical) {
         rows.push(row(stage.to_string(), &|node| {
-            time(node.stages.get(&stage).copied())
+            let own = stages::durations(&node.stages)
+                .get(&stage)
+                .map(|it| format!("+{it:.1}s"));
+            format!(
+                "{} {:>7}",
+                time(node.stages.get(&stage).copied()),
+                own.unwrap_or_default()
+            )
         }));
     }
     table(&rows)
+}
+
+/// A label goes last, as a step's text can be long.
+fn budget_table(run: &ScenarioReport) -> Option<Vec<String>> {
+    let line = |[took, budget, written]: [String; 3], label: &str| {
+        format!("  {took:>7} {budget:>8} {written:>11}  {label}")
+    };
+    let rows = run.budget_rows();
+    let lines = rows.iter().map(|row| {
+        let remark = if row.is_met { "" } else { "NOT MET: " };
+        line(
+            [row.measured_s, Some(row.budget_s), row.written_s].map(time),
+            &format!("{remark}{}", row.label),
+        )
+    });
+    let heading = line(["took", "budget", "as written"].map(String::from), "of");
+    (!rows.is_empty()).then(|| [heading].into_iter().chain(lines).collect())
 }
 
 fn verdict(run: &ScenarioReport) -> String {

@@ -78,6 +78,27 @@ impl ScenarioReport {
         files.chain(command).map(line).collect()
     }
 
+    /// Those of its steps, then the scenario's own.
+    pub(super) fn budget_rows(&self) -> Vec<BudgetRow> {
+        let of_steps = self.steps.iter().filter_map(|step| {
+            Some(BudgetRow {
+                label: printable(&step.text),
+                measured_s: step.measured_s.or(Some(step.took_s())),
+                budget_s: step.budget_s?,
+                written_s: step.written_s,
+                is_met: step.done,
+            })
+        });
+        let of_scenario = self.budgets.iter().map(|it| BudgetRow {
+            label: format!("{} (samples: {})", it.title(), it.samples),
+            measured_s: it.measured_s,
+            budget_s: it.budget_s,
+            written_s: Some(it.written_s),
+            is_met: it.is_met(),
+        });
+        of_steps.chain(of_scenario).collect()
+    }
+
     pub(super) fn warning_lines(&self) -> Vec<String> {
         let line = |warning: &String| format!("  warning: {}", printable(warning));
         self.warnings.iter().map(line).collect()
@@ -92,6 +113,15 @@ impl ScenarioReport {
         ]
         .concat()
     }
+}
+
+pub(super) struct BudgetRow {
+    pub label: String,
+    pub measured_s: Option<f64>,
+    pub budget_s: f64,
+    /// A report from before this field lacks it.
+    pub written_s: Option<f64>,
+    pub is_met: bool,
 }
 
 /// Nodes of one role that are stuck alike are told as one.

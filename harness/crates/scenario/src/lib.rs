@@ -15,9 +15,12 @@ mod tests;
 pub use chart::Chart;
 pub use error::ScenarioError;
 pub use model::{
-    ControlPlanes, EndpointForm, Origin, Scenario, Workers,
-    action::{Action, Group, Heal, ObjectRef, Restartable, Step, public_group},
-    expect::{Expect, Outcome, PoolCount, Stuck},
+    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Workers,
+    action::{
+        Action, Drain, DrainOutcome, Exec, Group, Heal, ObjectRef, Restartable, Step, public_group,
+    },
+    apply::{Apply, SecretValue},
+    expect::{Expect, Objects, Outcome, PoolCount, Stuck},
     facts::{LabFact, with_facts},
     fault::{ConfigFault, ControlPlaneFault, Effect, Fault, Injection, TokenFault, VmFault},
     fault_class::Section,

@@ -81,8 +81,7 @@ fn add_chart_rules(schema: &mut Value) {
     schema["then"] = json!({"properties": {"steps": {"items": {"properties": {"helm": helm}}}}});
     let tenant = &mut schema["definitions"]["Tenant"];
     tenant["if"] = is_built_in;
-    tenant["then"] =
-        json!({"propertyNames": {"enum": ["chart", "values"]}, "properties": own_values});
+    tenant["then"] = json!({"propertyNames": {"enum": ["chart", "values", "valuesFiles"]}, "properties": own_values});
     tenant["else"] = json!({
         "if": {"properties": {"chart": form::placeholder()}},
         "else": {"required": ["kubeconfig", "token", "apiServer"]},

@@ -39,7 +39,7 @@ fn the_generated_table_of_causes_is_current() -> Result<()> {
                     "root"
                 }
                 .to_owned(),
-                cell(cause.stages()),
+                cause.stages_in_words(),
                 cell(when),
                 cell(cause.remedy()),
             ]

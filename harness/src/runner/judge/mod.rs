@@ -1,5 +1,7 @@
 //! Holds a timeline against an expectation.
 
+mod between;
+mod objects;
 mod present;
 
 use std::time::Duration;
@@ -7,6 +9,7 @@ use std::time::Duration;
 use muster_core::{Cause, Finding, NodeId, Stage, Timeline};
 use muster_diagnose::{Since, diagnose, is_conclusive};
 use muster_scenario::Stuck;
+pub use objects::objects;
 
 /// No stage of a healthy join is much shorter on a slow host.
 const A_STAGE: Duration = Duration::from_secs(15);
@@ -50,7 +53,7 @@ impl Wait<'_> {
         }
         let late = behind.iter().find(|node| self.time_is_up(**node))?;
         Some(Err(Miss {
-            why: format!("time is up, and {}", self.position(*late)),
+            why: self.overdue(self.position(*late)),
             is_only_slow: behind.iter().all(|node| self.is_advancing(*node)),
         }))
     }
@@ -64,6 +67,15 @@ impl Wait<'_> {
             }
         }
         all_hold.then_some(Ok(()))
+    }
+
+    /// For nodes that were found stuck. Their evidence may come and go, so only the stage counts.
+    pub fn still_stuck(&self, expected: &Stuck) -> Judgement {
+        let has_moved = |node: &&NodeId| self.timeline.held_at(**node) != Some(expected.stage);
+        match expected.nodes.iter().find(has_moved) {
+            Some(node) => wrong(format!("{node} was no longer stuck at {}", expected.stage)),
+            None => Some(Ok(())),
+        }
     }
 
     /// How long it can be before some node's time is up.
@@ -139,6 +151,15 @@ impl Wait<'_> {
         let start = turns.find(|turn| **turn > self.since.wait).copied();
         let start = start.or((!self.timeline.is_queued(node)).then_some(self.since.wait))?;
         Some(start + self.within)
+    }
+
+    /// While an outcome has to hold there is no time to wait, and so none that could be up.
+    fn overdue(&self, why: String) -> String {
+        if self.within.is_zero() {
+            why
+        } else {
+            format!("time is up, and {why}")
+        }
     }
 
     fn time_is_up(&self, node: NodeId) -> bool {

@@ -67,7 +67,7 @@ impl Wait<'_> {
         if self.now < self.since.wait + self.within {
             return None;
         }
-        wrong(format!("time is up, and {why}"))
+        wrong(self.overdue(why))
     }
 }
 

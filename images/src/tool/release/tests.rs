@@ -1,4 +1,5 @@
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::*;
 use crate::{digest, test_server};
@@ -78,7 +79,7 @@ fn refuses_what_it_cannot_verify() {
 #[test]
 fn etcd_is_checked_against_its_pin_whatever_its_list_says() {
     let (asset, archive) = (PINNED[0].0, tar_gz(&[("etcd", "server")]));
-    assert_eq!(Release::of(Tool::Etcd).asset, asset);
+    assert_eq!(Release::of(Tool::Etcd, Tool::Etcd.version()).asset, asset);
     let sums = format!("{}  {asset}\n", digest::of_bytes(&archive));
     let files = vec![(asset, archive), ("sums", sums.into())];
     let error = format!("{:#}", install(Tool::Etcd, asset, files).unwrap_err());

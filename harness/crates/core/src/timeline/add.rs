@@ -112,6 +112,19 @@ impl Timeline {
                 let earlier = boot.refused.as_ref().map(|(_, seen)| *seen);
                 boot.refused = Some((request, Occurrences::add(earlier, at)));
             }
+            Event::NameTaken { node, of } => {
+                let boot = self.boot_mut(node)?;
+                boot.taken_name = Some((of, at));
+                // Its request for that certificate was taken for the other node's.
+                boot.reach(Stage::CsrIssued, at);
+            }
+            Event::AddressTaken { node, of, address } => {
+                replace(&mut self.boot_mut(node)?.taken_address, Some((of, address)))?
+            }
+            Event::DiskLatency { node, slow_write } => match slow_write {
+                Some(time) => drop(self.slow_disks.insert(node, (time, at))),
+                None => drop(self.slow_disks.remove(&node)?),
+            },
             Event::Tokens {
                 cluster,
                 ids,

@@ -10,14 +10,15 @@ use std::{
     time::Duration,
 };
 
+pub use presence::Lapse;
+use presence::{PodRecord, Presence};
+
 use crate::{
     BootRecord, Cluster, LogError, NodeId, Occurrences, Role, Stage,
     log_errors::LogErrors,
     seen::Seen,
     state::{Pool, Release, Secrets, StaticPods, TokenJob, Vip},
 };
-pub use presence::Lapse;
-use presence::{PodRecord, Presence};
 
 #[derive(Default)]
 pub struct Timeline {
@@ -35,6 +36,8 @@ pub struct Timeline {
     pub failed_pulls: VecDeque<(String, String)>,
     pub static_pods: BTreeMap<NodeId, Seen<StaticPods>>,
     pub vips: BTreeMap<NodeId, Seen<Vip>>,
+    /// How long a write takes on each control plane whose disk is slow, and when that was seen.
+    pub slow_disks: BTreeMap<NodeId, (Duration, Duration)>,
     pub release: Option<Seen<Release>>,
     pub secrets: Option<Secrets>,
     /// When the token among those Secrets last gave way to another.
@@ -63,6 +66,11 @@ impl Timeline {
     /// That boot, unless its machine is gone.
     pub fn live_boot(&self, node: NodeId) -> Option<&BootRecord> {
         self.boot(node).filter(|boot| !boot.is_over)
+    }
+
+    /// Whether it has a machine, even one that is off or waits for its turn.
+    pub fn has_machine(&self, node: NodeId) -> bool {
+        self.live_boot(node).is_some() || self.is_queued(node) || self.is_restored(node)
     }
 
     /// The latest first.

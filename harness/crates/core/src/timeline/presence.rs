@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Timeline;
 use crate::{
     Cluster, NodeId, Stage, printable,
-    state::{NodeStatus, PodStatus},
+    state::{CLOUD_TAINT, NodeStatus, PodStatus},
 };
 
 #[derive(Default)]
@@ -30,6 +30,7 @@ pub enum Lapse {
     Deleted,
     Silent,
     NotReady(String),
+    Uninitialized,
 }
 
 pub struct PodRecord {
@@ -54,6 +55,7 @@ impl Timeline {
             Some(NodeStatus::NotReady(why)) if has(Stage::Ready) => {
                 Some(Lapse::NotReady(why.clone()))
             }
+            Some(NodeStatus::Uninitialized) if has(Stage::Ready) => Some(Lapse::Uninitialized),
             _ => None,
         }
     }
@@ -61,7 +63,7 @@ impl Timeline {
     /// Whether the node is past the stage, and nothing that was seen since has undone that.
     pub fn stands_at(&self, node: NodeId, stage: Stage) -> bool {
         let is_undone = match self.lapse(node) {
-            Some(Lapse::NotReady(_)) => stage == Stage::Ready,
+            Some(Lapse::NotReady(_) | Lapse::Uninitialized) => stage == Stage::Ready,
             lapse => lapse.is_some() && stage >= Stage::Registered,
         };
         self.is_past(node, stage) && !is_undone
@@ -131,6 +133,7 @@ impl fmt::Display for Lapse {
             Lapse::Paused => write!(f, "is paused"),
             Lapse::Deleted => write!(f, "has been deleted from its cluster"),
             Lapse::Silent => write!(f, "has stopped renewing its Lease"),
+            Lapse::Uninitialized => write!(f, "has the taint {CLOUD_TAINT}"),
             Lapse::NotReady(why) => write!(f, "is NotReady ({})", printable(why)),
         }
     }

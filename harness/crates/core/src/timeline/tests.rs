@@ -152,3 +152,22 @@ fn only_a_boots_first_panic_is_news() {
     });
     assert_eq!(news, [true, false]);
 }
+
+#[test]
+fn the_kubelet_has_started_by_its_first_request_once_it_is_known_to_run() {
+    let node = NodeId::worker(1);
+    for proof in [Stage::KubeletStarted, Stage::Registered] {
+        let mut timeline = Timeline::default();
+        timeline.add(Duration::ZERO, &Event::powered_on(node, "abcdef"));
+        timeline.add(
+            Duration::from_secs(5),
+            &Event::reached(node, Stage::ApiReached),
+        );
+        assert!(!timeline.is_past(node, Stage::KubeletStarted));
+        timeline.add(Duration::from_secs(9), &Event::reached(node, proof));
+        assert_eq!(
+            timeline.boot(node).unwrap().stages[&Stage::KubeletStarted],
+            Duration::from_secs(5)
+        );
+    }
+}

@@ -5,11 +5,13 @@ mod clock;
 mod control_plane;
 mod endpoint;
 pub mod helm;
+mod identity;
 pub mod image;
 mod logged;
 mod machine;
 pub mod network;
 pub mod pool;
+mod storage;
 mod token;
 mod token_job;
 pub mod unknown;
@@ -28,11 +30,13 @@ const OF_CLUSTER: [fn(&Join) -> Option<Explanation>; 6] = [
     token::missing,
 ];
 
-const OF_LAB: [fn(&Case) -> Option<Explanation>; 19] = [
+const OF_LAB: [fn(&Case) -> Option<Explanation>; 25] = [
     machine::kernel_panic,
     machine::failing_disk,
     machine::disk,
     machine::memory,
+    identity::address_taken,
+    identity::name_taken,
     clock::unsynchronised,
     image::not_pulled,
     control_plane::etcd,
@@ -43,6 +47,10 @@ const OF_LAB: [fn(&Case) -> Option<Explanation>; 19] = [
     endpoint::unreached,
     |case| ask_cluster(&case.join()?),
     logged::root,
+    storage::over_quota,
+    storage::slow_disk,
+    network::kube_proxy,
+    identity::cloud_taint,
     network::not_ready,
     endpoint::cut_off,
     logged::repeated_exit,

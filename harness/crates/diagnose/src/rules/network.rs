@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use muster_core::{Cause, Stage};
+use muster_core::{Cause, Stage, join_checks::FailedDial};
 
 use crate::{
     case::{Case, Explanation, Join, trouble_of},
-    evidence::{evidence, quote},
+    evidence::{Source, evidence, list, quote},
     remedy::Remedy,
 };
 
@@ -37,4 +37,50 @@ pub fn no_cni(join: &Join) -> Option<Explanation> {
         // Whatever installs one may only be late.
         conclusive: false,
     })
+}
+
+/// A CNI's pod asks the API server at its cluster IP, which only kube-proxy makes lead anywhere.
+pub fn kube_proxy(case: &Case) -> Option<Explanation> {
+    let checks = &case.join_checks()?.state;
+    let cni = checks
+        .cluster_ip_dial
+        .as_ref()
+        .filter(|_| case.stage == Stage::Ready)?;
+    let quote = |it: &FailedDial| {
+        evidence!(
+            Source::Pod(it.pod.clone()),
+            "dial tcp {}: {}",
+            it.address,
+            it.error
+        )
+    };
+    let mut evidence = vec![
+        quote(cni),
+        evidence!(
+            case.cluster()?,
+            "that is its API server's cluster IP, and the pod is not ready"
+        ),
+    ];
+    let advertised = checks.advertised.as_ref()?;
+    let is_wrong = |it: &&FailedDial| !advertised.contains(&it.address.ip().to_string());
+    let Some(proxy) = checks.kube_proxy_dial.as_ref().filter(is_wrong) else {
+        // kube-proxy starts beside the CNI's pod, whose first tries fail on a healthy node too.
+        let has_lasted = case.join_checks()?.when.last >= case.boot?.last_advance() + NETWORK_TIME;
+        evidence.extend(checks.kube_proxy_dial.as_ref().map(quote));
+        return has_lasted.then(|| Explanation::of(Cause::ServiceIpUnreachable, evidence, false));
+    };
+    evidence.extend([
+        quote(proxy),
+        evidence!(
+            case.cluster()?,
+            "its API server answers muster, and gives {} as its address",
+            list(advertised)
+        ),
+    ]);
+    // The endpoint may be a VIP that is about to come up.
+    Some(Explanation::of(
+        Cause::KubeProxyWrongEndpoint,
+        evidence,
+        false,
+    ))
 }

@@ -40,3 +40,22 @@ fn a_line_reads_the_same_however_it_was_quoted_or_wrapped() {
         assert_eq!(facts(&mangled), facts(line), "{mangled}");
     }
 }
+
+/// `muster check` refuses a `stuck` that goes against the table of causes.
+#[test]
+fn a_signature_holds_a_node_only_where_its_cause_can() {
+    for example in signatures::all().flat_map(|it| &it.matches) {
+        let Some(trouble) = signatures::facts(example).trouble else {
+            continue;
+        };
+        let stage = match trouble.holds {
+            muster_core::fact::Holds::At(stage) | muster_core::fact::Holds::From(stage) => stage,
+            muster_core::fact::Holds::Image => Stage::KubeletStarted,
+        };
+        assert!(
+            trouble.cause.can_hold_at(stage),
+            "{} at {stage}",
+            trouble.cause
+        );
+    }
+}

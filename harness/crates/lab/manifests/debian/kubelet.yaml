@@ -6,9 +6,9 @@ containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 cgroupDriver: cgroupfs
 staticPodPath: /etc/kubernetes/manifests
 rotateCertificates: true
-# The gateway is the lab's only resolver, and polls the health endpoint.
-clusterDNS: [10.5.0.1]
+clusterDNS: [${CLUSTER_DNS}]
 clusterDomain: cluster.local
+# The gateway polls the health endpoint.
 healthzBindAddress: 0.0.0.0
 # The guest has no iptables.
 makeIPTablesUtilChains: false

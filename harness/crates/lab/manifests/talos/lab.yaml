@@ -16,8 +16,8 @@ machine:
     destinations: [{endpoint: "${LOGS}", format: json_lines}]
   kubelet:
     nodeIP: {validSubnets: ["${NODE_IP}/32"]}
-    # The gateway is the lab's only resolver, and polls the health endpoint.
-    clusterDNS: ["${GATEWAY}"]
+    clusterDNS: ["${CLUSTER_DNS}"]
+    # The gateway polls the health endpoint.
     extraConfig: {healthzBindAddress: 0.0.0.0}
   # Pods get addresses from a bridge, and the gateway routes between nodes. containerd fills the
   # template in once the cluster has given the node its pod range.
@@ -32,5 +32,5 @@ machine:
       permissions: 0o644
       content: |
         {"cniVersion": "1.0.0", "name": "pods", "plugins": [{
-          "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "mtu": 9000,
+          "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true, "mtu": 9000,
           "ipam": {"type": "host-local", "subnet": "{{.PodCIDR}}"}}]}

@@ -15,6 +15,19 @@ const QUEUED_REQUESTS: usize = 1024;
 
 /// `kubeconfig` is JSON.
 pub async fn open(kubeconfig: &str) -> Result<Client> {
+    let steady = RetryPolicy::new(RETRY, RETRY, REPEATS, false)?;
+    Ok(ClientBuilder::try_from(config(kubeconfig).await?)?
+        .with_layer(&BufferLayer::new(QUEUED_REQUESTS))
+        .with_layer(&RetryLayer::new(steady))
+        .build())
+}
+
+/// For requests to which "too many requests" is an answer.
+pub async fn open_without_repeats(kubeconfig: &str) -> Result<Client> {
+    Ok(config(kubeconfig).await?.try_into()?)
+}
+
+async fn config(kubeconfig: &str) -> Result<Config> {
     let mut kubeconfig: Kubeconfig = serde_json::from_str(kubeconfig)?;
     // With no proxy in the file, the crate parses HTTPS_PROXY, and may fail at that.
     for cluster in (kubeconfig.clusters.iter_mut()).filter_map(|it| it.cluster.as_mut()) {
@@ -25,11 +38,7 @@ pub async fn open(kubeconfig: &str) -> Result<Client> {
     config.proxy_url = None;
     // The crate's pauses grow to minutes, which would count as a node's own delay.
     config.default_retry = false;
-    let steady = RetryPolicy::new(RETRY, RETRY, REPEATS, false)?;
-    Ok(ClientBuilder::try_from(config)?
-        .with_layer(&BufferLayer::new(QUEUED_REQUESTS))
-        .with_layer(&RetryLayer::new(steady))
-        .build())
+    Ok(config)
 }
 
 #[cfg(test)]

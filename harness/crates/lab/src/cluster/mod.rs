@@ -1,6 +1,8 @@
 //! The host's way into one cluster of a lab: a loopback forward, a kubeconfig and a client.
 
 mod client;
+pub mod drain;
+mod exec;
 pub mod kubeconfig;
 mod objects;
 
@@ -17,18 +19,20 @@ use kube::{
     api::{ObjectMeta, PostParams},
     runtime::watcher,
 };
+use kubeconfig::Credentials;
 use muster_collect::watch;
 
 use crate::{
     host::private,
     net::{Backend, Forward, Network},
 };
-use kubeconfig::Credentials;
 
 #[derive(Clone)]
 pub struct ClusterApi {
     pub client: Client,
     pub kubeconfig: PathBuf,
+    /// It repeats no request.
+    direct: Client,
     pub admin: Credentials,
     _forward: Arc<Forward>,
 }
@@ -49,6 +53,7 @@ impl ClusterApi {
         private::write(kubeconfig, &text)?;
         Ok(ClusterApi {
             client: client::open(&text).await?,
+            direct: client::open_without_repeats(&text).await?,
             kubeconfig: kubeconfig.to_owned(),
             admin: admin.clone(),
             _forward: Arc::new(forward),

@@ -1,15 +1,22 @@
-//! Applies and deletes objects of any kind.
+//! Applies, lists and deletes objects of any kind.
 
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
+use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api, ResourceExt,
-    api::{DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, TypeMeta},
+    api::{
+        DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, TypeMeta,
+    },
     discovery::{self, Scope},
 };
-use muster_collect::{api::plain, watch::RETRY};
+use muster_collect::{
+    api::{plain, secret_text},
+    watch::RETRY,
+};
 use muster_core::{Error, Result};
+use muster_scenario::{Objects, SecretKey};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -79,6 +86,44 @@ impl ClusterApi {
             sleep(RETRY).await;
         }
         Ok(())
+    }
+
+    /// Those that are selected, as they are now.
+    pub async fn list(&self, which: &Objects) -> Result<Vec<DynamicObject>> {
+        let kind = TypeMeta {
+            api_version: which.api_version.clone(),
+            kind: which.kind.clone(),
+        };
+        let api = self.api_for(&kind, which.namespace.as_deref()).await?;
+        let found = match &which.name {
+            Some(name) => api.get_opt(name).await.map(Vec::from_iter),
+            None => {
+                let selection = ListParams {
+                    label_selector: which.selector.clone(),
+                    ..ListParams::default()
+                };
+                api.list(&selection).await.map(|it| it.items)
+            }
+        };
+        // The items of a list do not say what they are.
+        let typed = |object| DynamicObject {
+            types: Some(kind.clone()),
+            ..object
+        };
+        Ok(found.map_err(plain)?.into_iter().map(typed).collect())
+    }
+
+    pub async fn secret_value(&self, namespace: &str, place: &SecretKey) -> Result<String> {
+        let SecretKey { secret, key } = place;
+        let secrets = Api::<Secret>::namespaced(self.client.clone(), namespace);
+        let found = secrets.get(secret).await.map_err(plain)?;
+        secret_text(&found, key).ok_or_else(|| {
+            let keys =
+                Vec::from_iter(found.data.iter().flatten().map(|(key, _)| key.as_str())).join(", ");
+            Error::failed(anyhow!(
+                "the Secret {secret} has no key {key}; its keys are [{keys}]"
+            ))
+        })
     }
 
     async fn api_for(

@@ -48,6 +48,12 @@ fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
         ConfigFault::KubeletFlag { name, value } => {
             Box::new(move |spec| drop(spec.kubelet_args.insert(name.clone(), value.clone())))
         }
+        ConfigFault::NameOf(other) => Box::new(move |spec| {
+            drop(
+                spec.kubelet_args
+                    .insert("hostname-override".into(), other.to_string()),
+            )
+        }),
         ConfigFault::NoCni => Box::new(|spec| spec.has_cni = false),
     })
 }

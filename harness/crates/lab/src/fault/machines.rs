@@ -20,6 +20,13 @@ pub async fn apply(lab: &Lab, node: NodeId, fault: VmFault) -> Result<Applied> {
             Applied::with_undo(async move |lab| throttle(lab, node, None).await)
                 .finished_by(async move |lab| throttle(lab, node, Some(rate)).await)
         }
+        VmFault::DiskIops(iops) => {
+            let cap = async move |lab: &Lab, iops| {
+                Ok(lab.nodes.change_disk(node, |disk| disk.iops = iops).await?)
+            };
+            Applied::with_undo(async move |lab| cap(lab, None).await)
+                .finished_by(async move |lab| cap(lab, Some(iops)).await)
+        }
         VmFault::DiskErrors => Applied::with_undo(async move |lab| repair_disk(lab, node).await)
             .finished_by(async move |lab| {
                 Ok(lab
@@ -37,8 +44,10 @@ pub async fn cut_power(lab: &Lab, node: NodeId) -> Result<Applied> {
         .await
         .with_context(|| format!("{node} has no power"))?;
     Ok(Applied::with_undo(async move |lab| {
-        // A pool may have replaced the machine.
-        if lab.nodes.handle(node).is_none() {
+        // The machine may have been replaced or removed.
+        if lab.nodes.handle(node).is_none()
+            && lab.context.journal.read(|seen| seen.has_machine(node))
+        {
             lab.nodes.power_on(spec.clone(), Memory::Anonymous).await?;
         }
         Ok(())

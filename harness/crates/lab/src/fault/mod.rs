@@ -1,8 +1,11 @@
 //! Breaks a lab on purpose, and undoes it. A fault changes the world, never the observations.
 
+mod cloud;
 mod config_faults;
 mod control_planes;
+mod etcd;
 mod hosted;
+mod kube_proxy;
 mod machines;
 mod network;
 mod permissions;
@@ -16,9 +19,9 @@ use anyhow::{Context, anyhow};
 use muster_core::{Error, NodeId, Result};
 use muster_scenario::{Effect, Fault, Heal, Injection};
 use tracing::info;
+use undo::{Applied, Restart, Undo};
 
 use crate::{lab::Lab, net::address::address_of};
-use undo::{Applied, Restart, Undo};
 
 /// The faults that are in force.
 #[derive(Default)]
@@ -47,6 +50,9 @@ async fn apply(lab: &mut Lab, effect: &Effect, node: Option<NodeId>) -> Result<A
         Effect::VipHolderOff => control_planes::power_off_vip_holder(lab).await,
         Effect::ControllerManagerDown => hosted::crash_controller_manager(lab).await,
         Effect::ApiServerKilled => hosted::kill_api_server(lab).await,
+        Effect::EtcdOverQuota => Ok(etcd::raise_quota_alarm()),
+        Effect::KubeProxyWrongEndpoint => Ok(kube_proxy::misdirect(cluster)),
+        Effect::CloudTaint => cloud::taint(lab, cluster, node()?),
     }
 }
 

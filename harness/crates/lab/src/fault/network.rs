@@ -11,8 +11,11 @@ pub fn apply(lab: &Lab, node: NodeId, impairment: Impairment) -> Applied {
         lab.context.network.repair(address_of(node), impairment);
         Ok(())
     });
-    // A node asks for the time as it boots, and after that seldom or never.
-    if matches!(impairment, Impairment::ClockSkew(_)) {
+    // A node asks for the time and for its address as it boots, and after that seldom or never.
+    if matches!(
+        impairment,
+        Impairment::ClockSkew(_) | Impairment::AddressOf(_)
+    ) {
         return applied.then_restart(Restart::PowerCycle);
     }
     applied

@@ -8,4 +8,4 @@ pub mod talos;
 
 pub use os::{CONTROL_PLANE_PODS, GuestConfig, GuestEnv, GuestNode, GuestOs};
 pub use select::{GuestOptions, shows_boot, unsupported};
-pub use spec::{ControlPlaneSpec, ENTRY, Join, Machine, ManagementSecrets, NodeSpec};
+pub use spec::{ControlPlaneSpec, ENTRY, Join, Machine, ManagementSecrets, NodeSpec, Services};

@@ -15,7 +15,7 @@ use muster_core::{
     Accel, Event, Guest, NodeId,
     state::{StaticPods, Vip},
 };
-use muster_images::{Cache, TalosVersion};
+use muster_images::{Cache, KubernetesVersion, TalosVersion};
 use muster_scenario::Scenario;
 
 use super::{Machine, ManagementSecrets, NodeSpec};
@@ -88,6 +88,16 @@ pub trait GuestOs: Send + Sync {
             "it needs {release}, which the {} guest lacks",
             self.kind()
         )))
+    }
+
+    /// The pinned version that is nearest to that of its control planes, and not newer.
+    fn kubernetes(&self) -> KubernetesVersion {
+        KubernetesVersion::DEFAULT
+    }
+
+    /// Gets what its nodes need to run this kubelet, unless they pull that.
+    async fn fetch_kubelet(&self, _version: KubernetesVersion) -> Result<()> {
+        Ok(())
     }
 
     /// Its parts of `versions.json`.

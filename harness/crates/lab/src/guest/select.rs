@@ -64,7 +64,7 @@ impl GuestOptions {
             Guest::Debian
         };
         Ok(match self.wanted.unwrap_or(at_hand) {
-            Guest::Debian => debian::probe(&Debian::fetch(cache, progress).await?.0),
+            Guest::Debian => debian::probe(&Debian::fetch(cache, progress).await?.files),
             Guest::Talos => {
                 talos::boot(&self.talos.fetch_files(cache, progress).await?, Accel::Kvm)
             }

@@ -4,11 +4,13 @@ use std::{collections::BTreeMap, net::Ipv4Addr, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
 use muster_core::{Accel, BootstrapToken, Cluster, MachineSize, NodeId};
+use muster_images::KubernetesVersion;
 use serde::{Deserialize, Serialize};
 
 use super::talos;
 use crate::{
     cluster::kubeconfig::{Credentials, User},
+    net::address::GATEWAY,
     pki::{self, Identity},
 };
 
@@ -31,6 +33,8 @@ pub struct Machine<'a> {
 pub struct NodeSpec {
     pub id: NodeId,
     pub join: Join,
+    /// `None` for the guest's own.
+    pub kubelet_version: Option<KubernetesVersion>,
     pub kubelet_args: BTreeMap<String, String>,
     pub talos_patches: Vec<serde_json::Value>,
     /// Whether its pods get the lab's network.
@@ -49,9 +53,22 @@ pub struct Join {
     pub token: BootstrapToken,
     /// `None` for a cluster that Talos nodes cannot join.
     pub talos: Option<Arc<talos::Secrets>>,
+    pub services: Services,
+}
+
+/// What a cluster's add-ons ask of its nodes.
+#[derive(Clone, Copy, Default)]
+pub struct Services {
+    pub has_proxy: bool,
+    /// The address of cluster DNS.
+    pub dns: Option<Ipv4Addr>,
 }
 
 impl Join {
+    /// What pods get as their resolver.
+    pub fn cluster_dns(&self) -> Ipv4Addr {
+        self.services.dns.unwrap_or(GATEWAY)
+    }
     pub fn talos_secrets(&self) -> Result<&talos::Secrets> {
         (self.talos.as_deref()).context("this cluster takes no Talos nodes")
     }

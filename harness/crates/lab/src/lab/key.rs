@@ -3,6 +3,7 @@
 use muster_scenario::{ControlPlanes, Origin, Scenario};
 
 use crate::{
+    addons,
     cache::key::Key,
     guest::ENTRY,
     host::resources,
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// Raise this when a change to the code changes what a snapshot holds.
-const RECIPE: &str = "4";
+const RECIPE: &str = "5";
 
 pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> String {
     let ControlPlanes {
@@ -21,6 +22,7 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
         size,
         vip,
         endpoint,
+        addons,
         kubelet_args,
         talos_patches,
     } = &scenario.control_planes;
@@ -41,10 +43,20 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
     key.add([count.to_string(), size.disk.to_string(), vip.to_string()]);
     key.add([endpoint.to_string(), format!("{kubelet_args:?}")]);
     key.add(talos_patches.iter().map(ToString::to_string));
+    if !addons.is_empty() {
+        key.add([&format!("{addons:?}"), addons::KUBE_PROXY, addons::COREDNS]);
+    }
     setup.guest.add_to_key(&mut key);
     if level == Origin::Tenant {
         key.add(tenant::recipe());
-        key.add([scenario.tenant_values.to_string()]);
+        key.add([
+            scenario.tenant_values.to_string(),
+            scenario.kubernetes_version.to_string(),
+        ]);
+        // Another address for a host may have other charts under the same names.
+        if scenario.own_tenant.is_some() {
+            key.add([format!("{:?}", setup.registries)]);
+        }
         tenant::stack_of(scenario).add_to_key(&mut key);
     }
     format!("{level}-{}", key.into_hex())

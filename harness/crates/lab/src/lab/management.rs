@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    addons::ClusterAddons,
     cluster::{ClusterApi, kubeconfig::Credentials},
     context::LabContext,
     guest::{ENTRY, Join, ManagementSecrets, NodeSpec},
@@ -26,6 +27,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Management {
     pub secrets: Arc<ManagementSecrets>,
+    pub addons: ClusterAddons,
     context: Arc<LabContext>,
     planes: ControlPlanes,
     /// The API server that the host talks to.
@@ -44,7 +46,12 @@ impl Management {
         planes: ControlPlanes,
     ) -> Self {
         context.network.set_name(plan::ENDPOINT_NAME, VIP);
+        let (version, endpoint) = (
+            context.setup.guest.kubernetes(),
+            plan::management_join(&planes, &secrets).address,
+        );
         Management {
+            addons: ClusterAddons::new(&planes.addons, version, endpoint),
             secrets,
             context,
             planes,
@@ -134,6 +141,8 @@ impl Management {
             if self.planes.count > 1 {
                 entry.until_etcd_has(self.planes.count).await?;
             }
+            self.addons.install(api).await?;
+            self.addons.until_dns_runs(api).await;
             anyhow::Ok(())
         };
         context

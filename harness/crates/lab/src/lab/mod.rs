@@ -6,29 +6,32 @@ mod management;
 pub mod preview;
 mod snapshot;
 mod warm;
+mod workers;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use futures::{FutureExt, TryFutureExt};
+pub use management::Management;
 use muster_collect::{heartbeats, watch::RETRY};
 use muster_core::{Cluster, NodeId, Role, units::Size};
-use muster_scenario::{Group, Origin, Scenario};
+use muster_scenario::{Group, LabFact, Origin, Scenario};
 use tokio::sync::OnceCell;
+pub use warm::Reuse;
 
 use crate::{
+    addons::ClusterAddons,
     cluster::ClusterApi,
     context::LabContext,
     evidence::Evidence,
     guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
-    nodes::{Nodes, boot_limiter::IsStuck, cluster_probe, node_probe, plan},
+    nodes::{Nodes, boot_limiter::IsStuck, cluster_probe, hardware_probe, node_probe, plan},
     setup::Setup,
+    tenant,
     tenant::{Release, Tenant},
     vm::Memory,
 };
-pub use management::Management;
-pub use warm::Reuse;
 
 /// Where the scratch directories of running labs are, in the cache.
 pub const DIR: &str = "labs";
@@ -69,10 +72,14 @@ impl Lab {
             evidence,
             time_scale,
         )?);
+        for images in context.setup.images_for(scenario) {
+            context.serve_images(images).await?;
+        }
         let nodes = Arc::new(Nodes::new(context.clone(), scenario, is_stuck));
         let tasks = context.tasks.clone();
         context.spawn(async move { Err(tasks.panic().await) });
         context.spawn(node_probe::run(nodes.clone(), context.journal.clone()));
+        context.spawn(hardware_probe::run(context.clone(), nodes.clone()));
         context.spawn(cluster_probe::run(context.clone(), nodes.clone()));
         context.spawn(heartbeats::notice_silence(context.journal.clone(), time_scale).map(Ok));
         Ok(Lab {
@@ -94,7 +101,10 @@ impl Lab {
     pub async fn start(&mut self, group: Group) -> muster_core::Result<()> {
         match group {
             Group::ControlPlanes => Ok(self.start_control_planes(Memory::Anonymous).await?),
-            Group::Tenant => self.start_tenant().await,
+            Group::Tenant => {
+                self.start_tenant().await?;
+                Ok(self.install_tenant_addons().await?)
+            }
             Group::Workers => self.start_workers().await,
         }
     }
@@ -103,11 +113,24 @@ impl Lab {
         &self.scenario
     }
 
+    /// What `${lab.NAME}` stands for now.
+    pub fn fact(&self, name: LabFact) -> String {
+        let version = self.release.as_ref().map(|it| it.kubernetes_version);
+        tenant::fact(name, version.unwrap_or(self.scenario.kubernetes_version))
+    }
+
     /// Waits for the cluster, if it is still coming up.
     pub async fn api(&self, cluster: Cluster) -> Result<&ClusterApi> {
         Ok(match cluster {
             Cluster::Management => self.management().await?.api()?,
             Cluster::Tenant => &self.tenant()?.api,
+        })
+    }
+
+    pub async fn addons(&self, cluster: Cluster) -> Result<&ClusterAddons> {
+        Ok(match cluster {
+            Cluster::Management => &self.management().await?.addons,
+            Cluster::Tenant => &self.tenant()?.addons,
         })
     }
 
@@ -225,6 +248,13 @@ impl Lab {
             .phases
             .run("installing the tenant with Helm", install)
             .await
+    }
+
+    async fn install_tenant_addons(&self) -> Result<()> {
+        match self.tenant() {
+            Ok(tenant) => tenant.addons.install(&tenant.api).await.map(drop),
+            Err(_) => Ok(()),
+        }
     }
 
     async fn start_workers(&self) -> muster_core::Result<()> {

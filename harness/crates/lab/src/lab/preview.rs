@@ -1,16 +1,20 @@
 //! Describes a scenario's nodes for a lab that is never booted.
 
-use std::sync::Arc;
+use std::{net::Ipv4Addr, sync::Arc};
 
 use anyhow::{Context, Result};
 use muster_core::{Cluster, Error, NodeId};
 use muster_scenario::Scenario;
 
 use crate::{
-    guest::{GuestConfig, ManagementSecrets, NodeSpec},
+    addons,
+    guest::{GuestConfig, Join, ManagementSecrets, NodeSpec},
     nodes::plan::{ControlPlaneFaults, control_planes, management_join, worker},
     tenant,
 };
+
+/// A run asks the tenant for its own.
+const BUILT_IN_CLUSTER_IP: Ipv4Addr = Ipv4Addr::new(10, 95, 0, 1);
 
 /// Each node's configuration, with throwaway secrets. One that the guest refuses is bad input.
 pub async fn configs(
@@ -40,7 +44,10 @@ fn nodes(
     let (planes, workers) = (&scenario.control_planes, &scenario.workers);
     let join = match workers.join {
         Cluster::Management => management_join(planes, secrets),
-        Cluster::Tenant => tenant::throwaway_join(&scenario.tenant_layout())?,
+        Cluster::Tenant => Join {
+            services: addons::services(&scenario.addons, BUILT_IN_CLUSTER_IP),
+            ..tenant::throwaway_join(&scenario.tenant_layout())?
+        },
     };
     let mut nodes = control_planes(guest, planes, secrets, &ControlPlaneFaults::new());
     nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));

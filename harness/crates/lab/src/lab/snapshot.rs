@@ -86,9 +86,8 @@ impl Lab {
         let management = self.open_management(state.secrets);
         let api = management.connect(&state.admin).await?;
         if let Some(access) = state.tenant {
-            let tenant =
-                Tenant::open(&self.context, api, self.scenario.tenant_layout(), access).await?;
-            self.open_release(api).tenant = Some(tenant);
+            let release = self.open_release(api);
+            release.tenant = Some(release.open_tenant(access).await?);
         }
         let restore = management
             .control_planes(&self.control_plane_faults)

@@ -21,6 +21,13 @@ pub enum Reuse {
 
 impl Lab {
     pub async fn bring_up(&mut self, reuse: Reuse) -> Result<Start> {
+        let start = self.boot_or_restore(reuse).await?;
+        // Only now, so that scenarios with and without them share a snapshot.
+        self.install_tenant_addons().await?;
+        Ok(start)
+    }
+
+    async fn boot_or_restore(&mut self, reuse: Reuse) -> Result<Start> {
         match (self.scenario.from, reuse) {
             (Origin::Nothing, _) => {}
             (Origin::Management, Reuse::Snapshots) => {

@@ -16,6 +16,8 @@ pub const TENANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 2);
 pub const VIP: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 3);
 /// No guest is given this one.
 pub const VACANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 9);
+/// The management API server's cluster IP, on both guests.
+pub const MANAGEMENT_CLUSTER_IP: Ipv4Addr = Ipv4Addr::new(10, 96, 0, 1);
 /// Jumbo frames, because an emulated guest pays per packet.
 pub const MTU: usize = 9000;
 

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     address::{self, GATEWAY, SUBNET, VACANT},
     dhcp, dns, ntp, packet,
+    registry::Store,
     shaper::Shapers,
     switch::Switch,
     tcp::Tcp,
@@ -33,6 +34,8 @@ pub struct Gateway {
     pub tcp: Arc<Tcp>,
     /// The DNS records.
     pub names: dns::Names,
+    /// What the registry has of its own.
+    pub images: Arc<Store>,
     /// What is wrong with each node's link and services.
     pub shapers: Arc<Shapers>,
     /// While set, time requests go unanswered.
@@ -50,6 +53,7 @@ impl Gateway {
             switch,
             names: dns::Names::default(),
             shapers: Arc::default(),
+            images: Arc::default(),
             time_withheld: AtomicBool::new(false),
             clock_ahead,
             sealed_off: AtomicU64::new(0),
@@ -107,6 +111,14 @@ impl Gateway {
         packet::unreachable(packet, Icmpv4DstUnreachable::NetProhibited)
     }
 
+    fn lease_for(&self, port: Ipv4Addr) -> Ipv4Addr {
+        let taken = self.shapers.find(port).effect(|it| match it {
+            Impairment::AddressOf(other) => Some(address::address_of(other)),
+            _ => None,
+        });
+        taken.unwrap_or(port)
+    }
+
     fn address_for(&self, asker: Ipv4Addr, name: &str) -> Option<Ipv4Addr> {
         let lie = self.shapers.find(asker).effect(|it| match it {
             Impairment::DnsMissing => Some(None),
@@ -134,7 +146,9 @@ impl Gateway {
         let ports = UdpRepr::parse(&datagram, &from.into(), &to.into(), &checksums).ok()?;
         let request = datagram.payload();
         let reply = match (to, ports.dst_port) {
-            (_, dhcp::PORT) => return dhcp::answer(request, port, &self.switch.hostname(port)?),
+            (_, dhcp::PORT) => {
+                return dhcp::answer(request, self.lease_for(port), &self.switch.hostname(port)?);
+            }
             (GATEWAY, dns::PORT) => dns::answer(request, |name| self.address_for(port, name))?,
             (GATEWAY, ntp::PORT) if self.time_withheld.load(Ordering::Relaxed) => return None,
             (GATEWAY, ntp::PORT) => ntp::answer(request, self.time_for(port)?)?,

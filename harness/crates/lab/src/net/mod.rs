@@ -39,21 +39,20 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use address::GATEWAY;
 use bytes::Bytes;
+use gateway::Gateway;
 use ipnet::Ipv4Net;
 use muster_core::{Impairment, lock};
-use tokio_util::sync::{CancellationToken, DropGuard};
-
-use crate::host::task::Tasks;
-use address::GATEWAY;
-use gateway::Gateway;
 pub use proxy::{Backend, Forward};
 pub use registry::PullThrough;
 pub use service::Service;
 pub use tcp::LabStream;
-
+use tokio_util::sync::{CancellationToken, DropGuard};
 #[cfg(any(test, feature = "fuzz"))]
 pub use {registry::fuzz as fuzz_registry, tests::fuzz};
+
+use crate::host::task::Tasks;
 
 const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
@@ -113,6 +112,11 @@ impl Network {
     /// Whether an impairment that is in force has met any traffic that it acts on.
     pub fn has_acted(&self, address: Ipv4Addr, impairment: Impairment) -> bool {
         self.gateway.shapers.find(address).has_acted(impairment)
+    }
+
+    /// The address of another guest, if the one that was attached at `address` has claimed that.
+    pub fn conflict(&self, address: Ipv4Addr) -> Option<Ipv4Addr> {
+        self.gateway.switch.conflict(address)
     }
 
     /// Opens a connection from the gateway. Dropping the future frees the socket.
@@ -175,6 +179,11 @@ impl Network {
         let service = registry::serve(&self.gateway, self.service(), at, layouts, upstream)?;
         self.set_name(REGISTRY_NAME, GATEWAY);
         Ok(service)
+    }
+
+    /// Has the registry serve this layout too. The images that it has already keep their names.
+    pub fn add_images(&self, layout: PathBuf) -> anyhow::Result<()> {
+        self.gateway.images.add(&[layout])
     }
 
     /// Hands the path, sender and body of each HTTP POST to the gateway's `port` to `sink`.

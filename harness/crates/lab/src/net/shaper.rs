@@ -168,6 +168,7 @@ impl Active {
             | Impairment::DnsMissing
             | Impairment::DnsWrong
             | Impairment::ClockSkew(_)
+            | Impairment::AddressOf(_)
             | Impairment::RegistrySlow(_)
             | Impairment::RegistryRateLimited => false,
         };

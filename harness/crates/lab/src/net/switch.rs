@@ -24,6 +24,8 @@ struct Tables {
     /// Further addresses that guests have claimed by ARP, such as a VIP, and their ports.
     claims: BTreeMap<Ipv4Addr, Ipv4Addr>,
     routes: BTreeMap<Ipv4Net, Ipv4Addr>,
+    /// For a port, the address of another that its guest has claimed.
+    conflicts: BTreeMap<Ipv4Addr, Ipv4Addr>,
 }
 
 impl Switch {
@@ -31,6 +33,7 @@ impl Switch {
     pub fn plug(&self, address: Ipv4Addr, port: Port) {
         let mut tables = lock(&self.0);
         tables.claims.retain(|_, holder| *holder != address);
+        tables.conflicts.remove(&address);
         tables.ports.insert(address, port);
     }
 
@@ -42,6 +45,11 @@ impl Switch {
     /// Each routed range, and the node that it goes to.
     pub fn routes(&self) -> Vec<(Ipv4Net, Ipv4Addr)> {
         lock(&self.0).routes.clone().into_iter().collect()
+    }
+
+    /// The address of another port, if the guest on `port` has claimed one.
+    pub fn conflict(&self, port: Ipv4Addr) -> Option<Ipv4Addr> {
+        lock(&self.0).conflicts.get(&port).copied()
     }
 
     /// The name of the guest on `port`.
@@ -135,6 +143,9 @@ impl Tables {
         };
         if address::is_guest(sender) && !self.ports.contains_key(&sender) {
             self.claims.insert(sender, port);
+        }
+        if sender != port && self.ports.get(&sender).is_some_and(Port::is_up) {
+            self.conflicts.insert(port, sender);
         }
         if operation == ArpOperation::Request
             && [GATEWAY, TENANT].contains(&target)

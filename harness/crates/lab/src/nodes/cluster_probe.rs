@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, Client};
-use muster_collect::{join_checks, objects, pods};
+use muster_collect::{join_checks, objects, pods, service_path};
 use muster_core::{
     Cluster, Event, NodeId, Result, Role, Stage, Timeline,
     join_checks::{JoinChecks, Token},
@@ -23,6 +23,8 @@ const NETWORK_PATIENCE: Duration = Duration::from_secs(10);
 const REACH_LIMIT: Duration = Duration::from_secs(3);
 /// At the later stages there are more questions, and a slow answer is as good as a quick one.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+
+const LOG_LIMIT: Duration = Duration::from_secs(5);
 
 /// Never ends.
 pub async fn run(context: Arc<LabContext>, nodes: Arc<Nodes>) -> anyhow::Result<()> {
@@ -90,7 +92,15 @@ async fn ask(
                 .journal
                 .record(Event::log_error(node, "its Node", why));
         }
-        found.unready_pods = Some(pods::unready_on_host_network(client, &node.to_string()).await?);
+        let unready = pods::unready_on_host_network(client, &node.to_string()).await?;
+        // Logs come from the kubelet, which may be cut off. The other answers must not wait for it.
+        let dial = timeout(LOG_LIMIT, service_path::cluster_ip_dial(client, &unready)).await;
+        found.cluster_ip_dial = dial.unwrap_or(Ok(None))?;
+        if found.cluster_ip_dial.is_some() {
+            found.kube_proxy_dial =
+                service_path::kube_proxy_dial(client, &node.to_string()).await?;
+        }
+        found.unready_pods = Some(unready);
         return Ok(found);
     }
     let token = join_checks::token(client, &join.token).await?;

@@ -3,6 +3,7 @@
 pub mod boot_limiter;
 pub mod cluster_probe;
 mod config_faults;
+pub mod hardware_probe;
 mod launch;
 pub mod node_probe;
 pub mod observer;
@@ -18,10 +19,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use boot_limiter::{BootLimiter, IsStuck};
+pub use config_faults::Misconfiguration;
 use futures::{FutureExt, future::try_join_all};
+pub use launch::CONFIG;
 use muster_collect::unix_s;
 use muster_core::{Event, MachineSize, NodeId, Stage, Timeline, state::BootConfig};
 use muster_scenario::{ConfigFault, Scenario, Workers};
+use observer::NodeObserver;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::{Instrument, info, instrument};
 
@@ -31,10 +36,6 @@ use crate::{
     host::{priority::Niceness, resources},
     vm::{DiskHealth, Memory, Vm},
 };
-use boot_limiter::{BootLimiter, IsStuck};
-pub use config_faults::Misconfiguration;
-pub use launch::CONFIG;
-use observer::NodeObserver;
 
 const FLUSH_LIMIT: Duration = Duration::from_secs(90);
 

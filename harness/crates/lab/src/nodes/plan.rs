@@ -6,8 +6,9 @@ use muster_core::{API_PORT, Cluster, NodeId};
 use muster_scenario::{ControlPlaneFault, ControlPlanes, EndpointForm, Workers};
 
 use crate::{
+    addons,
     guest::{ControlPlaneSpec, ENTRY, GuestConfig, Join, ManagementSecrets, NodeSpec},
-    net::address::{VIP, address_of},
+    net::address::{MANAGEMENT_CLUSTER_IP, VIP, address_of},
 };
 
 /// The name of the VIP in the lab's DNS.
@@ -36,6 +37,7 @@ pub fn control_planes(
     let spec = |id| NodeSpec {
         id,
         join: join_through(guest.joins_through(id), planes, secrets),
+        kubelet_version: None,
         kubelet_args: kubelet_args.clone(),
         talos_patches: planes.talos_patches.clone(),
         has_cni: true,
@@ -65,6 +67,7 @@ pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
             token,
             ..join.clone()
         },
+        kubelet_version: workers.kubernetes_version,
         kubelet_args: workers.kubelet_args.clone(),
         talos_patches: workers.talos_patches.clone(),
         has_cni: true,
@@ -85,5 +88,6 @@ fn join_through(node: NodeId, planes: &ControlPlanes, secrets: &ManagementSecret
         ca: secrets.ca.certificate.clone(),
         token: secrets.token.clone(),
         talos: secrets.talos.clone(),
+        services: addons::services(&planes.addons, MANAGEMENT_CLUSTER_IP),
     }
 }

@@ -1,6 +1,7 @@
 //! What all the labs of one run are made from.
 
 pub mod accel;
+mod extras;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 

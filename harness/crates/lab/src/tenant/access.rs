@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cluster::{ClusterApi, kubeconfig::Credentials},
-    guest::{Join, talos},
+    guest::{Join, Services, talos},
     net::address::TENANT,
     pki::{self, Identity},
 };
@@ -178,6 +178,7 @@ fn join(ca: String, token: BootstrapToken, talos: Arc<talos::Secrets>) -> Join {
         ca,
         token,
         talos: Some(talos),
+        services: Services::default(),
     }
 }
 

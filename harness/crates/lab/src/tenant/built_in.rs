@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use kube::api::DynamicObject;
 use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::Result;
+use muster_core::{NodeId, Result};
 use muster_scenario::{Chart, Layout, WaitStrategy};
 
 use super::{
@@ -62,6 +62,7 @@ impl TenantStack for BuiltIn {
             nodes: machines.nodes,
             workers: machines.workers,
             join: tenant.access.join(),
+            addons: tenant.addons.clone(),
         };
         context.spawn(controller.run());
     }
@@ -77,5 +78,20 @@ impl TenantStack for BuiltIn {
 
     async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
         pool::scale(&tenant.management, machines.workers.count).await
+    }
+
+    async fn remove_worker(
+        &self,
+        tenant: &Tenant,
+        machines: &Machines,
+        node: NodeId,
+        journal: &Journal,
+    ) -> Result<()> {
+        pool::release(&tenant.management, node, machines.workers.count).await?;
+        pool::until_current(&tenant.management, journal).await?;
+        journal
+            .until(|seen| (!seen.has_machine(node)).then_some(()))
+            .await;
+        Ok(())
     }
 }

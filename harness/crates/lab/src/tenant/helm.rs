@@ -15,7 +15,7 @@ use muster_collect::{
     process,
 };
 use muster_core::{Cluster, printable, units::format_duration};
-use muster_images::Tool;
+use muster_images::{KubernetesVersion, Tool};
 use muster_scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts};
 use serde_json::{Value, json};
 use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
@@ -63,20 +63,21 @@ impl ReleaseFailed {
 /// Those that tie the built-in chart to the lab.
 pub fn lab_values() -> Value {
     json!({
-        "kubernetesVersion": fact(LabFact::KubernetesVersion),
-        "address": fact(LabFact::Address),
-        "datastore": fact(LabFact::Datastore),
-        "auditWebhook": fact(LabFact::AuditWebhook),
+        "kubernetesVersion": "${lab.kubernetesVersion}",
+        "address": "${lab.address}",
+        "datastore": "${lab.datastore}",
+        "auditWebhook": "${lab.auditWebhook}",
     })
 }
 
-fn fact(fact: LabFact) -> String {
+/// `version` is the tenant's.
+pub fn fact(fact: LabFact, version: KubernetesVersion) -> String {
     match fact {
         LabFact::Address => TENANT.to_string(),
         LabFact::AuditWebhook => audit_webhook(Cluster::Tenant),
         LabFact::Datastore => datastore_url(),
         LabFact::Registry => "registry.lab".to_owned(),
-        LabFact::KubernetesVersion => format!("v{}", Tool::KubeApiserver.version()),
+        LabFact::KubernetesVersion => version.to_string(),
         LabFact::EtcdVersion => format!("v{}", Tool::Etcd.version()),
     }
 }
@@ -92,6 +93,9 @@ pub struct Installer {
 pub struct Request<'a> {
     pub release: &'a ReleaseId,
     pub chart: &'a Chart,
+    /// The archive of each of the chart's downloads.
+    pub downloads: &'a [PathBuf],
+    pub kubernetes_version: KubernetesVersion,
     /// The later count over the earlier.
     pub values: &'a [Value],
     pub wait: WaitStrategy,
@@ -196,13 +200,24 @@ impl Request<'_> {
                 layers.push(lab_values());
             }
             Chart::Own { contents, .. } => {
-                (contents.write(&chart)).context("cannot copy the chart")?
+                (contents.write(&chart)).context("cannot copy the chart")?;
+                for (n, archive) in self.downloads.iter().enumerate() {
+                    fs::create_dir_all(chart.join("charts"))?;
+                    fs::copy(archive, chart.join(format!("charts/download-{n}.tgz")))?;
+                }
+            }
+            Chart::Remote(_) => {
+                fs::copy(
+                    self.downloads
+                        .first()
+                        .context("the chart has not been fetched")?,
+                    &chart,
+                )?;
             }
         }
-        for values in self.values {
-            layers.push(with_facts(values, &fact).map_err(Error::msg)?);
-        }
-        for (n, layer) in layers.iter().enumerate() {
+        for (n, layer) in layers.iter().chain(self.values).enumerate() {
+            let layer =
+                with_facts(layer, &|it| fact(it, self.kubernetes_version)).map_err(Error::msg)?;
             fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;
             arguments += &format!(" --values values-{n}.json");
         }

@@ -15,30 +15,32 @@ mod tests;
 
 use std::net::SocketAddrV4;
 
+pub use access::{Access, throwaway_join};
 use anyhow::Result;
+pub use helm::{fact, helm_limit};
 use muster_collect::joins::ReadyNodes;
 use muster_core::Cluster;
 use muster_images::Tool;
 use muster_scenario::Layout;
+pub use release::Release;
+pub use stack::stack_of;
 use tokio::sync::watch;
 
 use crate::{
+    addons::ClusterAddons,
     cluster::ClusterApi,
     context::LabContext,
     guest::{ENTRY, Join, talos::trustd},
     net::address::{TENANT, TRUSTD_PORT, address_of},
     template::fill,
 };
-pub use access::{Access, throwaway_join};
-pub use helm::helm_limit;
-pub use release::Release;
-pub use stack::stack_of;
 
 const POOL_DEFINITION: &str = include_str!("../../manifests/worker-pool-crd.yaml");
 const DATASTORE: &str = include_str!("../../manifests/datastore.yaml");
 
 pub struct Tenant {
     pub api: ClusterApi,
+    pub addons: ClusterAddons,
     management: ClusterApi,
     layout: Layout,
     access: Access,
@@ -48,17 +50,19 @@ pub struct Tenant {
 
 impl Tenant {
     /// Sends nothing yet.
-    pub async fn open(
+    async fn open(
         context: &LabContext,
         management: &ClusterApi,
         layout: Layout,
         access: Access,
+        addons: ClusterAddons,
     ) -> Result<Tenant> {
         let (server, backend) = watch::channel(access.server);
         let kubeconfig = context.scratch.join("tenant.kubeconfig");
         let api = ClusterApi::open(&context.network, backend, &access.admin, &kubeconfig).await?;
         Ok(Tenant {
             api,
+            addons,
             management: management.clone(),
             layout,
             access,
@@ -83,11 +87,12 @@ impl Tenant {
     }
 
     /// For a worker that is made now.
-    pub async fn join(&self) -> Join {
+    pub async fn join(&self) -> Result<Join> {
         let mut join = self.access.join();
+        join.services = self.addons.install(&self.api).await?;
         let current = access::current_token(&self.management, &self.layout).await;
         join.token = current.unwrap_or(join.token);
-        join
+        Ok(join)
     }
 
     pub fn access(&self) -> Access {
@@ -118,8 +123,13 @@ pub fn recipe() -> [String; 4] {
     ]
 }
 
+/// The etcd that all tenants share.
+pub fn datastore_address() -> SocketAddrV4 {
+    SocketAddrV4::new(address_of(ENTRY), 2479)
+}
+
 fn datastore_url() -> String {
-    format!("http://{}:2479", address_of(ENTRY))
+    format!("http://{}", datastore_address())
 }
 
 fn datastore() -> String {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use muster_core::{Cluster, Result};
+use muster_images::KubernetesVersion;
 use muster_scenario::{Chart, Helm, OtherRelease, ReleaseId};
 use serde_json::{Value, json};
 
@@ -24,6 +25,7 @@ impl Others {
         cluster: &ClusterApi,
         other: &OtherRelease,
         step: &Helm,
+        kubernetes_version: KubernetesVersion,
     ) -> Result<Attempt> {
         let values = self.0.entry((other.cluster, other.id.clone())).or_default();
         if values.is_empty() && other.chart == Chart::BuiltIn {
@@ -31,12 +33,15 @@ impl Others {
             values.push(json!({"auditWebhook": ""}));
         }
         values.push(step.values.clone());
+        let downloads = context.setup.fetch_charts(&other.chart).await?;
         let installer = Installer::at(context);
         let mut retries = Retries::new(step.retries, cluster, &other.id).await?;
         loop {
             let request = Request {
                 release: &other.id,
                 chart: &other.chart,
+                downloads: &downloads,
+                kubernetes_version,
                 values,
                 wait: step.wait,
                 timeout: step.timeout.mul_f64(context.time_scale),

@@ -35,6 +35,9 @@ impl TenantStack for OwnChart {
 
     fn add_to_key(&self, key: &mut Key) {
         key.add([format!("{:?}", self.0.layout), self.0.wait.to_string()]);
+        if let Chart::Remote(chart) = &self.0.chart {
+            key.add([chart.to_string()]);
+        }
         if let Chart::Own { contents, .. } = &self.0.chart {
             for (path, bytes) in contents.files() {
                 key.add([path.as_os_str().as_encoded_bytes(), bytes]);
@@ -79,7 +82,7 @@ impl TenantStack for OwnChart {
     async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
         Ok(machines
             .nodes
-            .power_on_workers(&machines.workers, &tenant.join().await)
+            .power_on_workers(&machines.workers, &tenant.join().await?)
             .await?)
     }
 }

@@ -1,6 +1,6 @@
 //! The tenant's release on the management cluster, from before its first install.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use futures::{
@@ -8,7 +8,8 @@ use futures::{
     future::{Either, select},
 };
 use muster_collect::hosting;
-use muster_core::{Cluster, Result, Timeline, state::ReleaseStatus};
+use muster_core::{Cluster, NodeId, Result, Timeline, state::ReleaseStatus};
+use muster_images::{ImageSet, KubernetesVersion};
 use muster_scenario::{Chart, Helm, Layout, Scenario, Target, WaitStrategy};
 use serde_json::Value;
 
@@ -20,11 +21,18 @@ use super::{
     retries::Retries,
     stack::{Machines, TenantStack, stack_of},
 };
-use crate::{cluster::ClusterApi, context::LabContext, nodes::Nodes};
+use crate::{
+    addons::ClusterAddons, cluster::ClusterApi, context::LabContext, net::address::TENANT,
+    nodes::Nodes,
+};
 
 pub struct Release {
     /// It exists once the chart's Secrets do.
     pub tenant: Option<Tenant>,
+    /// The tenant's, as of the latest step.
+    pub kubernetes_version: KubernetesVersion,
+    addons: ClusterAddons,
+
     context: Arc<LabContext>,
     management: ClusterApi,
     machines: Machines,
@@ -46,6 +54,8 @@ impl Release {
         let stack = stack_of(scenario);
         Release {
             tenant: None,
+            kubernetes_version: scenario.kubernetes_version,
+            addons: ClusterAddons::new(&scenario.addons, scenario.kubernetes_version, TENANT),
             context,
             management: management.clone(),
             machines: Machines {
@@ -97,6 +107,29 @@ impl Release {
         self.stack.start_workers(tenant, &self.machines).await
     }
 
+    /// Returns once its machine is gone, and nothing will make another in its place.
+    pub async fn remove_worker(&self, node: NodeId) -> Result<()> {
+        let tenant = self
+            .tenant
+            .as_ref()
+            .context("the tenant is not installed")?;
+        self.stack
+            .remove_worker(tenant, &self.machines, node, &self.context.journal)
+            .await
+    }
+
+    /// Sends nothing yet.
+    pub async fn open_tenant(&self, access: Access) -> anyhow::Result<Tenant> {
+        Tenant::open(
+            &self.context,
+            &self.management,
+            self.layout.clone(),
+            access,
+            self.addons.clone(),
+        )
+        .await
+    }
+
     /// Takes a `helm` step, for this release or another. The inner error is Helm's last.
     pub async fn change(&mut self, step: &Helm) -> Result<Attempt> {
         let other = match &step.target {
@@ -109,7 +142,7 @@ impl Release {
             (Cluster::Tenant, None) => return Err(anyhow!("the tenant is not installed").into()),
         };
         self.others
-            .change(&self.context, cluster, other, step)
+            .change(&self.context, cluster, other, step, self.kubernetes_version)
             .await
     }
 
@@ -117,6 +150,12 @@ impl Release {
         if let Some(chart) = chart {
             self.chart = chart.clone();
         }
+        if let Some(version) = step.tenant_version() {
+            self.context
+                .serve_images(ImageSet::ControlPlane(version))
+                .await?;
+        }
+        self.kubernetes_version = step.kubernetes_version.unwrap_or(self.kubernetes_version);
         self.values.push(step.values.clone());
         let timeout = step.timeout.mul_f64(self.context.time_scale);
         let mut retries =
@@ -155,15 +194,17 @@ impl Release {
         self.context.journal.until(is_whole).await;
     }
 
-    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> anyhow::Result<Attempt> {
-        let (tenant, outcome) = self.run_helm(wait, timeout).await?;
+    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<Attempt> {
+        let downloads = self.context.setup.fetch_charts(&self.chart).await?;
+        let (tenant, outcome) = self.run_helm(&downloads, wait, timeout).await?;
         self.tenant = self.tenant.take().or(tenant);
-        outcome
+        Ok(outcome?)
     }
 
     /// Returns the tenant, if this run brought it about, and how Helm ended.
     async fn run_helm(
         &self,
+        downloads: &[PathBuf],
         wait: WaitStrategy,
         timeout: Duration,
     ) -> anyhow::Result<(Option<Tenant>, anyhow::Result<Attempt>)> {
@@ -171,6 +212,8 @@ impl Release {
         let request = Request {
             release: &layout.release,
             chart: &self.chart,
+            downloads,
+            kubernetes_version: self.kubernetes_version,
             values: &self.values,
             wait,
             timeout,
@@ -183,7 +226,7 @@ impl Release {
         // Helm waits for the Service and the pool, so their controllers must run beside it.
         let serve = pin!(async {
             let access = Access::read(management, layout).await?;
-            let tenant = Tenant::open(context, management, layout.clone(), access).await?;
+            let tenant = self.open_tenant(access).await?;
             self.serve(&tenant).map(|()| tenant)
         });
         let (outcome, mut serve) = match select(helm, serve).await {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use kube::api::DynamicObject;
 use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::Result;
+use muster_core::{NodeId, Result};
 use muster_scenario::{Chart, Layout, Scenario, WaitStrategy, Workers};
 
 use super::{Tenant, built_in::BuiltIn, own_chart::OwnChart};
@@ -58,6 +58,17 @@ pub trait TenantStack: Send + Sync {
 
     /// Has all the workers made. They may get their power later.
     async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()>;
+
+    /// Returns once the worker's machine is gone, and nothing will make another in its place.
+    async fn remove_worker(
+        &self,
+        _tenant: &Tenant,
+        machines: &Machines,
+        node: NodeId,
+        _journal: &Journal,
+    ) -> Result<()> {
+        Ok(machines.nodes.destroy(node).await?)
+    }
 }
 
 pub fn stack_of(scenario: &Scenario) -> Arc<dyn TenantStack> {

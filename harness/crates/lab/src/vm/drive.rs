@@ -1,4 +1,6 @@
-//! Makes the disk of a running VM slow, or makes it fail.
+//! Makes the disk of a running VM slow or makes it fail, and measures it.
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use muster_core::units::Size;
@@ -17,6 +19,8 @@ const INJECTOR: &str = "injector";
 pub struct DiskHealth {
     /// What it reads and writes in a second, together.
     pub rate: Option<Size>,
+    /// How many reads and writes it does in a second, together.
+    pub iops: Option<u32>,
     /// Every read and write ends in EIO.
     pub fails: bool,
 }
@@ -24,10 +28,11 @@ pub struct DiskHealth {
 /// Returns once QEMU shows the change. A disk that fails does so until the VM loses power.
 pub async fn impair(qmp: &Qmp, health: DiskHealth) -> Result<()> {
     let (before, rate) = (query(qmp).await?, health.rate.map_or(0, Size::bytes));
-    if before.inserted.bps != rate {
+    let iops = health.iops.unwrap_or(0);
+    if (before.inserted.bps, before.inserted.iops) != (rate, iops) {
         qmp.execute(Throttle(json!({
             "id": before.qdev, "bps": rate, "bps_rd": 0, "bps_wr": 0,
-            "iops": 0, "iops_rd": 0, "iops_wr": 0,
+            "iops": iops, "iops_rd": 0, "iops_wr": 0,
         })))
         .await?;
     }
@@ -44,17 +49,45 @@ pub async fn impair(qmp: &Qmp, health: DiskHealth) -> Result<()> {
     }
     let after = query(qmp).await?;
     ensure!(
-        after.inserted.bps == rate && (after.fails() || !health.fails),
+        (after.inserted.bps, after.inserted.iops) == (rate, iops)
+            && (after.fails() || !health.fails),
         "QEMU took the change to the disk, and does not show it"
     );
     Ok(())
 }
 
+/// The writes that a disk has completed so far.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Writes {
+    wr_operations: u64,
+    wr_total_time_ns: u64,
+}
+
+impl Writes {
+    /// How long one has taken on average since `earlier`; `None` if none has completed.
+    pub fn latency_since(self, earlier: Writes) -> Option<Duration> {
+        let time = self
+            .wr_total_time_ns
+            .checked_sub(earlier.wr_total_time_ns)?;
+        let count = self.wr_operations.checked_sub(earlier.wr_operations)?;
+        time.checked_div(count).map(Duration::from_nanos)
+    }
+}
+
+pub async fn writes(qmp: &Qmp) -> Result<Writes> {
+    let drive = own(qmp.execute(QueryBlockStats {}).await?)?;
+    Ok(Writes::deserialize(&drive["stats"])?)
+}
+
 async fn query(qmp: &Qmp) -> Result<Drive> {
-    let drives = qmp.execute(QueryBlock {}).await?.into_iter();
-    let mut own = drives.filter(|it| it["device"] == DRIVE);
-    let own = own.next().context("QEMU shows no disk")?;
-    Ok(serde_json::from_value(own)?)
+    Ok(serde_json::from_value(own(qmp
+        .execute(QueryBlock {})
+        .await?)?)?)
+}
+
+fn own(drives: Vec<Value>) -> Result<Value> {
+    let own = drives.into_iter().find(|it| it["device"] == DRIVE);
+    own.context("QEMU shows no disk")
 }
 
 #[derive(Deserialize)]
@@ -74,10 +107,14 @@ impl Drive {
 struct Medium {
     node_name: String,
     bps: u64,
+    iops: u32,
 }
 
 #[derive(Serialize)]
 struct QueryBlock {}
+
+#[derive(Serialize)]
+struct QueryBlockStats {}
 #[derive(Serialize)]
 struct Throttle(Value);
 #[derive(Serialize)]
@@ -86,6 +123,7 @@ struct AddNode(Value);
 struct SetProperty(Value);
 
 command!(QueryBlock, "query-block", Vec<Value>);
+command!(QueryBlockStats, "query-blockstats", Vec<Value>);
 command!(Throttle, "block_set_io_throttle", qapi::Empty);
 command!(AddNode, "blockdev-add", qapi::Empty);
 command!(SetProperty, "qom-set", qapi::Empty);

@@ -19,14 +19,13 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
-use tokio::io::{AsyncRead, AsyncWrite};
-
 pub use agent::Agent;
-pub use drive::DiskHealth;
+use anyhow::{Context, Result};
+pub use drive::{DiskHealth, Writes};
 pub use launch::Launch;
 pub use qemu::{Boot, Memory, Qemu};
 pub use terminal::Window;
+use tokio::io::{AsyncRead, AsyncWrite};
 
 const NO_AGENT: &str = "this guest has no agent";
 
@@ -72,6 +71,10 @@ impl Vm {
 
     pub async fn impair_disk(&self, health: DiskHealth) -> Result<()> {
         drive::impair(&self.qmp, health).await
+    }
+
+    pub async fn disk_writes(&self) -> Result<Writes> {
+        drive::writes(&self.qmp).await
     }
 
     /// Writes a paused VM's devices, memory and disk into the new directory `into`.

@@ -52,24 +52,25 @@ fn leads(run: &ScenarioReport) -> Markup {
 }
 
 fn budgets(run: &ScenarioReport) -> Markup {
-    let budgeted: Vec<_> = run
-        .steps
-        .iter()
-        .filter_map(|it| Some((it, it.budget_s?)))
-        .collect();
+    let rows = run.budget_rows();
     html! {
-        @if !budgeted.is_empty() {
+        @if !rows.is_empty() {
             h3 { "Budgets" }
             div.scroll { table.budgets {
-                tr { th { "Step" } th.time { "Took" } th.time { "Budget" } th.plot { "Used" } th {} }
-                @for (step, budget) in budgeted {
-                    @let whole = Span { from: 0.0, to: budget.max(0.001) };
-                    tr.stopped[!step.done] {
-                        td { (Text(&step.text)) @if !step.done { " " strong { "not met" } } }
-                        td.time { (time(Some(step.took_s()))) }
-                        td.time { (time(Some(budget))) }
-                        td { span.track.meter { span.bar style=(whole.between(0.0, step.took_s())) {} } }
-                        td.time { (format!("{:.0}%", 100.0 * step.took_s() / whole.to)) }
+                tr {
+                    th { "Step" } th.time { "Took" } th.time { "Budget" } th.time { "As written" }
+                    th.plot { "Used" } th {}
+                }
+                @for row in rows {
+                    @let whole = Span { from: 0.0, to: row.budget_s.max(0.001) };
+                    @let used = row.measured_s.unwrap_or(whole.to);
+                    tr.stopped[!row.is_met] {
+                        td { (Text(&row.label)) @if !row.is_met { " " strong { "not met" } } }
+                        td.time { (time(row.measured_s)) }
+                        td.time { (time(Some(row.budget_s))) }
+                        td.time { (time(row.written_s)) }
+                        td { span.track.meter { span.bar style=(whole.between(0.0, used)) {} } }
+                        td.time { (format!("{:.0}%", 100.0 * used / whole.to)) }
                     }
                 }
             } }

@@ -6,7 +6,9 @@ use maud::{Markup, html};
 use muster_core::Stage;
 
 use super::{RunId, span::Span};
-use crate::{NodeReport, ScenarioReport, StepKind, StepReport, markup::Text, table::time};
+use crate::{
+    NodeReport, ScenarioReport, StepKind, StepReport, markup::Text, model::stages, table::time,
+};
 
 /// Further boots start folded, to one row each.
 const BOOTS_UNFOLDED: usize = 3;
@@ -76,7 +78,7 @@ fn chart(run: &ScenarioReport, id: RunId, steps: &[StepReport], boots: &[Boot]) 
                 span.key.inject {} "fault in place" span.key.heal {} "heal begins"
             }
             span.key.stuck {} "found stuck"
-            span.note { "A stage's time counts from its node's power-on." }
+            span.note { "A stage has its own duration, then its time since power-on." }
         }
     }
 }
@@ -113,17 +115,15 @@ impl Boot<'_> {
         self.stages.values().copied().fold(0.0, f64::max)
     }
 
-    /// The early stages overlap, so a bar begins where the latest stage that led up to it ended.
     fn bar(&self, stage: Stage, span: Span) -> String {
         let reached = self.stages.get(&stage).copied();
-        let earlier = self.stages.range(..stage).map(|(_, at)| *at);
-        let began = (earlier.filter(|at| reached.is_none_or(|it| *at <= it))).fold(0.0, f64::max);
+        let began = stages::beginning(self.stages, stage);
         let ended = reached.map_or(self.until.unwrap_or(span.to), |at| self.power_on + at);
         span.between(self.power_on + began, ended)
     }
 
     fn rows(&self, run: &ScenarioReport, id: RunId, span: Span) -> Markup {
-        let name = self.node.name.to_string();
+        let (name, durations) = (self.node.name.to_string(), stages::durations(self.stages));
         let finding = |stage| {
             let mut findings = run.findings.iter().enumerate();
             findings
@@ -137,7 +137,7 @@ impl Boot<'_> {
                 }
                 span.time { (time(Some(self.last_advance()))) }
             }
-            @for stage in Stage::ALL {
+            @for stage in stages::in_order(|it| self.stages.get(&it).copied()) {
                 @let (reached, finding) = (self.stages.get(&stage).copied(), finding(stage));
                 @if reached.is_some() || finding.is_some() {
                     div.row.stage.stuck[finding.is_some()] data-stage=(stage) {
@@ -148,7 +148,12 @@ impl Boot<'_> {
                             }
                         }
                         span.track { span.bar style=(self.bar(stage, span)) {} }
-                        span.time { (time(reached)) }
+                        span.time {
+                            @if let Some(own) = durations.get(&stage) {
+                                span.aside { "+" (time(Some(*own))) } " "
+                            }
+                            (time(reached))
+                        }
                     }
                 }
             }

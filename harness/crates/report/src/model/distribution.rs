@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use muster_core::{Role, Stage, Start, median, units::to_millisecond};
+use muster_core::{Role, Stage, Start, Statistic, units::to_millisecond};
 use serde::{Deserialize, Serialize};
 
 use crate::{NodeReport, Report, ScenarioReport, Verdict};
@@ -74,14 +74,14 @@ impl Distribution {
 }
 
 impl Spread {
-    fn of(mut times: Vec<f64>) -> Option<Self> {
-        times.sort_by(f64::total_cmp);
+    fn of(times: Vec<f64>) -> Option<Self> {
+        let [min, median, p95, max] = Statistic::ALL.map(|it| it.of(&times).map(to_millisecond));
         Some(Self {
             samples: times.len(),
-            min: *times.first()?,
-            median: to_millisecond(median(&times)?),
-            p95: *times.get((times.len() * 95).div_ceil(100).checked_sub(1)?)?,
-            max: *times.last()?,
+            min: min?,
+            median: median?,
+            p95: p95?,
+            max: max?,
         })
     }
 }

@@ -1,19 +1,20 @@
 //! The data of `report.json`.
 
+pub mod budget;
 pub mod distribution;
 pub mod excerpt;
 pub mod json;
 pub mod merge;
 pub mod run;
+pub mod stages;
 pub mod step;
 
 use std::collections::BTreeSet;
 
-use muster_core::{Accel, Guest};
-use serde::{Deserialize, Serialize, Serializer};
-
 use distribution::Distribution;
+use muster_core::{Accel, Guest};
 use run::ScenarioReport;
+use serde::{Deserialize, Serialize, Serializer};
 
 /// Raised only when a field changes its meaning or goes away.
 const FORMAT: u32 = 1;
@@ -71,6 +72,15 @@ impl Report {
             .into_iter()
             .filter_map(|name| Distribution::of(name, self));
         self.distributions = distributions.collect();
+    }
+
+    /// A scenario's runs that passed or failed.
+    pub(crate) fn decided(&self, name: &str) -> Vec<&ScenarioReport> {
+        (self
+            .scenarios
+            .iter()
+            .filter(|run| run.name == name && run.is_decided()))
+        .collect()
     }
 
     /// Each scenario's name once, in the order that they first ran.

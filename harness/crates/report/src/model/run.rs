@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use muster_core::{Cell, Finding, NodeId, Phase, Role, Stage, Start, words};
 use serde::{Deserialize, Serialize};
 
+use super::budget::BudgetReport;
 use crate::{Excerpt, StepReport};
 
 /// One run of one scenario.
@@ -50,6 +51,9 @@ pub struct ScenarioReport {
     /// The steps that began.
     #[serde(default)]
     pub steps: Vec<StepReport>,
+    /// The scenario's `budgets`, over all its runs. Only its last run has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub budgets: Vec<BudgetReport>,
     /// The lab's nodes.
     #[serde(default)]
     pub nodes: Vec<NodeReport>,
@@ -73,6 +77,11 @@ pub struct ScenarioReport {
 }
 
 impl ScenarioReport {
+    /// A skipped or inconclusive run says something about the host, and nothing about the cluster.
+    pub(crate) fn is_decided(&self) -> bool {
+        matches!(self.verdict, Verdict::Passed | Verdict::Failed)
+    }
+
     /// A run that has shown nothing yet.
     pub fn unfinished(name: &str, run: u32) -> Self {
         Self {
@@ -92,6 +101,7 @@ impl ScenarioReport {
             duration_s: 0.0,
             lab_phases: Vec::new(),
             steps: Vec::new(),
+            budgets: Vec::new(),
             nodes: Vec::new(),
             findings: Vec::new(),
             excerpts: Vec::new(),
@@ -156,6 +166,9 @@ pub struct NodeReport {
     /// The latest boot; empty for a restored node.
     #[serde(default)]
     pub stages: BTreeMap<Stage, f64>,
+    /// Each of those stages' own duration, for other programs. The views go by `stages`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub durations: BTreeMap<Stage, f64>,
     /// The boots before it, oldest first.
     #[serde(default)]
     pub earlier_boots: Vec<BTreeMap<Stage, f64>>,

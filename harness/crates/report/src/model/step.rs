@@ -14,6 +14,12 @@ pub struct StepReport {
     pub ended_s: f64,
     /// An expectation's `within`, times the time scale.
     pub budget_s: Option<f64>,
+    /// That `within` as the scenario has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written_s: Option<f64>,
+    /// What is held against the budget, if that is not how long the step took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured_s: Option<f64>,
     /// False for the step at which the run stopped.
     pub done: bool,
 }

@@ -1,5 +1,6 @@
 //! Reports on disk and on screen.
 
+mod budgets;
 mod comparisons;
 
 use std::time::Duration;
@@ -99,7 +100,9 @@ fn a_run_shows_times_then_findings_then_its_verdict() {
     run.findings[0].evidence = vec!["\x1b[31mbad\r\n::error::token".into()];
     let text = render_scenario(&run);
     assert!(
-        text.starts_with("  since power-on   worker-1\n  booted               4.1s\n"),
+        text.starts_with(
+            "  since power-on   worker-1    took\n  booted               4.1s   +4.1s\n"
+        ),
         "{text}"
     );
     let ending = "
@@ -146,7 +149,7 @@ fn many_workers_fit_a_terminal() {
     };
     run.nodes = (1..=12).map(worker).collect();
     let text = render_scenario(&run);
-    assert_eq!(text.matches("20.0s").count(), 12);
+    assert_eq!(text.matches("20.0s  +20.0s").count(), 12);
     assert!(text.lines().all(|line| line.len() <= 80), "{text}");
 }
 

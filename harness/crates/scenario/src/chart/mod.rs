@@ -2,13 +2,16 @@
 //! path costs no lab, and Helm sees nothing of the host but a copy.
 
 pub mod bounds;
+pub mod dependencies;
 pub mod dir;
 pub mod files;
 pub mod git;
 
 use std::{fmt, sync::Arc};
 
+use anyhow::Result;
 pub use files::Contents;
+use muster_images::registry::RemoteChart;
 
 /// What `chart` says for the chart that muster brings. A directory of that name is `./built-in`.
 pub const BUILT_IN: &str = "built-in";
@@ -20,6 +23,7 @@ pub enum Chart {
         source: Source,
         contents: Arc<Contents>,
     },
+    Remote(RemoteChart),
 }
 
 /// Where a chart is, as the scenario has it.
@@ -37,10 +41,30 @@ pub struct Revision {
     pub reference: String,
 }
 
+impl Chart {
+    /// What has to be downloaded for it: the chart itself, or the dependencies that it lacks.
+    pub fn downloads(&self) -> Result<Vec<RemoteChart>> {
+        match self {
+            Chart::BuiltIn => Ok(Vec::new()),
+            Chart::Remote(chart) => Ok(vec![chart.clone()]),
+            Chart::Own { contents, .. } => match &**contents {
+                // Helm packs a chart with its dependencies.
+                Contents::Archive(_) => Ok(Vec::new()),
+                Contents::Dir(files) => dependencies::lacking(files)
+                    .iter()
+                    .map(|it| it.remote())
+                    .collect(),
+            },
+        }
+    }
+}
+
 impl fmt::Display for Chart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Chart::Own { source, .. } = self else {
-            return f.write_str(BUILT_IN);
+        let source = match self {
+            Chart::BuiltIn => return f.write_str(BUILT_IN),
+            Chart::Remote(chart) => return chart.fmt(f),
+            Chart::Own { source, .. } => source,
         };
         f.write_str(&source.path)?;
         match &source.git {

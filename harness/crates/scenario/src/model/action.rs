@@ -1,11 +1,10 @@
 //! What a step can do, and how it reads in progress output.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use muster_core::{Cluster, Guest, NodeId, printable, units::format_duration, words};
-use serde_json::Value;
 
-use crate::{Expect, FaultKind, Helm, Injection, OtherRelease, Target};
+use crate::{Apply, Expect, FaultKind, Helm, Injection, OtherRelease, Target};
 
 /// One entry of `steps`.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,14 +28,82 @@ pub enum Action {
     Start(Group),
     /// Wait for an outcome.
     Expect(Expect),
-    /// Create or update an object. The manifest has `apiVersion`, `kind` and `metadata.name`.
-    Apply { cluster: Cluster, manifest: Value },
+    /// Create or update objects.
+    Apply(Apply),
     /// Remove an object.
     Delete { cluster: Cluster, object: ObjectRef },
     /// Install or upgrade the tenant's release.
     Helm(Helm),
     /// Start one of the tenant's controllers afresh.
     Restart(Restartable),
+    /// Run a command in a pod, until it succeeds.
+    Exec(Exec),
+    /// Let time pass. The time scale does not stretch it.
+    Wait(Duration),
+    /// Cordon a worker, and evict its pods.
+    Drain(Drain),
+    /// Drain a worker, and take its machine and its Node away.
+    Remove(NodeId),
+}
+
+impl Action {
+    /// Its `within`, if it asserts something.
+    pub fn budget(&self) -> Option<Duration> {
+        match self {
+            Self::Expect(expect) => Some(expect.within),
+            Self::Exec(exec) => Some(exec.within),
+            _ => None,
+        }
+    }
+
+    /// Whether it leaves the lab as it is.
+    pub fn only_watches(&self) -> bool {
+        matches!(self, Self::Expect(_) | Self::Wait(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exec {
+    pub cluster: Cluster,
+    pub namespace: String,
+    pub pod: String,
+    /// By default, the API server picks the pod's only one.
+    pub container: Option<String>,
+    /// Never empty.
+    pub command: Vec<String>,
+    /// Phrases that its output holds.
+    pub shows: Vec<String>,
+    /// Not yet multiplied by the time scale.
+    pub within: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Drain {
+    pub node: NodeId,
+    /// Not yet multiplied by the time scale.
+    pub within: Duration,
+    pub outcome: DrainOutcome,
+}
+
+words! {
+    /// How a drain ends.
+    DrainOutcome, "drain outcome" {
+        /// Every pod that can leave has left.
+        Drained = "drained",
+        /// A disruption budget still refuses an eviction when the time is up.
+        Blocked = "blocked",
+    }
+}
+
+impl Drain {
+    /// A drain that has to succeed, with time for several pods' 30 s of grace in turn.
+    pub fn of(node: NodeId) -> Drain {
+        Drain {
+            node,
+            within: Duration::from_secs(120),
+            outcome: DrainOutcome::Drained,
+        }
+    }
 }
 
 /// Names one Kubernetes object. Every part is safe in a URL path.
@@ -87,19 +154,33 @@ impl fmt::Display for Action {
                 if let Target::Other(OtherRelease { id, cluster, .. }) = &helm.target {
                     write!(f, " for {} in the {cluster} cluster", id.name)?;
                 }
+                if let Some(version) = helm.kubernetes_version {
+                    write!(f, " with Kubernetes {version}")?;
+                }
                 write!(f, ", to end as {}", helm.outcome)
             }
             Self::Restart(service) => write!(f, "restart the {service}"),
             Self::Heal(heal) => write!(f, "heal {heal}"),
             Self::Start(group) => write!(f, "start {group}"),
-            Self::Expect(Expect { outcome, within }) => {
-                write!(f, "expect {outcome} within {}", format_duration(*within))
+            Self::Expect(expect) => write!(f, "expect {expect}"),
+            Self::Exec(exec) => {
+                let (command, within) = (
+                    printable(&exec.command.join(" ")),
+                    format_duration(exec.within),
+                );
+                write!(
+                    f,
+                    "exec `{command:.60}` in pod {}/{} within {within}",
+                    exec.namespace, exec.pod
+                )
             }
-            Self::Apply { cluster, manifest } => {
-                let text = |value: &Value| printable(value.as_str().unwrap_or("?"));
-                let (kind, name) = (text(&manifest["kind"]), text(&manifest["metadata"]["name"]));
-                write!(f, "apply {kind} {name} to the {cluster} cluster")
-            }
+            Self::Wait(time) => write!(f, "wait {}", format_duration(*time)),
+            Self::Drain(drain) => match drain.outcome {
+                DrainOutcome::Drained => write!(f, "drain {}", drain.node),
+                DrainOutcome::Blocked => write!(f, "drain {}, to end as blocked", drain.node),
+            },
+            Self::Remove(node) => write!(f, "remove {node}"),
+            Self::Apply(apply) => write!(f, "apply {apply}"),
             Self::Delete { cluster, object } => {
                 write!(
                     f,

@@ -1,9 +1,7 @@
-//! The facts of a lab that a chart's values can ask for.
+//! The facts of a lab that a chart's values and a manifest can ask for.
 
 use muster_core::words;
 use serde_json::Value;
-
-const FACT_OPENING: &str = "${lab.";
 
 words! {
     /// What `${lab.NAME}` in a value can stand for.
@@ -19,24 +17,33 @@ words! {
 
 /// Replaces each `${lab.NAME}` in the texts of `values`.
 pub fn with_facts(values: &Value, fact: &impl Fn(LabFact) -> String) -> Result<Value, String> {
+    fill(values, "${lab.", &|name| name.parse().map(fact))
+}
+
+/// Replaces each placeholder that runs from `opening` to a `}`.
+pub(crate) fn fill(
+    values: &Value,
+    opening: &str,
+    look_up: &impl Fn(&str) -> Result<String, String>,
+) -> Result<Value, String> {
+    let inner = |value| fill(value, opening, look_up);
     Ok(match values {
         Value::String(text) => {
-            let mut pieces = text.split(FACT_OPENING);
+            let mut pieces = text.split(opening);
             let mut filled = pieces.next().unwrap_or_default().to_owned();
             for piece in pieces {
-                let unclosed = || format!("`{FACT_OPENING}` lacks its closing `}}`");
+                let unclosed = || format!("`{opening}` lacks its closing `}}`");
                 let (name, rest) = piece.split_once('}').ok_or_else(unclosed)?;
-                filled.extend([&fact(name.parse()?), rest]);
+                filled.extend([&look_up(name)?, rest]);
             }
             filled.into()
         }
-        Value::Array(items) => {
-            let items = items.iter().map(|item| with_facts(item, fact));
-            Value::Array(items.collect::<Result<_, _>>()?)
-        }
+        Value::Array(items) => Value::Array(items.iter().map(inner).collect::<Result<_, _>>()?),
         Value::Object(entries) => {
-            let fill = |(key, value): (&String, _)| Ok((key.clone(), with_facts(value, fact)?));
-            Value::Object(entries.iter().map(fill).collect::<Result<_, String>>()?)
+            let entries = entries
+                .iter()
+                .map(|(key, value)| Ok((key.clone(), inner(value)?)));
+            Value::Object(entries.collect::<Result<_, String>>()?)
         }
         other => other.clone(),
     })

@@ -42,6 +42,9 @@ pub enum Effect {
     VipHolderOff,
     ControllerManagerDown,
     ApiServerKilled,
+    EtcdOverQuota,
+    KubeProxyWrongEndpoint,
+    CloudTaint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +63,7 @@ pub enum ConfigFault {
     VacantAddress,
     KubeletFlag { name: String, value: String },
     NoCni,
+    NameOf(NodeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +74,8 @@ pub enum VmFault {
     /// So much a second.
     DiskSlow(Size),
     DiskErrors,
+    /// So many reads and writes a second.
+    DiskIops(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

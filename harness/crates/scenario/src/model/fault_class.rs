@@ -8,6 +8,7 @@ pub struct Class {
     pub aim: Aim,
     pub excludes: Exclusion,
     pub needs_vip: bool,
+    pub needs_kube_proxy: bool,
     pub lasts: bool,
     pub may_panic_kernels: bool,
 }
@@ -95,6 +96,7 @@ impl Class {
             aim,
             excludes: Exclusion::Itself,
             needs_vip: false,
+            needs_kube_proxy: false,
             lasts: true,
             may_panic_kernels: false,
         }
@@ -117,6 +119,13 @@ impl Class {
     pub const fn with_vip(self) -> Class {
         Class {
             needs_vip: true,
+            ..self
+        }
+    }
+
+    pub const fn with_kube_proxy(self) -> Class {
+        Class {
+            needs_kube_proxy: true,
             ..self
         }
     }
@@ -144,10 +153,12 @@ pub const JOIN_CONFIG: Class = Class::new(Section::Config, Aim::TenantWorkersBef
 pub const ENDPOINT: Class = JOIN_CONFIG.one_per(Resource::Endpoint);
 pub const LINK: Class = Class::new(Section::Link, Aim::AnyNodes);
 pub const GATEWAY: Class = Class::new(Section::Gateway, Aim::AnyNodes);
+pub const LEASE: Class = Class::new(Section::Gateway, Aim::WorkersBeforeStart);
 pub const DNS: Class = GATEWAY.one_per(Resource::Resolver);
 pub const POWER: Class = Class::new(Section::Vm, Aim::StartedNodes).one_per(Resource::Power);
 pub const DISK: Class = Class::new(Section::Vm, Aim::AnyNodes);
 pub const UNDERSIZED: Class = Class::new(Section::Lab, Aim::NodesBeforeStart).may_panic();
 pub const CONTROL_PLANES: Class = Class::new(Section::Lab, Aim::ControlPlanesBeforeStart);
 pub const MANAGEMENT: Class = Class::new(Section::Lab, Aim::RunningManagement);
+pub const JOINED: Class = Class::new(Section::Lab, Aim::JoinedCluster);
 pub const TENANT: Class = Class::new(Section::Lab, Aim::RunningTenant);

@@ -3,7 +3,10 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use jiff::SignedDuration;
-use muster_core::units::{Size, format_duration, parse_duration};
+use muster_core::{
+    NodeId,
+    units::{Size, format_duration, parse_duration},
+};
 
 use crate::scalar;
 
@@ -24,6 +27,7 @@ pub enum Shape {
     Duration,
     SignedDuration,
     FlagName,
+    Node,
     Text,
 }
 
@@ -135,6 +139,22 @@ pub const FLAG_VALUE: Key<String> = Key {
     info: required("value", Shape::Text, "The flag's value."),
     read: scalar::flag_value,
     write: |value| scalar::text(value),
+};
+
+pub const IOPS: Key<u32> = Key {
+    info: required(
+        "iops",
+        Shape::Number(1, 100_000),
+        "How many reads and writes pass in a second.",
+    ),
+    read: |text| scalar::whole_number(text, "iops", 1..=100_000),
+    write: u32::to_string,
+};
+
+pub const TWIN: Key<NodeId> = Key {
+    info: required("of", Shape::Node, "The other worker, to which it belongs."),
+    read: str::parse,
+    write: NodeId::to_string,
 };
 
 /// Reads the keys of one step, and keeps them as a file would have them.

@@ -160,6 +160,26 @@ faults! {
     /// does that.
     EtcdNotBootstrapped = "etcd-not-bootstrapped", CONTROL_PLANES
         => ControlPlanes(ControlPlaneFault::EtcdNotBootstrapped);
+    /// The worker's kubelet goes by the name of another worker.
+    DuplicateName = "duplicate-name", CONFIG, (other: TWIN = "worker-1")
+        => Config(ConfigFault::NameOf(other));
+    /// DHCP gives the worker the address of another, which keeps the traffic for it. Healing
+    /// restarts the worker.
+    DuplicateAddress = "duplicate-address", LEASE, (other: TWIN = "worker-1")
+        => Network(AddressOf(other));
+    /// The disk does only so many reads and writes in a second, as a cloud's volume that is out of
+    /// credits does.
+    DiskIopsCapped = "disk-iops-capped", DISK, (iops: IOPS = "1") => Vm(VmFault::DiskIops(iops));
+    /// The tenant's etcd has the alarm that it raises at its quota, and takes no write. muster
+    /// raises the alarm through etcd's API, and does not fill 2GiB. Healing disarms it.
+    EtcdOverQuota = "etcd-over-quota", TENANT => EtcdOverQuota;
+    /// The worker's kubelet is told of an external cloud provider, and so taints its Node. Healing
+    /// removes the taint, as the cloud's controller manager would.
+    CloudTaint = "cloud-taint", CONFIG => CloudTaint;
+    /// The kube-proxy add-on of the workers' cluster dials an address that no machine holds, as with
+    /// a VIP that never came up.
+    KubeProxyWrongEndpoint = "kube-proxy-wrong-endpoint", JOINED.with_kube_proxy()
+        => KubeProxyWrongEndpoint;
 }
 
 impl FaultKind {
@@ -173,6 +193,12 @@ impl FaultKind {
             .keys()
             .iter()
             .map(|(key, example)| format!(", {}: {example}", key.name));
-        format!("{{fault: {self}{}}}", keys.collect::<String>())
+        // By default it would be aimed at the other worker too.
+        let has_twin = self
+            .keys()
+            .iter()
+            .any(|(key, _)| key.name == TWIN.info.name);
+        let nodes = if has_twin { ", nodes: worker-2" } else { "" };
+        format!("{{fault: {self}{}{nodes}}}", keys.collect::<String>())
     }
 }

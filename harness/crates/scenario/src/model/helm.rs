@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use muster_core::{Cluster, words};
+use muster_images::KubernetesVersion;
 use serde_json::Value;
 
 use super::layout::Layout;
@@ -14,6 +15,8 @@ pub struct Helm {
     pub target: Target,
     /// A map, laid over the release's values so far.
     pub values: Value,
+    /// What `${lab.kubernetesVersion}` stands for from here on, if that changes.
+    pub kubernetes_version: Option<KubernetesVersion>,
     pub wait: WaitStrategy,
     /// Not yet multiplied by the time scale.
     pub timeout: Duration,
@@ -63,6 +66,12 @@ impl Helm {
     /// The size that the built-in chart would give its pool, if the values give one.
     pub fn replicas(&self) -> Option<u64> {
         self.values.pointer(REPLICAS)?.as_u64()
+    }
+
+    /// The version that it gives the tenant: by its own key, or by the built-in chart's value.
+    pub fn tenant_version(&self) -> Option<KubernetesVersion> {
+        self.kubernetes_version
+            .or_else(|| self.values["kubernetesVersion"].as_str()?.parse().ok())
     }
 
     /// The one that the step itself names.

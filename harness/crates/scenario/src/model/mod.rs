@@ -1,6 +1,7 @@
 //! A checked scenario.
 
 pub mod action;
+pub mod apply;
 pub mod copy;
 pub mod expect;
 pub mod facts;
@@ -12,15 +13,15 @@ pub mod helm;
 pub mod layout;
 pub mod warnings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use muster_core::{BootstrapToken, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
-use muster_images::TalosVersion;
-
-use crate::chart::Chart;
 use action::{Action, Step};
 use helm::OwnTenant;
 use layout::Layout;
+use muster_core::{BootstrapToken, Budget, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
+use muster_images::{ImageSet, KubernetesVersion, TalosVersion};
+
+use crate::chart::Chart;
 
 /// A checked scenario, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,12 @@ pub struct Scenario {
     pub from: Origin,
     /// In place of the command line's.
     pub talos_version: Option<TalosVersion>,
+    /// The tenant's, when it is first installed.
+    pub kubernetes_version: KubernetesVersion,
+    /// The tenant's.
+    pub addons: Addons,
+    /// Over all workers and repeats.
+    pub budgets: Vec<Budget>,
     /// In place of the built-in chart.
     pub own_tenant: Option<OwnTenant>,
     /// A map: the values that the tenant's chart is first installed with.
@@ -73,6 +80,28 @@ words! {
     }
 }
 
+words! {
+    /// A part of a cluster that a join does not need.
+    Addon, "add-on" {
+        /// Makes Services work.
+        KubeProxy = "kube-proxy",
+        /// Gives pods cluster DNS. It is reached by a Service.
+        CoreDns = "coredns",
+    }
+}
+
+pub type Addons = BTreeSet<Addon>;
+
+impl Addon {
+    /// For a cluster of this version.
+    pub fn images(self, version: KubernetesVersion) -> ImageSet {
+        match self {
+            Addon::KubeProxy => ImageSet::KubeProxy(version),
+            Addon::CoreDns => ImageSet::CoreDns,
+        }
+    }
+}
+
 /// The management cluster's nodes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ControlPlanes {
@@ -84,6 +113,7 @@ pub struct ControlPlanes {
     pub vip: bool,
     /// How nodes are told to reach that address.
     pub endpoint: EndpointForm,
+    pub addons: Addons,
     /// As the workers' are.
     pub kubelet_args: BTreeMap<String, String>,
     /// Applied in order to their Talos configuration.
@@ -101,6 +131,8 @@ pub struct Workers {
     pub token: Option<BootstrapToken>,
     /// Extra kubelet flags, without the leading dashes. No value holds a control character.
     pub kubelet_args: BTreeMap<String, String>,
+    /// Their kubelet's, if it is not the guest's own.
+    pub kubernetes_version: Option<KubernetesVersion>,
     /// The cluster that they join.
     pub join: Cluster,
     /// Applied in order to their Talos configuration.
@@ -129,6 +161,22 @@ impl Scenario {
             _ => None,
         });
         self.own_tenant.iter().map(|own| &own.chart).chain(of_steps)
+    }
+
+    pub fn addons_of(&self, cluster: Cluster) -> &Addons {
+        match cluster {
+            Cluster::Management => &self.control_planes.addons,
+            Cluster::Tenant => &self.addons,
+        }
+    }
+
+    /// Each that the tenant has at some time.
+    pub fn tenant_versions(&self) -> impl Iterator<Item = KubernetesVersion> {
+        let of_steps = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Helm(helm) => helm.tenant_version(),
+            _ => None,
+        });
+        of_steps.chain([self.kubernetes_version])
     }
 
     /// Every node, with its healthy size.

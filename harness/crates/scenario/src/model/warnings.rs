@@ -1,16 +1,31 @@
 //! What in a valid scenario makes its pass show less than it seems to.
 
 use muster_core::{NodeId, Role, Stage};
+use muster_images::KubernetesVersion;
 
-use crate::{Action, Injection, Outcome, Scenario, Step};
+use crate::{Action, Injection, Outcome, Scenario, Step, Target};
 
 impl Scenario {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if !(self.steps.iter()).any(|step| matches!(step.action, Action::Expect(_))) {
+        if self.budgets.is_empty() && self.steps.iter().all(|step| step.action.budget().is_none()) {
             warnings.push("no step is an `expect`, so a pass shows nothing of any node".to_owned());
         }
         for (place, step) in self.steps.iter().enumerate() {
+            if let Action::Helm(helm) = &step.action
+                && self.own_tenant.is_none()
+                && helm.target == Target::Tenant(None)
+                && let Some(tag) = helm.values["kubernetesVersion"].as_str()
+                && !tag.contains("${")
+                && !KubernetesVersion::PINNED
+                    .iter()
+                    .any(|it| it.to_string() == tag)
+            {
+                warnings.push(format!(
+        "line {}: muster has no images with that tag; `kubernetesVersion` beside `values` picks a release that it has",
+        step.line
+    ));
+            }
             if let Action::Inject(injection) = &step.action
                 && let Some(at) = injection.at
                 && let Some((node, stage)) = reached_before(&self.steps[..place], step, injection)

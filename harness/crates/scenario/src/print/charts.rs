@@ -52,6 +52,10 @@ pub fn helm(helm: &Helm) -> String {
         keys.extend(release(&other.id));
         keys.push(format!("cluster: {}", other.cluster));
     }
+    keys.extend(
+        helm.kubernetes_version
+            .map(|it| format!("kubernetesVersion: {it}")),
+    );
     keys.extend([
         format!("values: {}", flow(&helm.values)),
         format!("wait: {}", helm.wait),
@@ -63,8 +67,19 @@ pub fn helm(helm: &Helm) -> String {
 }
 
 fn chart(chart: &Chart) -> Vec<String> {
-    let Chart::Own { source, .. } = chart else {
-        return vec![format!("chart: {BUILT_IN}")];
+    let source = match chart {
+        Chart::BuiltIn => return vec![format!("chart: {BUILT_IN}")],
+        Chart::Remote(it) => {
+            let keys = [
+                ("chart", &it.name),
+                ("repository", &it.repository),
+                ("version", &it.version),
+            ];
+            return keys
+                .map(|(key, value)| format!("{key}: {}", text(value)))
+                .into();
+        }
+        Chart::Own { source, .. } => source,
     };
     let mut keys = vec![format!("chart: {}", text(&source.path))];
     keys.extend(source.git.iter().map(|git| {

@@ -1,13 +1,15 @@
 //! Writes a scenario back out in the catalogue's style, one line to a step.
 
 mod charts;
+mod steps;
 
 use std::collections::BTreeMap;
 
-use muster_core::{MachineSize, NodeId, units::format_duration};
+use muster_core::{Budget, MachineSize, units::format_duration};
+use muster_images::KubernetesVersion;
 use serde_json::{Value, json};
 
-use crate::{Action, EndpointForm, Expect, Injection, Outcome, Scenario, Step, scalar::text};
+use crate::{Addons, EndpointForm, Scenario, Step, scalar::text};
 
 /// What the first line of a step begins with, and no other line.
 pub const STEP: &str = "  - ";
@@ -29,6 +31,9 @@ fn yaml(scenario: &Scenario) -> String {
         cell: _,
         from,
         talos_version,
+        kubernetes_version,
+        addons,
+        budgets,
         own_tenant,
         tenant_values,
         control_planes,
@@ -45,9 +50,17 @@ fn yaml(scenario: &Scenario) -> String {
     lines.push(format!("tags: [{}]", list(tags, |tag| text(tag))));
     lines.push(format!("from: {from}"));
     lines.extend(talos_version.map(|version| format!("talosVersion: {version}")));
+    if *kubernetes_version != KubernetesVersion::DEFAULT {
+        lines.push(format!("kubernetesVersion: {kubernetes_version}"));
+    }
+    lines.extend(addon_list(addons));
+    if !budgets.is_empty() {
+        let stages = budgets.chunk_by(|a, b| a.stage == b.stage);
+        lines.push(format!("budgets: {{{}}}", list(stages, budgets_of_stage)));
+    }
     lines.extend(charts::tenant(own_tenant.as_ref(), tenant_values));
     lines.push(format!(
-        "controlPlanes: {{{}{}{}{}}}",
+        "controlPlanes: {{{}{}{}{}{}}}",
         machines(control_planes.count, control_planes.size),
         match (control_planes.vip, control_planes.endpoint) {
             (false, _) => "",
@@ -59,16 +72,23 @@ fn yaml(scenario: &Scenario) -> String {
             flags => kubelet_args(flags),
         },
         talos_patches(&control_planes.talos_patches),
+        addon_list(&control_planes.addons)
+            .map(|it| format!(", {it}"))
+            .unwrap_or_default(),
     ));
     let token = workers
         .token
         .as_ref()
         .map(|token| format!(", token: {}", text(&token.reveal())));
     lines.push(format!(
-        "workers: {{{}, join: {}{}{}{}}}",
+        "workers: {{{}, join: {}{}{}{}{}}}",
         machines(workers.count, workers.size),
         workers.join,
         token.unwrap_or_default(),
+        (workers
+            .kubernetes_version
+            .map(|it| format!(", kubernetesVersion: {it}")))
+        .unwrap_or_default(),
         kubelet_args(&workers.kubelet_args),
         talos_patches(&workers.talos_patches),
     ));
@@ -81,8 +101,21 @@ fn step(step: &Step) -> String {
     let only_on = (step.only_on).map(|guest| format!("\n    when: {{guest: {guest}}}"));
     format!(
         "{STEP}{}{}",
-        action(&step.action),
+        steps::action(&step.action),
         only_on.unwrap_or_default()
+    )
+}
+
+fn addon_list(addons: &Addons) -> Option<String> {
+    (!addons.is_empty()).then(|| format!("addons: [{}]", list(addons, ToString::to_string)))
+}
+
+fn budgets_of_stage(budgets: &[Budget]) -> String {
+    let limit = |it: &Budget| format!("{}: {}", it.statistic, format_duration(it.limit));
+    format!(
+        "{}: {{{}}}",
+        list(budgets.first(), |it| it.stage.to_string()),
+        list(budgets, limit)
     )
 }
 
@@ -104,88 +137,6 @@ fn talos_patches(patches: &[Value]) -> String {
         [] => String::new(),
         _ => format!(", talosPatches: [{}]", list(patches, flow)),
     }
-}
-
-fn action(action: &Action) -> String {
-    match action {
-        Action::Inject(Injection { fault, at }) => {
-            let mut keys = vec![format!("fault: {}", fault.kind)];
-            let settings = fault.settings.iter();
-            keys.extend(settings.map(|(key, value)| format!("{key}: {value}")));
-            keys.extend(at.map(|stage| format!("at: {stage}")));
-            keys.extend(
-                Some(&fault.nodes[..])
-                    .filter(|it| !it.is_empty())
-                    .map(nodes),
-            );
-            format!("inject: {{{}}}", keys.join(", "))
-        }
-        Action::Helm(helm) => charts::helm(helm),
-        Action::Restart(service) => format!("restart: {service}"),
-        Action::Heal(heal) => format!("heal: {heal}"),
-        Action::Start(group) => format!("start: {group}"),
-        Action::Expect(Expect {
-            outcome: expected,
-            within,
-        }) => {
-            format!(
-                "expect: {{{}, within: {}}}",
-                outcome(expected),
-                format_duration(*within)
-            )
-        }
-        Action::Apply { cluster, manifest } => {
-            format!(
-                "apply: {{cluster: {cluster}, manifest: {}}}",
-                flow(manifest)
-            )
-        }
-        Action::Delete { cluster, object } => {
-            let namespace = object
-                .namespace
-                .as_ref()
-                .map(|name| format!(", namespace: {}", text(name)));
-            format!(
-                "delete: {{cluster: {cluster}, apiVersion: {}, kind: {}, name: {}{}}}",
-                text(&object.api_version),
-                text(&object.kind),
-                text(&object.name),
-                namespace.unwrap_or_default(),
-            )
-        }
-    }
-}
-
-fn outcome(outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Reach {
-            nodes: chosen,
-            stage,
-        } => format!("reach: {stage}, {}", nodes(chosen)),
-        Outcome::Stuck(stuck) => {
-            let mut keys = vec![format!("stuck: {}", stuck.stage)];
-            keys.extend(stuck.cause.map(|cause| format!("cause: {cause}")));
-            if !stuck.shows.is_empty() {
-                keys.push(format!("shows: {}", flow(&json!(stuck.shows))));
-            }
-            format!("{}, {}", keys.join(", "), nodes(&stuck.nodes))
-        }
-        Outcome::Pool(counts) => format!("pool: {}", flow(&json!(counts))),
-        Outcome::Silent(cluster) => format!("silent: {cluster}"),
-        Outcome::Answers(cluster) => format!("answers: {cluster}"),
-        Outcome::PodRunning {
-            cluster,
-            namespace,
-            name,
-        } => {
-            let (name, namespace) = (text(name), text(namespace));
-            format!("running: {{name: {name}, namespace: {namespace}, cluster: {cluster}}}")
-        }
-    }
-}
-
-fn nodes(nodes: &[NodeId]) -> String {
-    format!("nodes: [{}]", list(nodes, NodeId::to_string))
 }
 
 pub fn flow(value: &Value) -> String {

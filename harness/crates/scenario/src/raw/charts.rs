@@ -5,14 +5,21 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::{Field, KubeYaml, Number, Pairs, form, one_of};
+use super::{Field, KubeYaml, Number, Pairs, Text, form, one_of};
 use crate::{HelmOutcome, WaitStrategy};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tenant {
-    /// A directory or a .tgz, relative to this file; or built-in.
+    /// A directory or a .tgz, relative to this file; an oci:// address; a name in the repository; or
+    /// built-in.
     pub chart: Option<Field>,
+    /// The address of the chart repository that has it.
+    pub repository: Option<Field>,
+    /// The exact version of a chart from a registry or a repository.
+    pub version: Option<Field>,
+    /// Files of values, relative to this one. Later ones count over earlier ones, and values over all.
+    pub values_files: Option<Vec<Field>>,
     /// Takes the chart, as a path in a repository, from its history.
     #[schemars(with = "Option<Git>")]
     pub git: Option<Spanned<Git>>,
@@ -43,14 +50,21 @@ pub struct Tenant {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(extend("dependencies" = {
-    "git": ["chart"], "release": ["chart"],
+    "repository": ["chart", "version"], "version": ["chart"], "git": ["chart"], "release": ["chart"],
     "namespace": ["release"], "cluster": ["release"],
 }))]
 pub struct Helm {
-    /// A directory or a .tgz, relative to this file; or built-in.
+    /// A directory or a .tgz, relative to this file; an oci:// address; a name in the repository; or
+    /// built-in.
     pub chart: Option<Field>,
+    /// The address of the chart repository that has it.
+    pub repository: Option<Field>,
+    /// The exact version of a chart from a registry or a repository.
+    pub version: Option<Field>,
+    /// Files of values, relative to this one. Later ones count over earlier ones, and values over all.
+    pub values_files: Option<Vec<Field>>,
     /// Takes the chart, as a path in a repository, from its history.
     #[schemars(with = "Option<Git>")]
     pub git: Option<Spanned<Git>>,
@@ -68,6 +82,8 @@ pub struct Helm {
     pub wait: Option<Field<WaitStrategy>>,
     /// Helm's own timeout, times the time scale; by default, 5m.
     pub timeout: Option<Field<form::Duration>>,
+    /// Upgrades the tenant to this Kubernetes, which `${lab.kubernetesVersion}` then stands for.
+    pub kubernetes_version: Option<Field<form::KubernetesVersion>>,
     /// How many more upgrades follow while it fails; by default, 0.
     pub retries: Option<Number<0, 20>>,
     /// How the release has to end; by default, deployed.
@@ -118,4 +134,34 @@ pub struct ApiServer {
     pub port: Option<Number<1, 65535>>,
     /// The Service whose name leads to it; by default, the release's name.
     pub service: Option<Field<form::DnsLabel>>,
+}
+
+/// The keys that say which chart is meant.
+pub struct ChartKeys<'a> {
+    pub chart: Option<&'a Text>,
+    pub git: Option<&'a Spanned<Git>>,
+    pub repository: Option<&'a Text>,
+    pub version: Option<&'a Text>,
+}
+
+impl Tenant {
+    pub fn chart_keys(&self) -> ChartKeys<'_> {
+        ChartKeys {
+            chart: self.chart.as_deref(),
+            git: self.git.as_ref(),
+            repository: self.repository.as_deref(),
+            version: self.version.as_deref(),
+        }
+    }
+}
+
+impl Helm {
+    pub fn chart_keys(&self) -> ChartKeys<'_> {
+        ChartKeys {
+            chart: self.chart.as_deref(),
+            git: self.git.as_ref(),
+            repository: self.repository.as_deref(),
+            version: self.version.as_deref(),
+        }
+    }
 }

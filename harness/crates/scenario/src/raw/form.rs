@@ -125,6 +125,14 @@ patterns! {
     Node: "string",
         r"^(workers|controlPlanes|(worker|control-plane)-[1-9][0-9]*)$",
         "Write workers, controlPlanes, or a name like worker-1 or control-plane-1.";
+    /// One worker.
+    Worker: "string",
+        r"^worker-[1-9][0-9]*$",
+        "Write a name like worker-1.";
+    /// A release of Kubernetes.
+    KubernetesVersion: ["string", "number"],
+        r"^v?1\.[0-9]+(\.[0-9]+)?$",
+        "Write a release like v1.34 or v1.34.3.";
     /// A release.
     TalosVersion: ["string", "number"],
         r"^v?1\.[0-9]+(\.[0-9]+)?$",
@@ -172,6 +180,23 @@ forms! {
     });
     Selector(it) => json_schema!({
         "type": "object", "minProperties": 1, "additionalProperties": of::<Text>(it),
+    });
+    LabelSelector(it) => json_schema!({"anyOf": [{"type": "string"}, of::<Selector>(it)]});
+    Budgets(it) => json_schema!({
+        "type": "object",
+        "propertyNames": of::<muster_core::Stage>(it),
+        "additionalProperties": {
+            "type": "object",
+            "minProperties": 1,
+            "propertyNames": of::<muster_core::Statistic>(it),
+            "additionalProperties": of::<Duration>(it),
+        },
+    });
+    Manifests(it) => json_schema!({
+        "anyOf": [
+            of::<Manifest>(it),
+            {"type": "array", "minItems": 1, "items": of::<Manifest>(it)},
+        ],
     });
     Patches(_) => json_schema!({"type": "array", "items": {"type": ["object", "array"]}});
     Values(_) => json_schema!({"type": "object"});

@@ -23,13 +23,15 @@ pub struct Inject {
     pub size: Option<Text>,
     flag: Option<Text>,
     value: Option<Text>,
+    iops: Option<Text>,
+    pub of: Option<Text>,
     pub at: Option<Field<Stage>>,
     pub nodes: Option<Spanned<Names>>,
 }
 
 impl Inject {
     /// The keys whose meaning depends on the fault.
-    pub fn settings(&self) -> [(&'static str, Option<&Text>); 8] {
+    pub fn settings(&self) -> [(&'static str, Option<&Text>); 10] {
         [
             ("size", &self.size),
             ("port", &self.port),
@@ -39,6 +41,8 @@ impl Inject {
             ("perSecond", &self.per_second),
             ("flag", &self.flag),
             ("value", &self.value),
+            ("iops", &self.iops),
+            ("of", &self.of),
         ]
         .map(|(name, text)| (name, text.as_ref()))
     }
@@ -89,6 +93,7 @@ fn keys_of(kind: FaultKind, generator: &mut SchemaGenerator) -> Value {
             Shape::Duration => form::of::<form::Duration>(generator),
             Shape::SignedDuration => form::of::<form::SignedDuration>(generator),
             Shape::FlagName => form::of::<form::FlagName>(generator),
+            Shape::Node => form::of::<form::Worker>(generator),
             Shape::Text => form::of::<form::Text>(generator),
         };
         keys.insert(key.name.into(), described(schema, key.about));

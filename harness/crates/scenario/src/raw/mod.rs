@@ -6,23 +6,31 @@
 //! the descriptions in the JSON Schema.
 
 mod charts;
+mod drain;
 mod field;
 pub mod form;
 mod inject;
 mod kube_yaml;
+mod objects;
 mod text;
 
-use muster_core::{Cause, Cluster, Stage};
-use schemars::JsonSchema;
-use serde::{Deserialize, de::IgnoredAny};
-use serde_saphyr::Spanned;
-
-use crate::{EndpointForm, Group, Origin, Restartable};
-pub use charts::{ApiServer, Git, Helm, SecretKey, Tenant, Token};
+pub use charts::{ApiServer, ChartKeys, Git, Helm, SecretKey, Tenant, Token};
+pub use drain::Drain;
 pub use field::{Field, Number, optional};
 pub use inject::Inject;
 pub use kube_yaml::KubeYaml;
+use muster_core::{Cause, Cluster, Stage};
+pub use objects::{Apply, Delete, Exec, Object, Pod};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_saphyr::Spanned;
 pub use text::{Names, Pairs, Text, each};
+
+use crate::{Addon, EndpointForm, Group, Origin, Restartable};
+
+/// The keys of which a step has exactly one, and those of which an `expect` has.
+pub const STEPS: &str = "start inject heal expect helm restart apply delete exec wait drain remove";
+pub const OUTCOMES: &str = "reach stuck between running pool object answers silent";
 
 /// All that can be read before a matrix's values are filled in.
 #[derive(Deserialize)]
@@ -55,6 +63,13 @@ pub struct Scenario {
     pub from: Option<Field<Origin>>,
     /// The Talos release, in place of the command line's; Talos only.
     pub talos_version: Option<Field<form::TalosVersion>>,
+    /// The tenant's Kubernetes; by default, the newest that muster has.
+    pub kubernetes_version: Option<Field<form::KubernetesVersion>>,
+    /// What the tenant gets besides its control plane.
+    pub addons: Option<Vec<Field<Addon>>>,
+    /// Limits on the time from power-on to a stage, over all workers and repeats, times the time scale.
+    #[schemars(with = "Option<Field<form::Budgets>>")]
+    pub budgets: Option<Pairs<Pairs>>,
     /// The built-in tenant's first values, or a chart of your own as the tenant.
     pub tenant: Option<Tenant>,
     /// The management cluster's VMs.
@@ -82,6 +97,8 @@ pub struct ControlPlanes {
     pub vip: Option<bool>,
     /// How nodes reach the VIP; by default, by its address.
     pub endpoint: Option<Field<EndpointForm>>,
+    /// What the management cluster gets besides its control plane.
+    pub addons: Option<Vec<Field<Addon>>>,
     /// Extra kubelet flags, as in {max-pods: 20}.
     #[schemars(with = "Option<Field<form::Flags>>")]
     pub kubelet_args: Option<Pairs>,
@@ -108,6 +125,8 @@ pub struct Workers {
     pub kubelet_args: Option<Pairs>,
     /// The cluster that they join; by default, the tenant.
     pub join: Option<Field<Cluster>>,
+    /// Their kubelet's version, which may be older than their cluster's.
+    pub kubernetes_version: Option<Field<form::KubernetesVersion>>,
     /// Talos config patches, written in place and applied in order; Talos only.
     #[schemars(with = "Option<Field<form::Patches>>")]
     pub talos_patches: Option<Vec<Spanned<serde_json::Value>>>,
@@ -115,7 +134,7 @@ pub struct Workers {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(extend("oneOf" = one_of("start inject heal expect helm restart apply delete")))]
+#[schemars(extend("oneOf" = one_of(STEPS)))]
 pub struct Step {
     /// Breaks something, until it is healed.
     pub inject: Option<Inject>,
@@ -125,7 +144,7 @@ pub struct Step {
     pub start: Option<Field<Group>>,
     /// Waits for an outcome, and fails the scenario if it does not come.
     pub expect: Option<Expect>,
-    /// Creates or updates one object.
+    /// Creates or updates objects.
     pub apply: Option<Apply>,
     /// Removes one object.
     pub delete: Option<Delete>,
@@ -133,6 +152,15 @@ pub struct Step {
     pub helm: Option<Helm>,
     /// Starts one of the tenant's controllers afresh.
     pub restart: Option<Field<Restartable>>,
+    /// Runs a command in a pod, and fails the scenario unless it succeeds.
+    pub exec: Option<Exec>,
+    /// Lets this much time pass, whatever the time scale.
+    pub wait: Option<Field<form::Duration>>,
+    /// Cordons a worker and evicts its pods, within their disruption budgets.
+    #[schemars(with = "Option<Drain>")]
+    pub drain: Option<Spanned<Drain>>,
+    /// Drains a worker, then takes its VM and its Node away.
+    pub remove: Option<Field<form::Worker>>,
     /// The step applies only if each axis named here has the value, or one of the list.
     #[schemars(with = "Option<Field<form::Condition>>")]
     pub when: Option<Pairs<Spanned<Names>>>,
@@ -143,16 +171,33 @@ pub struct Step {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(extend("oneOf" = one_of("reach stuck running pool answers silent")))]
+#[schemars(extend("oneOf" = one_of(OUTCOMES)))]
 #[schemars(extend("dependencies" = {
     "cause": ["stuck"], "shows": ["stuck"],
-    "nodes": {"anyOf": one_of("reach stuck")},
+    "has": ["object"], "count": ["object"], "absent": ["object"],
+    "nodes": {"anyOf": one_of("reach stuck between")},
 }))]
 pub struct Expect {
     /// Every node reaches this stage.
     pub reach: Option<Field<Stage>>,
     /// Every node is stuck at this stage.
     pub stuck: Option<Field<Stage>>,
+    /// Every node gets from the first stage to the second in the time of within.
+    #[schemars(with = "Option<[Field<Stage>; 2]>")]
+    pub between: Option<Spanned<Vec<Field<Stage>>>>,
+    /// These objects exist.
+    pub object: Option<Object>,
+    /// With object: fields that each has. Each item of a list has to match some item.
+    #[schemars(with = "Option<Field<form::Values>>")]
+    pub has: Option<Spanned<KubeYaml>>,
+    /// With object: exactly so many exist and have those fields.
+    pub count: Option<Number<0, 10000>>,
+    /// With object: none exists that has those fields.
+    #[schemars(with = "Option<Field<form::Bool>>")]
+    pub absent: Option<Spanned<bool>>,
+    /// It then stays so for this long, whatever the time scale.
+    #[serde(rename = "for")]
+    pub hold: Option<Field<form::Duration>>,
     /// A pod runs and is Ready.
     pub running: Option<Pod>,
     /// The worker pool shows all these counts at once.
@@ -186,42 +231,6 @@ pub struct Pool {
     pub overdue: Option<Number<0, 255>>,
     /// Machines that have been replaced.
     pub replaced: Option<Number<0, 255>>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Pod {
-    /// The pod's name.
-    pub name: Field,
-    /// By default, default.
-    pub namespace: Option<Field>,
-    /// By default, the cluster that the workers join.
-    pub cluster: Option<Field<Cluster>>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Apply {
-    /// By default, the cluster that the workers join.
-    pub cluster: Option<Field<Cluster>>,
-    /// The object, as Kubernetes takes it.
-    #[schemars(with = "Field<form::Manifest>")]
-    pub manifest: Spanned<KubeYaml>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Delete {
-    /// By default, the cluster that the workers join.
-    pub cluster: Option<Field<Cluster>>,
-    /// As in v1 or apps/v1.
-    pub api_version: Field,
-    /// As in Secret.
-    pub kind: Field,
-    /// The object's name.
-    pub name: Field,
-    /// The object's namespace, if it has one.
-    pub namespace: Option<Field>,
 }
 
 /// Alternatives that each require one of these keys.

@@ -1,4 +1,4 @@
-//! Finds the charts that one scenario file names, and reads each once.
+//! Finds the charts and the other files that one scenario file names, and reads each chart once.
 
 use std::{
     collections::BTreeMap,
@@ -6,14 +6,17 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use muster_images::registry::RemoteChart;
 use muster_scenarios::CHART_FILES;
+use serde_json::Value;
 
+use super::{source, steps::refuse};
 use crate::{
     chart::{
         BUILT_IN, Chart, Contents, Revision, Source,
         bounds::Bounds,
-        dir,
+        dependencies, dir,
         files::{Files, Tally, normal},
         git,
     },
@@ -29,6 +32,8 @@ pub struct ChartResolver<'a> {
     disk: Option<(&'a Path, &'a [PathBuf])>,
     read: BTreeMap<Source, Arc<Contents>>,
     tally: Tally,
+    /// Whether a path that is not on the disk can name a chart of the catalogue.
+    knows_catalogue: bool,
 }
 
 impl<'a> ChartResolver<'a> {
@@ -39,7 +44,67 @@ impl<'a> ChartResolver<'a> {
         }
     }
 
-    pub fn chart(&mut self, path: &Text, git: Option<&raw::Git>) -> Checked<Chart> {
+    /// For a step that was typed in this directory.
+    pub fn typed_in(step: &'a Path) -> Self {
+        ChartResolver {
+            knows_catalogue: true,
+            ..ChartResolver::beside(step, &[])
+        }
+    }
+
+    /// `None` if the keys name no chart. The text is that of `chart`.
+    pub fn chart<'k>(&mut self, keys: raw::ChartKeys<'k>) -> Checked<Option<(&'k Text, Chart)>> {
+        let (repository, version) = (
+            keys.repository.map(|it| &it.0),
+            keys.version.map(|it| &it.0),
+        );
+        let Some(name) = keys.chart else {
+            let context = "a step that names no `chart`";
+            refuse(keys.git, "git", context)?;
+            refuse(repository, "repository", context)?;
+            return refuse(version, "version", context).map(|()| None);
+        };
+        if repository.is_some() || name.as_str().contains("://") {
+            refuse(keys.git, "git", "a chart from a registry or a repository")?;
+            return Ok(Some((name, Chart::Remote(remote(name, &keys)?))));
+        }
+        refuse(
+            version,
+            "version",
+            "a local chart; name its `repository` to download it",
+        )?;
+        Ok(Some((
+            name,
+            self.local_chart(name, keys.git.map(|it| &it.value))?,
+        )))
+    }
+
+    /// The documents of a YAML file, without the empty ones.
+    pub fn documents(&mut self, path: &Text) -> Checked<Vec<Value>> {
+        let name = local(path)?;
+        let unusable = |why: String| path.problem(format!("cannot use {name}: {why}"));
+        let bytes = self
+            .file(&name)
+            .map_err(|error| unusable(format!("{error:#}")))?;
+        source::documents(&bytes)
+            .map_err(|problem| path.problem(problem.in_file(&name).to_string()))
+    }
+
+    fn file(&mut self, name: &str) -> Result<Vec<u8>> {
+        let mut files = match self.bounds()? {
+            Some(bounds) => {
+                ensure!(
+                    bounds.admit(&bounds.dir.join(name))?.is_file(),
+                    "it is not a file"
+                );
+                dir::read(name, &bounds, &mut self.tally)?
+            }
+            None => embedded(&normal(Path::new(name))?),
+        };
+        files.remove(Path::new("")).context("there is no such file")
+    }
+
+    fn local_chart(&mut self, path: &Text, git: Option<&raw::Git>) -> Checked<Chart> {
         if path.as_str() == BUILT_IN && git.is_none() {
             return Ok(Chart::BuiltIn);
         }
@@ -47,32 +112,70 @@ impl<'a> ChartResolver<'a> {
             path: local(path)?,
             git: git.map(revision).transpose()?,
         };
-        let contents = self.contents(&source).map_err(|error| {
+        let chart = self.contents(&source).and_then(|contents| {
+            let chart = Chart::Own {
+                source: source.clone(),
+                contents,
+            };
+            chart.downloads().map(|_| chart)
+        });
+        chart.map_err(|error| {
             let at = source
                 .git
                 .as_ref()
                 .map(|it| format!(" at {}", it.reference));
             let (name, at) = (&source.path, at.unwrap_or_default());
             path.problem(format!("cannot use the chart `{name}`{at}: {error:#}"))
-        })?;
-        Ok(Chart::Own { source, contents })
+        })
     }
 
     fn contents(&mut self, source: &Source) -> Result<Arc<Contents>> {
         if let Some(known) = self.read.get(source) {
             return Ok(known.clone());
         }
-        let bounds = (self.disk).map(|(scenario, allowed)| Bounds::around(scenario, allowed));
-        let (path, tally) = (&source.path, &mut self.tally);
-        let files = match (bounds.transpose()?, &source.git) {
-            (Some(bounds), Some(revision)) => git::read(path, revision, &bounds, tally)?,
-            (Some(bounds), None) => dir::read(path, &bounds, tally)?,
-            (None, None) => embedded(&normal(Path::new(path))?),
-            (None, Some(_)) => bail!("a built-in scenario has no repository"),
-        };
+        let mut files = self.files(&source.path, source.git.as_ref())?;
+        // As `helm dependency build` does, so that the chart's copy in the evidence is whole.
+        for (dependency, number) in dependencies::lacking(&files).iter().zip(1..) {
+            let Some(path) = dependency.local_path() else {
+                continue;
+            };
+            let path = Path::new(&source.path).join(path).display().to_string();
+            let found = self
+                .files(&path, source.git.as_ref())
+                .and_then(Contents::of);
+            let found = found.with_context(|| format!("its dependency `{}`", dependency.name))?;
+            let Contents::Dir(found) = found else {
+                bail!("its dependency `{}` is not a directory", dependency.name);
+            };
+            let top = PathBuf::from(format!("charts/dependency-{number}"));
+            files.extend(
+                found
+                    .into_iter()
+                    .map(|(path, bytes)| (top.join(path), bytes)),
+            );
+        }
         let contents = Arc::new(Contents::of(files)?);
         self.read.insert(source.clone(), contents.clone());
         Ok(contents)
+    }
+
+    fn files(&mut self, path: &str, revision: Option<&Revision>) -> Result<Files> {
+        let is_elsewhere = |bounds: &Bounds| {
+            self.knows_catalogue && revision.is_none() && !bounds.dir.join(path).exists()
+        };
+        match (self.bounds()?.filter(|it| !is_elsewhere(it)), revision) {
+            (Some(bounds), Some(revision)) => git::read(path, revision, &bounds, &mut self.tally),
+            (Some(bounds), None) => dir::read(path, &bounds, &mut self.tally),
+            (None, None) => Ok(embedded(&normal(Path::new(path))?)),
+            (None, Some(_)) => bail!("a built-in scenario has no repository"),
+        }
+    }
+
+    fn bounds(&self) -> Result<Option<Bounds>> {
+        let bounds = self
+            .disk
+            .map(|(scenario, allowed)| Bounds::around(scenario, allowed));
+        bounds.transpose()
     }
 }
 
@@ -84,10 +187,30 @@ fn embedded(top: &Path) -> Files {
     CHART_FILES.iter().filter_map(within).collect()
 }
 
+fn remote(chart: &Text, keys: &raw::ChartKeys) -> Checked<RemoteChart> {
+    let text = chart.as_str();
+    let (repository, name) = match (keys.repository, text.rsplit_once('/')) {
+        (Some(repository), _) => (repository.as_str(), text),
+        (None, Some(parts)) if text.starts_with("oci://") => parts,
+        (None, _) => {
+            return Err(
+                chart.problem("give the chart's name here, and that address as its `repository`")
+            );
+        }
+    };
+    // As Helm takes it, in place of a `version`.
+    let (name, tag) = name
+        .split_once(':')
+        .map_or((name, None), |(name, tag)| (name, Some(tag)));
+    let version = keys.version.map(Text::as_str).or(tag);
+    let version = version.ok_or_else(|| chart.problem("this chart needs its exact `version`"))?;
+    RemoteChart::new(repository, name, version).map_err(|error| chart.problem(format!("{error:#}")))
+}
+
 fn local(path: &Text) -> Checked<String> {
     let text = path.as_str();
     if text.contains("://") {
-        return Err(path.problem("muster downloads nothing for a scenario; name a local copy"));
+        return Err(path.problem("muster downloads only charts for a scenario; name a local copy"));
     }
     if text.is_empty() || text.contains(char::is_control) {
         return Err(path.problem("expected a path here, on one line"));

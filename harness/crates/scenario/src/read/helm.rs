@@ -10,6 +10,7 @@ use super::{
     steps::refuse,
     tenant,
     values::{self, SCALER_LIMIT},
+    versions,
 };
 use crate::{
     Scenario,
@@ -32,14 +33,24 @@ pub fn step(helm: raw::Helm, scenario: &Scenario, resolver: &mut ChartResolver) 
         Target::Tenant(_) => scenario.own_tenant.is_none(),
         Target::Other(other) => other.chart == Chart::BuiltIn,
     };
+    let values = values::with_files(helm.values_files.as_deref(), helm.values, resolver)?;
+    if let Target::Other(_) = target {
+        let version = helm.kubernetes_version.as_ref().map(|it| &it.0);
+        refuse(
+            version,
+            "kubernetesVersion",
+            "another release than the tenant's",
+        )?;
+    }
     let retries = (helm.retries).map(|text| text.number("retries"));
     Ok(Helm {
         target,
         values: if is_built_in {
-            values::built_in(helm.values, &scenario.workers)?
+            values::built_in(values, &scenario.workers)?
         } else {
-            values::own(helm.values)?
+            values::own(values)?
         },
+        kubernetes_version: versions::optional(&helm.kubernetes_version)?,
         wait: wait(&helm.wait)?,
         timeout: timeout(&helm.timeout)?,
         retries: retries.transpose()?.unwrap_or(0),
@@ -56,13 +67,7 @@ pub fn timeout(text: &Option<Field<form::Duration>>) -> Checked<Duration> {
 }
 
 fn target(helm: &raw::Helm, scenario: &Scenario, resolver: &mut ChartResolver) -> Checked<Target> {
-    let chart = match &helm.chart {
-        Some(path) => Some((
-            path,
-            resolver.chart(path, helm.git.as_ref().map(|it| &it.value))?,
-        )),
-        None => refuse(helm.git.as_ref(), "git", "a step that names no `chart`").map(|()| None)?,
-    };
+    let chart = resolver.chart(helm.chart_keys())?;
     let Some(name) = &helm.release else {
         for (key, text) in [
             ("namespace", helm.namespace.as_deref()),

@@ -3,9 +3,9 @@
 use muster_core::{Cluster, NodeId, Role};
 use serde_saphyr::Location;
 
-use super::steps::{nodes, refuse};
+use super::steps::{nodes, refuse, worker};
 use crate::{
-    Effect, Fault, Injection, Scenario,
+    Addon, Effect, Fault, Injection, Scenario,
     error::{Checked, Problem},
     model::{
         fault_class::Aim,
@@ -19,6 +19,15 @@ pub fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Injec
     let (class, needs) = (kind.class(), |what| needs(inject, what));
     if class.needs_vip && !scenario.control_planes.vip {
         return Err(needs("`controlPlanes: {vip: true}`"));
+    }
+    if class.needs_kube_proxy
+        && !scenario
+            .addons_of(scenario.workers.join)
+            .contains(&Addon::KubeProxy)
+    {
+        return Err(needs(
+            "kube-proxy among the add-ons of the cluster that the workers join",
+        ));
     }
     if class.aim == Aim::TenantWorkersBeforeStart && scenario.workers.join != Cluster::Tenant {
         return Err(needs("workers that join the tenant"));
@@ -43,6 +52,15 @@ pub fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Injec
         if fault.settings.iter().all(|(used, _)| *used != name) {
             refuse(text.map(|text| &text.0), name, "this fault")?;
         }
+    }
+    if let Some(other) = &inject.of
+        && fault
+            .nodes
+            .contains(&worker(other.as_str(), other.0.referenced, scenario)?)
+    {
+        return Err(
+            other.problem("the fault is aimed at this worker too; name the others in `nodes`")
+        );
     }
     if !class.aim.takes_nodes() {
         refuse(

@@ -1,5 +1,7 @@
 //! Steps that are typed one at a time, at a lab that is being held.
 
+use std::path::Path;
+
 use muster_core::Guest;
 use serde_saphyr::Spanned;
 
@@ -33,8 +35,9 @@ impl LiveSteps {
         self.progress = self.before_latest.clone();
     }
 
-    /// `text` is one entry of `steps`, without its dash. It then counts as taken.
-    pub fn take(&mut self, text: &str) -> Result<Action, String> {
+    /// `text` is one entry of `steps`, without its dash. It then counts as taken. The files that it
+    /// names are looked for in `dir`.
+    pub fn take(&mut self, text: &str, dir: &Path) -> Result<Action, String> {
         self.before_latest = self.progress.clone();
         let mut read = || {
             let step: Spanned<raw::Step> = source::parse(text, 1)?;
@@ -46,7 +49,7 @@ impl LiveSteps {
                 step.value,
                 at,
                 &self.scenario,
-                &mut ChartResolver::default(),
+                &mut ChartResolver::typed_in(&dir.join("step")),
             )?;
             (self.progress.take(&action)).map_err(|message| Problem::at(at, message))?;
             Ok(action)

@@ -1,6 +1,8 @@
 //! From text to a checked scenario: `bytes -> text (source) -> a text per cell (matrix) -> raw form
 //! -> Scenario (resolve)`. `order` checks that each step is possible where it stands.
 
+pub mod apply;
+pub mod budgets;
 pub mod chart_resolver;
 pub mod composed;
 pub mod expect;
@@ -16,12 +18,14 @@ pub mod source;
 pub mod steps;
 pub mod tenant;
 pub mod values;
+pub mod versions;
 
 use std::path::{Path, PathBuf};
 
-use crate::{Scenario, ScenarioError, error};
 use chart_resolver::ChartResolver;
 use matrix::Matrix;
+
+use crate::{Scenario, ScenarioError, error};
 
 impl Scenario {
     /// Reads YAML or JSON: one scenario, or one per cell of a matrix. Errors name the text as

@@ -6,7 +6,7 @@ use muster_core::{Cluster, NodeId, Role};
 
 use super::helm;
 use crate::{
-    Action, Fault, Group, Heal, Helm, Injection, Origin, Outcome, Scenario, Stuck, Target,
+    Action, Exec, Fault, Group, Heal, Helm, Injection, Objects, Origin, Outcome, Scenario, Target,
     model::fault_class::Aim,
 };
 
@@ -17,6 +17,7 @@ const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
 pub struct Progress {
     started: BTreeSet<Group>,
     faults: Vec<Fault>,
+    removed: BTreeSet<NodeId>,
     joined: Cluster,
     from: Origin,
     has_workers: bool,
@@ -34,6 +35,7 @@ impl Progress {
         Self {
             started,
             faults: Vec::new(),
+            removed: BTreeSet::new(),
             joined: scenario.workers.join,
             from: scenario.from,
             has_workers: scenario.workers.count > 0,
@@ -47,7 +49,22 @@ impl Progress {
             Action::Start(group) => self.start(*group),
             Action::Inject(fault) => self.inject(fault),
             Action::Heal(heal) => self.heal(*heal),
-            Action::Apply { cluster, .. } | Action::Delete { cluster, .. } => self.need(*cluster),
+            Action::Apply(apply) => {
+                let sources = apply.secrets.values().map(|it| it.cluster);
+                sources
+                    .chain([apply.cluster])
+                    .try_for_each(|it| self.need(it))
+            }
+            Action::Delete { cluster, .. } | Action::Exec(Exec { cluster, .. }) => {
+                self.need(*cluster)
+            }
+            Action::Wait(_) => Ok(()),
+            Action::Drain(drain) => self.need_present(&[drain.node]),
+            Action::Remove(node) => {
+                self.need_present(&[*node])?;
+                self.removed.insert(*node);
+                Ok(())
+            }
             Action::Helm(step) => self.helm(step),
             Action::Restart(_) if !self.has_pool => Err(NO_POOL.into()),
             Action::Restart(_) if self.has_scaler => self.need(Cluster::Tenant),
@@ -56,20 +73,36 @@ impl Progress {
             }
             Action::Expect(expect) => match &expect.outcome {
                 Outcome::PodRunning { cluster, .. }
+                | Outcome::Objects(Objects { cluster, .. })
                 | Outcome::Answers(cluster)
                 | Outcome::Silent(cluster) => self.need(*cluster),
                 Outcome::Pool(_) if !self.has_pool => Err(NO_POOL.into()),
                 Outcome::Pool(_) => self.need(Cluster::Tenant),
-                Outcome::Reach { nodes, .. } | Outcome::Stuck(Stuck { nodes, .. }) => {
-                    let may_run = |node: &NodeId| {
-                        self.is_started(node) || (self.has_scaler && node.role == Role::Worker)
-                    };
-                    match nodes.iter().find(|node| !may_run(node)) {
-                        Some(node) => Err(not_started(&node.to_string(), group_of(node))),
-                        None => Ok(()),
-                    }
+                Outcome::Reach { nodes, .. } | Outcome::Between { nodes, .. } => {
+                    self.need_present(nodes)
                 }
+                Outcome::Stuck(stuck) => self.need_possible(&stuck.nodes),
             },
+        }
+    }
+
+    /// A scaler may start a worker at any time.
+    fn need_possible(&self, nodes: &[NodeId]) -> Result<(), String> {
+        let is_scaled = |node: &&NodeId| self.has_scaler && node.role == Role::Worker;
+        self.need_started(&Vec::from_iter(
+            nodes.iter().filter(|it| !is_scaled(it)).copied(),
+        ))
+    }
+
+    fn need_present(&self, nodes: &[NodeId]) -> Result<(), String> {
+        match nodes
+            .iter()
+            .find(|it| self.removed.contains(it) && !self.has_scaler)
+        {
+            Some(node) => Err(format!(
+                "{node} has been removed; name the workers that are left"
+            )),
+            None => self.need_possible(nodes),
         }
     }
 
@@ -83,6 +116,7 @@ impl Progress {
             self.has_scaler |= helm::has_scaler(&step.values);
             if step.replicas().is_some_and(|replicas| replicas > 0) {
                 self.started.insert(Group::Workers);
+                self.removed.clear();
             }
         }
         Ok(())

@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 
 use muster_core::{Cell, Cluster, Coordinate, Guest};
-use muster_images::TalosVersion;
+use muster_images::{KubernetesVersion, TalosVersion};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::{
+    budgets,
     chart_resolver::ChartResolver,
     machines::{CONTROL_PLANE, WORKER},
     matrix::{self, Matrix},
     order::Progress,
-    steps, tenant,
+    steps, tenant, versions,
 };
 use crate::{
-    ControlPlanes, EndpointForm, Origin, Scenario, Step, Workers,
+    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Step, Workers,
     error::{Checked, Problem},
     raw::{self, Field, Pairs, Text, form, optional},
     scalar::{self, is_plain_word},
@@ -38,7 +39,18 @@ pub fn scenario(
         planes.vip.unwrap_or(false),
     );
     let name = matrix::name_of(&family, cell);
+    let join = optional(&workers.join)?.unwrap_or(Cluster::Tenant);
+    let kubernetes_version =
+        versions::optional(&file.kubernetes_version)?.unwrap_or(KubernetesVersion::DEFAULT);
+    if let Some(addon) = file.addons.iter().flatten().next()
+        && join == Cluster::Management
+    {
+        return Err(addon.problem("these are the tenant's add-ons, and no worker joins it; `controlPlanes.addons` has the management cluster's"));
+    }
     let mut scenario = Scenario {
+        kubernetes_version,
+        addons: addons(file.addons)?,
+        budgets: Vec::new(),
         name: label(&name, &file.name, "name")?,
         cell: (!cell.is_empty()).then(|| Cell {
             of: family,
@@ -61,6 +73,7 @@ pub fn scenario(
             size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
             vip,
             endpoint: endpoint(planes.endpoint, vip)?,
+            addons: addons(planes.addons)?,
             kubelet_args: kubelet_args(planes.kubelet_args)?,
             talos_patches: talos_patches(planes.talos_patches)?,
         },
@@ -69,7 +82,12 @@ pub fn scenario(
             size: WORKER.size(workers.cpus, workers.memory, workers.disk, &mut shortfalls)?,
             token: workers.token.map(|it| it.read(str::parse)).transpose()?,
             kubelet_args: kubelet_args(workers.kubelet_args)?,
-            join: optional(&workers.join)?.unwrap_or(Cluster::Tenant),
+            kubernetes_version: versions::of_workers(
+                &workers.kubernetes_version,
+                join,
+                kubernetes_version,
+            )?,
+            join,
             talos_patches: talos_patches(workers.talos_patches)?,
         },
         steps: Vec::new(),
@@ -77,6 +95,8 @@ pub fn scenario(
 
     (scenario.own_tenant, scenario.tenant_values) =
         tenant::resolve(file.tenant, &scenario.workers, resolver)?;
+
+    scenario.budgets = budgets::read(file.budgets, &scenario.workers)?;
 
     let count = file.steps.value.len();
     if !(1..=MAX_STEPS).contains(&count) {
@@ -133,6 +153,10 @@ fn talos_patches(patches: Option<Vec<Spanned<Value>>>) -> Checked<Vec<Value>> {
         )),
     };
     patches.into_iter().flatten().map(check).collect()
+}
+
+fn addons(raw: Option<Vec<Field<Addon>>>) -> Checked<Addons> {
+    raw.iter().flatten().map(Field::get).collect()
 }
 
 fn talos_version(text: Field<form::TalosVersion>) -> Checked<TalosVersion> {

@@ -4,8 +4,12 @@ use std::{fs::File, path::Path};
 
 use muster_core::{text, units::Size, yaml};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use crate::error::{Checked, Problem};
+use crate::{
+    error::{Checked, Problem},
+    raw::KubeYaml,
+};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_EXPANDED_BYTES: usize = 2 << 20;
@@ -15,8 +19,23 @@ pub fn read(path: &Path) -> Checked<String> {
     let bytes = File::open(path)
         .and_then(|file| text::start_of(file, MAX_FILE_BYTES + 1))
         .map_err(|error| Problem::whole_file(format!("cannot read the file: {error}")))?;
+    decode(&bytes)
+}
+
+/// Those of a file of manifests or values, without the empty ones.
+pub fn documents(bytes: &[u8]) -> Checked<Vec<Value>> {
+    let documents: Vec<KubeYaml> =
+        serde_saphyr::from_multiple_with_options(&decode(bytes)?, options(1))?;
+    Ok(documents
+        .into_iter()
+        .map(|it| it.0)
+        .filter(|it| !it.is_null())
+        .collect())
+}
+
+fn decode(bytes: &[u8]) -> Checked<String> {
     check_length(bytes.len(), 1)?;
-    text::decode(&bytes).map(String::from).map_err(|why| {
+    text::decode(bytes).map(String::from).map_err(|why| {
         let (line, column) = why.position();
         Problem::on_line(line, column, why.to_string())
     })
@@ -26,6 +45,10 @@ pub fn read(path: &Path) -> Checked<String> {
 pub fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
     check_length(text.len(), cells)?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Ok(serde_saphyr::from_str_with_options(text, options(cells))?)
+}
+
+fn options(cells: usize) -> serde_saphyr::Options {
     let mut options = yaml::within(
         share(yaml::MAX_NODES, cells),
         share(MAX_EXPANDED_BYTES, cells),
@@ -34,7 +57,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
     options.strict_booleans = true;
     // Kubernetes users write file modes as 0644.
     options.legacy_octal_numbers = true;
-    Ok(serde_saphyr::from_str_with_options(text, options)?)
+    options
 }
 
 fn share(limit: usize, cells: usize) -> usize {

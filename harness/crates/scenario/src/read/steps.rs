@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use muster_core::{NodeId, Role, unknown_word};
 use serde_saphyr::{Location, Spanned};
 
-use super::{chart_resolver::ChartResolver, expect, helm, inject, objects};
+use super::{apply, chart_resolver::ChartResolver, expect, helm, inject, objects};
 use crate::{
-    Action, FaultKind, Heal, Scenario,
+    Action, Drain, FaultKind, Heal, Scenario,
     error::{Checked, Problem},
     model::{group_name, nodes_of},
-    raw::{self, Names, Text, each},
+    raw::{self, Names, Text, each, optional},
 };
 
 pub fn action(
@@ -27,7 +27,15 @@ pub fn action(
         step.start.map(|text| text.get().map(Action::Start)),
         step.expect
             .map(|raw| expect::step(raw, at, scenario).map(Action::Expect)),
-        step.apply.map(|apply| objects::apply(apply, joined)),
+        step.apply
+            .map(|raw| apply::step(raw, at, joined, resolver).map(Action::Apply)),
+        step.exec.map(|exec| objects::exec(exec, joined)),
+        step.wait
+            .map(|text| text.duration("wait").map(Action::Wait)),
+        step.drain
+            .map(|raw| drain(raw, scenario).map(Action::Drain)),
+        step.remove
+            .map(|it| worker(it.as_str(), it.0.referenced, scenario).map(Action::Remove)),
         step.delete.map(|delete| objects::delete(delete, joined)),
         (step.helm).map(|raw| helm::step(raw, scenario, resolver).map(Action::Helm)),
         step.restart.map(|text| text.get().map(Action::Restart)),
@@ -35,12 +43,43 @@ pub fn action(
     let mut actions = actions.into_iter().flatten();
     let message = match (actions.next(), actions.next()) {
         (Some(action), None) => return action,
-        (None, _) => {
-            "a step needs one of inject, heal, start, expect, apply, delete, helm or restart, with a value"
-        }
-        (Some(_), Some(_)) => "a step does one thing; start the next with its own `-`",
+        (None, _) => format!("a step needs one of {}, with a value", choices(raw::STEPS)),
+        (Some(_), Some(_)) => "a step does one thing; start the next with its own `-`".into(),
     };
     Err(Problem::at(at, message))
+}
+
+/// Keys with spaces between them, as a sentence lists them.
+pub fn choices(keys: &str) -> String {
+    let (others, last) = keys.rsplit_once(' ').unwrap_or_default();
+    format!("{} or {last}", others.replace(' ', ", "))
+}
+
+fn drain(raw: Spanned<raw::Drain>, scenario: &Scenario) -> Checked<Drain> {
+    let keys = match raw.value {
+        raw::Drain::Name(name) => return worker(&name, raw.referenced, scenario).map(Drain::of),
+        raw::Drain::Keys(keys) => keys,
+    };
+    let usual = Drain::of(worker(
+        keys.node.as_str(),
+        keys.node.0.referenced,
+        scenario,
+    )?);
+    Ok(Drain {
+        within: keys
+            .within
+            .map_or(Ok(usual.within), |it| it.duration("within"))?,
+        outcome: optional(&keys.outcome)?.unwrap_or(usual.outcome),
+        ..usual
+    })
+}
+
+/// One of the scenario's own, by its name.
+pub fn worker(name: &str, at: Location, scenario: &Scenario) -> Checked<NodeId> {
+    let workers = nodes_of(Role::Worker, scenario);
+    let names: Vec<_> = workers.iter().map(NodeId::to_string).collect();
+    let found = name.parse().ok().filter(|it| workers.contains(it));
+    found.ok_or_else(|| Problem::at(at, unknown_word("worker", name, &names)))
 }
 
 fn heal(text: &Text) -> Checked<Heal> {

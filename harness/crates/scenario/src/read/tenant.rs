@@ -30,13 +30,18 @@ pub fn resolve(
     workers: &Workers,
     resolver: &mut ChartResolver,
 ) -> Checked<(Option<OwnTenant>, Value)> {
-    let tenant = tenant.unwrap_or_default();
-    let git = tenant.git.as_ref().map(|git| &git.value);
-    let named =
-        (tenant.chart.as_ref()).map(|path| Ok::<_, Problem>((path, resolver.chart(path, git)?)));
-    let Some((path, chart)) = named.transpose()?.filter(|it| it.1 != Chart::BuiltIn) else {
+    let mut tenant = tenant.unwrap_or_default();
+    let values = values::with_files(
+        tenant.values_files.as_deref(),
+        tenant.values.take(),
+        resolver,
+    )?;
+    let Some((path, chart)) = resolver
+        .chart(tenant.chart_keys())?
+        .filter(|it| it.1 != Chart::BuiltIn)
+    else {
         refuse_own_keys(&tenant)?;
-        return Ok((None, values::first_built_in(tenant.values, workers)?));
+        return Ok((None, values::first_built_in(values, workers)?));
     };
     let lacks = |key: &str, example: &str| {
         path.problem(format!(
@@ -63,7 +68,7 @@ pub fn resolve(
         wait: helm::wait(&tenant.wait)?,
         timeout: helm::timeout(&tenant.timeout)?,
     };
-    Ok((Some(own), values::own(tenant.values)?))
+    Ok((Some(own), values::own(values)?))
 }
 
 pub fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<ReleaseId> {
@@ -86,7 +91,7 @@ fn refuse_own_keys(tenant: &raw::Tenant) -> Checked<()> {
     for (key, text) in texts {
         refuse(text.map(|it| &it.0), key, context)?;
     }
-    refuse(tenant.git.as_ref(), "git", context)?;
+
     refuse(tenant.kubeconfig.as_ref(), "kubeconfig", context)?;
     refuse(tenant.ca.as_ref(), "ca", context)?;
     refuse(tenant.token.as_ref(), "token", context)?;

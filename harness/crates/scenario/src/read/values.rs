@@ -4,11 +4,12 @@ use muster_core::{units::parse_duration, unknown_word, words};
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
+use super::chart_resolver::ChartResolver;
 use crate::{
     Workers,
     error::{Checked, Problem},
     model::{facts::with_facts, helm::REPLICAS},
-    raw::KubeYaml,
+    raw::{Field, KubeYaml},
     scalar::MAX_DURATION,
 };
 
@@ -33,6 +34,44 @@ words! {
         PreHook = "pre-hook",
         /// By the Job that adds the join RBAC.
         WithRbac = "with-rbac",
+    }
+}
+
+/// The values of the files and then the inline ones, merged as Helm merges its `--values`.
+pub fn with_files(
+    files: Option<&[Field]>,
+    inline: Option<Spanned<KubeYaml>>,
+    resolver: &mut ChartResolver,
+) -> Checked<Option<Spanned<KubeYaml>>> {
+    let Some(files @ [first, ..]) = files else {
+        return Ok(inline);
+    };
+    let mut values = json!({});
+    for file in files {
+        for layer in resolver.documents(file)? {
+            if !layer.is_object() {
+                return Err(file.problem("a file of values holds keys and values"));
+            }
+            merge(&mut values, layer);
+        }
+    }
+    let at = inline
+        .as_ref()
+        .map_or(first.0.referenced, |it| it.referenced);
+    inline
+        .into_iter()
+        .for_each(|it| merge(&mut values, it.value.0));
+    Ok(Some(Spanned::new(KubeYaml(values), at, at)))
+}
+
+fn merge(below: &mut Value, above: Value) {
+    match (below, above) {
+        (Value::Object(below), Value::Object(above)) => {
+            for (key, value) in above {
+                merge(below.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (below, above) => *below = above,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Files that are accepted, and what they mean.
 
+mod assertions;
 mod charts;
 mod documented;
 mod matrix;
@@ -35,7 +36,9 @@ fn documented_faults() -> impl Iterator<Item = &'static str> {
 /// A scenario that ends with this fault, at a moment when that is possible.
 fn injecting(fault: &str) -> Result<Scenario, ScenarioError> {
     let parse = |from, before| {
-        let lab = format!("name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}");
+        let lab = format!(
+            "name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\naddons: [kube-proxy]\nworkers: {{count: 2}}"
+        );
         Scenario::parse(&format!("{lab}\nsteps: [{before}inject: {fault}]"), "f")
     };
     (parse("tenant", "").or_else(|_| parse("nothing", "")))
@@ -160,6 +163,7 @@ fn every_file_form_reads_as_the_clean_one() {
             stage: Stage::Ready,
         },
         within: Duration::from_secs(90),
+        hold: None,
     };
     assert_eq!(meaning(clean).steps[1].action, Action::Expect(expected));
 }
@@ -205,11 +209,11 @@ fn a_manifest_keeps_its_types() {
     let scenario = meaning("name: a
 steps:
   - apply: {manifest: {apiVersion: v1, kind: A, metadata: {name: 'a:b'}, x: [0644, '80', no, true, 1.5, ~]}}");
-    let Action::Apply { manifest, .. } = &scenario.steps[0].action else {
+    let Action::Apply(apply) = &scenario.steps[0].action else {
         panic!("{scenario:?}")
     };
     assert_eq!(
-        manifest["x"],
+        apply.manifests[0]["x"],
         serde_json::json!([420, "80", false, true, 1.5, null])
     );
     assert_eq!(meaning(&scenario.to_yaml()), scenario);

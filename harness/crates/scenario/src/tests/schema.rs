@@ -53,11 +53,15 @@ fn the_catalogue_and_the_template_fit_it_and_name_it() {
 #[test]
 fn each_fault_takes_and_needs_the_same_keys_as_in_the_reader() {
     let samples = json!({"fault": "pause", "nodes": "worker-1", "at": "booted", "port": 1,
-        "percent": 1, "seed": 1, "by": "1s", "perSecond": "1MiB", "size": "1MiB", "flag": "v", "value": 1});
+        "percent": 1, "seed": 1, "by": "1s", "perSecond": "1MiB", "size": "1MiB", "flag": "v", "value": 1, "iops": 1, "of": "worker-1"});
     assert_eq!(keys_of(&samples), keys_read_by::<Inject>());
     for example in documented_faults() {
         for key in keys_of(&samples) {
             let mut fault: serde_json::Map<_, _> = source::parse(example, 1).unwrap();
+            // Only the reader knows which workers there are.
+            if key == "nodes" && fault.contains_key("of") {
+                continue;
+            }
             if fault.remove(&key).is_none() {
                 fault.insert(key.clone(), samples[&key].clone());
             }
@@ -91,6 +95,9 @@ fn it_takes_what_the_reader_takes_and_refuses_the_usual_mistakes() {
         ("- expect: {reach: ready@}", &[", within: 1s"], &[""]),
         ("- inject: {fault: @}", &["port-dropped, port: 65535", "packet-loss, percent: 100", "clock-skew, by: -1h"], &["partitoin", "port-dropped, port: 65536", "packet-loss, percent: 101", "packet-loss, percent: 5%", "delay, by: -1s"]),
         ("- helm: {@}", &["retries: 20", "chart: charts/solo, release: a, values: {any: 1}"], &["retries: 21", "wait: true", "release: a", "namespace: a", "chart: charts/solo, release: A", "values: {token: {jop: a}}", "values: {workers: {healthCheck: {startupTimeout: 90}}}"]),
+        ("@", &["kubernetesVersion: 1.33", "addons: [kube-proxy, coredns]", "budgets: {ready: {p95: 1m, max: 2m}}"], &["kubernetesVersion: latest", "addons: coredns", "addons: [flannel]", "budgets: {ready: 1m}", "budgets: {ready: {}}", "budgets: {redy: {max: 1m}}", "budgets: {ready: {p99: 1m}}"]),
+        ("- @", &["wait: 5s", "drain: worker-1", "drain: {node: worker-1, outcome: blocked}", "remove: worker-1", "exec: {pod: a, command: [sleep, 1], within: 1s}"], &["wait: 5", "drain: workers", "drain: {}", "remove: control-plane-1", "exec: {pod: a, command: [], within: 1s}", "exec: {pod: a, command: ls, within: 1s}", "apply: {}"]),
+        ("- expect: {within: 1s, @}", &["between: [booted, ready]", "reach: ready, for: 1s", "object: {apiVersion: v1, kind: A, selector: a=b}, absent: true", "object: {apiVersion: v1, kind: A, selector: {a: 1}}, has: {a: 1}, count: 2"], &["between: [ready]", "reach: ready, count: 1", "reach: ready, has: {}", "object: {kind: A}", "object: {apiVersion: v1, kind: A}, has: [1]"]),
         ("- apply: {manifest: {apiVersion: v1, kind: A@}}", &[", metadata: {name: a}"], &["", ", metadata: {}"]),
     ];
     for (text, right, wrong) in cases {

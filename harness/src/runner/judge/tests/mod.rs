@@ -185,3 +185,46 @@ fn only_a_node_that_still_advances_without_a_cause_may_blame_the_host() {
     assert!(!is_only_slow(Stage::ApiReached, 0, 20));
     assert!(!is_only_slow(Stage::ApiReached, 1, 50));
 }
+
+#[test]
+fn between_goes_by_the_recorded_times_and_fails_as_soon_as_it_must() {
+    let said = |timeline: &Timeline, stages, budget| {
+        let verdict = wait(timeline, false).between(&[NODE], stages, Duration::from_secs(budget));
+        verdict.map(|it| it.err().map(|miss| miss.why).unwrap_or_default())
+    };
+    // A stage a second, up to csr-created at 10 s. It is now 59 s.
+    let timeline = stuck_at(Stage::CsrApproved, 0);
+    let (early, open) = (
+        [Stage::Booted, Stage::TimeSynced],
+        [Stage::CsrCreated, Stage::CsrApproved],
+    );
+    assert_eq!(said(&timeline, early, 3).unwrap(), "");
+    assert!(
+        said(&timeline, early, 2)
+            .unwrap()
+            .contains("took 3.000 s from booted")
+    );
+    assert_eq!(said(&timeline, open, 50), None);
+    assert!(
+        said(&timeline, open, 48)
+            .unwrap()
+            .starts_with("49.0 s after csr-created, worker-1")
+    );
+    assert_eq!(said(&timeline, [Stage::CsrIssued, Stage::Ready], 1), None);
+
+    let mut rebooted = stuck_at(Stage::CsrCreated, 0);
+    rebooted.add(
+        Duration::from_secs(20),
+        &Event::reached(NODE, Stage::Registered),
+    );
+    assert!(
+        said(&rebooted, open, 99)
+            .unwrap()
+            .contains("no time for csr-created")
+    );
+    assert!(
+        said(&stuck_at(Stage::Authenticated, 2), open, 99)
+            .unwrap()
+            .contains("token-missing")
+    );
+}

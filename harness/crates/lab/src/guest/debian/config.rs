@@ -17,7 +17,7 @@ use crate::{
     cluster::kubeconfig::{Credentials, User},
     guest::{GuestConfig, ManagementSecrets, NodeSpec},
     net::address::address_of,
-    template::embedded,
+    template::{embedded, fill},
 };
 
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/manifests/debian");
@@ -78,13 +78,22 @@ pub fn files(node: &NodeSpec) -> Result<Files> {
             .iter()
             .map(|(name, value)| format!("--{name}={value}")),
     );
+    let modules = if join.services.has_proxy {
+        "services"
+    } else {
+        "pods"
+    };
     let mut files = Files::from(
         [
             ("etc/hostname", node.id.to_string()),
+            ("etc/kubernetes/modules", format!("{modules}\n")),
             ("etc/kubernetes/kubelet-flags", flags.join("\n") + "\n"),
             (
                 "etc/kubernetes/kubelet.yaml",
-                template("kubelet.yaml").to_owned(),
+                fill(
+                    template("kubelet.yaml"),
+                    &[("CLUSTER_DNS", &join.cluster_dns().to_string())],
+                ),
             ),
             (
                 "etc/kubernetes/bootstrap-kubeconfig",

@@ -7,7 +7,7 @@ use muster_images::Tool;
 use super::config::{Files, template};
 use crate::{
     guest::{CONTROL_PLANE_PODS, ControlPlaneSpec, spec::AUDIT_POLICY},
-    net::address::{address_of, audit_webhook},
+    net::address::{MANAGEMENT_CLUSTER_IP, address_of, audit_webhook},
     pki,
     template::fill,
 };
@@ -56,6 +56,8 @@ fn credentials(node: NodeId, spec: &ControlPlaneSpec) -> Result<Vec<(&'static st
         "127.0.0.1".to_owned(),
         address_of(node).to_string(),
         "kubernetes.default.svc".to_owned(),
+        "kubernetes.default.svc.cluster.local".to_owned(),
+        MANAGEMENT_CLUSTER_IP.to_string(),
     ];
     let serving = secrets.ca.issue("kube-apiserver", None, &hosts)?;
     let kubelet_client = secrets

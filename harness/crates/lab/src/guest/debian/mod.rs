@@ -5,12 +5,14 @@ mod control_plane;
 mod node;
 #[cfg(test)]
 mod tests;
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use async_trait::async_trait;
+pub use config::DebianConfig;
 use muster_core::{Accel, CONSOLE, Event, Guest, NodeId, Stage};
-use muster_images::{Cache, DebianGuest, Tool};
+use muster_images::{Cache, DebianGuest, KubernetesVersion, Tool};
+use node::DebianNode;
 
 use super::{GuestConfig, GuestEnv, GuestNode, GuestOs, Machine, spec::AUDIT_POLICY};
 use crate::{
@@ -18,8 +20,6 @@ use crate::{
     progress::Progress,
     vm::{Boot, Vm},
 };
-pub use config::DebianConfig;
-use node::DebianNode;
 
 /// A panic halts, so that its text stays on the console. Coarse timers keep Go's runtime from
 /// waking an emulated CPU every few microseconds. The boot script starts the CPUs after the first.
@@ -49,13 +49,32 @@ pub fn probe(files: &DebianGuest) -> Boot {
     }
 }
 
-pub struct Debian(pub DebianGuest);
+pub struct Debian {
+    pub files: DebianGuest,
+    cache: Cache,
+    progress: Progress,
+}
 
 impl Debian {
     pub async fn fetch(cache: &Cache, progress: &Progress) -> Result<Debian> {
-        Ok(Debian(
-            fetch::ensure(cache, progress, DebianGuest::ensure).await?,
-        ))
+        Ok(Debian {
+            files: fetch::ensure(cache, progress, DebianGuest::ensure).await?,
+            cache: cache.clone(),
+            progress: progress.clone(),
+        })
+    }
+
+    /// The kubelet is a part of the root file system.
+    async fn rootfs(&self, kubelet: Option<KubernetesVersion>) -> Result<PathBuf> {
+        let Some(version) = kubelet else {
+            return Ok(self.files.rootfs.clone());
+        };
+        let build = move |cache: &Cache, say: muster_images::Progress| {
+            DebianGuest::with_kubelet(version, cache, say)
+        };
+        Ok(fetch::ensure(&self.cache, &self.progress, build)
+            .await?
+            .rootfs)
     }
 }
 
@@ -69,6 +88,10 @@ impl GuestOs for Debian {
         &DebianConfig
     }
 
+    async fn fetch_kubelet(&self, version: KubernetesVersion) -> Result<()> {
+        self.rootfs(Some(version)).await.map(drop)
+    }
+
     fn versions(&self) -> Vec<(&'static str, String)> {
         vec![
             ("kubernetes", Tool::KubeApiserver.version().to_owned()),
@@ -77,7 +100,7 @@ impl GuestOs for Debian {
     }
 
     fn add_to_key(&self, key: &mut Key) {
-        key.add([&self.0.digest]);
+        key.add([&self.files.digest]);
         key.add([node::JOIN_RBAC, node::BOOTSTRAP_TOKEN, AUDIT_POLICY]);
         key.add(config::KUBELET_FLAGS);
         key.add(config::CONTROL_PLANE_FLAGS);
@@ -100,14 +123,14 @@ impl GuestOs for Debian {
         Boot {
             log_ports: &["kubelet", "containerd"],
             has_agent: true,
-            ..probe(&self.0)
+            ..probe(&self.files)
         }
     }
 
     async fn prepare(&self, machine: &Machine<'_>) -> Result<(Boot, String)> {
         let files = config::files(machine.spec)?;
         let read_only_disks = vec![
-            self.0.rootfs.clone(),
+            self.rootfs(machine.spec.kubelet_version).await?,
             config::write_disk(&files, &machine.dir)?,
         ];
         Ok((

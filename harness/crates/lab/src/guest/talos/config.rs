@@ -8,7 +8,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use include_dir::{Dir, include_dir};
 use muster_collect::talos::Talosctl;
 use muster_core::{API_PORT, Cluster, NodeId, Role};
-use muster_images::TalosVersion;
+use muster_images::{KubernetesVersion, TalosVersion};
 use muster_scenario::Scenario;
 use serde_json::{Map, Value, json};
 
@@ -91,7 +91,10 @@ impl Configurer {
     }
 
     async fn base(&self, node: &NodeSpec, secrets: &Secrets, dir: &Path) -> Result<String> {
-        let (server, kubernetes) = (&node.join.server, self.version.kubernetes());
+        let server = &node.join.server;
+        let kubernetes = node
+            .kubelet_version
+            .map_or(self.version.kubernetes(), KubernetesVersion::number);
         match &secrets.origin {
             Origin::Bundle(bundle) => {
                 private::write(&dir.join("secrets.yaml"), bundle)?;
@@ -145,7 +148,7 @@ impl Configurer {
     fn patches(&self, node: &NodeSpec, late_cpus: u8) -> Result<Vec<Patch>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", LOG_PORT)),
-            ("GATEWAY", &GATEWAY.to_string()),
+            ("CLUSTER_DNS", &node.join.cluster_dns().to_string()),
             (
                 "CNI_TEMPLATE",
                 if node.has_cni {
@@ -211,7 +214,9 @@ impl GuestConfig for Configurer {
     }
 
     fn has_user_input(&self, scenario: &Scenario) -> bool {
-        scenario.talos_feature().is_some() || !self.patches.is_empty()
+        scenario.talos_feature().is_some()
+            || scenario.workers.kubernetes_version.is_some()
+            || !self.patches.is_empty()
     }
 }
 

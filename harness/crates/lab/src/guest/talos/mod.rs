@@ -11,9 +11,13 @@ use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
+pub use config::{Configurer, Patch, Patches};
 use muster_collect::talos::logs;
 use muster_core::{Accel, CONSOLE, Event, Guest, NodeId};
-use muster_images::{Cache, TalosFiles, TalosVersion, Tool};
+use muster_images::{Cache, KubernetesVersion, TalosFiles, TalosVersion, Tool};
+use node::TalosNode;
+pub use options::TalosOptions;
+pub use secrets::{Origin, Secrets};
 
 use super::{GuestConfig, GuestEnv, GuestNode, GuestOs, Machine, spec::AUDIT_POLICY};
 use crate::{
@@ -26,10 +30,6 @@ use crate::{
     progress::Progress,
     vm::{self, Boot, Vm},
 };
-pub use config::{Configurer, Patch, Patches};
-use node::TalosNode;
-pub use options::TalosOptions;
-pub use secrets::{Origin, Secrets};
 
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
 /// The tenant's snapshot is made from the management cluster's, so the two ages add up.
@@ -114,6 +114,10 @@ impl GuestOs for Talos {
             ..self.options.clone()
         };
         Ok(Ok(Arc::new(Talos::fetch(options, cache, progress).await?)))
+    }
+
+    fn kubernetes(&self) -> KubernetesVersion {
+        self.configurer.version.newest_pinned_kubernetes()
     }
 
     fn versions(&self) -> Vec<(&'static str, String)> {

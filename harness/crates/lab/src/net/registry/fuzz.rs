@@ -83,7 +83,11 @@ fn sources(layout: &Path) -> Sources {
     fs::create_dir_all(&blobs).unwrap();
     fs::write(blobs.join(HEX), BLOB).unwrap();
     Sources {
-        layouts: Store::open(&[layout.to_owned()]).unwrap(),
+        layouts: {
+            let store = Store::default();
+            store.add(&[layout.to_owned()]).unwrap();
+            store.into()
+        },
         upstream: None,
     }
 }

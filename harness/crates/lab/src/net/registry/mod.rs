@@ -19,17 +19,17 @@ use hyper::{Method, Request, body::Incoming, header, server::conn::http1, servic
 use hyper_util::rt::TokioIo;
 use muster_core::Impairment;
 use muster_images::registry::{Digest, Reference};
-use tokio::io::{AsyncRead, AsyncWrite};
-
-use super::{gateway::Gateway, service::Service, shaper::Shaper, tcp::LabStream};
 pub use pull_through::PullThrough;
 use response::{Refusal, Reply};
 use route::{Place, Route};
-use store::Store;
+pub use store::Store;
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use super::{gateway::Gateway, service::Service, shaper::Shaper, tcp::LabStream};
 
 /// The sources of images, in the order in which they are asked.
 struct Sources {
-    layouts: Store,
+    layouts: Arc<Store>,
     upstream: Option<PullThrough>,
 }
 
@@ -41,7 +41,8 @@ pub fn serve(
     layouts: &[PathBuf],
     upstream: Option<PullThrough>,
 ) -> anyhow::Result<Service> {
-    let layouts = Store::open(layouts)?;
+    gateway.images.add(layouts)?;
+    let layouts = gateway.images.clone();
     let sources = Arc::new(Sources { layouts, upstream });
     let shapers = gateway.shapers.clone();
     let handle = move |stream: LabStream| {
@@ -105,15 +106,15 @@ impl Sources {
     async fn manifest(&self, place: Place, reference: Reference) -> Result<Reply, Refusal> {
         let local = match &reference {
             Reference::Tag(tag) => self.layouts.tagged(&place, tag),
-            Reference::Digest(digest) => Some(digest),
+            Reference::Digest(digest) => Some(digest.clone()),
         };
-        if let Some(digest) = local
+        if let Some(digest) = &local
             && let Some(file) = self.layouts.blob(digest).await
         {
             return response::manifest(digest, file).await;
         }
         // A layout's tag wins even if the layout lacks the manifest.
-        let reference = local.cloned().map(Reference::Digest).unwrap_or(reference);
+        let reference = local.map(Reference::Digest).unwrap_or(reference);
         let upstream = self.upstream.as_ref().ok_or(Refusal::UnknownManifest)?;
         upstream.manifest(place, reference).await
     }

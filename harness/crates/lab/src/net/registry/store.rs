@@ -4,9 +4,11 @@ use std::{
     collections::HashMap,
     fs,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use anyhow::{Context, Result};
+use muster_core::lock;
 use muster_images::registry::{Digest, Tag};
 use serde::Deserialize;
 use tokio::fs::File;
@@ -39,15 +41,20 @@ struct Descriptor {
     annotations: HashMap<String, String>,
 }
 
-/// The images of several layouts, with the tags that they had when they were opened.
-pub struct Store {
+/// The images of several layouts, with the tags that they had when they were added.
+#[derive(Default)]
+pub struct Store(Mutex<Contents>);
+
+#[derive(Default)]
+struct Contents {
     layouts: Vec<PathBuf>,
     tags: HashMap<String, Digest>,
 }
 
 impl Store {
-    /// Reads the layouts' indexes. Of two images with one name, the later wins.
-    pub fn open(layouts: &[PathBuf]) -> Result<Self> {
+    /// Reads the layouts' indexes. Of two images with one name, the later wins, unless an
+    /// earlier call gave that name.
+    pub fn add(&self, layouts: &[PathBuf]) -> Result<()> {
         let mut tags = HashMap::new();
         for layout in layouts {
             for entry in entries(&layout.join("index.json"))? {
@@ -59,23 +66,28 @@ impl Store {
                 tags.extend(entry.tags());
             }
         }
-        let layouts = layouts.to_vec();
-        Ok(Self { layouts, tags })
+        let mut contents = lock(&self.0);
+        contents.layouts.extend_from_slice(layouts);
+        tags.extend(contents.tags.drain());
+        contents.tags = tags;
+        Ok(())
     }
 
     /// The manifest of a tag. An image that is named without a registry stands for any registry's.
-    pub fn tagged(&self, place: &Place, tag: &Tag) -> Option<&Digest> {
+    pub fn tagged(&self, place: &Place, tag: &Tag) -> Option<Digest> {
+        let tags = &lock(&self.0).tags;
         let full = canonical(&format!("{place}:{tag}"));
-        let official = || self.tags.get(full.strip_prefix("docker.io/library/")?);
-        self.tags
-            .get(&full)
-            .or_else(|| self.tags.get(&format!("{}:{tag}", place.name)))
+        let official = || tags.get(full.strip_prefix("docker.io/library/")?);
+        tags.get(&full)
+            .or_else(|| tags.get(&format!("{}:{tag}", place.name)))
             .or_else(official)
+            .cloned()
     }
 
     /// Opens a blob, in whichever layout has it.
     pub async fn blob(&self, digest: &Digest) -> Option<File> {
-        for layout in &self.layouts {
+        let layouts = lock(&self.0).layouts.clone();
+        for layout in &layouts {
             if let Ok(file) = File::open(blob_path(layout, digest)).await {
                 return Some(file);
             }

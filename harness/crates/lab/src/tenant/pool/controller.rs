@@ -1,12 +1,17 @@
 //! The pool's controller: a VM per replica, and a status that follows the tenant's Nodes.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::Result;
-use k8s_openapi::api::core::v1::{Node, Pod};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api,
-    api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams},
+    api::{DynamicObject, ListParams, Patch, PatchParams},
 };
 use muster_collect::{joins::ReadyNodes, watch::RETRY};
 use muster_core::{NodeId, Stage, Timeline};
@@ -16,6 +21,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Machine, health, name, pools, scaler::Scaler, spec::Spec};
 use crate::{
+    addons::ClusterAddons,
     cluster::ClusterApi,
     context::LabContext,
     guest::Join,
@@ -39,6 +45,7 @@ pub struct Controller {
     pub nodes: Arc<Nodes>,
     pub workers: Workers,
     pub join: Join,
+    pub addons: ClusterAddons,
 }
 
 #[derive(Default)]
@@ -47,7 +54,12 @@ struct State {
     has_control_plane: bool,
     replaced: u32,
     scaler: Scaler,
+    /// The machines that the pool has no room for, until their pods have left.
+    draining: BTreeSet<NodeId>,
 }
+
+/// Each ends with its node, once that can go.
+type Drains = FuturesUnordered<BoxFuture<'static, NodeId>>;
 
 struct Origin {
     created: Duration,
@@ -57,6 +69,7 @@ struct Origin {
 impl Controller {
     pub async fn run(mut self) -> Result<()> {
         let has_control_plane = self.server.borrow().is_some();
+        let mut drains = Drains::new();
         let mut watch = super::watch(&self.management);
         let (mut pool, mut state) = (
             None::<DynamicObject>,
@@ -72,11 +85,15 @@ impl Controller {
                 found = watch.next() => pool = found.values().next().cloned(),
                 Ok(()) = self.ready.changed() => {}
                 Ok(()) = self.server.changed() => {}
+                Some(node) = drains.next() => {
+                    state.draining.remove(&node);
+                    self.remove(node).await?;
+                }
                 () = sleep(RETRY), if unreported => {}
                 () = sleep_until(next_scan), if has_timers => {}
             }
             spec = pool.as_ref().map(Spec::of).unwrap_or_default();
-            let health = self.reconcile(&spec, &mut state).await?;
+            let health = self.reconcile(&spec, &mut state, &mut drains).await?;
             if Instant::now() >= next_scan {
                 self.scan(&spec, &mut state).await;
                 next_scan = Instant::now() + SCAN_INTERVAL;
@@ -89,18 +106,29 @@ impl Controller {
         }
     }
 
-    async fn reconcile(&mut self, spec: &Spec, state: &mut State) -> Result<health::Finding> {
-        let target = spec.replicas.min(self.workers.for_tenant());
+    async fn reconcile(
+        &mut self,
+        spec: &Spec,
+        state: &mut State,
+        drains: &mut Drains,
+    ) -> Result<health::Finding> {
+        let members = spec.members(self.workers.for_tenant());
         let check = |this: &Self, state: &State| {
             let check = spec.health_check.as_ref();
             check
                 .map(|it| it.check(&this.survey(state)))
                 .unwrap_or_default()
         };
+        for (node, _) in state
+            .machines
+            .extract_if(.., |node, _| !members.contains(node))
+        {
+            state.draining.insert(node);
+            drains.push(self.drain(node));
+        }
         let health = check(self, state);
         let is_doomed = |node: &NodeId, origin: &Origin| {
-            node.number > target
-                || origin.token_revision != spec.token_revision
+            origin.token_revision != spec.token_revision
                 || (health.stopped.is_none() && health.overdue.contains(node))
         };
         let doomed = state
@@ -108,17 +136,16 @@ impl Controller {
             .extract_if(.., |node, origin| is_doomed(node, origin));
         for (node, _) in doomed.collect::<Vec<_>>() {
             self.remove(node).await?;
-            state.replaced += u32::from(node.number <= target);
+            state.replaced += 1;
         }
         // Like Cluster API, it makes no worker for a control plane that has never been up.
         state.has_control_plane |= self.server.borrow().is_some();
-        let wanted = (1..=target)
-            .map(NodeId::worker)
-            .filter(|_| state.has_control_plane);
+        let wanted = members.into_iter().filter(|_| state.has_control_plane);
         let missing: Vec<_> = wanted
-            .filter(|node| !state.machines.contains_key(node))
+            .filter(|node| !state.machines.contains_key(node) && !state.draining.contains(node))
             .collect();
         if !missing.is_empty() {
+            self.join.services = self.addons.install(&self.tenant).await?;
             let token = access::current_token(&self.management, &Layout::built_in()).await;
             self.join.token = token.unwrap_or_else(|| self.join.token.clone());
         }
@@ -138,16 +165,24 @@ impl Controller {
         Ok(check(self, state))
     }
 
+    /// Like Cluster API, it waits for disruption budgets without end, and not for a node that is away.
+    fn drain(&self, node: NodeId) -> BoxFuture<'static, NodeId> {
+        let (tenant, journal) = (self.tenant.clone(), self.context.journal.clone());
+        async move {
+        let is_away = |seen: &Timeline| (!seen.stands_at(node, Stage::Ready)).then_some(());
+        tokio::select! {
+            biased;
+            () = journal.until(is_away) => node,
+            () = tenant.drain(node, |obstacle| tracing::debug!(%node, %obstacle, "draining")) => node,
+        }
+    }.boxed()
+    }
+
     async fn remove(&mut self, node: NodeId) -> Result<()> {
         self.nodes.destroy(node).await?;
-        let objects = Api::<Node>::all(self.tenant.client.clone());
+
         let forget = async {
-            // It may never have registered.
-            drop(
-                objects
-                    .delete(&node.to_string(), &DeleteParams::default())
-                    .await,
-            );
+            drop(self.tenant.delete_node(node).await);
             // Or its successor would be taken for Ready.
             drop(self.ready.wait_for(|ready| !ready.contains(&node)).await);
         };
@@ -166,7 +201,9 @@ impl Controller {
         let Ok(Ok(pending)) = timeout(CALL_LIMIT, pods.list_metadata(&homeless)).await else {
             return;
         };
-        let (machines, pending) = (self.survey(state), pending.items.len() as u32);
+        let (mut machines, pending) = (self.survey(state), pending.items.len() as u32);
+        let members = spec.members(self.workers.for_tenant());
+        machines.sort_by_key(|machine| members.iter().position(|it| *it == machine.node));
         if let Some(size) = state.scaler.scan(settings, &machines, pending) {
             drop(super::scale(&self.management, size).await);
         }
@@ -204,7 +241,7 @@ impl Controller {
     /// Helm reads `observedGeneration` and `Reconciling`.
     fn status(&self, spec: &Spec, state: &State, health: &health::Finding) -> Value {
         let ready = self.survey(state).iter().filter(|it| it.is_ready).count();
-        let all_in = ready == usize::from(spec.replicas);
+        let all_in = ready == usize::from(spec.replicas) && state.draining.is_empty();
         let reason = if all_in {
             "NodesReady"
         } else {
@@ -221,7 +258,7 @@ impl Controller {
         );
         json!({
             "observedGeneration": spec.generation,
-            "replicas": state.machines.len(),
+            "replicas": state.machines.len() + state.draining.len(),
             "readyReplicas": ready,
             "overdueReplicas": health.overdue.len(),
             "replacedMachines": state.replaced,

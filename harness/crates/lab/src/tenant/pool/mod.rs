@@ -8,6 +8,7 @@ mod spec;
 
 use std::time::Duration;
 
+pub use controller::Controller;
 use kube::{
     Api,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
@@ -23,10 +24,12 @@ use muster_scenario::Layout;
 use serde_json::{Value, json};
 
 use crate::cluster::ClusterApi;
-pub use controller::Controller;
 
 /// A new value restarts the scaler, as `kubectl rollout restart` does a Deployment.
 const RESTART_ANNOTATION: &str = "muster.test/restart-scaler";
+
+/// The workers that were removed by name, the latest last. The pool takes them back last.
+const REMOVED_ANNOTATION: &str = "muster.test/removed";
 
 /// A machine, as the health check and the scaler see it.
 #[derive(Clone, Copy)]
@@ -41,6 +44,24 @@ struct Machine {
 pub async fn scale(management: &ClusterApi, replicas: u8) -> Result<()> {
     let scaled = change(management, json!({"spec": {"replicas": replicas}})).await;
     scaled.map_err(|it| it.context("cannot scale the worker pool"))
+}
+
+/// Scales the pool down by this very worker, as Cluster API's `delete-machine` annotation does.
+pub async fn release(management: &ClusterApi, node: NodeId, most: u8) -> Result<()> {
+    let mut spec = spec::Spec::of(&pools(management).get(&name()).await.map_err(plain)?);
+    let others = spec
+        .members(most)
+        .into_iter()
+        .filter(|it| *it != node)
+        .count();
+    spec.removed.retain(|it| *it != node);
+    let removed =
+        Vec::from_iter(spec.removed.iter().chain([&node]).map(NodeId::to_string)).join(",");
+    let patch = json!({
+        "metadata": {"annotations": {REMOVED_ANNOTATION: removed}},
+        "spec": {"replicas": others},
+    });
+    (change(management, patch).await).map_err(|it| it.context("cannot scale the worker pool"))
 }
 
 pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Result<()> {

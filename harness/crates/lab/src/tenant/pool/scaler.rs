@@ -51,7 +51,7 @@ impl Scaler {
                 pending_pods,
                 scans: 0,
             });
-            return Some(late.node.number - 1);
+            return u8::try_from(machines.len() - 1).ok();
         }
         if let Some(backoff) = &mut self.backoff {
             backoff.pending_pods = pending_pods;

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use kube::{ResourceExt, api::DynamicObject};
-use muster_core::units::parse_duration;
+use muster_core::{NodeId, units::parse_duration};
 use serde_json::Value;
 
 use super::{
-    RESTART_ANNOTATION,
+    REMOVED_ANNOTATION, RESTART_ANNOTATION,
     health::{HealthCheck, Limit},
     scaler::Settings,
 };
@@ -17,11 +17,19 @@ pub struct Spec {
     pub generation: i64,
     pub replicas: u8,
     pub token_revision: String,
+    pub removed: Vec<NodeId>,
     pub health_check: Option<HealthCheck>,
     pub scaler: Option<Settings>,
 }
 
 impl Spec {
+    /// The workers that it should have, of the `most` that there can be. It shrinks from the end.
+    pub fn members(&self, most: u8) -> Vec<NodeId> {
+        let mut all: Vec<_> = (1..=most).map(NodeId::worker).collect();
+        all.sort_by_key(|node| self.removed.iter().position(|it| it == node));
+        all.truncate(self.replicas.into());
+        all
+    }
     pub fn of(pool: &DynamicObject) -> Spec {
         let spec = &pool.data["spec"];
         let scaler = |scaler: &Value| {
@@ -31,7 +39,13 @@ impl Spec {
                 started: pool.annotations().get(RESTART_ANNOTATION).cloned(),
             })
         };
+        let removed = pool
+            .annotations()
+            .get(REMOVED_ANNOTATION)
+            .into_iter()
+            .flat_map(|it| it.split(','));
         Spec {
+            removed: removed.flat_map(str::parse).collect(),
             generation: pool.metadata.generation.unwrap_or(0),
             replicas: count(&spec["replicas"]).unwrap_or(0),
             token_revision: spec["tokenRevision"]

@@ -124,6 +124,8 @@ async fn install(
         },
         chart,
         values: std::slice::from_ref(values),
+        downloads: &[],
+        kubernetes_version: muster_images::KubernetesVersion::DEFAULT,
         wait: WaitStrategy::HookOnly,
         timeout: Duration::from_secs(2),
     };

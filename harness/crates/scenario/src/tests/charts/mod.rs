@@ -2,6 +2,7 @@
 
 mod dirs;
 mod git;
+mod published;
 
 use std::{
     fs,
@@ -101,7 +102,7 @@ fn a_helm_step_says_whose_release_it_means() {
         (&helm("git: {repository: a, ref: b}"), "4:15:", "names no `chart`"),
         (&helm("chart: built-in, release: a"), "4:17:", "needs `cluster: management`"),
         (&helm("chart: built-in, release: a, cluster: management, values: {tokn: 1}"), "4:", "`token`?"),
-        (&helm("chart: 'oci://a/b', release: a"), "4:17:", "downloads nothing"),
+        (&helm("chart: 'oci://a/b', release: a"), "4:17:", "needs its exact `version`"),
         (&solo("release: tenant, cluster: management"), "4:39:", "the tenant's release"),
         (&solo("release: --post-renderer"), "4:39:", "does not fit"),
         (&solo("release: a, namespace: 'a b'"), "4:53:", "does not fit"),

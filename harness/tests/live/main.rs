@@ -1,6 +1,9 @@
 //! Held labs and their evidence, on real VMs.
 
+#[path = "../common/mod.rs"]
 mod common;
+
+mod assertions;
 
 use std::{
     collections::BTreeSet,

@@ -1,0 +1,84 @@
+//! Budgets, objects, versions, add-ons and drains: what is refused, and what is filled in.
+
+use muster_images::KubernetesVersion;
+
+use super::{meaning, refusals::check};
+use crate::Action;
+
+#[test]
+#[rustfmt::skip]
+fn what_could_never_pass_is_refused() {
+    let joined = |step: &str| format!("steps:\n- start: workers\n- {step}");
+    let object = |keys: &str| joined(&format!("expect: {{within: 1s, object: {{apiVersion: v1, kind: A{keys}}}"));
+    check(&[
+        (&joined("expect: {stuck: ready, cause: bootstrap-token-missing, within: 1s}"), "4:33:", "only at `authenticated`"),
+        (&joined("expect: {between: [ready, booted], within: 1s}"), "4:21:", "booted does not come after ready"),
+        (&joined("expect: {between: [booted, ready], for: 1s, within: 1s}"), "4:", "`for` does not go with `between`"),
+        (&object("}, count: 1, absent: true"), "4:", "`absent` does not go with `count`"),
+        (&object(", name: a, selector: {a: b}}"), "4:", "`selector` does not go with `name`"),
+        (&joined("drain: worker-2"), "4:10:", "unknown worker `worker-2`"),
+        (&joined("remove: worker-1\n- expect: {reach: ready, within: 1s}"), "5:3:", "worker-1 has been removed"),
+        ("steps: [drain: worker-1]", "2:", "put `start: workers`"),
+        ("kubernetesVersion: v1.33.9\nsteps: []", "2:20:", "muster has v1.32.3, v1.33.4, v1.34.3"),
+        ("kubernetesVersion: 1.32\nworkers: {kubernetesVersion: 1.33}\nsteps: []", "3:30:", "may not be newer"),
+        ("steps: [helm: {kubernetesVersion: 1.40}]", "2:35:", "Kubernetes 1.40 is not available"),
+        ("addons: [coredns]\nworkers: {join: management}\nsteps: []", "2:10:", "`controlPlanes.addons`"),
+        ("workers: {count: 0}\nbudgets: {ready: {max: 1s}}\nsteps: []", "3:11:", "there are none"),
+        ("steps: [inject: {fault: kube-proxy-wrong-endpoint}]", "2:25:", "needs kube-proxy"),
+        ("workers: {count: 2}\nsteps: [inject: {fault: duplicate-name, of: worker-1}]", "3:45:", "name the others in `nodes`"),
+        ("steps: [apply: {secrets: {id: {secret: a, key: b}}, manifest: {a: '${secret.di}'}}]", "2:", "did you mean `id`?"),
+        ("steps: [apply: {manifest: [{apiVersion: v1, kind: A, metadata: {name: a}}, {}]}]", "2:", "object 2: the manifest needs"),
+    ]);
+}
+
+#[test]
+fn a_worker_of_the_management_cluster_may_have_the_cause_of_its_control_planes() {
+    meaning(
+        "name: a\nworkers: {join: management}\nsteps: [start: workers, expect: {stuck: api-reached, cause: time-server-unreachable, within: 1s}]",
+    );
+}
+
+#[test]
+fn workers_have_the_tenants_version_unless_they_name_their_own() {
+    let of_workers = |keys| {
+        meaning(&format!("name: a\n{keys}\nsteps: [start: workers]"))
+            .workers
+            .kubernetes_version
+    };
+    let [oldest, older, _] = KubernetesVersion::PINNED.map(Some);
+    assert_eq!(of_workers(""), None);
+    assert_eq!(of_workers("kubernetesVersion: 1.33"), older);
+    assert_eq!(
+        of_workers("kubernetesVersion: 1.33\nworkers: {kubernetesVersion: v1.32.3}"),
+        oldest
+    );
+    assert_eq!(
+        of_workers("kubernetesVersion: 1.33\nworkers: {join: management}"),
+        None
+    );
+}
+
+#[test]
+fn only_a_step_with_secrets_fills_their_placeholders() {
+    let filled = |secrets| {
+        let manifest =
+            "{apiVersion: v1, kind: A, metadata: {name: a}, x: '${lab.registry}/${secret.id}'}";
+        let scenario = meaning(&format!(
+            "name: a\nsteps: [apply: {{{secrets}manifest: {manifest}}}]"
+        ));
+        let Action::Apply(apply) = &scenario.steps[0].action else {
+            panic!("{scenario:?}")
+        };
+        let values = apply
+            .secrets
+            .keys()
+            .map(|name| (name, "${lab.address}".into()))
+            .collect();
+        apply.filled(&|fact| fact.to_string(), &values).unwrap()[0]["x"].clone()
+    };
+    assert_eq!(filled(""), "registry/${secret.id}");
+    assert_eq!(
+        filled("secrets: {id: {secret: a, key: b}}, "),
+        "registry/${lab.address}"
+    );
+}
