@@ -15,6 +15,13 @@ controlPlane:
   # More labels for the Deployment to select its pod by. Kubernetes refuses a change to them.
   selector: {}
 
+# `tenant.stack: kamaji` sets these.
+kamaji:
+  # Renders a TenantControlPlane in place of the Deployment, its Service and its certificates.
+  enabled: false
+  # Stretches its probes and leases, and trims its start, as an emulated node needs.
+  emulated: false
+
 token:
   # The Job that writes the bootstrap token into the tenant:
   #   ordinary   a resource like the others

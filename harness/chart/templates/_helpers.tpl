@@ -19,6 +19,24 @@
 {{- join "," $sizes -}}
 {{- end }}
 
+{{- define "tenant.smallClusterArgs" -}}
+# These serve large clusters, and cost a small one much of its start. Nodes keep their
+# cache: without it each watch decodes and encodes an event for itself, and an emulated
+# server tells two watchers of one registration up to half a second apart.
+- --enable-priority-and-fairness=false
+- --watch-cache-sizes={{ include "tenant.uncached" . }}
+{{- end }}
+
+{{- define "tenant.auditArgs" -}}
+{{- if .Values.auditWebhook }}
+- --audit-policy-file=/audit/policy.yaml
+- --audit-webhook-config-file=/audit/webhook.yaml
+- --audit-webhook-batch-max-wait=100ms
+- --audit-webhook-batch-throttle-enable=false
+- --audit-webhook-initial-backoff=100ms
+{{- end }}
+{{- end }}
+
 {{- define "tenant.kubeconfig" -}}
 apiVersion: v1
 kind: Config

@@ -1,3 +1,4 @@
+{{- if not .Values.kamaji.enabled -}}
 {{- $name := .Release.Name -}}
 {{- $labels := merge (dict "kamaji.clastix.io/name" $name) .Values.controlPlane.selector -}}
 apiVersion: v1
@@ -10,19 +11,6 @@ spec:
   allocateLoadBalancerNodePorts: false
   selector: {kamaji.clastix.io/name: {{ $name }}}
   ports: [{name: kube-apiserver, port: 6443}, {name: talos-trustd, port: 50001}]
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ $name }}-audit
-data:
-  policy.yaml: {{ .Files.Get "files/audit-policy.yaml" | quote }}
-  webhook.yaml: |
-    apiVersion: v1
-    kind: Config
-    clusters: [{name: audit, cluster: {server: {{ .Values.auditWebhook | quote }}}}]
-    contexts: [{name: audit, context: {cluster: audit}}]
-    current-context: audit
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -70,18 +58,8 @@ spec:
             - --tls-cert-file=/pki/apiserver.crt
             - --tls-private-key-file=/pki/apiserver.key
             - --token-auth-file=/pki/tokens.csv
-            # These serve large clusters, and cost a small one much of its start. Nodes keep their
-            # cache: without it each watch decodes and encodes an event for itself, and an emulated
-            # server tells two watchers of one registration up to half a second apart.
-            - --enable-priority-and-fairness=false
-            - --watch-cache-sizes={{ include "tenant.uncached" . }}
-            {{- if .Values.auditWebhook }}
-            - --audit-policy-file=/audit/policy.yaml
-            - --audit-webhook-config-file=/audit/webhook.yaml
-            - --audit-webhook-batch-max-wait=100ms
-            - --audit-webhook-batch-throttle-enable=false
-            - --audit-webhook-initial-backoff=100ms
-            {{- end }}
+            {{- include "tenant.smallClusterArgs" . | nindent 12 }}
+            {{- include "tenant.auditArgs" . | nindent 12 }}
           # Ten minutes to start: an emulated API server needs far more than Kamaji's 30 s.
           startupProbe:
             httpGet: {scheme: HTTPS, port: 6443, path: /readyz}
@@ -126,3 +104,4 @@ spec:
             sources: [{secret: {name: {{ $name }}-ca}}, {secret: {name: {{ $name }}-control-plane}}]
         - name: audit
           configMap: {name: {{ $name }}-audit}
+{{- end }}

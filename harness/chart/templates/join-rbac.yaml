@@ -8,6 +8,7 @@
   {{- $revision = print .Values.token.revision $held.bootstrapToken -}}
 {{- end -}}
 {{- $pod := include "tenant.applyPod" $job -}}
+{{- if or (not .Values.kamaji.enabled) (eq .Values.token.job "with-rbac") -}}
 # Stands in for the kubeadm phases that Kamaji's operator runs. Like them, it creates no token, but
 # for the chart's older form.
 apiVersion: batch/v1
@@ -18,3 +19,4 @@ spec:
   backoffLimit: 10
   template:
     spec: {{- $pod | nindent 6 }}
+{{- end }}

@@ -1,6 +1,7 @@
-{{- /* Kamaji's operator and cert-manager make these Secrets. Here Helm does, once: upgrades keep them. */ -}}
+{{- /* Without Kamaji's operator, Helm makes these Secrets, once: upgrades keep them. */ -}}
+{{- if not .Values.kamaji.enabled -}}
 {{- $secrets := dict -}}
-{{- range list "ca" "control-plane" "admin-kubeconfig" "talos-ca" -}}
+{{- range list "ca" "control-plane" "admin-kubeconfig" -}}
   {{- $_ := set $secrets . (include "tenant.existing" (list $ .) | fromJson) -}}
 {{- end -}}
 
@@ -30,9 +31,7 @@
 
   {{- $byAddress := include "tenant.kubeconfig" (dict "server" (printf "https://%s:6443" $address) "ca" $ca.Cert "user" $admin) -}}
   {{- $byName := include "tenant.kubeconfig" (dict "server" (printf "https://%s:6443" $host) "ca" $ca.Cert "user" $admin) -}}
-  {{- $talos := genCAWithKey "talos" $days (genPrivateKey "ed25519") -}}
   {{- $plain := dict
-    "talos-ca" (dict "tls.crt" $talos.Cert "tls.key" $talos.Key)
     "ca" (dict "ca.crt" $ca.Cert "ca.key" $ca.Key)
     "control-plane" $controlPlane
     "admin-kubeconfig" (dict "admin.conf" $byAddress "super-admin.conf" $byAddress "admin.svc" $byName "super-admin.svc" $byName) -}}
@@ -50,4 +49,5 @@ kind: Secret
 metadata:
   name: {{ $.Release.Name }}-{{ $name }}
 data: {{ toJson $data }}
+{{- end }}
 {{- end }}

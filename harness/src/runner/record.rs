@@ -60,6 +60,7 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
     }
     drop(tokio::time::timeout(COST_LIMIT, journal.until(costs_are_in)).await);
     report.nodes = journal.read(nodes);
+    report.stand_ins = lab.stand_ins().into_iter().map(String::from).collect();
     report.packets_sealed_off = lab.context.network.sealed_off();
     if report.lab_ready_s.is_none() {
         report.lab_phases = lab.context.phases.list();

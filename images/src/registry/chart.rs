@@ -18,7 +18,7 @@ use crate::{digest, download};
 const OCI: &str = "oci://";
 const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 /// For a chart, and for a repository's index.
-const MAX_BYTES: u64 = 128 << 20;
+pub(super) const MAX_BYTES: u64 = 128 << 20;
 
 /// One version of a chart that a registry or a repository publishes.
 #[derive(Clone, Debug, PartialEq)]
@@ -176,7 +176,7 @@ impl Registries {
     }
 }
 
-fn get(url: &str) -> Result<Vec<u8>> {
+pub(super) fn get(url: &str) -> Result<Vec<u8>> {
     download::retrying(download::Patience::Seconds, || {
         download::body(download::get(url, HeaderMap::new())?, MAX_BYTES)
     })

@@ -7,6 +7,7 @@ mod layout;
 mod manifest;
 mod names;
 mod repository;
+mod source;
 mod upstream;
 
 use std::collections::HashMap;
@@ -20,6 +21,7 @@ pub use manifest::{MAX_MANIFEST_BYTES, media_type};
 pub use names::{Digest, Host, Name, Reference, Tag};
 pub use repository::{Content, Repository};
 use reqwest::StatusCode;
+pub use source::PinnedSource;
 pub use upstream::Upstream;
 
 use crate::Cache;

@@ -16,6 +16,7 @@ use muster_collect::{
 };
 use muster_core::{Cluster, Event, Timeline, lock};
 use muster_images::ImageSet;
+use muster_scenario::Stack;
 use tokio_util::sync::CancellationToken;
 use tracing::Span;
 
@@ -58,15 +59,14 @@ impl LabContext {
         scratch: PathBuf,
         evidence: Evidence,
         time_scale: f64,
+        stack: Stack,
     ) -> Result<LabContext> {
         let tasks = Tasks::default();
         let network = Network::start(setup.clock_ahead, tasks.clone());
         let announcer = Announcer::new(setup.progress.clone());
         let on_news = move |timeline: &Timeline, event: &Event| announcer.hear(timeline, event);
         let journal = Journal::create(&evidence.dir, evidence.redactor.clone(), on_news)?;
-        let upstream = setup
-            .guest
-            .pulls_images()
+        let upstream = (setup.guest.pulls_images() || stack != Stack::BuiltIn)
             .then(|| pull_through(&setup, journal.clone()));
         let registry = network.serve_registry(&setup.layouts, upstream)?;
         let audit = receive_audit_events(&network, journal.clone());

@@ -12,10 +12,10 @@ mod schema;
 #[cfg(test)]
 mod tests;
 
-pub use chart::Chart;
+pub use chart::{Chart, Contents, Source};
 pub use error::ScenarioError;
 pub use model::{
-    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Workers,
+    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Stack, Workers,
     action::{
         Action, Drain, DrainOutcome, Exec, Group, Heal, ObjectRef, Restartable, Step, public_group,
     },

@@ -12,7 +12,7 @@ use serde_json::Value;
 const MOST_OBJECTS: u32 = 2000;
 
 /// Each as its path in the API, whose last part names its file.
-pub const KINDS: [&str; 12] = [
+pub const KINDS: [&str; 14] = [
     "api/v1/nodes",
     "api/v1/events",
     "api/v1/pods",
@@ -25,6 +25,8 @@ pub const KINDS: [&str; 12] = [
     "apis/batch/v1/jobs",
     "apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
     "apis/muster.test/v1/workerpools",
+    "apis/kamaji.clastix.io/v1alpha1/datastores",
+    "apis/kamaji.clastix.io/v1alpha1/tenantcontrolplanes",
 ];
 
 /// What says how a bootstrap token may be used, which is what diagnosis needs of it.

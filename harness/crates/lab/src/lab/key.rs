@@ -1,6 +1,7 @@
 //! Names a snapshot after everything that shaped it.
 
-use muster_scenario::{ControlPlanes, Origin, Scenario};
+use muster_core::words;
+use muster_scenario::{ControlPlanes, Scenario};
 
 use crate::{
     addons,
@@ -16,7 +17,19 @@ use crate::{
 /// Raise this when a change to the code changes what a snapshot holds.
 const RECIPE: &str = "5";
 
-pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> String {
+words! {
+    /// How much of a lab a snapshot holds. Each is built on the one before.
+    Layer, "layer" {
+        /// The management cluster.
+        Management = "management",
+        /// The stack's operators too.
+        Operators = "operators",
+        /// The tenant too.
+        Tenant = "tenant",
+    }
+}
+
+pub fn snapshot_name(setup: &Setup, scenario: &Scenario, layer: Layer) -> String {
     let ControlPlanes {
         count,
         size,
@@ -47,7 +60,12 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
         key.add([&format!("{addons:?}"), addons::KUBE_PROXY, addons::COREDNS]);
     }
     setup.guest.add_to_key(&mut key);
-    if level == Origin::Tenant {
+    if layer >= Layer::Operators {
+        for operator in tenant::operators_of(scenario.stack) {
+            operator.add_to_key(&mut key, setup.accel);
+        }
+    }
+    if layer == Layer::Tenant {
         key.add(tenant::recipe());
         key.add([
             scenario.tenant_values.to_string(),
@@ -59,7 +77,7 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, level: Origin) -> Strin
         }
         tenant::stack_of(scenario).add_to_key(&mut key);
     }
-    format!("{level}-{}", key.into_hex())
+    format!("{layer}-{}", key.into_hex())
 }
 
 #[cfg(test)]
@@ -127,7 +145,7 @@ steps: [start: workers]"
         *scenario = Scenario::parse(&text, "").unwrap();
     }
 
-    fn name_after(change: Change, level: Origin) -> String {
+    fn name_after(change: Change, layer: Layer) -> String {
         let dir = tempfile::tempdir().unwrap();
         let mut setup = Setup {
             cache: Cache::at(dir.path().into()).unwrap(),
@@ -146,7 +164,7 @@ steps: [start: workers]"
         };
         let mut scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();
         change(&mut setup, &mut scenario);
-        snapshot_name(&setup, &scenario, level)
+        snapshot_name(&setup, &scenario, layer)
     }
 
     #[test]
@@ -174,15 +192,16 @@ steps: [start: workers]"
             |_, it| own_tenant(it, "solo", 1),
             |_, it| own_tenant(it, "solo", 2),
             |_, it| own_tenant(it, "authority", 1),
+            |_, it| it.stack = muster_scenario::Stack::Kamaji,
             |_, it| it.control_planes.vip = true,
             |_, it| it.control_planes.talos_patches.push(serde_json::json!({})),
             |_, it| it.control_planes.size.cpus = 3,
             |_, it| it.control_planes.size.memory = Size::gib(3),
             |_, it| it.control_planes.size.disk = Size::gib(11),
         ];
-        let names = BTreeSet::from(changes.map(|change| name_after(change, Origin::Tenant)));
+        let names = BTreeSet::from(changes.map(|change| name_after(change, Layer::Tenant)));
         assert_eq!(names.len(), changes.len());
-        assert!(names.contains(&name_after(changes[0], Origin::Tenant)));
-        assert!(!names.contains(&name_after(changes[0], Origin::Management)));
+        assert!(names.contains(&name_after(changes[0], Layer::Tenant)));
+        assert!(!names.contains(&name_after(changes[0], Layer::Management)));
     }
 }

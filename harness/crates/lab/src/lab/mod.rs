@@ -71,6 +71,7 @@ impl Lab {
             admission.scratch(),
             evidence,
             time_scale,
+            scenario.stack,
         )?);
         for images in context.setup.images_for(scenario) {
             context.serve_images(images).await?;
@@ -117,6 +118,11 @@ impl Lab {
     pub fn fact(&self, name: LabFact) -> String {
         let version = self.release.as_ref().map(|it| it.kubernetes_version);
         tenant::fact(name, version.unwrap_or(self.scenario.kubernetes_version))
+    }
+
+    /// What in its tenant is not the real thing, or differs from it.
+    pub fn stand_ins(&self) -> Vec<&'static str> {
+        self.release.iter().flat_map(Release::stand_ins).collect()
     }
 
     /// Waits for the cluster, if it is still coming up.

@@ -7,9 +7,14 @@ use anyhow::anyhow;
 use muster_core::{Result, Start};
 use muster_scenario::Origin;
 
-use super::{Lab, key, snapshot::State};
+use super::{
+    Lab,
+    key::{self, Layer},
+    snapshot::State,
+};
 use crate::{
     cache::snapshot::{Found, look_up},
+    tenant::operators_of,
     vm::Memory,
 };
 
@@ -31,12 +36,15 @@ impl Lab {
         match (self.scenario.from, reuse) {
             (Origin::Nothing, _) => {}
             (Origin::Management, Reuse::Snapshots) => {
-                return self.warm_management(Memory::CopyOnWrite).await;
+                return self.warm(self.below_tenant(), Memory::CopyOnWrite).await;
             }
-            (Origin::Tenant, Reuse::Snapshots) => return self.warm_tenant().await,
+            (Origin::Tenant, Reuse::Snapshots) => {
+                return self.warm(Layer::Tenant, Memory::CopyOnWrite).await;
+            }
             (origin, Reuse::Nothing) => {
                 self.start_control_planes(Memory::Anonymous).await?;
                 self.management().await?;
+                self.install_operators().await?;
                 if origin == Origin::Tenant {
                     self.start_tenant().await?;
                 }
@@ -45,51 +53,61 @@ impl Lab {
         Ok(Start::Cold)
     }
 
-    async fn warm_management(&mut self, memory: Memory) -> Result<Start> {
-        match self.look_up(Origin::Management).await? {
+    /// `memory` is for a lab that is restored.
+    async fn warm(&mut self, layer: Layer, memory: Memory) -> Result<Start> {
+        let build_lock = match self.look_up(layer).await? {
             Found::Snapshot(snapshot, state) => {
                 self.restore(&snapshot, state, memory).await?;
-                Ok(Start::Warm)
+                return Ok(Start::Warm);
             }
-            Found::BuildLock(build_lock) => {
+            Found::BuildLock(build_lock) => build_lock,
+        };
+        let phase = match layer {
+            Layer::Management => {
                 self.start_control_planes(Memory::Shared).await?;
                 self.management().await?;
-                self.context
-                    .phases
-                    .run(
-                        "taking a snapshot of the management cluster",
-                        self.save_snapshot(build_lock),
-                    )
-                    .await?;
-                Ok(Start::Cold)
+                "taking a snapshot of the management cluster"
             }
-        }
-    }
-
-    async fn warm_tenant(&mut self) -> Result<Start> {
-        match self.look_up(Origin::Tenant).await? {
-            Found::Snapshot(snapshot, state) => {
-                self.restore(&snapshot, state, Memory::CopyOnWrite).await?;
-                Ok(Start::Warm)
+            Layer::Operators => {
+                Box::pin(self.warm(Layer::Management, Memory::Shared)).await?;
+                self.install_operators().await?;
+                "taking a snapshot of the lab with its operators"
             }
-            Found::BuildLock(build_lock) => {
-                self.warm_management(Memory::Shared).await?;
+            Layer::Tenant => {
+                Box::pin(self.warm(self.below_tenant(), Memory::Shared)).await?;
                 self.start_tenant().await?;
-                self.context
-                    .phases
-                    .run(
-                        "taking a snapshot of the lab with its tenant",
-                        self.save_snapshot(build_lock),
-                    )
-                    .await?;
-                Ok(Start::Cold)
+                "taking a snapshot of the lab with its tenant"
             }
+        };
+        self.context
+            .phases
+            .run(phase, self.save_snapshot(build_lock))
+            .await?;
+        Ok(Start::Cold)
+    }
+
+    fn below_tenant(&self) -> Layer {
+        match operators_of(self.scenario.stack) {
+            [] => Layer::Management,
+            _ => Layer::Operators,
         }
     }
 
-    async fn look_up(&mut self, level: Origin) -> Result<Found<State>> {
+    async fn install_operators(&self) -> Result<()> {
+        let management = self.management().await?.api()?;
+        for operator in operators_of(self.scenario.stack) {
+            let install = operator.install(&self.context, management);
+            self.context
+                .phases
+                .run("installing the operators", install)
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn look_up(&mut self, layer: Layer) -> Result<Found<State>> {
         let (setup, began) = (&self.context.setup, Instant::now());
-        let name = key::snapshot_name(setup, &self.scenario, level);
+        let name = key::snapshot_name(setup, &self.scenario, layer);
         let on_wait = || {
             setup
                 .progress

@@ -11,7 +11,7 @@ use muster_images::{
 use muster_scenario::{Chart, Scenario};
 
 use super::Setup;
-use crate::cache::fetch::ensure;
+use crate::{cache::fetch::ensure, tenant::operators_of};
 
 impl Setup {
     /// Fetches them all, so that one which cannot be had costs no lab.
@@ -20,6 +20,9 @@ impl Setup {
             self.fetch_charts(chart)
                 .await
                 .map_err(|it| it.context(scenario.name.clone()))?;
+        }
+        for operator in operators_of(scenario.stack) {
+            operator.fetch(self).await?;
         }
         for images in self.images_for(scenario) {
             self.fetch_images(images).await?;

@@ -5,12 +5,14 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use kube::api::DynamicObject;
 use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::{NodeId, Result};
+use muster_core::{Accel, NodeId, Result};
 use muster_scenario::{Chart, Layout, WaitStrategy};
+use serde_json::Value;
 
 use super::{
     Tenant,
     helm::CHART,
+    operators::Operator,
     pool,
     stack::{Machines, TenantStack},
 };
@@ -36,6 +38,21 @@ impl TenantStack for BuiltIn {
 
     fn add_to_key(&self, key: &mut Key) {
         key.add_tree(&CHART);
+    }
+
+    fn values_for(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<Value> {
+        operators.iter().map(|it| it.chart_values(accel)).collect()
+    }
+
+    fn stand_ins(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<&'static str> {
+        let mut all =
+            vec!["muster's worker pool stands in for Cluster API and the cluster autoscaler."];
+        if operators.is_empty() {
+            all.push("muster's chart stands in for Kamaji.");
+        } else if accel == Accel::Tcg {
+            all.push("For emulation, the chart by default gives the TenantControlPlane longer probes and leases, the Recreate strategy, and fewer caches.");
+        }
+        all
     }
 
     fn keeps_token_jobs(&self) -> bool {

@@ -7,12 +7,13 @@ use async_trait::async_trait;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::Api;
 use muster_collect::watch::RETRY;
-use muster_core::Result;
+use muster_core::{Accel, Result};
 use muster_scenario::{Chart, Layout, OwnTenant, WaitStrategy};
 use tokio::time::{sleep, timeout};
 
 use super::{
     Tenant,
+    operators::Operator,
     stack::{Machines, TenantStack},
 };
 use crate::cache::key::Key;
@@ -43,6 +44,10 @@ impl TenantStack for OwnChart {
                 key.add([path.as_os_str().as_encoded_bytes(), bytes]);
             }
         }
+    }
+
+    fn stand_ins(&self, _operators: &[&dyn Operator], _accel: Accel) -> Vec<&'static str> {
+        vec!["muster powers the workers on, in place of an infrastructure provider."]
     }
 
     /// They may clear themselves away.

@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::{
     Access, POOL_DEFINITION, Tenant, access, datastore,
     helm::{Attempt, Installer, Request},
+    operators::{Operator, operators_of},
     others::Others,
     pool,
     retries::Retries,
@@ -37,6 +38,7 @@ pub struct Release {
     management: ClusterApi,
     machines: Machines,
     stack: Arc<dyn TenantStack>,
+    operators: &'static [&'static dyn Operator],
     chart: Chart,
     layout: Layout,
     values: Vec<Value>,
@@ -52,6 +54,9 @@ impl Release {
         scenario: &Scenario,
     ) -> Release {
         let stack = stack_of(scenario);
+        let operators = operators_of(scenario.stack);
+        let mut values = stack.values_for(operators, context.setup.accel);
+        values.push(scenario.tenant_values.clone());
         Release {
             tenant: None,
             kubernetes_version: scenario.kubernetes_version,
@@ -65,14 +70,21 @@ impl Release {
             chart: stack.chart(),
             layout: stack.layout(),
             stack,
-            values: vec![scenario.tenant_values.clone()],
+            operators,
+            values,
             others: Others::default(),
         }
     }
 
     /// Gives the management cluster what the built-in chart needs, and any other may use.
     pub async fn prepare(&self) -> Result<()> {
-        self.management.apply_all(&datastore()).await?;
+        // Kamaji brings the datastore in the form that it needs.
+        if self.operators.is_empty() {
+            self.management.apply_all(&datastore()).await?;
+        }
+        for operator in self.operators {
+            operator.install(&self.context, &self.management).await?;
+        }
         self.management.apply_all(POOL_DEFINITION).await?;
         pool::until_defined(&self.management).await;
         self.observe();
@@ -93,6 +105,7 @@ impl Release {
         if let Some(ending) = once.after(attempt, &self.context).await? {
             ending.outcome?;
         }
+        self.until_settled(limit).await?;
         if let Some(tenant) = &self.tenant {
             self.stack.until_usable(tenant, limit).await?;
         }
@@ -166,6 +179,10 @@ impl Release {
                 break ending;
             }
         };
+        if ending.outcome.is_ok() && step.wait != WaitStrategy::HookOnly {
+            // Helm does not know when an operator's object is ready.
+            self.until_settled(timeout).await?;
+        }
         // So that the next step is not judged on old news.
         let has_ended = |seen: &Timeline| {
             let release = &seen.release.as_ref()?.state;
@@ -192,6 +209,26 @@ impl Release {
                 .then_some(())
         };
         self.context.journal.until(is_whole).await;
+    }
+
+    /// What in the tenant is not the real thing, or differs from it.
+    pub fn stand_ins(&self) -> Vec<&'static str> {
+        let accel = self.context.setup.accel;
+        let mut all = vec![
+            "muster is the tenant's load balancer, and signs its workers' Talos certificates.",
+        ];
+        all.extend(self.stack.stand_ins(self.operators, accel));
+        all.extend(self.operators.iter().flat_map(|it| it.changes(accel)));
+        all
+    }
+
+    async fn until_settled(&self, limit: Duration) -> anyhow::Result<()> {
+        for operator in self.operators {
+            operator
+                .until_settled(&self.management, &self.layout, limit)
+                .await?;
+        }
+        Ok(())
     }
 
     async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<Attempt> {

@@ -5,10 +5,11 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use kube::api::DynamicObject;
 use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::{NodeId, Result};
+use muster_core::{Accel, NodeId, Result};
 use muster_scenario::{Chart, Layout, Scenario, WaitStrategy, Workers};
+use serde_json::Value;
 
-use super::{Tenant, built_in::BuiltIn, own_chart::OwnChart};
+use super::{Tenant, built_in::BuiltIn, operators::Operator, own_chart::OwnChart};
 use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext, nodes::Nodes};
 
 /// The VMs that a tenant may make workers of.
@@ -30,6 +31,14 @@ pub trait TenantStack: Send + Sync {
 
     /// Adds all that shapes the installed tenant, besides its values.
     fn add_to_key(&self, key: &mut Key);
+
+    /// What tells its chart of the operators.
+    fn values_for(&self, _operators: &[&dyn Operator], _accel: Accel) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// What in it is not the real thing.
+    fn stand_ins(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<&'static str>;
 
     /// Whether each token Job of the release is still there once it has completed.
     fn keeps_token_jobs(&self) -> bool;

@@ -19,6 +19,10 @@ pub fn section(run: &ScenarioReport, id: RunId, is_unfolded: bool) -> Markup {
                 (waterfall::charts(run, id))
                 (budgets(run))
                 (findings::excerpts(run, id))
+                @if !run.stand_ins.is_empty() {
+                    h3 { "Stand-ins and changes" }
+                    ul { @for it in &run.stand_ins { li { (Text(it)) } } }
+                }
             }
         }
     }

@@ -32,6 +32,9 @@ pub struct ScenarioReport {
     /// What makes the verdict show less than it seems to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What in the tenant is not the real thing, or differs from it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<String>,
     /// Whether the lab was booted or restored.
     pub start: Start,
     /// Whether the timed workers had their images already.
@@ -107,6 +110,7 @@ impl ScenarioReport {
             excerpts: Vec::new(),
             usage: Usage::default(),
             packets_sealed_off: 0,
+            stand_ins: Vec::new(),
             evidence: None,
             reproduce: None,
         }

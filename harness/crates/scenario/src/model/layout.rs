@@ -64,7 +64,8 @@ impl Layout {
             },
             kubeconfig: SecretKey {
                 secret: format!("{name}-admin-kubeconfig"),
-                key: "admin.conf".into(),
+                // Under Kamaji, admin.conf has no rights until the operator has bound its group.
+                key: "super-admin.conf".into(),
             },
             ca: None,
             token: TokenSecret {

@@ -46,6 +46,8 @@ pub struct Scenario {
     pub addons: Addons,
     /// Over all workers and repeats.
     pub budgets: Vec<Budget>,
+    /// The operators that run the tenant.
+    pub stack: Stack,
     /// In place of the built-in chart.
     pub own_tenant: Option<OwnTenant>,
     /// A map: the values that the tenant's chart is first installed with.
@@ -87,6 +89,16 @@ words! {
         KubeProxy = "kube-proxy",
         /// Gives pods cluster DNS. It is reached by a Service.
         CoreDns = "coredns",
+    }
+}
+
+words! {
+    /// What runs the tenant's control plane.
+    Stack, "stack" {
+        /// The chart alone, with no operator.
+        BuiltIn = "built-in",
+        /// The real Kamaji operator, from a TenantControlPlane in the chart.
+        Kamaji = "kamaji",
     }
 }
 

@@ -5,13 +5,16 @@ use serde_json::{Value, json};
 
 use super::flow;
 use crate::{
-    Chart, Helm, OwnTenant, ReleaseId, SecretKey, Target, TokenKeys, chart::BUILT_IN, scalar::text,
+    Chart, Helm, OwnTenant, ReleaseId, SecretKey, Stack, Target, TokenKeys, chart::BUILT_IN,
+    scalar::text,
 };
 
 /// `None` if there is nothing to say.
-pub fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> {
+pub fn tenant(stack: Stack, own: Option<&OwnTenant>, values: &Value) -> Option<String> {
+    let mut keys = Vec::from_iter((stack != Stack::BuiltIn).then(|| format!("stack: {stack}")));
     let Some(own) = own else {
-        return (*values != json!({})).then(|| format!("tenant: {{values: {}}}", flow(values)));
+        keys.extend((*values != json!({})).then(|| format!("values: {}", flow(values))));
+        return (!keys.is_empty()).then(|| format!("tenant: {{{}}}", keys.join(", ")));
     };
     let (layout, server) = (&own.layout, &own.layout.api_server);
     let secret =
@@ -22,7 +25,7 @@ pub fn tenant(own: Option<&OwnTenant>, values: &Value) -> Option<String> {
             format!("idKey: {}, secretKey: {}", text(id), text(secret))
         }
     };
-    let mut keys = chart(&own.chart);
+    keys.extend(chart(&own.chart));
     keys.extend(release(&layout.release));
     keys.extend([
         format!("values: {}", flow(values)),

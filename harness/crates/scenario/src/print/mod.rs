@@ -34,6 +34,7 @@ fn yaml(scenario: &Scenario) -> String {
         kubernetes_version,
         addons,
         budgets,
+        stack,
         own_tenant,
         tenant_values,
         control_planes,
@@ -58,7 +59,7 @@ fn yaml(scenario: &Scenario) -> String {
         let stages = budgets.chunk_by(|a, b| a.stage == b.stage);
         lines.push(format!("budgets: {{{}}}", list(stages, budgets_of_stage)));
     }
-    lines.extend(charts::tenant(own_tenant.as_ref(), tenant_values));
+    lines.extend(charts::tenant(*stack, own_tenant.as_ref(), tenant_values));
     lines.push(format!(
         "controlPlanes: {{{}{}{}{}{}}}",
         machines(control_planes.count, control_planes.size),

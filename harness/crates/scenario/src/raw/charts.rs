@@ -6,11 +6,13 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::{Field, KubeYaml, Number, Pairs, Text, form, one_of};
-use crate::{HelmOutcome, WaitStrategy};
+use crate::{HelmOutcome, Stack, WaitStrategy};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tenant {
+    /// What runs its control plane; by default, built-in.
+    pub stack: Option<Field<Stack>>,
     /// A directory or a .tgz, relative to this file; an oci:// address; a name in the repository; or
     /// built-in.
     pub chart: Option<Field>,

@@ -16,7 +16,7 @@ use super::{
     steps, tenant, versions,
 };
 use crate::{
-    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Step, Workers,
+    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Stack, Step, Workers,
     error::{Checked, Problem},
     raw::{self, Field, Pairs, Text, form, optional},
     scalar::{self, is_plain_word},
@@ -57,6 +57,7 @@ pub fn scenario(
             values: cell.to_vec(),
         }),
         talos_version: file.talos_version.map(talos_version).transpose()?,
+        stack: Stack::BuiltIn,
         own_tenant: None,
         tenant_values: Value::Null,
         about: file.about,
@@ -93,6 +94,13 @@ pub fn scenario(
         steps: Vec::new(),
     };
 
+    if let Some(tenant) = &file.tenant {
+        scenario.stack = optional(&tenant.stack)?.unwrap_or(Stack::BuiltIn);
+    }
+    if scenario.stack != Stack::BuiltIn {
+        // An operator reaches the API server by a Service, and its webhooks are reached by one.
+        scenario.control_planes.addons.insert(Addon::KubeProxy);
+    }
     (scenario.own_tenant, scenario.tenant_values) =
         tenant::resolve(file.tenant, &scenario.workers, resolver)?;
 

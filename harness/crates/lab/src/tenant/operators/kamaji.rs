@@ -1,0 +1,289 @@
+//! Kamaji, from its own chart, with an etcd DataStore.
+
+use std::{net::SocketAddrV4, path::Path, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use async_trait::async_trait;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use kube::{
+    Api,
+    api::{ApiResource, DynamicObject, GroupVersionKind, PostParams},
+};
+use muster_collect::{api::plain, watch::RETRY};
+use muster_core::Accel;
+use muster_images::{
+    Cache, KubernetesVersion, Tool,
+    registry::{PinnedSource, Registries},
+};
+use muster_scenario::{Chart, Contents, Layout, ReleaseId, Source, WaitStrategy};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::Operator;
+use crate::{
+    cache::{fetch::ensure, key::Key},
+    cluster::ClusterApi,
+    context::LabContext,
+    pki::Identity,
+    setup::Setup,
+    template::fill,
+    tenant::{
+        datastore_address,
+        helm::{Installer, Request, latest_revision},
+    },
+};
+
+const VERSION: &str = "26.3.6-edge";
+/// Kamaji's chart repository has only a chart that follows its main branch.
+const CHART: PinnedSource = PinnedSource {
+    repository: "clastix/kamaji",
+    commit: "e51909fae3f5221b14c83413aaa5df07b64d3336",
+    directory: "charts/kamaji",
+    sha256: "1075e3e71ca850c733370c479760e7ee6e892b451780a9d316c46924601345bd",
+};
+
+const PREREQUISITES: &str = include_str!("../../../manifests/kamaji/prerequisites.yaml");
+const DATASTORE: &str = include_str!("../../../manifests/kamaji/datastore.yaml");
+const DATASTORE_PORT: u16 = 2481;
+const WEBHOOK_HOST: &str = "kamaji-webhook-service.kamaji-system.svc";
+const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
+
+pub struct Kamaji;
+
+#[async_trait]
+impl Operator for Kamaji {
+    async fn fetch(&self, setup: &Setup) -> Result<()> {
+        chart(setup).await.map(drop)
+    }
+
+    fn add_to_key(&self, key: &mut Key, accel: Accel) {
+        key.add([
+            CHART.sha256,
+            PREREQUISITES,
+            DATASTORE,
+            &values(accel).to_string(),
+        ]);
+    }
+
+    async fn install(&self, context: &LabContext, management: &ClusterApi) -> Result<()> {
+        let release = ReleaseId {
+            name: "kamaji".into(),
+            namespace: "kamaji-system".into(),
+        };
+        if latest_revision(management, &release).await? > 0 {
+            return Ok(());
+        }
+        let ca = Identity::new_ca()?;
+        management.apply_all(&prerequisites(&ca)?).await?;
+        let request = Request {
+            release: &release,
+            chart: &chart(&context.setup).await?,
+            downloads: &[],
+            kubernetes_version: KubernetesVersion::DEFAULT,
+            values: &[values(context.setup.accel)],
+            wait: WaitStrategy::Watcher,
+            timeout: INSTALL_LIMIT,
+        };
+        let attempt = Installer::at(context)
+            .run(&management.kubeconfig, request)
+            .await?;
+        attempt.context("cannot install Kamaji")?;
+        trust_webhooks(management, &ca).await?;
+        management
+            .apply_all(&fill(DATASTORE, &[("ENDPOINT", &endpoint().to_string())]))
+            .await?;
+        retry(INSTALL_LIMIT, || try_admission(management))
+            .await
+            .context("Kamaji is installed, but takes no TenantControlPlane")
+    }
+
+    fn chart_values(&self, accel: Accel) -> Value {
+        json!({"kamaji": {"enabled": true, "emulated": accel == Accel::Tcg}})
+    }
+
+    async fn until_settled(
+        &self,
+        management: &ClusterApi,
+        layout: &Layout,
+        limit: Duration,
+    ) -> Result<()> {
+        // Kamaji names the Service after it.
+        let name = &layout.api_server.service;
+        let planes = control_planes(management, &layout.release.namespace);
+        let check =
+            || async { check_settled(&planes.get(name).await.map_err(|it| plain(it).source)?) };
+        retry(limit, check)
+            .await
+            .with_context(|| format!("the TenantControlPlane {name} is not ready"))
+    }
+
+    fn changes(&self, accel: Accel) -> Vec<&'static str> {
+        let mut changes = vec![
+            "Kamaji's telemetry is off.",
+            "muster issues the certificate of Kamaji's webhooks, in place of cert-manager.",
+            "The DataStore is one etcd pod without access control, in place of the kamaji-etcd chart.",
+        ];
+        if accel == Accel::Tcg {
+            changes.push("For emulation, Kamaji's operator has no resource limits, liveness probe or leader election, and a longer readiness timeout.");
+        }
+        changes
+    }
+}
+
+/// Upstream's, less what it would ask of cert-manager and kamaji-etcd.
+async fn chart(setup: &Setup) -> Result<Chart> {
+    let mirrors = setup.registries.clone();
+    let fetch = move |cache: &Cache, say: muster_images::Progress| {
+        Registries::new(cache.clone(), &mirrors).source(&CHART, say)
+    };
+    let mut files = ensure(&setup.cache, &setup.progress, fetch).await?;
+    for kind in ["certificate", "issuer"] {
+        files.remove(Path::new(&format!("templates/certmanager_{kind}.yaml")));
+    }
+    // Helm requires even a dependency that is turned off.
+    let empty = "{apiVersion: v2, name: kamaji-etcd, version: 0.11.0}";
+    files.insert("charts/kamaji-etcd/Chart.yaml".into(), empty.into());
+    Ok(Chart::Own {
+        source: Source {
+            path: format!("Kamaji {VERSION}"),
+            git: None,
+        },
+        contents: Arc::new(Contents::of(files)?),
+    })
+}
+
+fn values(accel: Accel) -> Value {
+    let mut values = json!({
+        "image": {"tag": VERSION},
+        "telemetry": {"disabled": true},
+        "kamaji-etcd": {"deploy": false},
+    });
+    if accel == Accel::Tcg {
+        values["resources"] = json!({"limits": null});
+        values["livenessProbe"] = Value::Null;
+        values["readinessProbe"] = json!({"timeoutSeconds": 30});
+        values["extraArgs"] = json!(["--leader-elect=false"]);
+    }
+    values
+}
+
+fn endpoint() -> SocketAddrV4 {
+    SocketAddrV4::new(*datastore_address().ip(), DATASTORE_PORT)
+}
+
+fn prerequisites(ca: &Identity) -> Result<String> {
+    let webhook = ca.issue("kamaji", None, &[WEBHOOK_HOST.into()])?;
+    let server = ca.issue("etcd", None, &[endpoint().ip().to_string()])?;
+    let client = ca.issue("root", None, &[])?;
+    let mut text = fill(
+        PREREQUISITES,
+        &[
+            ("ETCD_VERSION", Tool::Etcd.version()),
+            ("ENDPOINT", &endpoint().to_string()),
+        ],
+    );
+    for (name, identity) in [
+        ("CA", ca),
+        ("WEBHOOK", &webhook),
+        ("SERVER", &server),
+        ("CLIENT", &client),
+    ] {
+        let pair: [(&str, &str); _] = [
+            (
+                &format!("{name}_CERT"),
+                &BASE64_STANDARD.encode(&identity.certificate),
+            ),
+            (
+                &format!("{name}_KEY"),
+                &BASE64_STANDARD.encode(&identity.key),
+            ),
+        ];
+        text = fill(&text, &pair);
+    }
+    Ok(text)
+}
+
+/// Does what cert-manager's CA injector would.
+async fn trust_webhooks(management: &ClusterApi, ca: &Identity) -> Result<()> {
+    let config = json!({"caBundle": BASE64_STANDARD.encode(&ca.certificate)});
+    for (kind, hooks) in [
+        ("Mutating", &["mtenantcontrolplane.kb.io"][..]),
+        (
+            "Validating",
+            &["vtenantcontrolplane.kb.io", "telemetry.kamaji.clastix.io"],
+        ),
+    ] {
+        let hooks = hooks
+            .iter()
+            .map(|name| json!({"name": name, "clientConfig": config}));
+        let fields = json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": format!("{kind}WebhookConfiguration"),
+            "metadata": {"name": format!("kamaji-{}-webhook-configuration", kind.to_lowercase())},
+            "webhooks": hooks.collect::<Vec<_>>(),
+        });
+        management.apply(&fields).await.map_err(|it| it.source)?;
+    }
+    Ok(())
+}
+
+/// A dry run passes through the webhooks, which a Ready operator may not serve yet.
+async fn try_admission(management: &ClusterApi) -> Result<()> {
+    let trial = DynamicObject::new("trial", &kind()).data(json!({"spec": {
+        "controlPlane": {"service": {"serviceType": "ClusterIP"}},
+        "kubernetes": {"version": KubernetesVersion::DEFAULT.to_string(), "kubelet": {}},
+    }}));
+    let dry_run = PostParams {
+        dry_run: true,
+        ..PostParams::default()
+    };
+    let made = control_planes(management, "default")
+        .create(&dry_run, &trial)
+        .await;
+    made.map(drop).map_err(|it| plain(it).source)
+}
+
+fn check_settled(plane: &DynamicObject) -> Result<()> {
+    let status = &plane.data["status"];
+    let version = &status["kubernetesResources"]["version"];
+    let state = version["status"].as_str().unwrap_or("empty");
+    ensure!(state == "Ready", "its status is {state}");
+    ensure!(
+        status["observedGeneration"].as_i64() >= plane.metadata.generation
+            && version["version"] == plane.data["spec"]["kubernetes"]["version"],
+        "Kamaji has not acted on its latest change"
+    );
+    // Despite its name, that phase makes only the bindings that a token needs.
+    ensure!(
+        status["kubeadmPhase"]["bootstrapToken"]["lastUpdate"].is_string(),
+        "Kamaji has not added the join RBAC"
+    );
+    Ok(())
+}
+
+fn kind() -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk(
+        "kamaji.clastix.io",
+        "v1alpha1",
+        "TenantControlPlane",
+    ))
+}
+
+fn control_planes(management: &ClusterApi, namespace: &str) -> Api<DynamicObject> {
+    Api::namespaced_with(management.client.clone(), namespace, &kind())
+}
+
+/// Once the time is up, the error is that of the last attempt.
+async fn retry<F: Future<Output = Result<()>>>(
+    limit: Duration,
+    attempt: impl Fn() -> F,
+) -> Result<()> {
+    let mut last = anyhow!("the API server does not answer");
+    let attempts = async {
+        while let Err(error) = attempt().await {
+            last = error;
+            sleep(RETRY * 4).await;
+        }
+    };
+    timeout(limit, attempts).await.map_err(|_| last)
+}
