@@ -68,7 +68,8 @@ fn main() -> ExitCode {
 fn e2e(arguments: &[OsString]) -> Result<ExitCode> {
     prepare_host()?;
     let mut muster = cargo();
-    muster.args(["run", "--quiet", "--package", "muster", "--", "run"]);
+    // Not quiet, as the first build takes minutes.
+    muster.args(["run", "--package", "muster", "--", "run"]);
     become_process(muster.args(arguments).env(VIA_XTASK, "1"))
 }
 
@@ -115,7 +116,7 @@ fn codegen() -> Result<ExitCode> {
 fn actionlint() -> Result<ExitCode> {
     let binary = Tool::Actionlint.ensure(&Cache::from_env()?, &report)?;
     // Named one by one, as actionlint finds them itself only in a git checkout.
-    let mut workflows = Vec::new();
+    let mut workflows = vec![root().join("docs/examples/workflow.yml")];
     for entry in fs::read_dir(root().join(".github/workflows"))? {
         workflows.push(entry?.path());
     }

@@ -1,5 +1,6 @@
 //! A report's files, as `muster report` writes them, and the scripts that CI makes them with.
 
+mod action;
 mod browser;
 #[path = "../common/mod.rs"]
 mod common;

@@ -14,11 +14,11 @@ use crate::{
     sample::{failure, pass, save},
 };
 
-struct Runner(PathBuf);
+pub struct Runner(pub PathBuf);
 
 impl Runner {
     /// The programs that would change the host or call GitHub only note how they were called.
-    fn new(test: &str) -> Result<Runner> {
+    pub fn new(test: &str) -> Result<Runner> {
         let runner = Runner(workspace(test)?);
         fs::create_dir(runner.0.join("bin"))?;
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_muster"), runner.0.join("bin/muster"))?;
@@ -28,7 +28,7 @@ impl Runner {
         Ok(runner)
     }
 
-    fn stand_in(&self, binary: &str, script: &str) -> Result<()> {
+    pub fn stand_in(&self, binary: &str, script: &str) -> Result<()> {
         let path = self.0.join("bin").join(binary);
         fs::write(
             &path,
@@ -41,11 +41,15 @@ impl Runner {
     }
 
     fn run(&self, environment: &str, script: &str, arguments: &[&str]) -> Result<Output> {
+        Ok(self.command(environment, script).args(arguments).output()?)
+    }
+
+    pub fn command(&self, environment: &str, script: &str) -> Command {
         let script = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("../ci")
             .join(script);
-        Ok(Command::new(script)
-            .args(arguments)
+        let mut command = Command::new(script);
+        command
             .current_dir(&self.0)
             .env_clear()
             .env("PATH", format!("{}/bin:/usr/bin:/bin", self.0.display()))
@@ -53,11 +57,11 @@ impl Runner {
             .envs([
                 ("GITHUB_ACTIONS", "true"),
                 ("GITHUB_STEP_SUMMARY", "summary"),
-            ])
-            .output()?)
+            ]);
+        command
     }
 
-    fn read(&self, file: &str) -> String {
+    pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.0.join(file)).unwrap_or_default()
     }
 }
