@@ -256,3 +256,74 @@ fn bash_completes_commands_and_values() -> Result<()> {
     assert_ends(&output, 0, &["diagnose\ntalos\n"]);
     Ok(())
 }
+
+#[test]
+fn every_built_in_scenario_can_be_copied_with_its_charts() -> Result<()> {
+    let dir = workspace("new-from")?;
+    for (name, _) in muster_scenarios::CATALOGUE {
+        assert_ends(
+            &run_in(&dir, &format!("new my-{name} --from {name}"))?,
+            0,
+            &["wrote"],
+        );
+    }
+    let copies = [
+        "name: my-own-chart\n",
+        "name: my-hook-backport-matrix.ordinary.legacy\n",
+    ];
+    assert_ends(&run_in(&dir, "check .")?, 0, &copies);
+
+    fs::write(dir.join("charts/solo/values.yaml"), "edited: true")?;
+    assert_ends(
+        &run_in(&dir, "new again --from own-chart")?,
+        2,
+        &["values.yaml exists"],
+    );
+    assert!(!dir.join("again.yaml").exists());
+    assert_ends(
+        &run_in(&dir, "new a --from own-chrat")?,
+        2,
+        &["did you mean `own-chart`"],
+    );
+    Ok(())
+}
+
+#[test]
+fn words_are_searched_for_and_explained() -> Result<()> {
+    let dir = workspace("explain")?;
+    let listed = run_in(&dir, "list 4539 KAMAJI")?;
+    assert_ends(&listed, 0, &["kamaji-missing-token"]);
+    assert!(!String::from_utf8_lossy(&listed.stdout).contains("healthy-join"));
+    for (line, code, phrases) in [
+        ("list nothing-has-this", 0, &["no built-in scenario"][..]),
+        ("explain", 0, &["stages:\n  booted\n", "\n  ntp-dead\n"]),
+        (
+            "explain csr-issued",
+            0,
+            &["is a stage", "10 of 12", "signing-forbidden"],
+        ),
+        (
+            "explain wrong-ca",
+            0,
+            &[
+                "is a fault",
+                "inject: {fault: wrong-ca}",
+                "is a cause",
+                "remedy:",
+            ],
+        ),
+        ("explain ntp-ded", 2, &["did you mean `ntp-dead`"]),
+    ] {
+        assert_ends(&run_in(&dir, line)?, code, phrases);
+    }
+    Ok(())
+}
+
+#[test]
+fn render_refuses_a_file_as_its_directory() -> Result<()> {
+    let dir = workspace("render-to-file")?;
+    fs::write(dir.join("file"), "")?;
+    let rendered = run_in(&dir, "render healthy-join --guest debian --out file")?;
+    assert_ends(&rendered, 2, &["--out takes a directory"]);
+    Ok(())
+}

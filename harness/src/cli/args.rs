@@ -40,7 +40,12 @@ pub enum Command {
     #[command(flatten)]
     Live(LiveCommand),
     /// Write a commented scenario to start from, as NAME.yaml
-    New { name: String },
+    New {
+        name: String,
+        /// Copy this built-in scenario, with its charts
+        #[arg(long, value_name = "BUILT-IN")]
+        from: Option<String>,
+    },
     /// Validate scenarios and print them with their defaults; boots nothing
     Check {
         #[arg(required = true, value_name = "NAME|FILE|DIR")]
@@ -75,7 +80,13 @@ pub enum Command {
         sources: Sources,
     },
     /// List the built-in scenarios
-    List,
+    List {
+        /// Only those whose file has all of these words, such as a fault or a bug report's number
+        #[arg(value_name = "WORD")]
+        words: Vec<String>,
+    },
+    /// Describe a stage, a fault or a cause; with no word, list them all
+    Explain { word: Option<String> },
     /// Say whether this host can run a lab
     Doctor,
     /// Show the change per stage between two reports; exit 1 on a regression

@@ -5,7 +5,9 @@ mod args;
 mod clean;
 mod diagnose;
 mod doctor;
+mod explain;
 mod help;
+mod list;
 mod live;
 mod live_args;
 mod load;
@@ -103,7 +105,7 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
         Command::Live(command) => live::execute(command).await,
         Command::Setup => setup::set_up().await,
         Command::Schema => Ok(print(muster_scenarios::SCHEMA).map(|()| Exit::Passed)?),
-        Command::New { name } => new::new(&name),
+        Command::New { name, from } => new::new(&name, from.as_deref()),
         Command::Completions { shell } => help::completions(shell),
         Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),
         Command::Render(arguments) => render::render(arguments).await,
@@ -117,7 +119,8 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
             json,
             sources,
         } => diagnose::diagnose(&paths, sources, json).await,
-        Command::List => list(),
+        Command::List { words } => list::list(&words),
+        Command::Explain { word } => explain::explain(word.as_deref()),
         Command::Doctor => doctor::doctor().await,
         Command::Compare {
             old,
@@ -157,33 +160,6 @@ fn check(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Outcome {
             .collect::<Vec<_>>()
             .join("---\n"),
     )?;
-    Ok(Exit::Passed)
-}
-
-fn list() -> Outcome {
-    let scenarios = select::catalogue()?;
-    let width = scenarios
-        .iter()
-        .map(|it| it.family().len())
-        .max()
-        .unwrap_or(0);
-    for cells in scenarios.chunk_by(|a, b| a.family() == b.family()) {
-        let [first, others @ ..] = cells else {
-            continue;
-        };
-        let (tags, about) = (
-            first.tags.join(","),
-            first.about.as_deref().unwrap_or_default(),
-        );
-        let size = match others {
-            [] => String::new(),
-            _ => format!(" ({} cells)", cells.len()),
-        };
-        print(format!(
-            "{:width$}  {tags:13}  {about}{size}\n",
-            first.family()
-        ))?;
-    }
     Ok(Exit::Passed)
 }
 

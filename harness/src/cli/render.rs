@@ -37,6 +37,12 @@ pub async fn render(arguments: RenderArgs) -> Outcome {
     if scenarios.len() > 1 {
         Progress::default().say(format!("rendering the first cell, {}", scenario.name));
     }
+    if arguments.out.ancestors().any(Path::is_file) {
+        let out = arguments.out.display();
+        return Err(Error::bad_input(anyhow!(
+            "--out takes a directory, and {out} is or lies in a file"
+        )));
+    }
     let patches = arguments.patches.read().map_err(Error::bad_input)?;
     let talos = TalosOptions {
         version: arguments.release.talos_version,

@@ -6,17 +6,17 @@ use anyhow::anyhow;
 use kube::api::TypeMeta;
 use muster_collect::Journal;
 use muster_core::{
-    Error, NodeId,
+    Cluster, Error, NodeId,
     units::{format_duration, seconds},
 };
 use muster_lab::{
     fault::Faults,
     host::{load::Canary, suspend::SuspendWatch},
     lab::Lab,
-    tenant::helm_limit,
+    tenant::{helm_limit, latest_changes},
 };
 use muster_report::ScenarioReport;
-use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario};
+use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario, Target};
 use tokio::time::timeout;
 use tracing::{Instrument, info, info_span};
 
@@ -64,8 +64,9 @@ impl Player<'_> {
             if let Some(step) = report.steps.last_mut() {
                 step.measured_s = self.measured.take().map(seconds);
             }
-            let warnings = context.take_warnings().into_iter();
-            (report.warnings).extend(warnings.map(|it| format!("line {}: {it}", step.line)));
+            let placed = |text| format!("line {}: {text}", step.line);
+            (report.warnings).extend(context.take_warnings().into_iter().map(placed));
+            (report.notes).extend(context.take_notes().into_iter().map(placed));
             outcome.map_err(|stop| stop.context(format!("line {}, {}", step.line, step.action)))?;
             let ended = context.journal.now();
             record::step_ends(ended, true, report);
@@ -165,9 +166,21 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
 
 async fn helm(lab: &mut Lab, step: &Helm) -> Result<(), Error> {
     match (lab.release().await?.change(step).await?, step.outcome) {
-        (Ok(()), HelmOutcome::Failed) => Err(Error::failed(anyhow!("Helm deployed the release"))),
+        (Ok(()), HelmOutcome::Deployed) => Ok(()),
+        (Ok(()), HelmOutcome::Failed) => {
+            let (cluster, release) = match &step.target {
+                Target::Tenant(_) => (Cluster::Management, lab.scenario().tenant_layout().release),
+                Target::Other(other) => (other.cluster, other.id.clone()),
+            };
+            let changes = latest_changes(lab.api(cluster).await?, &release).await;
+            let changes = changes.map(|it| format!("; {it}")).unwrap_or_default();
+            Err(Error::failed(anyhow!("Helm deployed the release{changes}")))
+        }
         (Err(failure), HelmOutcome::Deployed) => Err(Error::failed(failure)),
-        _ => Ok(()),
+        (Err(failure), HelmOutcome::Failed) => {
+            lab.context.note(format!("as expected, {failure}"));
+            Ok(())
+        }
     }
 }
 

@@ -110,7 +110,8 @@ macro_rules! words {
     };
 }
 
-/// The message for a word that is not among `valid`: the nearest one, and the choices if few.
+/// The message for a word that is not among `valid`: the nearest one if it is close, and the
+/// choices if they are few.
 pub fn unknown_word(noun: &str, word: &str, valid: &[impl AsRef<str>]) -> String {
     // The cut bounds both the message and the quadratic comparison.
     let word: String = word.chars().take(64).collect();
@@ -127,9 +128,15 @@ pub fn unknown_word(noun: &str, word: &str, valid: &[impl AsRef<str>]) -> String
             strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase())
         }
     };
+    let is_close = |other: &&&str| {
+        let slips = strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
+        let is_start = word.len() >= 3 && other.starts_with(&word);
+        slips <= (word.len() / 4).clamp(1, 3) || is_start || parts(&word).is_subset(&parts(other))
+    };
     let mut message = format!("unknown {noun} `{word}`");
     if let Some(nearest) = valid
         .iter()
+        .filter(is_close)
         .min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
     {
         message += &format!("; did you mean `{nearest}`?");
@@ -138,4 +145,34 @@ pub fn unknown_word(noun: &str, word: &str, valid: &[impl AsRef<str>]) -> String
         message += &format!(" (one of: {})", valid.join(", "));
     }
     message
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unknown_word;
+
+    #[test]
+    fn only_a_close_word_is_suggested() {
+        let valid = [
+            "bootstrap-token-missing",
+            "ntp-dead",
+            "packet-loss",
+            "partition",
+        ];
+        for (word, guess) in [
+            ("partitoin", Some("partition")),
+            ("PacketLoss", Some("packet-loss")),
+            ("part", Some("partition")),
+            ("missing-token", Some("bootstrap-token-missing")),
+            ("hook-deadlock", None),
+            ("dns-dead-slow", None),
+            ("", None),
+        ] {
+            let message = unknown_word("fault", word, &valid);
+            let guessed = message
+                .split_once("did you mean `")
+                .and_then(|it| it.1.split('`').next());
+            assert_eq!(guessed, guess, "{message}");
+        }
+    }
 }

@@ -45,6 +45,7 @@ pub struct LabContext {
     pub evidence: Evidence,
     pub phases: Arc<Phases>,
     warnings: Mutex<Vec<String>>,
+    notes: Mutex<Vec<String>>,
     clients: Mutex<BTreeMap<Cluster, Client>>,
     pub tasks: Tasks,
     /// The parent of what outlives the step that starts it.
@@ -82,6 +83,7 @@ impl LabContext {
             evidence,
 
             warnings: Mutex::default(),
+            notes: Mutex::default(),
             clients: Mutex::default(),
             span: Span::current(),
             closing: CancellationToken::new(),
@@ -116,6 +118,17 @@ impl LabContext {
     /// Those since the last call.
     pub fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut lock(&self.warnings))
+    }
+
+    /// Says what a step came across, where that is no cause for concern.
+    pub fn note(&self, note: String) {
+        self.setup.progress.say(format!("    {note}"));
+        lock(&self.notes).push(note);
+    }
+
+    /// Those since the last call.
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.notes))
     }
 
     /// Runs a task until the lab closes. If it fails, the lab has broken down.

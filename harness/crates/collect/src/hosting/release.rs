@@ -1,12 +1,15 @@
 //! Reads the records that Helm keeps of a release, one Secret per revision.
 
-use std::io::Read;
+use std::{collections::BTreeMap, io::Read};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::read::GzDecoder;
 use k8s_openapi::api::{batch::v1::Job, core::v1::Secret};
 use kube::ResourceExt;
-use muster_core::state::{Hook, Release, ReleaseStatus};
+use muster_core::{
+    printable,
+    state::{Hook, Release, ReleaseStatus},
+};
 use serde_json::Value;
 
 use super::jobs::{needed_secrets, writes_token};
@@ -67,6 +70,56 @@ pub fn of_record(release: &Value, revision: u32, deployed: Option<u32>) -> Optio
     })
 }
 
+/// What the latest of these revisions did to the objects of the one before, in words.
+pub fn changes(records: &[Secret]) -> Option<String> {
+    let latest = records.iter().filter_map(revision_of).max()?;
+    let manifest = |revision| {
+        let record = records
+            .iter()
+            .find(|it| revision_of(*it) == Some(revision))?;
+        Some(unpack(record)?["manifest"].as_str()?.to_owned())
+    };
+    let before = manifest(latest.saturating_sub(1)).unwrap_or_default();
+    Some(format!(
+        "revision {latest} {}",
+        differences(&before, &manifest(latest)?)
+    ))
+}
+
+fn differences(before: &str, after: &str) -> String {
+    let by_name = |manifest| {
+        let named = |it: Value| {
+            Some((
+                format!(
+                    "{} {}",
+                    it["kind"].as_str()?,
+                    it["metadata"]["name"].as_str()?
+                ),
+                it,
+            ))
+        };
+        documents(manifest)
+            .into_iter()
+            .filter_map(named)
+            .collect::<BTreeMap<_, _>>()
+    };
+    let (before, after) = (by_name(before), by_name(after));
+    let mut found = Vec::new();
+    for (name, object) in &after {
+        match before.get(name) {
+            None => found.push(format!("added {name}")),
+            Some(old) if old != object => found.push(format!("changed {name}")),
+            Some(_) => {}
+        }
+    }
+    let removed = before.keys().filter(|name| !after.contains_key(*name));
+    found.extend(removed.map(|name| format!("removed {name}")));
+    if found.is_empty() {
+        return "changed no object".to_owned();
+    }
+    printable(&found.join(", "))
+}
+
 pub fn revision_of(record: &impl ResourceExt) -> Option<u32> {
     record.labels().get("version")?.parse().ok()
 }
@@ -112,5 +165,18 @@ mod tests {
             serde_json::json!(read),
             serde_json::json!([{"defaultMode": 420}, {"app": "b"}])
         );
+    }
+
+    #[test]
+    fn two_manifests_differ_by_their_objects() {
+        let job =
+            |name, size| format!("---\n{{kind: Job, metadata: {{name: {name}}}, size: {size}}}\n");
+        let before = job("a", 1) + &job("b", 1) + &job("c", 1);
+        let after = job("a", 1) + &job("b", 2) + &job("d", 1);
+        assert_eq!(
+            super::differences(&before, &after),
+            "changed Job b, added Job d, removed Job c"
+        );
+        assert_eq!(super::differences(&before, &before), "changed no object");
     }
 }

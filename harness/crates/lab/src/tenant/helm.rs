@@ -11,7 +11,7 @@ use include_dir::{Dir, include_dir};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, api::ListParams};
 use muster_collect::{
-    hosting::{RELEASE_RECORDS, revision_of},
+    hosting::{RELEASE_RECORDS, release, revision_of},
     process,
 };
 use muster_core::{Cluster, printable, units::format_duration};
@@ -227,10 +227,23 @@ impl Request<'_> {
 
 /// Zero before the first install.
 pub async fn latest_revision(cluster: &ClusterApi, release: &ReleaseId) -> Result<u32> {
-    let secrets = Api::<Secret>::namespaced(cluster.client.clone(), &release.namespace);
+    let (secrets, own) = records(cluster, release);
+    let records = secrets.list_metadata(&own).await?.items;
+    Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
+}
+
+/// What the latest revision did to the release's objects, in words.
+pub async fn latest_changes(cluster: &ClusterApi, release: &ReleaseId) -> Option<String> {
+    let (secrets, own) = records(cluster, release);
+    release::changes(&secrets.list(&own).await.ok()?.items)
+}
+
+fn records(cluster: &ClusterApi, release: &ReleaseId) -> (Api<Secret>, ListParams) {
     let own = ListParams::default()
         .fields(RELEASE_RECORDS)
         .labels(&format!("name={}", release.name));
-    let records = secrets.list_metadata(&own).await?.items;
-    Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
+    (
+        Api::namespaced(cluster.client.clone(), &release.namespace),
+        own,
+    )
 }

@@ -18,7 +18,7 @@ use std::net::SocketAddrV4;
 
 pub use access::{Access, throwaway_join};
 use anyhow::Result;
-pub use helm::{fact, helm_limit};
+pub use helm::{fact, helm_limit, latest_changes};
 use muster_collect::joins::ReadyNodes;
 use muster_core::Cluster;
 use muster_images::Tool;

@@ -14,6 +14,7 @@ pub fn section(run: &ScenarioReport, id: RunId, is_unfolded: bool) -> Markup {
                 @if run.verdict != Verdict::Skipped { p.aside { (facts(run)) } }
                 @if let Some(reason) = &run.reason { p.reason { (Text(reason)) } }
                 @for warning in &run.warnings { p.reason { "Warning: " (Text(warning)) } }
+                @for note in &run.notes { p.aside { (Text(note)) } }
                 (findings::findings(run, id))
                 (leads(run))
                 (waterfall::charts(run, id))

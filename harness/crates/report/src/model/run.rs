@@ -32,6 +32,9 @@ pub struct ScenarioReport {
     /// What makes the verdict show less than it seems to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What steps came across, such as the error of a Helm that was expected to fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// What in the tenant is not the real thing, or differs from it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stand_ins: Vec<String>,
@@ -111,6 +114,7 @@ impl ScenarioReport {
             usage: Usage::default(),
             packets_sealed_off: 0,
             stand_ins: Vec::new(),
+            notes: Vec::new(),
             evidence: None,
             reproduce: None,
         }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt::Display, marker::PhantomData, ops::Deref, time::Duration};
 
-use muster_core::Word;
+use muster_core::{Cause, Stage, Word};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use super::{
     Text,
     form::{self, Form},
 };
-use crate::{error::Checked, scalar};
+use crate::{FaultKind, error::Checked, scalar};
 
 #[derive(Deserialize)]
 #[serde(transparent, bound = "")]
@@ -32,7 +32,10 @@ impl<F> Deref for Field<F> {
 
 impl<W: Word> Field<W> {
     pub fn get(&self) -> Checked<W> {
-        self.read(str::parse)
+        self.read(|word| {
+            word.parse()
+                .map_err(|why| of_other_kind::<W>(word).unwrap_or(why))
+        })
     }
 }
 
@@ -48,6 +51,21 @@ impl Field<form::Duration> {
     pub fn duration(&self, key: &str) -> Checked<Duration> {
         self.read(|text| scalar::duration(text, key))
     }
+}
+
+/// The message for a fault, a cause or a stage that stands where another of the three belongs.
+fn of_other_kind<W: Word>(word: &str) -> Option<String> {
+    let kinds = [
+        (FaultKind::NOUN, word.parse::<FaultKind>().is_ok()),
+        (Cause::NOUN, word.parse::<Cause>().is_ok()),
+        (Stage::NOUN, word.parse::<Stage>().is_ok()),
+    ];
+    kinds.iter().find(|(noun, _)| *noun == W::NOUN)?;
+    let (actual, _) = kinds.iter().find(|(_, fits)| *fits)?;
+    Some(format!(
+        "`{word}` is a {actual}, not a {}; `muster explain {word}` names the scenarios that have it",
+        W::NOUN
+    ))
 }
 
 /// Reads a word that may be left out.

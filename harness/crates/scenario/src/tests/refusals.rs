@@ -33,6 +33,8 @@ fn slips_get_a_position_and_the_nearest_word() {
         ("steps:\n- strat: workers", "3:3:", "did you mean `start`?"),
         ("steps:\n- heal:", "3:3:", "a step needs one of"),
         ("steps:\n- start: workers\n  heal: all", "3:3:", "does one thing"),
+        ("steps:\n- inject: {fault: hook-deadlock}", "3:19:", "`hook-deadlock` is a cause, not a fault"),
+        ("steps:\n- expect: {stuck: ntp-dead, within: 1s}", "3:19:", "`ntp-dead` is a fault, not a stage"),
         ("steps:\n- heal: al", "3:9:", "did you mean `all`?"),
         ("steps:\n- inject: {fault: undersised-disk}", "3:19:", "mean `undersized-disk`?"),
         ("steps:\n- expect: {reach: registred, within: 1s}", "3:19:", "mean `registered`?"),
