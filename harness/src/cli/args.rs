@@ -191,7 +191,7 @@ pub struct RunArgs {
     /// Boot vmlinuz-amd64 and initramfs-amd64.xz from this directory, and download neither
     #[arg(long, value_name = "DIR", help_heading = "Talos")]
     pub talos_assets: Option<PathBuf>,
-    /// Take charts, and on Talos images, from this host too; with a URL, ask that address for them
+    /// Take charts, and images on Talos or with operators, from this host too; with a URL, ask that address for them
     #[arg(long = "registry", value_name = "HOST[=URL]")]
     pub registries: Vec<Registry>,
     #[command(flatten)]

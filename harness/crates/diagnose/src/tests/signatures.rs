@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+use muster_core::Stage;
+
 use crate::signatures::{all, facts, matching};
 
 #[test]
@@ -44,8 +46,8 @@ fn a_line_reads_the_same_however_it_was_quoted_or_wrapped() {
 /// `muster check` refuses a `stuck` that goes against the table of causes.
 #[test]
 fn a_signature_holds_a_node_only_where_its_cause_can() {
-    for example in signatures::all().flat_map(|it| &it.matches) {
-        let Some(trouble) = signatures::facts(example).trouble else {
+    for example in all().flat_map(|it| &it.matches) {
+        let Some(trouble) = facts(example).trouble else {
             continue;
         };
         let stage = match trouble.holds {

@@ -102,12 +102,13 @@ mod tests {
     type Change = fn(&mut Setup, &mut Scenario);
 
     fn debian(digest: &str) -> Arc<dyn GuestOs> {
-        Arc::new(Debian(DebianGuest {
+        let files = DebianGuest {
             kernel: PathBuf::new(),
             initramfs: PathBuf::new(),
             rootfs: PathBuf::new(),
             digest: digest.into(),
-        }))
+        };
+        Arc::new(Debian::of(files, tempfile::tempdir().unwrap().path()))
     }
 
     fn talos(digest: &str, version: &str, patch: &str) -> Arc<dyn GuestOs> {

@@ -46,7 +46,7 @@ fn a_stage_that_was_never_reached_meets_no_budget() {
 
 #[test]
 fn a_percentile_says_when_it_has_too_few_samples() {
-    let with_outlier = |runs| {
+    let with_outlier = |runs: usize| {
         judged(
             &[vec![99.0], vec![20.0; runs - 1]].concat(),
             Stage::Registered,

@@ -75,14 +75,17 @@ mod tests {
             ("heal: all", "nothing to heal"),
             ("inject: {fault: partitoin}", "did you mean `partition`"),
         ] {
-            let said = match steps.take(step) {
+            let said = match steps.take(step, Path::new(".")) {
                 Ok(action) => action.to_string(),
                 Err(error) => error,
             };
             assert!(said.contains(expected), "{step}: {said}");
         }
-        assert!(steps.take("inject: {fault: pause}").is_ok() && steps.take("heal: all").is_ok());
+        assert!(
+            steps.take("inject: {fault: pause}", Path::new(".")).is_ok()
+                && steps.take("heal: all", Path::new(".")).is_ok()
+        );
         steps.take_back();
-        assert!(steps.take("heal: all").is_ok());
+        assert!(steps.take("heal: all", Path::new(".")).is_ok());
     }
 }

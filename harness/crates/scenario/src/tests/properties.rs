@@ -63,8 +63,8 @@ fn any_text_survives_printing() {
         let value = noise(&mut random).replace(char::is_control, "");
         scenario.workers.kubelet_args.insert("x".into(), value);
         for step in &mut scenario.steps {
-            if let super::Action::Apply { manifest, .. } = &mut step.action {
-                manifest["data"][noise(&mut random)] = noise(&mut random).into();
+            if let super::Action::Apply(apply) = &mut step.action {
+                apply.manifests[0]["data"][noise(&mut random)] = noise(&mut random).into();
             }
         }
         let yaml = scenario.to_yaml();

@@ -56,6 +56,15 @@ pub struct Debian {
 }
 
 impl Debian {
+    #[cfg(test)]
+    pub fn of(files: DebianGuest, cache: &std::path::Path) -> Debian {
+        Debian {
+            files,
+            cache: Cache::at(cache.into()).unwrap(),
+            progress: Progress::default(),
+        }
+    }
+
     pub async fn fetch(cache: &Cache, progress: &Progress) -> Result<Debian> {
         Ok(Debian {
             files: fetch::ensure(cache, progress, DebianGuest::ensure).await?,

@@ -35,10 +35,12 @@ fn prepared() -> (Boot, Files, String) {
             ca: secrets.ca.certificate.clone(),
             token: secrets.token.clone(),
             talos: None,
+            services: Default::default(),
         },
         kubelet_args: [("x".into(), VALUE.into())].into(),
         talos_patches: Vec::new(),
         has_cni: true,
+        kubelet_version: None,
         control_plane: Some(ControlPlaneSpec {
             secrets,
             count: 1,
@@ -65,7 +67,7 @@ fn prepared() -> (Boot, Files, String) {
         size,
         dir: dir.path().into(),
     };
-    let (boot, listing) = block_on(Debian(guest).prepare(&machine)).unwrap();
+    let (boot, listing) = block_on(Debian::of(guest, dir.path()).prepare(&machine)).unwrap();
     let mut disk = tar::Archive::new(File::open(&boot.read_only_disks[1]).unwrap());
     let files = disk.entries().unwrap().map(Result::unwrap).map(|entry| {
         let path = entry.path().unwrap().display().to_string();

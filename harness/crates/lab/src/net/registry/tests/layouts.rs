@@ -10,7 +10,7 @@ const MANIFEST: &[u8] = br#"{"layers":[]}"#;
 /// Has no upstream, so the hosts that requests name are only names.
 fn registry(layout: &TempDir) -> Arc<Sources> {
     Arc::new(Sources {
-        layouts: Store::open(&[layout.path().into()]).unwrap(),
+        layouts: super::store(&[layout.path().into()]),
         upstream: None,
     })
 }

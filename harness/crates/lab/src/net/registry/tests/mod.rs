@@ -21,6 +21,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::*;
 
+fn store(layouts: &[PathBuf]) -> Store {
+    let store = Store::default();
+    store.add(layouts).unwrap();
+    store
+}
+
 /// An upstream for `own.example`, and a cache.
 struct World {
     url: String,
@@ -66,7 +72,7 @@ impl World {
             failures.lock().unwrap().push(format!("{image}: {cause:#}"));
         });
         Arc::new(Sources {
-            layouts: Store::open(layouts).unwrap(),
+            layouts: store(layouts),
             upstream: Some(upstream),
         })
     }
@@ -167,7 +173,7 @@ async fn soon<T>(future: impl Future<Output = T>) -> T {
 #[tokio::test]
 async fn an_impaired_node_is_served_late_and_told_to_slow_down() {
     let registry = Arc::new(Sources {
-        layouts: Store::open(&[]).unwrap(),
+        layouts: Store::default(),
         upstream: None,
     });
     let (shaper, delay) = (
