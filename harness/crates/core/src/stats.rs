@@ -19,9 +19,13 @@ pub const P95_SAMPLES: usize = 20;
 words! {
     /// One figure for many times.
     Statistic, "statistic" {
+        /// The fastest sample.
         Min = "min",
+        /// The middle sample.
         Median = "median",
+        /// The 95th percentile. With fewer than 20 samples, it is the slowest.
         P95 = "p95",
+        /// The slowest sample.
         Max = "max",
     }
 }

@@ -26,6 +26,9 @@ const VALUES: &[(&str, &str)] = &[
     ("/serviceSubnet", "The range of the tenant's Services."),
     ("/controlPlane", "The tenant's Deployment."),
     ("/controlPlane/selector", "More labels in the Deployment's selector, which cannot change."),
+    ("/kamaji", "`stack: kamaji` sets these."),
+    ("/kamaji/enabled", "Renders a TenantControlPlane in place of the control plane's Deployment."),
+    ("/kamaji/emulated", "Stretches its probes and leases, as an emulated node needs."),
     ("/token", "The bootstrap token."),
     ("/token/job", "How the token reaches the tenant; by default, ordinary."),
     ("/token/revision", "Another number makes a new token, and replaces every worker."),
@@ -81,7 +84,7 @@ fn add_chart_rules(schema: &mut Value) {
     schema["then"] = json!({"properties": {"steps": {"items": {"properties": {"helm": helm}}}}});
     let tenant = &mut schema["definitions"]["Tenant"];
     tenant["if"] = is_built_in;
-    tenant["then"] = json!({"propertyNames": {"enum": ["chart", "values", "valuesFiles"]}, "properties": own_values});
+    tenant["then"] = json!({"propertyNames": {"enum": ["chart", "stack", "values", "valuesFiles"]}, "properties": own_values});
     tenant["else"] = json!({
         "if": {"properties": {"chart": form::placeholder()}},
         "else": {"required": ["kubeconfig", "token", "apiServer"]},

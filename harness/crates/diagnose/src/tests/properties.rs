@@ -84,7 +84,7 @@ fn in_any_order_a_stage_keeps_its_time_and_a_finding_names_what_is_needed() {
         for node in timeline.known_nodes() {
             if let Some(finding) = diagnose(&timeline, node) {
                 findings += 1;
-                let is_needed = !timeline.is_past(node, finding.stage);
+                let is_needed = !timeline.stands_at(node, finding.stage);
                 assert!(is_needed || timeline.has_panicked(node), "seed {seed}");
             }
         }

@@ -1,5 +1,5 @@
-//! Real runs, diagnosed again. Of each kind of logged error, a recording keeps the first two, and
-//! the last two before each diagnosis; those of healthy joins are whole.
+//! Real runs, diagnosed again. Of each kind of logged error, a recording keeps at least the first
+//! two, and the last two before each diagnosis; those of healthy joins are whole.
 
 use std::{
     collections::BTreeSet,
@@ -57,6 +57,12 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/image-tag-missing", &["worker-1 ready image-not-found"], &["kube-system/cni", "v1.37: not found"]),
     ("debian/registry-rate-limited", &["worker-1 ready registry-rate-limited"], &["kube-system/cni", "429"]),
     ("debian/registry-down", &["worker-1 ready registry-unreachable"], &["kube-system/cni", "connection refused"]),
+    ("debian/cloud-taint", &["worker-1 ready cloud-controller-missing"], &["uninitialized"]),
+    ("debian/control-plane-disk-slow", &["worker-1 ready control-plane-disk-slow"], &["renewing its Lease", "holds etcd"]),
+    ("debian/duplicate-address", &["worker-2 kubelet-started node-address-taken"], &["claims 10.5.0.101"]),
+    ("debian/duplicate-name", &["worker-2 registered node-name-taken"], &["system:node:worker-1"]),
+    ("debian/etcd-over-quota", &["worker-1 csr-created etcd-out-of-space"], &["database space exceeded"]),
+    ("debian/kube-proxy-wrong-endpoint", &["worker-1 ready kube-proxy-wrong-endpoint"], &["10.95.0.1:443", "10.5.0.9:6443"]),
     ("debian/etcd-not-bootstrapped", &["control-plane-1 api-reached etcd-not-bootstrapped"], &["there is no etcd"]),
     // Its token is back, and its port has been closed.
     ("debian/blocked-after-contact", &["worker-1 authenticated bootstrap-token-missing", "worker-1 authenticated endpoint-blocked"], &["connection refused", "answered muster"]),
@@ -129,6 +135,9 @@ fn at_no_moment_is_another_cause_conclusive() {
                 "cni-missing",
                 "ready dns-",
                 "ready registry-",
+                "cloud-controller-missing",
+                "control-plane-disk-slow",
+                "kube-proxy-wrong-endpoint",
             ]
             .iter()
             .any(|words| it.contains(words))

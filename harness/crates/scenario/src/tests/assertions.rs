@@ -82,3 +82,16 @@ fn only_a_step_with_secrets_fills_their_placeholders() {
         "registry/${lab.address}"
     );
 }
+
+#[test]
+fn a_stack_with_operators_brings_kube_proxy() {
+    let on_kamaji = super::meaning("name: a\ntenant: {stack: kamaji}\nsteps: [start: workers]");
+    assert_eq!(
+        on_kamaji.control_planes.addons,
+        [crate::Addon::KubeProxy].into()
+    );
+    assert_eq!(super::meaning(&on_kamaji.to_yaml()), on_kamaji);
+    let absent = "name: a\ntenant: {stack: cozystack}\nsteps: [start: workers]";
+    let refusal = crate::Scenario::parse(absent, "a").unwrap_err().to_string();
+    assert!(refusal.contains("one of: built-in, kamaji"), "{refusal}");
+}

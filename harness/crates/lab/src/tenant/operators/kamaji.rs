@@ -1,6 +1,6 @@
 //! Kamaji, from its own chart, with an etcd DataStore.
 
-use std::{net::SocketAddrV4, path::Path, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
@@ -12,10 +12,10 @@ use kube::{
 use muster_collect::{api::plain, watch::RETRY};
 use muster_core::Accel;
 use muster_images::{
-    Cache, KubernetesVersion, Tool,
+    Cache, KubernetesVersion,
     registry::{PinnedSource, Registries},
 };
-use muster_scenario::{Chart, Contents, Layout, ReleaseId, Source, WaitStrategy};
+use muster_scenario::{Chart, Contents, Layout, ReleaseId, SecretKey, Source, WaitStrategy};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
@@ -24,9 +24,7 @@ use crate::{
     cache::{fetch::ensure, key::Key},
     cluster::ClusterApi,
     context::LabContext,
-    pki::Identity,
     setup::Setup,
-    template::fill,
     tenant::{
         datastore_address,
         helm::{Installer, Request, latest_revision},
@@ -42,10 +40,8 @@ const CHART: PinnedSource = PinnedSource {
     sha256: "1075e3e71ca850c733370c479760e7ee6e892b451780a9d316c46924601345bd",
 };
 
-const PREREQUISITES: &str = include_str!("../../../manifests/kamaji/prerequisites.yaml");
-const DATASTORE: &str = include_str!("../../../manifests/kamaji/datastore.yaml");
-const DATASTORE_PORT: u16 = 2481;
-const WEBHOOK_HOST: &str = "kamaji-webhook-service.kamaji-system.svc";
+const LAB_TEMPLATE: &str = include_str!("../../../manifests/kamaji.yaml");
+const NAMESPACE: &str = "kamaji-system";
 const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 pub struct Kamaji;
@@ -57,24 +53,18 @@ impl Operator for Kamaji {
     }
 
     fn add_to_key(&self, key: &mut Key, accel: Accel) {
-        key.add([
-            CHART.sha256,
-            PREREQUISITES,
-            DATASTORE,
-            &values(accel).to_string(),
-        ]);
+        key.add([CHART.sha256, LAB_TEMPLATE, &values(accel).to_string()]);
     }
 
     async fn install(&self, context: &LabContext, management: &ClusterApi) -> Result<()> {
         let release = ReleaseId {
             name: "kamaji".into(),
-            namespace: "kamaji-system".into(),
+            namespace: NAMESPACE.into(),
         };
         if latest_revision(management, &release).await? > 0 {
             return Ok(());
         }
-        let ca = Identity::new_ca()?;
-        management.apply_all(&prerequisites(&ca)?).await?;
+
         let request = Request {
             release: &release,
             chart: &chart(&context.setup).await?,
@@ -88,10 +78,7 @@ impl Operator for Kamaji {
             .run(&management.kubeconfig, request)
             .await?;
         attempt.context("cannot install Kamaji")?;
-        trust_webhooks(management, &ca).await?;
-        management
-            .apply_all(&fill(DATASTORE, &[("ENDPOINT", &endpoint().to_string())]))
-            .await?;
+        trust_webhooks(management).await?;
         retry(INSTALL_LIMIT, || try_admission(management))
             .await
             .context("Kamaji is installed, but takes no TenantControlPlane")
@@ -130,7 +117,7 @@ impl Operator for Kamaji {
     }
 }
 
-/// Upstream's, less what it would ask of cert-manager and kamaji-etcd.
+/// Upstream's, with a template of muster's in place of cert-manager and kamaji-etcd.
 async fn chart(setup: &Setup) -> Result<Chart> {
     let mirrors = setup.registries.clone();
     let fetch = move |cache: &Cache, say: muster_images::Progress| {
@@ -140,6 +127,7 @@ async fn chart(setup: &Setup) -> Result<Chart> {
     for kind in ["certificate", "issuer"] {
         files.remove(Path::new(&format!("templates/certmanager_{kind}.yaml")));
     }
+    files.insert("templates/muster.yaml".into(), LAB_TEMPLATE.into());
     // Helm requires even a dependency that is turned off.
     let empty = "{apiVersion: v2, name: kamaji-etcd, version: 0.11.0}";
     files.insert("charts/kamaji-etcd/Chart.yaml".into(), empty.into());
@@ -157,6 +145,11 @@ fn values(accel: Accel) -> Value {
         "image": {"tag": VERSION},
         "telemetry": {"disabled": true},
         "kamaji-etcd": {"deploy": false},
+        "muster": {
+            "etcdAddress": datastore_address().ip(),
+            "etcdImage": "${lab.registry}/etcd:${lab.etcdVersion}",
+            "plainUrl": "${lab.datastore}",
+        },
     });
     if accel == Accel::Tcg {
         values["resources"] = json!({"limits": null});
@@ -167,45 +160,17 @@ fn values(accel: Accel) -> Value {
     values
 }
 
-fn endpoint() -> SocketAddrV4 {
-    SocketAddrV4::new(*datastore_address().ip(), DATASTORE_PORT)
-}
-
-fn prerequisites(ca: &Identity) -> Result<String> {
-    let webhook = ca.issue("kamaji", None, &[WEBHOOK_HOST.into()])?;
-    let server = ca.issue("etcd", None, &[endpoint().ip().to_string()])?;
-    let client = ca.issue("root", None, &[])?;
-    let mut text = fill(
-        PREREQUISITES,
-        &[
-            ("ETCD_VERSION", Tool::Etcd.version()),
-            ("ENDPOINT", &endpoint().to_string()),
-        ],
-    );
-    for (name, identity) in [
-        ("CA", ca),
-        ("WEBHOOK", &webhook),
-        ("SERVER", &server),
-        ("CLIENT", &client),
-    ] {
-        let pair: [(&str, &str); _] = [
-            (
-                &format!("{name}_CERT"),
-                &BASE64_STANDARD.encode(&identity.certificate),
-            ),
-            (
-                &format!("{name}_KEY"),
-                &BASE64_STANDARD.encode(&identity.key),
-            ),
-        ];
-        text = fill(&text, &pair);
-    }
-    Ok(text)
-}
-
 /// Does what cert-manager's CA injector would.
-async fn trust_webhooks(management: &ClusterApi, ca: &Identity) -> Result<()> {
-    let config = json!({"caBundle": BASE64_STANDARD.encode(&ca.certificate)});
+async fn trust_webhooks(management: &ClusterApi) -> Result<()> {
+    let place = SecretKey {
+        secret: "kamaji-webhook-server-cert".into(),
+        key: "ca.crt".into(),
+    };
+    let ca = management
+        .secret_value(NAMESPACE, &place)
+        .await
+        .map_err(|it| it.source)?;
+    let config = json!({"caBundle": BASE64_STANDARD.encode(ca)});
     for (kind, hooks) in [
         ("Mutating", &["mtenantcontrolplane.kb.io"][..]),
         (
@@ -229,8 +194,10 @@ async fn trust_webhooks(management: &ClusterApi, ca: &Identity) -> Result<()> {
 
 /// A dry run passes through the webhooks, which a Ready operator may not serve yet.
 async fn try_admission(management: &ClusterApi) -> Result<()> {
+    // Its webhook cannot default the fields of a section that is absent.
     let trial = DynamicObject::new("trial", &kind()).data(json!({"spec": {
-        "controlPlane": {"service": {"serviceType": "ClusterIP"}},
+        "networkProfile": {},
+        "controlPlane": {"deployment": {}, "service": {"serviceType": "ClusterIP"}},
         "kubernetes": {"version": KubernetesVersion::DEFAULT.to_string(), "kubelet": {}},
     }}));
     let dry_run = PostParams {

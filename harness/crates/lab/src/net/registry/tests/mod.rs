@@ -21,8 +21,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::*;
 
-fn store(layouts: &[PathBuf]) -> Store {
-    let store = Store::default();
+fn store(layouts: &[PathBuf]) -> Arc<Store> {
+    let store = Arc::<Store>::default();
     store.add(layouts).unwrap();
     store
 }
@@ -173,7 +173,7 @@ async fn soon<T>(future: impl Future<Output = T>) -> T {
 #[tokio::test]
 async fn an_impaired_node_is_served_late_and_told_to_slow_down() {
     let registry = Arc::new(Sources {
-        layouts: Store::default(),
+        layouts: Arc::default(),
         upstream: None,
     });
     let (shaper, delay) = (
