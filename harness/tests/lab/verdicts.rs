@@ -120,8 +120,35 @@ fn a_pass_that_shows_little_has_warnings() -> Result<()> {
         let text = fs::read_to_string(run.dir.join("out").join(file))?;
         assert!(phrases.iter().all(|it| text.contains(it)), "{file}");
     }
+    let page = fs::read_to_string(run.dir.join("out/report.html"))?;
+    assert!(page.contains("chart stands in for Kamaji"));
     let checked = muster().arg("check").arg(run.dir.join("1.yaml")).output()?;
     assert_ends(&checked, 0, &["warning: hollow-1: no step is an `expect`"]);
+    Ok(())
+}
+
+#[test]
+fn a_helm_that_is_expected_to_fail_says_what_it_did_either_way() -> Result<()> {
+    let scenario = "from: management
+steps:
+  - helm: {chart: ./chart, release: a, cluster: management, values: {name: Bad}, outcome: failed}
+  - helm: {chart: ./chart, release: a, cluster: management, values: {name: good}, outcome: failed}";
+    let mut run = Run::of("helm-outcomes", &[scenario])?;
+    let chart = run.dir.join("chart");
+    fs::create_dir_all(chart.join("templates"))?;
+    fs::write(
+        chart.join("Chart.yaml"),
+        "{apiVersion: v2, name: a, version: 1.0.0}",
+    )?;
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Values.name }} }";
+    fs::write(chart.join("templates/a.yaml"), template)?;
+    let changes = "revision 2 added ConfigMap good, removed ConfigMap Bad";
+    assert_ends(&run.command.output()?, 1, &[changes]);
+    let note = run.report(0)?["notes"][0].to_string();
+    assert!(
+        note.contains("as expected, Helm failed") && note.contains("Invalid value"),
+        "{note}"
+    );
     Ok(())
 }
 

@@ -57,6 +57,7 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/image-tag-missing", &["worker-1 ready image-not-found"], &["kube-system/cni", "v1.37: not found"]),
     ("debian/registry-rate-limited", &["worker-1 ready registry-rate-limited"], &["kube-system/cni", "429"]),
     ("debian/registry-down", &["worker-1 ready registry-unreachable"], &["kube-system/cni", "connection refused"]),
+    ("debian/kamaji-missing-token", &["worker-1 authenticated bootstrap-token-missing"], &["401 Unauthorized", "there is no Secret"]),
     ("debian/cloud-taint", &["worker-1 ready cloud-controller-missing"], &["uninitialized"]),
     ("debian/control-plane-disk-slow", &["worker-1 ready control-plane-disk-slow"], &["renewing its Lease", "holds etcd"]),
     ("debian/duplicate-address", &["worker-2 kubelet-started node-address-taken"], &["claims 10.5.0.101"]),

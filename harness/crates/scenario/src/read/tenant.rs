@@ -6,7 +6,7 @@ use serde_saphyr::Spanned;
 
 use super::{chart_resolver::ChartResolver, helm, steps::refuse, values};
 use crate::{
-    Workers,
+    Stack, Workers,
     chart::Chart,
     error::{Checked, Problem},
     model::{
@@ -43,6 +43,13 @@ pub fn resolve(
         refuse_own_keys(&tenant)?;
         return Ok((None, values::first_built_in(values, workers)?));
     };
+    if let Some(stack) = &tenant.stack
+        && stack.get()? != Stack::BuiltIn
+    {
+        return Err(
+            stack.problem("this stack runs only the built-in chart; leave out `stack` or `chart`")
+        );
+    }
     let lacks = |key: &str, example: &str| {
         path.problem(format!(
             "as the tenant, this chart needs `{key}`, as in `{key}: {example}`"

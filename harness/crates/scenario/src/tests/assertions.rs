@@ -91,7 +91,15 @@ fn a_stack_with_operators_brings_kube_proxy() {
         [crate::Addon::KubeProxy].into()
     );
     assert_eq!(super::meaning(&on_kamaji.to_yaml()), on_kamaji);
-    let absent = "name: a\ntenant: {stack: cozystack}\nsteps: [start: workers]";
-    let refusal = crate::Scenario::parse(absent, "a").unwrap_err().to_string();
-    assert!(refusal.contains("one of: built-in, kamaji"), "{refusal}");
+    for (tenant, why) in [
+        ("{stack: cozystack}", "one of: built-in, kamaji"),
+        (
+            "{stack: kamaji, chart: charts/solo}",
+            "only the built-in chart",
+        ),
+    ] {
+        let text = format!("name: a\ntenant: {tenant}\nsteps: [start: workers]");
+        let refusal = crate::Scenario::parse(&text, "a").unwrap_err().to_string();
+        assert!(refusal.contains(why), "{refusal}");
+    }
 }

@@ -107,7 +107,7 @@ impl Operator for Kamaji {
     fn changes(&self, accel: Accel) -> Vec<&'static str> {
         let mut changes = vec![
             "Kamaji's telemetry is off.",
-            "muster issues the certificate of Kamaji's webhooks, in place of cert-manager.",
+            "Helm issues the certificate of Kamaji's webhooks, in place of cert-manager.",
             "The DataStore is one etcd pod without access control, in place of the kamaji-etcd chart.",
         ];
         if accel == Accel::Tcg {
@@ -253,4 +253,50 @@ async fn retry<F: Future<Output = Result<()>>>(
         }
     };
     timeout(limit, attempts).await.map_err(|_| last)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ready_control_plane_is_settled_only_once_it_is_current_and_has_its_rbac() {
+        let settled = json!({
+            "metadata": {"generation": 2},
+            "spec": {"kubernetes": {"version": "v1.34.3"}},
+            "status": {
+                "observedGeneration": 2,
+                "kubernetesResources": {"version": {"status": "Ready", "version": "v1.34.3"}},
+                "kubeadmPhase": {"bootstrapToken": {"lastUpdate": "2026-01-01T00:00:00Z"}},
+            },
+        });
+        let check = |plane: Value| check_settled(&serde_json::from_value(plane).unwrap());
+        check(settled.clone()).unwrap();
+        for (place, value, why) in [
+            ("/status", Value::Null, "status is empty"),
+            (
+                "/status/kubernetesResources/version/status",
+                json!("NotReady"),
+                "is NotReady",
+            ),
+            ("/metadata/generation", json!(3), "latest change"),
+            (
+                "/spec/kubernetes/version",
+                json!("v1.35.0"),
+                "latest change",
+            ),
+            (
+                "/status/kubeadmPhase/bootstrapToken",
+                json!({}),
+                "join RBAC",
+            ),
+        ] {
+            let mut plane = settled.clone();
+            *plane.pointer_mut(place).unwrap() = value;
+            assert!(
+                check(plane).unwrap_err().to_string().contains(why),
+                "{place}"
+            );
+        }
+    }
 }
