@@ -91,9 +91,12 @@ fn stage_table(nodes: &[&NodeReport]) -> Vec<String> {
         }));
     }
     let typical = |stage| {
-        median(&Vec::from_iter(
-            nodes.iter().filter_map(|it| it.stages.get(&stage).copied()),
-        ))
+        median(
+            &nodes
+                .iter()
+                .filter_map(|it| it.stages.get(&stage).copied())
+                .collect::<Vec<_>>(),
+        )
     };
     for stage in stages::in_order(typical) {
         rows.push(row(stage.to_string(), &|node| {

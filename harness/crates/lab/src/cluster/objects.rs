@@ -118,8 +118,13 @@ impl ClusterApi {
         let secrets = Api::<Secret>::namespaced(self.client.clone(), namespace);
         let found = secrets.get(secret).await.map_err(plain)?;
         secret_text(&found, key).ok_or_else(|| {
-            let keys =
-                Vec::from_iter(found.data.iter().flatten().map(|(key, _)| key.as_str())).join(", ");
+            let keys = found
+                .data
+                .iter()
+                .flatten()
+                .map(|(key, _)| key.as_str())
+                .collect::<Vec<_>>()
+                .join(", ");
             Error::failed(anyhow!(
                 "the Secret {secret} has no key {key}; its keys are [{keys}]"
             ))

@@ -75,9 +75,9 @@ fn stages_are_shown_as_they_happened_each_with_its_duration() {
         .lines()
         .skip(1)
         .take(6)
-        .map(|it| Vec::from_iter(it.split_whitespace()).join(" "));
+        .map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
     assert_eq!(
-        Vec::from_iter(rows),
+        rows.collect::<Vec<_>>(),
         [
             "booted 2.0s +2.0s",
             "time-synced 5.0s +3.0s",

@@ -32,7 +32,7 @@ impl Apply {
         secrets: &BTreeMap<&String, String>,
     ) -> Result<Vec<Value>, String> {
         let secret = |name: &str| {
-            let unknown = || unknown_word("secret", name, &Vec::from_iter(secrets.keys()));
+            let unknown = || unknown_word("secret", name, &secrets.keys().collect::<Vec<_>>());
             secrets.get(&name.to_owned()).cloned().ok_or_else(unknown)
         };
         let fill = |manifest| match with_facts(manifest, fact)? {

@@ -75,11 +75,12 @@ fn apply(apply: &Apply) -> Vec<String> {
 }
 
 fn exec(exec: &Exec) -> Vec<String> {
-    let mut keys = Vec::from_iter(texts([
+    let mut keys = texts([
         ("pod", Some(&exec.pod)),
         ("namespace", Some(&exec.namespace)),
         ("container", exec.container.as_ref()),
-    ]));
+    ])
+    .collect::<Vec<_>>();
     keys.push(format!("cluster: {}", exec.cluster));
     keys.push(format!("command: {}", flow(&json!(exec.command))));
     keys.extend(shows(&exec.shows));

@@ -89,9 +89,13 @@ impl Progress {
     /// A scaler may start a worker at any time.
     fn need_possible(&self, nodes: &[NodeId]) -> Result<(), String> {
         let is_scaled = |node: &&NodeId| self.has_scaler && node.role == Role::Worker;
-        self.need_started(&Vec::from_iter(
-            nodes.iter().filter(|it| !is_scaled(it)).copied(),
-        ))
+        self.need_started(
+            &nodes
+                .iter()
+                .filter(|it| !is_scaled(it))
+                .copied()
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn need_present(&self, nodes: &[NodeId]) -> Result<(), String> {

@@ -55,8 +55,13 @@ pub async fn release(management: &ClusterApi, node: NodeId, most: u8) -> Result<
         .filter(|it| *it != node)
         .count();
     spec.removed.retain(|it| *it != node);
-    let removed =
-        Vec::from_iter(spec.removed.iter().chain([&node]).map(NodeId::to_string)).join(",");
+    let removed = spec
+        .removed
+        .iter()
+        .chain([&node])
+        .map(NodeId::to_string)
+        .collect::<Vec<_>>()
+        .join(",");
     let patch = json!({
         "metadata": {"annotations": {REMOVED_ANNOTATION: removed}},
         "spec": {"replicas": others},
