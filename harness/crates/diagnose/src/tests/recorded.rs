@@ -136,6 +136,7 @@ fn at_no_moment_is_another_cause_conclusive() {
                 "cni-missing",
                 "ready dns-",
                 "ready registry-",
+                "node-address-taken",
                 "cloud-controller-missing",
                 "control-plane-disk-slow",
                 "kube-proxy-wrong-endpoint",
