@@ -5,6 +5,9 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
 /// Runs until the test process ends.
 pub struct Server {
     pub url: String,
@@ -119,4 +122,17 @@ pub fn serve(files: Vec<(&'static str, Vec<u8>)>) -> String {
         file.map_or_else(|| reply(404, &[], b""), |(_, body)| ok(body))
     };
     Server::start(answer).url
+}
+
+/// An archive of these paths and texts, for a server to offer.
+pub fn tar_gz(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    for (path, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        archive
+            .append_data(&mut header, path, text.as_bytes())
+            .unwrap();
+    }
+    archive.into_inner().unwrap().finish().unwrap()
 }

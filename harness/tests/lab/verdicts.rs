@@ -127,6 +127,17 @@ fn a_pass_that_shows_little_has_warnings() -> Result<()> {
     Ok(())
 }
 
+/// Makes `./chart`, with this one template.
+fn write_chart(run: &Run, template: &str) -> Result<()> {
+    let chart = run.dir.join("chart");
+    fs::create_dir_all(chart.join("templates"))?;
+    fs::write(
+        chart.join("Chart.yaml"),
+        "{apiVersion: v2, name: a, version: 1.0.0}",
+    )?;
+    Ok(fs::write(chart.join("templates/a.yaml"), template)?)
+}
+
 #[test]
 fn a_helm_that_is_expected_to_fail_says_what_it_did_either_way() -> Result<()> {
     let scenario = "from: management
@@ -134,14 +145,8 @@ steps:
   - helm: {chart: ./chart, release: a, cluster: management, values: {name: Bad}, outcome: failed}
   - helm: {chart: ./chart, release: a, cluster: management, values: {name: good}, outcome: failed}";
     let mut run = Run::of("helm-outcomes", &[scenario])?;
-    let chart = run.dir.join("chart");
-    fs::create_dir_all(chart.join("templates"))?;
-    fs::write(
-        chart.join("Chart.yaml"),
-        "{apiVersion: v2, name: a, version: 1.0.0}",
-    )?;
     let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Values.name }} }";
-    fs::write(chart.join("templates/a.yaml"), template)?;
+    write_chart(&run, template)?;
     let changes = "revision 2 added ConfigMap good, removed ConfigMap Bad";
     assert_ends(&run.command.output()?, 1, &[changes]);
     let note = run.report(0)?["notes"][0].to_string();
@@ -157,16 +162,7 @@ fn a_chart_that_does_not_render_fails_with_helms_words() -> Result<()> {
     let scenario = "from: management
 steps: [helm: {chart: ./chart, release: a, cluster: management}]";
     let mut run = Run::of("unrendered", &[scenario])?;
-    let chart = run.dir.join("chart");
-    fs::create_dir_all(chart.join("templates"))?;
-    fs::write(
-        chart.join("Chart.yaml"),
-        "{apiVersion: v2, name: a, version: 1.0.0}",
-    )?;
-    fs::write(
-        chart.join("templates/a.yaml"),
-        r#"{{ fail "set a colour" }}"#,
-    )?;
+    write_chart(&run, r#"{{ fail "set a colour" }}"#)?;
     assert_ends(
         &run.command.output()?,
         1,

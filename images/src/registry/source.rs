@@ -86,22 +86,13 @@ impl PinnedSource {
 
 #[cfg(test)]
 mod tests {
-    use flate2::write::GzEncoder;
 
     use super::*;
     use crate::Cache;
-    use crate::test_server::{Server, ok, reply};
+    use crate::test_server::{Server, ok, reply, tar_gz};
 
     fn archive(values: &str) -> Vec<u8> {
-        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Default::default()));
-        for (path, text) in [("web-1/README", "other"), ("web-1/chart/values", values)] {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(text.len() as u64);
-            archive
-                .append_data(&mut header, path, text.as_bytes())
-                .unwrap();
-        }
-        archive.into_inner().unwrap().finish().unwrap()
+        tar_gz(&[("web-1/README", "other"), ("web-1/chart/values", values)])
     }
 
     #[test]

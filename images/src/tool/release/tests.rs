@@ -1,7 +1,5 @@
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
 use super::*;
+use crate::test_server::tar_gz;
 use crate::{digest, test_server};
 
 /// Installs the tool from a server that has these files, and returns the program.
@@ -20,18 +18,6 @@ fn install(tool: Tool, asset: &str, files: Vec<(&'static str, Vec<u8>)>) -> Resu
     let binary = output.path().join(tool.name());
     assert_eq!(binary.metadata()?.permissions().mode() & 0o777, 0o755);
     Ok(fs::read(binary)?)
-}
-
-fn tar_gz(files: &[(&str, &str)]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (path, text) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(text.len() as u64);
-        archive
-            .append_data(&mut header, path, text.as_bytes())
-            .unwrap();
-    }
-    archive.into_inner().unwrap().finish().unwrap()
 }
 
 #[test]
