@@ -60,7 +60,8 @@ fn scenario_errors() -> Result<()> {
         fs::write(dir.join("case.yaml"), format!("name: case\n{text}"))?;
         all += &(text.to_owned() + &transcript(&dir, "check case.yaml")?);
     }
-    assert_snapshot!(all);
+    // An error names a missing chart by its whole path, which differs between checkouts.
+    assert_snapshot!(all.replace(&dir.canonicalize()?.display().to_string(), "[dir]"));
     Ok(())
 }
 
