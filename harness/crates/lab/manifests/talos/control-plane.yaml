@@ -46,6 +46,8 @@ cluster:
       # These serve large clusters, and cost a small one much of its start.
       enable-priority-and-fairness: "false"
       watch-cache: "false"
+      # It would ask etcd every minute how many objects of each kind there are.
+      etcd-count-metric-poll-period: 0s
     extraVolumes: [{hostPath: /var/lab/audit/webhook.yaml, mountPath: /lab/webhook.yaml, readonly: true}]
   # Alone, there is no one to elect, and renewing a lease keeps an emulated node busy.
   controllerManager:

@@ -62,12 +62,17 @@ pub struct Patch {
 }
 
 impl Configurer {
-    /// The node's configuration, which `talosctl validate` has accepted. It starts `late_cpus`
-    /// that the kernel left off. `dir` is for scratch.
-    pub async fn config(&self, node: &NodeSpec, late_cpus: u8, dir: &Path) -> Result<String> {
+    /// The node's configuration, which `talosctl validate` has accepted. `emulated_cpus` is `None`
+    /// under KVM. `dir` is for scratch.
+    pub async fn config(
+        &self,
+        node: &NodeSpec,
+        emulated_cpus: Option<u8>,
+        dir: &Path,
+    ) -> Result<String> {
         let secrets = node.join.talos_secrets()?;
         let mut config = self.base(node, secrets, dir).await?;
-        for Patch { label, text } in self.patches(node, late_cpus)? {
+        for Patch { label, text } in self.patches(node, emulated_cpus)? {
             // A patch can only delete what is there, and a tenant's worker has just one document.
             if deletes_hostname(&text) && !config.contains("kind: HostnameConfig") {
                 config += GENERATED_HOSTNAME;
@@ -145,7 +150,7 @@ impl Configurer {
         }
     }
 
-    fn patches(&self, node: &NodeSpec, late_cpus: u8) -> Result<Vec<Patch>> {
+    fn patches(&self, node: &NodeSpec, emulated_cpus: Option<u8>) -> Result<Vec<Patch>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", LOG_PORT)),
             ("CLUSTER_DNS", &node.join.cluster_dns().to_string()),
@@ -162,7 +167,7 @@ impl Configurer {
         // By now the kernel has patched its code. A second emulated CPU can run an instruction
         // that is half patched, which is a panic.
         let online = |cpu| (format!("devices.system.cpu.cpu{cpu}.online"), json!("1"));
-        let sysfs: Map<_, _> = (1..=late_cpus).map(online).collect();
+        let sysfs: Map<_, _> = (1..emulated_cpus.unwrap_or(1)).map(online).collect();
         let settings = json!({
             "machine": {"kubelet": {"extraArgs": node.kubelet_args}, "sysfs": sysfs},
             "cluster": {"token": node.join.token.reveal()},
@@ -177,8 +182,30 @@ impl Configurer {
         {
             own.push(json!({"cluster": {"controlPlane": {"endpoint": server}}}).to_string());
         }
+        if node.bootstrap_data.is_some() {
+            // A chart knows neither the release that the lab boots, nor a fault that changes the CA.
+            let kubelet = format!("ghcr.io/siderolabs/kubelet:v{}", self.kubelet_version(node));
+            let settings = json!({
+                "machine": {
+                    "kubelet": {"image": kubelet},
+                    "install": {"disk": "/dev/vda", "image": self.installer()},
+                },
+                "cluster": {"ca": {"crt": BASE64_STANDARD.encode(&node.join.ca)}},
+            });
+            own.push(settings.to_string());
+        }
         if let Some(spec) = &node.control_plane {
             own.extend(control_plane_patches(spec)?);
+            if emulated_cpus.is_some() {
+                let values: [(&str, &str); _] = [
+                    ("KUBERNETES_VERSION", self.version.kubernetes()),
+                    ("ELECT", &(spec.count > 1).to_string()),
+                ];
+                own.push(fill(
+                    embedded(&TEMPLATES, "emulated-scheduler.yaml"),
+                    &values,
+                ));
+            }
         }
         let own = own.into_iter().map(|text| Patch {
             label: "muster's own settings".to_owned(),

@@ -185,13 +185,10 @@ impl GuestOs for Talos {
     }
 
     async fn write_config(&self, machine: &Machine<'_>) -> Result<String> {
-        let late_cpus = match machine.accel {
-            Accel::Tcg => machine.size.cpus.saturating_sub(1),
-            Accel::Kvm => 0,
-        };
+        let emulated_cpus = (machine.accel == Accel::Tcg).then_some(machine.size.cpus);
         let config = self
             .configurer
-            .config(machine.spec, late_cpus, &machine.dir)
+            .config(machine.spec, emulated_cpus, &machine.dir)
             .await?;
         private::write(&machine.dir.join(node::CONFIG), &config)?;
         Ok(config)
