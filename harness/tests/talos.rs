@@ -31,14 +31,14 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
     let mut machine_sets = BTreeSet::new();
     for name in names.chain(["patched.yaml"]) {
         let checked = String::from_utf8(run_in(&dir, &format!("check {name}"))?.stdout)?;
-        let machines = (checked.lines()).skip_while(|line| !line.starts_with("controlPlanes:"));
-        // Steps shape no configuration, so machines that were tried already get one version.
-        let versions = if machine_sets.insert(machines.take(2).collect::<String>()) {
-            &TalosVersion::PINNED[..]
-        } else {
-            &[TalosVersion::DEFAULT]
-        };
-        for version in versions {
+        let keys = ["addons:", "controlPlanes:", "workers:"];
+        let machines =
+            (checked.lines()).filter(|line| keys.iter().any(|key| line.starts_with(key)));
+        // Steps shape no configuration, so each set of machines is tried once.
+        if !machine_sets.insert(machines.collect::<String>()) {
+            continue;
+        }
+        for version in TalosVersion::PINNED {
             let out = format!("{name}-{version}");
             let render =
                 format!("render {name} --guest talos --talos-version {version} --out {out}");
