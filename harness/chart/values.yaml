@@ -22,6 +22,11 @@ kamaji:
   # Stretches its probes and leases, and trims its start, as an emulated node needs.
   emulated: false
 
+# `stack: cluster-api` sets these.
+clusterApi:
+  # Renders a Cluster and a MachineDeployment in place of the worker pool.
+  enabled: false
+
 token:
   # The Job that writes the bootstrap token into the tenant:
   #   ordinary   a resource like the others

@@ -25,6 +25,8 @@
 # server tells two watchers of one registration up to half a second apart.
 - --enable-priority-and-fairness=false
 - --watch-cache-sizes={{ include "tenant.uncached" . }}
+# It would ask etcd every minute how many objects of each kind there are.
+- --etcd-count-metric-poll-period=0s
 {{- end }}
 
 {{- define "tenant.auditArgs" -}}
@@ -75,4 +77,9 @@ containers:
         MANIFESTS
     volumeMounts: [{name: admin, mountPath: /admin, readOnly: true}]
 volumes: [{name: admin, secret: {secretName: {{ .root.Release.Name }}-admin-kubeconfig}}]
+{{- end }}
+
+{{/* A template cannot change, so a new token needs a new name, which rolls the workers. */}}
+{{- define "tenant.talosTemplate" -}}
+{{ .Release.Name }}-workers-{{ .Values.token.revision }}
 {{- end }}

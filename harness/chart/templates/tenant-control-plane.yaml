@@ -24,9 +24,10 @@ spec:
       {{- if $emulated }}
       strategy: {type: Recreate}
       probes:
-        startup: {periodSeconds: 2, timeoutSeconds: 10, failureThreshold: 300}
+        # Each probe is a TLS handshake, which takes CPU from the start that it waits for.
+        startup: {periodSeconds: 10, timeoutSeconds: 10, failureThreshold: 60}
         liveness: {periodSeconds: 60, timeoutSeconds: 50}
-        readiness: {periodSeconds: 5, timeoutSeconds: 25, failureThreshold: 12}
+        readiness: {periodSeconds: 15, timeoutSeconds: 25, failureThreshold: 6}
       {{- end }}
       extraArgs:
         apiServer:

@@ -1,3 +1,4 @@
+{{- if not .Values.clusterApi.enabled -}}
 {{- $workers := .Values.workers -}}
 apiVersion: muster.test/v1
 kind: WorkerPool
@@ -19,3 +20,4 @@ spec:
     maxReplicas: {{ $workers.scaler.maxReplicas }}
     provisionTimeout: {{ $workers.scaler.provisionTimeout | quote }}
   {{- end }}
+{{- end }}

@@ -75,3 +75,9 @@ steps: [restart: scaler]
 matrix: {n: [1, many]}
 workers: {count: $n}
 steps: [start: workers]
+---
+tenant: {stack: cluster-api, values: {workers: {scaler: {maxReplicas: 1}}}}
+steps: [start: workers]
+---
+tenant: {stack: cluster-api}
+steps: [helm: {values: {workers: {scaler: {maxReplicas: 1}}}}]

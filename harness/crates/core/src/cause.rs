@@ -525,6 +525,9 @@ causes! {
     KubeProxyWrongEndpoint = "kube-proxy-wrong-endpoint", Root, [Ready],
         "give kube-proxy an endpoint that answers; if that is to be a VIP, see why no control \
          plane holds it";
+    /// The worker has no machine, and Cluster API says that it cannot make or bootstrap one.
+    MachineNotProvisioned = "machine-not-provisioned", Symptom, [Booted],
+        "correct what the condition names; a missing template is usually made by a Job of the release";
     /// No other cause is proven.
     Unknown = "unknown", Symptom, [Booted..=Ready], "";
 }

@@ -155,6 +155,9 @@ pub struct Pool {
     /// Why its health check replaces nothing, while that is so.
     pub remediation_stopped: Option<String>,
     pub backoff: Option<Backoff>,
+    /// Why Cluster API cannot make one of its machines, in its own words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
 }
 
 /// A scaler that adds no machine.

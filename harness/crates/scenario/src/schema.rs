@@ -29,6 +29,8 @@ const VALUES: &[(&str, &str)] = &[
     ("/kamaji", "`stack: kamaji` sets these."),
     ("/kamaji/enabled", "Renders a TenantControlPlane in place of the control plane's Deployment."),
     ("/kamaji/emulated", "Stretches its probes and leases, as an emulated node needs."),
+    ("/clusterApi", "`stack: cluster-api` sets these."),
+    ("/clusterApi/enabled", "Renders a Cluster and a MachineDeployment in place of the worker pool."),
     ("/token", "The bootstrap token."),
     ("/token/job", "How the token reaches the tenant; by default, ordinary."),
     ("/token/revision", "Another number makes a new token, and replaces every worker."),

@@ -12,7 +12,7 @@ use serde_json::Value;
 const MOST_OBJECTS: u32 = 2000;
 
 /// Each as its path in the API, whose last part names its file.
-pub const KINDS: [&str; 14] = [
+pub const KINDS: [&str; 18] = [
     "api/v1/nodes",
     "api/v1/events",
     "api/v1/pods",
@@ -27,6 +27,10 @@ pub const KINDS: [&str; 14] = [
     "apis/muster.test/v1/workerpools",
     "apis/kamaji.clastix.io/v1alpha1/datastores",
     "apis/kamaji.clastix.io/v1alpha1/tenantcontrolplanes",
+    "apis/cluster.x-k8s.io/v1beta1/clusters",
+    "apis/cluster.x-k8s.io/v1beta1/machinedeployments",
+    "apis/cluster.x-k8s.io/v1beta1/machinehealthchecks",
+    "apis/cluster.x-k8s.io/v1beta1/machines",
 ];
 
 /// What says how a bootstrap token may be used, which is what diagnosis needs of it.

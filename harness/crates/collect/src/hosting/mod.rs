@@ -1,19 +1,20 @@
 //! Watches what the management cluster shows of a tenant: its release, Secrets, Jobs and pool.
 
 pub mod jobs;
+pub mod machines;
+pub mod pool;
 pub mod release;
 
-use futures::future::OptionFuture;
+use futures::StreamExt;
 use k8s_openapi::api::{
     batch::v1::Job,
     core::v1::{Pod, Secret},
 };
-use kube::{Api, Client, ResourceExt, api::DynamicObject, runtime::watcher::Config};
+use kube::{Api, Client, ResourceExt, runtime::watcher::Config};
 use muster_core::{
     BootstrapToken, Event,
-    state::{JobState, Pool, Secrets, TokenSource},
+    state::{JobState, Secrets, TokenSource},
 };
-use serde_json::Value;
 
 use crate::{
     Journal,
@@ -31,7 +32,7 @@ pub async fn observe(
     namespace: &str,
     release: &str,
     token_in: impl Fn(&Secret) -> Option<BootstrapToken>,
-    pool: Option<Watch<DynamicObject>>,
+    pool: pool::States,
     journal: Journal,
 ) {
     let secrets = Api::<Secret>::namespaced(client.clone(), namespace);
@@ -44,12 +45,10 @@ pub async fn observe(
     });
     let secrets = Watch::new(secrets, Config::default().fields(PLAIN_SECRETS))
         .for_ever(|secrets| journal.record(Event::Secrets(read_secrets(secrets, &token_in))));
-    let pool = OptionFuture::from(pool.map(|pool| {
-        pool.for_ever(|pools| {
-            let pool = pools.values().next().map(read_pool);
-            journal.record(pool.map_or(Event::PoolGone, Event::Pool));
-        })
-    }));
+    let pool = pool.for_each(|pool| {
+        journal.record(pool.map_or(Event::PoolGone, Event::Pool));
+        std::future::ready(())
+    });
     let jobs = follow_jobs(client, namespace, release, &journal);
     tokio::join!(records, secrets, pool, jobs);
 }
@@ -96,36 +95,5 @@ fn read_secrets(
     Secrets {
         names: secrets.values().map(Secret::name_any).collect(),
         token: secrets.values().find_map(source),
-    }
-}
-
-fn read_pool(pool: &DynamicObject) -> Pool {
-    let status = &pool.data["status"];
-    let count = |key| {
-        status[key]
-            .as_u64()
-            .and_then(|n| n.try_into().ok())
-            .unwrap_or(0)
-    };
-    let is_stop = |it: &&Value| it["type"] == "RemediationAllowed" && it["status"] == "False";
-    let words = |it: &Value| {
-        Some(format!(
-            "{}: {}",
-            it["reason"].as_str()?,
-            it["message"].as_str()?
-        ))
-    };
-    let mut conditions = status["conditions"].as_array().into_iter().flatten();
-    let generation = status["observedGeneration"].as_i64().unwrap_or(-1);
-    Pool {
-        name: pool.name_any(),
-        generation,
-        is_behind: pool.metadata.generation > Some(generation),
-        replicas: count("replicas"),
-        ready: count("readyReplicas"),
-        overdue: count("overdueReplicas"),
-        replaced: count("replacedMachines"),
-        remediation_stopped: conditions.find(is_stop).and_then(words),
-        backoff: serde_json::from_value(status["scalerBackoff"].clone()).ok(),
     }
 }

@@ -44,7 +44,8 @@ pub fn of_record(release: &Value, revision: u32, deployed: Option<u32>) -> Optio
     let of_kind = |kind| resources.iter().filter(move |it| it["kind"] == kind);
     let name = |resource: &Value| Some(resource["metadata"]["name"].as_str()?.to_owned());
     let jobs = of_kind("Job").filter_map(|job| serde_json::from_value::<Job>(job.clone()).ok());
-    let replicas = of_kind("WorkerPool").find_map(|pool| pool["spec"]["replicas"].as_u64());
+    let mut pools = of_kind("WorkerPool").chain(of_kind("MachineDeployment"));
+    let replicas = pools.find_map(|pool| pool["spec"]["replicas"].as_u64());
     let description = release["info"]["description"].as_str().unwrap_or_default();
     let ended = revision.saturating_sub(u32::from(status == ReleaseStatus::Pending));
     Some(Release {

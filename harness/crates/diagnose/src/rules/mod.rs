@@ -30,7 +30,7 @@ const OF_CLUSTER: [fn(&Join) -> Option<Explanation>; 6] = [
     token::missing,
 ];
 
-const OF_LAB: [fn(&Case) -> Option<Explanation>; 25] = [
+const OF_LAB: [fn(&Case) -> Option<Explanation>; 26] = [
     machine::kernel_panic,
     machine::failing_disk,
     machine::disk,
@@ -56,6 +56,7 @@ const OF_LAB: [fn(&Case) -> Option<Explanation>; 25] = [
     logged::repeated_exit,
     helm::pre_hook,
     pool::backoff,
+    pool::obstacle,
 ];
 
 pub fn explain(case: &Case) -> Option<Explanation> {

@@ -36,6 +36,22 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
     })
 }
 
+/// Never conclusive, as a Job may still bring what Cluster API lacks.
+pub fn obstacle(case: &Case) -> Option<Explanation> {
+    let pool = case.timeline.pool.as_ref()?;
+    let obstacle = pool.obstacle.as_ref()?;
+    let cause = Cause::MachineNotProvisioned;
+    (case.boot.is_none() && case.node.role == Role::Worker).then(|| Explanation {
+        cause,
+        evidence: vec![
+            evidence!(Source::Timeline, "{} has no machine", case.node),
+            evidence!(Source::Pool(pool.name.clone()), "{obstacle}"),
+        ],
+        remedy: cause.remedy().to_owned().into(),
+        conclusive: false,
+    })
+}
+
 /// It is no cause, but says why no new machine is coming.
 pub fn stopped_remediation(case: &Case) -> Option<Evidence> {
     let pool = case

@@ -37,6 +37,8 @@ pub struct NodeSpec {
     pub kubelet_version: Option<KubernetesVersion>,
     pub kubelet_args: BTreeMap<String, String>,
     pub talos_patches: Vec<serde_json::Value>,
+    /// The Talos configuration that Cluster API has for it. `join` repeats what any guest needs of it.
+    pub bootstrap_data: Option<String>,
     /// Whether its pods get the lab's network.
     pub has_cni: bool,
     pub control_plane: Option<ControlPlaneSpec>,

@@ -10,11 +10,12 @@ mod workers;
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, TryFutureExt};
+pub use key::Layer;
 pub use management::Management;
 use muster_collect::{heartbeats, watch::RETRY};
-use muster_core::{Cluster, NodeId, Role, units::Size};
+use muster_core::{Cluster, Error, NodeId, Role, Timeline, printable, units::Size};
 use muster_scenario::{Group, LabFact, Origin, Scenario};
 use tokio::sync::OnceCell;
 pub use warm::Reuse;
@@ -143,6 +144,10 @@ impl Lab {
     /// The tenant's release, once the management cluster is up and has what the chart needs.
     pub async fn release(&mut self) -> muster_core::Result<&mut Release> {
         if self.release.is_none() {
+            // A lab that begins with its management cluster has them already.
+            if self.scenario.from == Origin::Nothing {
+                self.install_operators().await?;
+            }
             let management = self.management().await?.api()?.clone();
             self.open_release(&management).prepare().await?;
         }
@@ -284,15 +289,17 @@ impl Lab {
                     .await?
             }
         }
-        self.context
-            .journal
-            .until(|timeline| {
-                all()
-                    .all(|node| timeline.boot(node).is_some() || timeline.is_queued(node))
-                    .then_some(())
-            })
-            .await;
-        Ok(())
+        let outcome = |seen: &Timeline| {
+            if all().all(|node| seen.boot(node).is_some() || seen.is_queued(node)) {
+                return Some(Ok(()));
+            }
+            let obstacle = seen.pool.as_ref()?.obstacle.as_deref()?;
+            Some(Err(Error::failed(anyhow!(
+                "Cluster API makes no machine: {}",
+                printable(obstacle)
+            ))))
+        };
+        self.context.journal.until(outcome).await
     }
 
     fn has_faulty_control_planes(&self) -> bool {

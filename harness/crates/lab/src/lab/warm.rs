@@ -93,7 +93,7 @@ impl Lab {
         }
     }
 
-    async fn install_operators(&self) -> Result<()> {
+    pub(super) async fn install_operators(&self) -> Result<()> {
         let management = self.management().await?.api()?;
         for operator in operators_of(self.scenario.stack) {
             let install = operator.install(&self.context, management);

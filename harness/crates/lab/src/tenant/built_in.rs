@@ -3,11 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use kube::api::DynamicObject;
-use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::{Accel, NodeId, Result};
+
+use muster_collect::{
+    Journal,
+    hosting::pool::{States, follow},
+    joins::ReadyNodes,
+};
+use muster_core::{NodeId, Result};
 use muster_scenario::{Chart, Layout, WaitStrategy};
-use serde_json::Value;
 
 use super::{
     Tenant,
@@ -40,18 +43,14 @@ impl TenantStack for BuiltIn {
         key.add_tree(&CHART);
     }
 
-    fn values_for(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<Value> {
-        operators.iter().map(|it| it.chart_values(accel)).collect()
-    }
-
-    fn stand_ins(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<&'static str> {
+    fn stand_ins(&self, operators: &[&dyn Operator]) -> Vec<&'static str> {
         let mut all =
             vec!["muster's worker pool stands in for Cluster API and the cluster autoscaler."];
-        if operators.is_empty() {
-            all.push("muster's chart stands in for Kamaji.");
-        } else if accel == Accel::Tcg {
-            all.push("For emulation, the chart by default gives the TenantControlPlane longer probes and leases, the Recreate strategy, and fewer caches.");
-        }
+        all.extend(
+            operators
+                .is_empty()
+                .then_some("muster's chart stands in for Kamaji."),
+        );
         all
     }
 
@@ -59,8 +58,8 @@ impl TenantStack for BuiltIn {
         true
     }
 
-    fn watch_pool(&self, management: &ClusterApi) -> Option<Watch<DynamicObject>> {
-        Some(pool::watch(management))
+    fn follow_pool(&self, management: &ClusterApi) -> States {
+        follow(pool::watch(management))
     }
 
     fn start_controllers(

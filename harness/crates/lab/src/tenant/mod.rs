@@ -3,6 +3,7 @@
 mod access;
 mod balancer;
 mod built_in;
+mod cluster_api;
 mod helm;
 mod operators;
 mod others;

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::Api;
 use muster_collect::watch::RETRY;
-use muster_core::{Accel, Result};
+use muster_core::Result;
 use muster_scenario::{Chart, Layout, OwnTenant, WaitStrategy};
 use tokio::time::{sleep, timeout};
 
@@ -46,7 +46,7 @@ impl TenantStack for OwnChart {
         }
     }
 
-    fn stand_ins(&self, _operators: &[&dyn Operator], _accel: Accel) -> Vec<&'static str> {
+    fn stand_ins(&self, _operators: &[&dyn Operator]) -> Vec<&'static str> {
         vec!["muster powers the workers on, in place of an infrastructure provider."]
     }
 

@@ -55,7 +55,10 @@ impl Release {
     ) -> Release {
         let stack = stack_of(scenario);
         let operators = operators_of(scenario.stack);
-        let mut values = stack.values_for(operators, context.setup.accel);
+        let mut values: Vec<_> = operators
+            .iter()
+            .map(|it| it.chart_values(context.setup.accel))
+            .collect();
         values.push(scenario.tenant_values.clone());
         Release {
             tenant: None,
@@ -82,9 +85,7 @@ impl Release {
         if self.operators.is_empty() {
             self.management.apply_all(&datastore()).await?;
         }
-        for operator in self.operators {
-            operator.install(&self.context, &self.management).await?;
-        }
+
         self.management.apply_all(POOL_DEFINITION).await?;
         pool::until_defined(&self.management).await;
         self.observe();
@@ -217,7 +218,7 @@ impl Release {
         let mut all = vec![
             "muster is the tenant's load balancer, and signs its workers' Talos certificates.",
         ];
-        all.extend(self.stack.stand_ins(self.operators, accel));
+        all.extend(self.stack.stand_ins(self.operators));
         all.extend(self.operators.iter().flat_map(|it| it.changes(accel)));
         all
     }
@@ -295,7 +296,7 @@ impl Release {
     fn observe(&self) {
         let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
         let Layout { release, token, .. } = self.layout.clone();
-        let pool = self.stack.watch_pool(&self.management);
+        let pool = self.stack.follow_pool(&self.management);
         let watching = async move {
             let token_in = |secret: &_| access::token_in(secret, &token);
             let (namespace, name) = (&release.namespace, &release.name);

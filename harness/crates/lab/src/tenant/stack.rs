@@ -3,13 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use kube::api::DynamicObject;
-use muster_collect::{Journal, joins::ReadyNodes, watch::Watch};
-use muster_core::{Accel, NodeId, Result};
-use muster_scenario::{Chart, Layout, Scenario, WaitStrategy, Workers};
-use serde_json::Value;
+use futures::{StreamExt, stream};
+use muster_collect::{Journal, hosting::pool::States, joins::ReadyNodes};
+use muster_core::{NodeId, Result};
+use muster_scenario::{Chart, Layout, Scenario, Stack, WaitStrategy, Workers};
 
-use super::{Tenant, built_in::BuiltIn, operators::Operator, own_chart::OwnChart};
+use super::{
+    Tenant, built_in::BuiltIn, cluster_api::MachineDeployment, operators::Operator,
+    own_chart::OwnChart,
+};
 use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext, nodes::Nodes};
 
 /// The VMs that a tenant may make workers of.
@@ -32,19 +34,14 @@ pub trait TenantStack: Send + Sync {
     /// Adds all that shapes the installed tenant, besides its values.
     fn add_to_key(&self, key: &mut Key);
 
-    /// What tells its chart of the operators.
-    fn values_for(&self, _operators: &[&dyn Operator], _accel: Accel) -> Vec<Value> {
-        Vec::new()
-    }
-
     /// What in it is not the real thing.
-    fn stand_ins(&self, operators: &[&dyn Operator], accel: Accel) -> Vec<&'static str>;
+    fn stand_ins(&self, operators: &[&dyn Operator]) -> Vec<&'static str>;
 
     /// Whether each token Job of the release is still there once it has completed.
     fn keeps_token_jobs(&self) -> bool;
 
-    fn watch_pool(&self, _management: &ClusterApi) -> Option<Watch<DynamicObject>> {
-        None
+    fn follow_pool(&self, _management: &ClusterApi) -> States {
+        stream::empty().boxed()
     }
 
     /// Starts the controllers that muster runs for this kind. It runs beside the first install.
@@ -81,8 +78,9 @@ pub trait TenantStack: Send + Sync {
 }
 
 pub fn stack_of(scenario: &Scenario) -> Arc<dyn TenantStack> {
-    match &scenario.own_tenant {
-        Some(own) => Arc::new(OwnChart(own.clone())),
-        None => Arc::new(BuiltIn),
+    match (&scenario.own_tenant, scenario.stack) {
+        (Some(own), _) => Arc::new(OwnChart(own.clone())),
+        (None, Stack::BuiltIn | Stack::Kamaji) => Arc::new(BuiltIn),
+        (None, Stack::ClusterApi) => Arc::new(MachineDeployment),
     }
 }

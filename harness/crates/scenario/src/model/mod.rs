@@ -99,6 +99,8 @@ words! {
         BuiltIn = "built-in",
         /// The real Kamaji operator, from a TenantControlPlane in the chart.
         Kamaji = "kamaji",
+        /// Kamaji, with real Cluster API and its Talos bootstrap provider making the workers.
+        ClusterApi = "cluster-api",
     }
 }
 

@@ -6,8 +6,8 @@ use muster_core::{Cluster, NodeId, Role};
 
 use super::helm;
 use crate::{
-    Action, Exec, Fault, Group, Heal, Helm, Injection, Objects, Origin, Outcome, Scenario, Target,
-    model::fault_class::Aim,
+    Action, Exec, Fault, Group, Heal, Helm, Injection, Objects, Origin, Outcome, Scenario, Stack,
+    Target, model::fault_class::Aim,
 };
 
 const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
@@ -23,6 +23,7 @@ pub struct Progress {
     has_workers: bool,
     has_pool: bool,
     has_scaler: bool,
+    stack: Stack,
 }
 
 impl Progress {
@@ -40,6 +41,7 @@ impl Progress {
             from: scenario.from,
             has_workers: scenario.workers.count > 0,
             has_pool: scenario.own_tenant.is_none(),
+            stack: scenario.stack,
             has_scaler: scenario.own_tenant.is_none() && helm::has_scaler(&scenario.tenant_values),
         }
     }
@@ -118,6 +120,9 @@ impl Progress {
         self.started.insert(Group::Tenant);
         if self.has_pool {
             self.has_scaler |= helm::has_scaler(&step.values);
+            if self.has_scaler && self.stack == Stack::ClusterApi {
+                return Err(helm::NO_SCALER.into());
+            }
             if step.replicas().is_some_and(|replicas| replicas > 0) {
                 self.started.insert(Group::Workers);
                 self.removed.clear();

@@ -41,7 +41,14 @@ pub fn resolve(
         .filter(|it| it.1 != Chart::BuiltIn)
     else {
         refuse_own_keys(&tenant)?;
-        return Ok((None, values::first_built_in(values, workers)?));
+        let values = values::first_built_in(values, workers)?;
+        if let Some(stack) = &tenant.stack
+            && stack.get()? == Stack::ClusterApi
+            && helm::has_scaler(&values)
+        {
+            return Err(stack.problem(helm::NO_SCALER));
+        }
+        return Ok((None, values));
     };
     if let Some(stack) = &tenant.stack
         && stack.get()? != Stack::BuiltIn

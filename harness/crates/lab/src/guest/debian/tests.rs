@@ -39,6 +39,7 @@ fn prepared() -> (Boot, Files, String) {
         },
         kubelet_args: [("x".into(), VALUE.into())].into(),
         talos_patches: Vec::new(),
+        bootstrap_data: None,
         has_cni: true,
         kubelet_version: None,
         control_plane: Some(ControlPlaneSpec {

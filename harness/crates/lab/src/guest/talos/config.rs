@@ -96,10 +96,10 @@ impl Configurer {
     }
 
     async fn base(&self, node: &NodeSpec, secrets: &Secrets, dir: &Path) -> Result<String> {
-        let server = &node.join.server;
-        let kubernetes = node
-            .kubelet_version
-            .map_or(self.version.kubernetes(), KubernetesVersion::number);
+        if let Some(data) = &node.bootstrap_data {
+            return Ok(data.clone());
+        }
+        let (server, kubernetes) = (&node.join.server, self.kubelet_version(node));
         match &secrets.origin {
             Origin::Bundle(bundle) => {
                 private::write(&dir.join("secrets.yaml"), bundle)?;
@@ -140,6 +140,10 @@ impl Configurer {
                 Ok(fill(embedded(&TEMPLATES, "tenant-worker.yaml"), &values))
             }
         }
+    }
+
+    fn kubelet_version(&self, node: &NodeSpec) -> &'static str {
+        (node.kubelet_version).map_or(self.version.kubernetes(), KubernetesVersion::number)
     }
 
     fn installer(&self) -> String {
@@ -237,7 +241,7 @@ impl GuestConfig for Configurer {
     }
 
     async fn render(&self, node: &NodeSpec, dir: &Path) -> Result<String> {
-        self.config(node, 0, dir).await
+        self.config(node, None, dir).await
     }
 
     fn has_user_input(&self, scenario: &Scenario) -> bool {

@@ -2,38 +2,34 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use kube::{
     Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind, PostParams},
+    api::{ApiResource, DynamicObject, GroupVersionKind},
 };
-use muster_collect::{api::plain, watch::RETRY};
+use muster_collect::api::plain;
 use muster_core::Accel;
-use muster_images::{
-    Cache, KubernetesVersion,
-    registry::{PinnedSource, Registries},
-};
+use muster_images::{KubernetesVersion, registry::PinnedSource};
 use muster_scenario::{Chart, Contents, Layout, ReleaseId, SecretKey, Source, WaitStrategy};
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
 
-use super::Operator;
+use super::{INSTALL_LIMIT, Operator, fetch, retry, until_admitted};
 use crate::{
-    cache::{fetch::ensure, key::Key},
+    cache::key::Key,
     cluster::ClusterApi,
     context::LabContext,
     setup::Setup,
     tenant::{
         datastore_address,
-        helm::{Installer, Request, latest_revision},
+        helm::{Installer, Request},
     },
 };
 
 const VERSION: &str = "26.3.6-edge";
 /// Kamaji's chart repository has only a chart that follows its main branch.
-const CHART: PinnedSource = PinnedSource {
+static CHART: PinnedSource = PinnedSource {
     repository: "clastix/kamaji",
     commit: "e51909fae3f5221b14c83413aaa5df07b64d3336",
     directory: "charts/kamaji",
@@ -42,7 +38,6 @@ const CHART: PinnedSource = PinnedSource {
 
 const LAB_TEMPLATE: &str = include_str!("../../../manifests/kamaji.yaml");
 const NAMESPACE: &str = "kamaji-system";
-const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 pub struct Kamaji;
 
@@ -61,9 +56,6 @@ impl Operator for Kamaji {
             name: "kamaji".into(),
             namespace: NAMESPACE.into(),
         };
-        if latest_revision(management, &release).await? > 0 {
-            return Ok(());
-        }
 
         let request = Request {
             release: &release,
@@ -79,7 +71,7 @@ impl Operator for Kamaji {
             .await?;
         attempt.context("cannot install Kamaji")?;
         trust_webhooks(management).await?;
-        retry(INSTALL_LIMIT, || try_admission(management))
+        until_admitted(management, trial())
             .await
             .context("Kamaji is installed, but takes no TenantControlPlane")
     }
@@ -112,6 +104,7 @@ impl Operator for Kamaji {
         ];
         if accel == Accel::Tcg {
             changes.push("For emulation, Kamaji's operator has no resource limits, liveness probe or leader election, and a longer readiness timeout.");
+            changes.push("For emulation, the chart by default gives the TenantControlPlane longer probes and leases, the Recreate strategy, and fewer caches.");
         }
         changes
     }
@@ -119,11 +112,7 @@ impl Operator for Kamaji {
 
 /// Upstream's, with a template of muster's in place of cert-manager and kamaji-etcd.
 async fn chart(setup: &Setup) -> Result<Chart> {
-    let mirrors = setup.registries.clone();
-    let fetch = move |cache: &Cache, say: muster_images::Progress| {
-        Registries::new(cache.clone(), &mirrors).source(&CHART, say)
-    };
-    let mut files = ensure(&setup.cache, &setup.progress, fetch).await?;
+    let mut files = fetch(setup, &CHART).await?;
     for kind in ["certificate", "issuer"] {
         files.remove(Path::new(&format!("templates/certmanager_{kind}.yaml")));
     }
@@ -192,22 +181,13 @@ async fn trust_webhooks(management: &ClusterApi) -> Result<()> {
     Ok(())
 }
 
-/// A dry run passes through the webhooks, which a Ready operator may not serve yet.
-async fn try_admission(management: &ClusterApi) -> Result<()> {
-    // Its webhook cannot default the fields of a section that is absent.
-    let trial = DynamicObject::new("trial", &kind()).data(json!({"spec": {
+/// Its webhook cannot default the fields of a section that is absent.
+fn trial() -> Value {
+    json!({"apiVersion": kind().api_version, "kind": kind().kind, "spec": {
         "networkProfile": {},
         "controlPlane": {"deployment": {}, "service": {"serviceType": "ClusterIP"}},
         "kubernetes": {"version": KubernetesVersion::DEFAULT.to_string(), "kubelet": {}},
-    }}));
-    let dry_run = PostParams {
-        dry_run: true,
-        ..PostParams::default()
-    };
-    let made = control_planes(management, "default")
-        .create(&dry_run, &trial)
-        .await;
-    made.map(drop).map_err(|it| plain(it).source)
+    }})
 }
 
 fn check_settled(plane: &DynamicObject) -> Result<()> {
@@ -238,21 +218,6 @@ fn kind() -> ApiResource {
 
 fn control_planes(management: &ClusterApi, namespace: &str) -> Api<DynamicObject> {
     Api::namespaced_with(management.client.clone(), namespace, &kind())
-}
-
-/// Once the time is up, the error is that of the last attempt.
-async fn retry<F: Future<Output = Result<()>>>(
-    limit: Duration,
-    attempt: impl Fn() -> F,
-) -> Result<()> {
-    let mut last = anyhow!("the API server does not answer");
-    let attempts = async {
-        while let Err(error) = attempt().await {
-            last = error;
-            sleep(RETRY * 4).await;
-        }
-    };
-    timeout(limit, attempts).await.map_err(|_| last)
 }
 
 #[cfg(test)]

@@ -117,7 +117,7 @@ async fn change(management: &ClusterApi, patch: Value) -> Result<()> {
     changed.map(drop).map_err(plain)
 }
 
-fn name() -> String {
+pub fn name() -> String {
     format!("{}-workers", Layout::built_in().release.name)
 }
 
