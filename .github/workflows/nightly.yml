@@ -83,6 +83,39 @@ jobs:
           retention-days: 14
           overwrite: true
 
+  explore:
+    name: Explore ${{ matrix.lab }} on ${{ matrix.guest }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 100
+    strategy:
+      fail-fast: false
+      matrix:
+        guest: [talos, debian]
+        lab: [healthy-join, kamaji-join, cluster-api-join]
+    env:
+      GUEST: ${{ matrix.guest }}
+      LAB: ${{ matrix.lab }}
+      # Another for each job and night.
+      SEED: ${{ github.run_number }}${{ strategy.job-index }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/set-up
+        with:
+          downloads: ${{ matrix.guest == 'talos' && 'talos-1.12' || 'debian' }}
+      - run: cargo xtask setup
+      - run: >
+          cargo run --package muster --
+          explore "$LAB" --guest "$GUEST" --accel kvm --seed "$SEED" --deadline 1h --out target/out
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: evidence-explore-${{ matrix.lab }}-${{ matrix.guest }}
+          path: target/out
+          retention-days: 14
+          overwrite: true
+
   # GitHub's runners have conda and most laptops do not, so only this job tries the publishers' own
   # addresses. It restores no cache, which would hide one that has gone.
   publishers:

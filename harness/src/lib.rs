@@ -15,6 +15,7 @@
 mod api;
 mod bench;
 mod cli;
+mod explore;
 mod external;
 mod runner;
 mod runtime;

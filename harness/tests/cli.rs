@@ -55,6 +55,16 @@ fn bad_input_is_refused_before_anything_is_set_up() -> Result<()> {
             &["small.yaml:3", "512MiB", "minimum of 1GiB"][..],
         ),
         (
+            "explore hook-backport-matrix",
+            &["one scenario or one cell"],
+        ),
+        (
+            "explore --fault vip-holder-off",
+            &["healthy-join cannot have vip-holder-off"],
+        ),
+        ("explore --fault power-cat", &["did you mean `power-cut`"]),
+        ("explore --within 0s", &["--within"]),
+        (
             "check twin.yaml small.yaml absent.yaml",
             &["small.yaml:3", "absent.yaml"],
         ),

@@ -20,7 +20,7 @@ use muster_lab::{
 
 use super::{Error, Outcome, Scenario};
 use crate::{
-    runner::{Frontend, Interrupt, Series, check_time_scale},
+    runner::{Frontend, Interrupt, Play, Series, check_time_scale},
     runtime,
     stored::out::Out,
     trace::Verbosity,
@@ -130,7 +130,7 @@ impl Harness {
             repeat: 1,
             time_scale: self.time_scale,
             reuse: Reuse::Snapshots,
-            is_idle: false,
+            play: Play::Steps,
             cache_limit: inventory::limit()?,
             interrupt: &Interrupt::only_at(self.deadline),
             // Plain lines, since tests share their terminal.

@@ -9,7 +9,9 @@ use clap::{
 };
 use clap_complete::Shell;
 use muster_core::{Accel, Guest, units::parse_duration};
+use muster_lab::lab::Reuse;
 use muster_report::{ScenarioReport, Threshold, Verdict};
+use muster_scenario::FaultKind;
 
 use super::{
     help,
@@ -37,6 +39,9 @@ pub enum Command {
     /// Run a scenario, healthy-join by default, and hold its lab in the background
     #[command(after_help = help::UP, mut_args = for_up)]
     Up(Box<RunArgs>),
+    /// Try schedules of faults that nobody wrote, and shrink those that fail; exit 1 if one does
+    #[command(after_help = help::EXPLORE)]
+    Explore(Box<ExploreArgs>),
     #[command(flatten)]
     Live(LiveCommand),
     /// Write a commented scenario to start from, as NAME.yaml
@@ -140,18 +145,6 @@ pub struct RunArgs {
     /// Run the scenarios with this tag, from the directories given or else the built-in ones
     #[arg(long = "tag", value_name = "T")]
     pub tags: Vec<String>,
-    /// The system that the nodes run
-    #[arg(long, default_value = AUTO, value_parser = guest_or_auto())]
-    pub guest: GuestChoice,
-    /// How QEMU runs them
-    #[arg(long, value_enum, default_value_t)]
-    pub accel: AccelChoice,
-    /// Multiply every `within` and budget by this [default: 1 under KVM, 2 under emulation]
-    #[arg(long, value_name = "X", value_parser = time_scale, allow_negative_numbers = true)]
-    pub time_scale: Option<f64>,
-    /// Boot the lab, and neither use nor make snapshots
-    #[arg(long)]
-    pub cold: bool,
     /// Hold the lab after the verdict, until Ctrl-C or `muster down`
     #[arg(long)]
     pub keep: bool,
@@ -164,9 +157,6 @@ pub struct RunArgs {
     /// Be the process that holds a lab for `muster up`.
     #[arg(long, hide = true)]
     pub detached: bool,
-    /// Record each node's packets in the evidence; secrets are not removed from those
-    #[arg(long)]
-    pub pcap: bool,
     /// Run each scenario N times, and report distributions
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeat: u32,
@@ -176,6 +166,55 @@ pub struct RunArgs {
     /// Stop after this long, as in 25m, and save the evidence
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub deadline: Option<Duration>,
+    #[command(flatten)]
+    pub lab: LabArgs,
+}
+
+#[derive(Args)]
+pub struct ExploreArgs {
+    /// A built-in name or a file, whose lab is used and whose steps are not
+    #[arg(value_name = "NAME|FILE", default_value = "healthy-join")]
+    pub scenario: PathBuf,
+    /// The same seed gives the same schedules [default: a random one]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Try this many schedules; shrinking a failure takes more runs [default: 20, or until the deadline]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
+    pub runs: Option<u32>,
+    /// Stop after this long, as in 25m
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub deadline: Option<Duration>,
+    /// Use only this fault; give it once for each [default: all that the lab can have]
+    #[arg(long = "fault", value_name = "FAULT")]
+    pub faults: Vec<FaultKind>,
+    /// How long a worker gets to recover, before the time scale
+    #[arg(long, value_name = "TIME", default_value = "4m", value_parser = parse_duration)]
+    pub within: Duration,
+    /// Where the report and the evidence go [default: a new directory in the cache]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub lab: LabArgs,
+}
+
+// What any command that boots labs takes.
+#[derive(Args)]
+pub struct LabArgs {
+    /// The system that the nodes run
+    #[arg(long, default_value = AUTO, value_parser = guest_or_auto())]
+    pub guest: GuestChoice,
+    /// How QEMU runs them
+    #[arg(long, value_enum, default_value_t)]
+    pub accel: AccelChoice,
+    /// Multiply every `within` and budget by this [default: 1 under KVM, 2 under emulation]
+    #[arg(long, value_name = "X", value_parser = time_scale, allow_negative_numbers = true)]
+    pub time_scale: Option<f64>,
+    /// Boot the lab, and neither use nor make snapshots
+    #[arg(long)]
+    pub cold: bool,
+    /// Record each node's packets in the evidence; secrets are not removed from those
+    #[arg(long)]
+    pub pcap: bool,
     /// Run the lab's time server this far ahead, to try a snapshot as if it were that old.
     #[arg(long, hide = true, value_parser = parse_duration)]
     pub clock_ahead: Option<Duration>,
@@ -254,6 +293,16 @@ pub enum AccelChoice {
 pub type GuestChoice = Option<Guest>;
 
 const AUTO: &str = "auto";
+
+impl LabArgs {
+    pub fn reuse(&self) -> Reuse {
+        if self.cold {
+            Reuse::Nothing
+        } else {
+            Reuse::Snapshots
+        }
+    }
+}
 
 impl RunArgs {
     /// Whatever the verdict is.

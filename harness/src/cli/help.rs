@@ -26,6 +26,14 @@ Examples:
 
 Exit codes: 0 passed, 1 failed, 2 bad input, 3 this host could not decide.";
 
+pub const EXPLORE: &str = "\
+Examples:
+  muster explore --deadline 30m --out out
+  muster explore my-chart.yaml --seed 7 --runs 50   # on the lab of your own scenario
+  muster explore --fault power-cut --fault reset
+
+Exit codes: 0 nothing found, 1 a schedule failed, 2 bad input, 3 this host could not decide.";
+
 pub const UP: &str = "\
 Examples:
   muster up                  # a management cluster, a tenant and a worker that has joined
@@ -99,7 +107,7 @@ mod tests {
         let helps: Vec<_> = helps
             .filter_map(|it| Some(it.get_after_help()?.to_string()))
             .collect();
-        assert_eq!(helps.len(), 11);
+        assert_eq!(helps.len(), 12);
         let lines = helps.iter().flat_map(|help| help.lines());
         for example in lines.filter(|line| line.starts_with(' ')) {
             // What is in quotes is one word.

@@ -6,6 +6,7 @@ mod clean;
 mod diagnose;
 mod doctor;
 mod explain;
+mod explore;
 mod help;
 mod list;
 mod live;
@@ -101,6 +102,7 @@ async fn execute_traced(cli: Cli, words: &[OsString]) -> Outcome {
 async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(&arguments, verbosity).await,
+        Command::Explore(arguments) => explore::explore(&arguments, verbosity).await,
         Command::Up(arguments) => up::up(&arguments, words).await,
         Command::Live(command) => live::execute(command).await,
         Command::Setup => setup::set_up().await,

@@ -1,4 +1,4 @@
-//! Turns the flags of `muster run` into what set-up needs, reading the files that they name.
+//! Turns the flags of a lab into what set-up needs, reading the files that they name.
 
 use anyhow::{Context, Result};
 use muster_core::Guest;
@@ -8,10 +8,10 @@ use muster_lab::{
     setup::LabOptions,
 };
 
-use super::args::RunArgs;
+use super::args::LabArgs;
 
 /// Every error is the input's fault. `recorded` is the guest of the evidence that is replayed.
-pub fn read(arguments: &RunArgs, recorded: Option<Guest>) -> Result<LabOptions> {
+pub fn read(arguments: &LabArgs, recorded: Option<Guest>) -> Result<LabOptions> {
     let patches = arguments.patches.read()?;
     let files = arguments.talos_assets.as_deref().map(TalosFiles::in_dir);
     let files = files.transpose().context("--talos-assets")?;

@@ -12,7 +12,7 @@ use muster_lab::evidence::SCENARIO;
 use muster_report::Report;
 use muster_scenario::Scenario;
 
-use super::args::RunArgs;
+use super::args::LabArgs;
 
 /// xtask sets it, as its user may have no `muster` on `PATH`.
 const VIA_XTASK: &str = "MUSTER_VIA_XTASK";
@@ -31,7 +31,7 @@ pub fn target(scenario: &Scenario, file: Option<&Path>, evidence: &Path) -> Path
 }
 
 /// It spells out what `auto` chose, which another host may choose otherwise.
-pub fn command(target: &Path, arguments: &RunArgs, report: &Report) -> String {
+pub fn command(target: &Path, arguments: &LabArgs, report: &Report) -> String {
     let binary = match env::var_os(VIA_XTASK) {
         Some(_) => "cargo xtask e2e",
         None => "muster run",
@@ -40,22 +40,12 @@ pub fn command(target: &Path, arguments: &RunArgs, report: &Report) -> String {
     format!("{binary} {target} {}", flags(arguments, report).join(" "))
 }
 
-fn flags(arguments: &RunArgs, report: &Report) -> Vec<String> {
+fn flags(arguments: &LabArgs, report: &Report) -> Vec<String> {
     // Every field is named, so that a new flag cannot be forgotten here.
-    let RunArgs {
-        scenarios: _,
-        all: _,
-        tags: _,
+    let LabArgs {
         guest: _,
         accel: _,
-        keep: _,
-        keep_on_failure: _,
-        idle: _,
-        detached: _,
         pcap: _,
-        repeat: _,
-        out: _,
-        deadline: _,
         clock_ahead: _,
         time_scale,
         cold,
@@ -120,7 +110,7 @@ mod tests {
         };
         let mut report = Report::new(guest, Accel::Kvm, 1.0);
         report.talos_version = (guest == Guest::Talos).then(|| "v1.11.6".to_owned());
-        flags(&arguments, &report).join(" ")
+        flags(&arguments.lab, &report).join(" ")
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use muster_core::Error;
-use muster_lab::{cache::inventory, lab::Reuse, progress::Progress, setup::Setup};
+use muster_lab::{cache::inventory, progress::Progress, setup::Setup};
 use muster_report::{
     Report, ScenarioReport, Verdict, render_leads, render_scenario, render_summary,
 };
@@ -20,7 +20,7 @@ use super::{
     up,
 };
 use crate::{
-    runner::{Finished, Frontend, Held, Interrupt, Series},
+    runner::{Finished, Frontend, Held, Interrupt, Play, Series},
     stored::out::Out,
     trace::Verbosity,
 };
@@ -37,7 +37,7 @@ pub async fn run(arguments: &RunArgs, verbosity: Verbosity) -> Outcome {
         &arguments.scenarios,
         arguments.all,
         &arguments.tags,
-        &arguments.charts.allowed,
+        &arguments.lab.charts.allowed,
     )
     .map_err(Error::bad_input)?;
     let scenarios = &selection.scenarios;
@@ -49,20 +49,21 @@ pub async fn run(arguments: &RunArgs, verbosity: Verbosity) -> Outcome {
     let out = arguments.out.as_deref();
     out.map(Out::check).transpose().map_err(Error::bad_input)?;
     let cache_limit = inventory::limit().map_err(Error::bad_input)?;
-    let options = options::read(arguments, selection.recorded.guest()).map_err(Error::bad_input)?;
+    let options =
+        options::read(&arguments.lab, selection.recorded.guest()).map_err(Error::bad_input)?;
 
     let interrupt = &Interrupt::listen(arguments.deadline)?;
     let (out, progress) = (out.map(Out::replacing).transpose()?, Progress::new());
     let series = Series {
         scenarios,
         repeat: arguments.repeat,
-        time_scale: arguments.time_scale,
-        reuse: if arguments.cold {
-            Reuse::Nothing
+        time_scale: arguments.lab.time_scale,
+        reuse: arguments.lab.reuse(),
+        play: if arguments.idle {
+            Play::Nothing
         } else {
-            Reuse::Snapshots
+            Play::Steps
         },
-        is_idle: arguments.idle,
         cache_limit,
         interrupt,
         progress: progress.clone(),
@@ -110,7 +111,7 @@ impl Frontend for Terminal<'_> {
             .map(PathBuf::as_path);
         let target = rerun::target(scenario, file, evidence);
         result.file = file.map(|file| file.display().to_string());
-        result.reproduce = Some(rerun::command(&target, self.arguments, report));
+        result.reproduce = Some(rerun::command(&target, &self.arguments.lab, report));
     }
 
     async fn after_run(

@@ -29,7 +29,7 @@ use muster_lab::{
     evidence::Evidence,
     fault::Faults,
     host::{load::Canary, task, usage},
-    lab::{Lab, Reuse},
+    lab::{Lab, Layer, Reuse},
     setup::Setup,
 };
 use muster_report::{ImageSource, ScenarioReport, Usage, Verdict};
@@ -41,6 +41,15 @@ use crate::stored::Versions;
 /// What the collectors get after Ctrl-C, which must end a run within ten seconds.
 const LAST_CALL: Duration = Duration::from_secs(5);
 
+/// What a run does once its lab is up.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Play {
+    Nothing,
+    Steps,
+    /// Steps that nobody wrote, so a fault may have no effect, and no step asks for its cause.
+    Schedule,
+}
+
 /// One run of one scenario.
 struct Runner<'a> {
     evidence: Evidence,
@@ -49,8 +58,7 @@ struct Runner<'a> {
     reuse: Reuse,
     canary: Canary,
     interrupt: &'a Interrupt,
-    /// Whether it only brings the lab up, and takes no step.
-    is_idle: bool,
+    play: Play,
 }
 
 /// Refuses one that would overflow a budget, or leave nothing of it.
@@ -83,7 +91,7 @@ impl Runner<'_> {
         let attempt = Box::pin(async {
             let opened = self.open(scenario, &mut lab, &mut report).await;
             let lab = opened?;
-            if self.is_idle {
+            if self.play == Play::Nothing {
                 return Ok(());
             }
             let player = steps::Player {
@@ -93,7 +101,7 @@ impl Runner<'_> {
                 change: &mut change,
                 measured: None,
             };
-            player.play(scenario, &mut report).await
+            player.play(scenario, self.play, &mut report).await
         });
 
         let attempt =
@@ -105,7 +113,9 @@ impl Runner<'_> {
             .and_then(|lab| lab.context.tasks.panic().now_or_never());
         let outcome = bug.map_or(outcome, |bug| Err(Error::inconclusive(bug)));
         (report.verdict, report.reason) = match outcome {
-            Ok(()) if self.is_idle => (Verdict::Skipped, Some("--idle takes no step".to_owned())),
+            Ok(()) if self.play == Play::Nothing => {
+                (Verdict::Skipped, Some("--idle takes no step".to_owned()))
+            }
             Ok(()) => (Verdict::Passed, None),
             Err(error) => match error.kind {
                 ErrorKind::Failed => (Verdict::Failed, Some(error.to_string())),
@@ -161,8 +171,8 @@ impl Runner<'_> {
         Versions::of(&self.setup, self.time_scale)
             .chosen_by(scenario)
             .save(evidence)?;
-        // Two, since the tenant's snapshot is rebuilt from the management cluster's.
-        let mut snapshots_left = 2;
+        // Each layer is rebuilt from the one below, which may be stale too.
+        let mut snapshots_left = Layer::ALL.len();
         loop {
             let admitted = Lab::admit(
                 self.setup.clone(),

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use muster_core::{BootRecord, NodeId, Stage, Timeline, units::seconds};
-use muster_diagnose::{Since, is_conclusive};
+use muster_collect::Journal;
+use muster_core::{BootRecord, Cause, NodeId, Stage, Timeline, units::seconds};
+use muster_diagnose::{Since, diagnose, is_conclusive};
 use muster_lab::lab::Lab;
 use muster_report::{NodeReport, ScenarioReport, StepKind, StepReport, Verdict, durations};
 use muster_scenario::{Action, Step};
@@ -40,6 +41,15 @@ pub fn step_ends(now: Duration, done: bool, report: &mut ScenarioReport) {
     if let Some(step) = report.steps.last_mut().filter(|step| !step.done) {
         (step.ended_s, step.done) = (seconds(now), done);
     }
+}
+
+/// Has the report keep what diagnosis names now.
+pub fn named_causes(journal: &Journal) {
+    journal.read(|now| {
+        let has_cause =
+            |node: &NodeId| diagnose(now, *node).is_some_and(|it| it.cause != Cause::Unknown);
+        journal.mark(now, now.known_nodes().into_iter().filter(has_cause));
+    });
 }
 
 /// The report must have its verdict.

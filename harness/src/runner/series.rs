@@ -6,6 +6,7 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use muster_core::{Accel, Guest, Result, units::Size};
@@ -22,7 +23,7 @@ use muster_report::{Report, ScenarioReport, Verdict};
 use muster_scenario::Scenario;
 use tracing::{Instrument, info_span, instrument::WithSubscriber};
 
-use super::{Held, Interrupt, Runner, setups::Setups};
+use super::{Held, Interrupt, Play, Runner, setups::Setups};
 use crate::{
     stored::{self, out::Out},
     trace::Verbosity,
@@ -37,8 +38,7 @@ pub struct Series<'a> {
     /// `None` for the accelerator's own.
     pub time_scale: Option<f64>,
     pub reuse: Reuse,
-    /// Whether each run only brings its lab up, and takes no step.
-    pub is_idle: bool,
+    pub play: Play,
     pub cache_limit: Size,
     pub interrupt: &'a Interrupt,
     pub progress: Progress,
@@ -52,6 +52,9 @@ pub trait Frontend {
     fn on_setup(&self, _setup: &Setup, _time_scale: f64) {}
 
     fn before_run(&self, _scenario: &Scenario, _run: u32) {}
+
+    /// May overturn a verdict.
+    fn review(&self, _result: &mut ScenarioReport) {}
 
     /// Adds how to run it again.
     fn add_leads(
@@ -72,6 +75,11 @@ pub trait Frontend {
         _held: Option<&mut Held>,
     ) -> anyhow::Result<()> {
         Ok(())
+    }
+
+    /// What to run once the series' own scenarios are through. It must have the lab of the first.
+    fn follow_up(&self) -> Option<Scenario> {
+        None
     }
 
     /// Also after an interruption.
@@ -143,7 +151,7 @@ impl Series<'_> {
         report.scenarios = self.skipped(|it| setups.of(it).err().unwrap_or(NOT_BEGUN.to_owned()));
         frontend.on_setup(&setups.usual, report.time_scale);
         let canary = Canary::calibrate();
-        for (place, (scenario, run)) in self.runs().enumerate() {
+        for (place, (scenario, _)) in self.runs().enumerate() {
             let Ok(setup) = setups.of(scenario) else {
                 continue;
             };
@@ -151,26 +159,66 @@ impl Series<'_> {
                 report.scenarios[place].reason = Some(reason);
                 continue;
             }
-            let evidence = Evidence::new(&out.new_dir(frontend.evidence_name(scenario))?)?;
-            let trace = self.verbosity.dispatch_to(&evidence, &self.progress)?;
-            let runner = Runner {
-                setup,
-                evidence,
-                time_scale: report.time_scale,
-                reuse: self.reuse,
-                canary,
-                interrupt: self.interrupt,
-                is_idle: self.is_idle,
-            };
-            let one = run_one(runner, scenario, &mut report, place, &out.dir, frontend);
-            // The span is made inside, so that it belongs to this run's trace.
-            let one = async {
-                one.instrument(info_span!("lab", scenario = %scenario.name, run))
-                    .await
-            };
-            Box::pin(one).with_subscriber(trace).await?;
+            self.run_traced(
+                (setup, canary),
+                scenario,
+                (&mut report, place),
+                out,
+                frontend,
+            )
+            .await?;
+        }
+        while let Some(Ok(setup)) = self.scenarios.first().map(|it| setups.of(it))
+            && self.interrupt.reason().is_none()
+            && let Some(scenario) = frontend.follow_up()
+        {
+            let earlier = report
+                .scenarios
+                .iter()
+                .filter(|it| it.name == scenario.name);
+            let (run, place) = (earlier.count() as u32 + 1, report.scenarios.len());
+            report
+                .scenarios
+                .push(ScenarioReport::unfinished(&scenario.name, run));
+            self.run_traced(
+                (setup, canary),
+                &scenario,
+                (&mut report, place),
+                out,
+                frontend,
+            )
+            .await?;
         }
         Ok(report)
+    }
+
+    async fn run_traced(
+        &self,
+        (setup, canary): (Arc<Setup>, Canary),
+        scenario: &Scenario,
+        (report, place): (&mut Report, usize),
+        out: &Out,
+        frontend: &impl Frontend,
+    ) -> anyhow::Result<()> {
+        let evidence = Evidence::new(&out.new_dir(frontend.evidence_name(scenario))?)?;
+        let trace = self.verbosity.dispatch_to(&evidence, &self.progress)?;
+        let runner = Runner {
+            setup,
+            evidence,
+            time_scale: report.time_scale,
+            reuse: self.reuse,
+            canary,
+            interrupt: self.interrupt,
+            play: self.play,
+        };
+        let run = report.scenarios[place].run;
+        let one = run_one(runner, scenario, report, place, &out.dir, frontend);
+        // The span is made inside, so that it belongs to this run's trace.
+        let one = async {
+            one.instrument(info_span!("lab", scenario = %scenario.name, run))
+                .await
+        };
+        Box::pin(one).with_subscriber(trace).await
     }
 
     fn new_report(&self, (guest, release): (Guest, Option<TalosVersion>), accel: Accel) -> Report {
@@ -217,6 +265,7 @@ async fn run_one(
     if later.first().is_none_or(|next| next.name != scenario.name) {
         report.judge_budgets(&scenario.budgets, &mut result);
     }
+    frontend.review(&mut result);
     frontend.add_leads(&mut result, scenario, evidence, report);
     stored::look_up_quotes(&mut result, out);
     report.scenarios[place] = result;

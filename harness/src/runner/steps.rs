@@ -20,7 +20,7 @@ use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Sce
 use tokio::time::timeout;
 use tracing::{Instrument, info, info_span};
 
-use super::{Change, expect::Waiter, objects, record, stopwatch::Stopwatch};
+use super::{Change, Play, expect::Waiter, objects, record, stopwatch::Stopwatch};
 
 /// A backstop for steps that have no `within`, and wait on a cluster that may be broken.
 const STEP_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -38,6 +38,7 @@ impl Player<'_> {
     pub async fn play(
         mut self,
         scenario: &Scenario,
+        play: Play,
         report: &mut ScenarioReport,
     ) -> Result<(), Error> {
         let context = self.lab.context.clone();
@@ -59,7 +60,7 @@ impl Player<'_> {
                 node = kernel_panic(&context.journal, |node| !excused.contains(&node)) => {
                     Err(Error::failed(anyhow!("the kernel of {node} panicked")))
                 }
-                outcome = self.prove_and_take(&step.action).instrument(info_span!("step", line = step.line)) => outcome,
+                outcome = self.prove_and_take(&step.action, play).instrument(info_span!("step", line = step.line)) => outcome,
             };
             if let Some(step) = report.steps.last_mut() {
                 step.measured_s = self.measured.take().map(seconds);
@@ -76,9 +77,15 @@ impl Player<'_> {
     }
 
     /// A scenario shows nothing of a fault that is healed before it has had any effect.
-    async fn prove_and_take(&mut self, action: &Action) -> Result<(), Error> {
+    async fn prove_and_take(&mut self, action: &Action, play: Play) -> Result<(), Error> {
         if let Action::Heal(which) = action {
-            self.faults.check_took_hold(self.lab, *which)?;
+            let took_hold = self.faults.check_took_hold(self.lab, *which);
+            if play == Play::Schedule {
+                took_hold.unwrap_or_else(|miss| self.lab.context.note(miss.to_string()));
+                record::named_causes(&self.lab.context.journal);
+            } else {
+                took_hold?;
+            }
         }
         self.take(action).await
     }

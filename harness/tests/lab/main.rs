@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod explore;
 mod host_failures;
 mod interruptions;
 mod present;

@@ -8,6 +8,7 @@ mod print;
 mod raw;
 mod read;
 mod scalar;
+mod schedule;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -29,4 +30,5 @@ pub use model::{
     layout::{Layout, ReleaseId, SecretKey, TokenKeys, TokenSecret},
 };
 pub use read::live::LiveSteps;
+pub use schedule::{Generator, Pair, Point, Schedule, Shape};
 pub use schema::json_schema;
