@@ -13,14 +13,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use k8s_openapi::api::core::v1::{ConfigMap, Pod, ServiceAccount};
+use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount};
 use kube::{
     Api, Client,
     api::{ObjectMeta, PostParams},
     runtime::watcher,
 };
 use kubeconfig::Credentials;
-use muster_collect::{objects::pod_is_ready, watch};
+use muster_collect::watch;
 
 use crate::{
     host::private,
@@ -84,15 +84,6 @@ impl ClusterApi {
         while probes.create(&PostParams::default(), &probe).await.is_err() {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-    }
-
-    /// Only those of Talos have this label.
-    pub async fn until_static_pods_are_ready(&self) {
-        let pods = Api::<Pod>::namespaced(self.client.clone(), "kube-system");
-        let own = watcher::Config::default().labels("tier=control-plane");
-        watch::Watch::new(pods, own)
-            .until(|found| found.values().all(pod_is_ready))
-            .await;
     }
 
     /// Waits for the controllers that a join needs. Each makes its own service account as it

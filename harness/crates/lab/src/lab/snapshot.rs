@@ -20,9 +20,6 @@ use crate::{
 /// Times the time scale, or 2 if that is less. A healthy restore takes seconds.
 const RESTORE_LIMIT: Duration = Duration::from_secs(60);
 
-/// A scenario may have broken a pod for good.
-const SETTLE_LIMIT: Duration = Duration::from_secs(3 * 60);
-
 /// What muster and its gateway know of a lab. With it, a restore need not ask one API server for
 /// the way to the other.
 #[derive(Serialize, Deserialize)]
@@ -36,18 +33,10 @@ pub struct State {
 impl Lab {
     /// All VMs stop before any is saved, so that the snapshot is of one instant.
     pub(super) async fn save_snapshot(&self, build_lock: BuildLock) -> Result<()> {
-        let management = self.management().await?;
-        // A pod that is starting would start again in every restored lab, beside its workers.
-        drop(
-            tokio::time::timeout(
-                SETTLE_LIMIT,
-                management.api()?.until_static_pods_are_ready(),
-            )
-            .await,
-        );
         self.until_writable().await;
         let vms = self.nodes.running();
         try_join_all(vms.iter().map(|it| it.vm.pause())).await?;
+        let management = self.management().await?;
         let state = State {
             secrets: management.secrets.clone(),
             admin: management.api()?.admin.clone(),
