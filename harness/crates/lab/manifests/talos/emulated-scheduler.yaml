@@ -15,12 +15,13 @@ machine:
             image: registry.k8s.io/kube-scheduler:v${KUBERNETES_VERSION}
             command:
               - /usr/local/bin/kube-scheduler
-              - --kubeconfig=/kubeconfig
+              - --kubeconfig=/secrets/kubeconfig
               - --leader-elect=${ELECT}
               - --leader-elect-lease-duration=90s
               - --leader-elect-renew-deadline=60s
               - --secure-port=0
             env: [{name: GOMAXPROCS, value: "1"}]
             resources: {requests: {cpu: 10m, memory: 64Mi}}
-            volumeMounts: [{name: kubeconfig, mountPath: /kubeconfig, readOnly: true}]
-        volumes: [{name: kubeconfig, hostPath: {path: /system/secrets/kubernetes/kube-scheduler/kubeconfig, type: File}}]
+            volumeMounts: [{name: secrets, mountPath: /secrets, readOnly: true}]
+        # It has no type, as the kubelet cannot see the directory to check one.
+        volumes: [{name: secrets, hostPath: {path: /system/secrets/kubernetes/kube-scheduler}}]
