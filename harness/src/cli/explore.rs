@@ -156,8 +156,14 @@ impl Frontend for Explorer<'_> {
     }
 
     fn on_end(&self, report: &Report, out: &Path) -> Result<()> {
+        // A lab that this guest cannot have gets no run in which to say so.
+        let skipped = report
+            .scenarios
+            .first()
+            .filter(|it| it.verdict == Verdict::Skipped);
         let summary = format!(
-            "\n{}report and evidence: {}\n",
+            "{}\n{}report and evidence: {}\n",
+            skipped.map(render_scenario).unwrap_or_default(),
             self.search.borrow().summary(out),
             out.display()
         );

@@ -15,7 +15,7 @@ spec:
   matchConstraints:
     resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes/status]}]
   validations:
-    - expression: oldObject.status.nodeInfo.bootID in ["", object.status.nodeInfo.bootID]
+    - expression: oldObject.status.nodeInfo.bootID == object.status.nodeInfo.bootID
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -47,12 +47,21 @@ fn a_planted_bug_is_found_and_shrunk_to_its_one_fault() -> Result<()> {
     );
     let rbac = dir.join("chart/files/join-rbac.yaml");
     fs::write(&rbac, fs::read_to_string(&rbac)? + BUG)?;
+    // Helm would wait for it, and only the built-in tenant has a controller for it.
+    fs::remove_file(dir.join("chart/templates/worker-pool.yaml"))?;
     fs::write(dir.join("planted.yaml"), LAB)?;
 
     // This seed begins with a reset and a slow disk.
     let line = "explore planted.yaml --guest debian --seed 38 --runs 1 --within 40s --deadline 25m --out out";
     let search = muster().args(line.split(' ')).current_dir(&dir).output()?;
-    assert_ends(&search, 1, &["a worker did not recover", "in 3 of 3 runs"]);
+    assert_ends(
+        &search,
+        1,
+        &[
+            "did not recover (cause: admission-refused)",
+            "in 3 of 3 runs",
+        ],
+    );
     let said = String::from_utf8(search.stdout)?;
     let smallest = said.lines().find(|it| it.starts_with("  after "));
     assert_eq!(smallest, Some("  after reset at registered"), "{said}");

@@ -528,6 +528,10 @@ causes! {
     /// The worker has no machine, and Cluster API says that it cannot make or bootstrap one.
     MachineNotProvisioned = "machine-not-provisioned", Symptom, [Booted],
         "correct what the condition names; a missing template is usually made by a Job of the release";
+    /// The kubelet exits on its own serving certificate, whose files are empty, as after a power
+    /// cut soon after its first start.
+    KubeletCertificateEmpty = "kubelet-certificate-empty", Root, [KubeletStarted],
+        "delete the two files that the error names, and the kubelet makes new ones";
     /// No other cause is proven.
     Unknown = "unknown", Symptom, [Booted..=Ready], "";
 }

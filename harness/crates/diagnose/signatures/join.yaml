@@ -174,7 +174,7 @@
   holds: registered
   weight: fatal
   past: csr-issued
-  when: ['register node|create the Node', 'denied the request|denied request|ValidatingAdmissionPolicy']
+  when: ['register node|create the Node|updating node status', 'denied the request|denied request|ValidatingAdmissionPolicy']
   matches: ['"Unable to register node with API server" err="admission webhook \"a.example\" denied the request: no"']
 - cause: node-name-mismatch
   holds: registered

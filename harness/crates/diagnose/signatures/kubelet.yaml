@@ -19,7 +19,15 @@
   holds: kubelet-started
   weight: fatal
   when: ['failed to load kubelet config file|failed to read kubelet config file|unable to load client CA file|unable to load bootstrap kubeconfig|unable to read client-cert|unable to read certificate-authority|invalid kubeconfig', 'no such file or directory|no configuration has been provided|was empty']
+  # After that line, a kubelet asks for a new certificate.
+  unless: ['unable to read existing bootstrap client config']
   matches: ['failed to load kubelet config file: open /var/lib/kubelet/config.yaml: no such file or directory']
+  misses: ['unable to read existing bootstrap client config from /a: unable to read client-cert /b: no such file or directory']
+- cause: kubelet-certificate-empty
+  holds: kubelet-started
+  weight: fatal
+  when: ['missing content for serving cert', 'kubelet']
+  matches: ['failed to run Kubelet: missing content for serving cert "kubelet-server-cert-files::/a.crt::/a.key"']
 - cause: kubelet-file-missing
   holds: kubelet-started
   weight: fatal

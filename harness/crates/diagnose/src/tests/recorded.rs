@@ -69,6 +69,9 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/etcd-not-bootstrapped", &["control-plane-1 api-reached etcd-not-bootstrapped"], &["there is no etcd"]),
     // Its token is back, and its port has been closed.
     ("debian/blocked-after-contact", &["worker-1 authenticated bootstrap-token-missing", "worker-1 authenticated endpoint-blocked"], &["connection refused", "answered muster"]),
+    // Both were reset as they registered. A policy forbids the second a new boot id.
+    ("debian/certificate-half-written", &["worker-1 kubelet-started kubelet-certificate-empty"], &["missing content for serving cert"]),
+    ("debian/status-refused", &["worker-1 registered admission-refused"], &["fixed-identity"]),
     ("debian/delay-300ms", &["worker-1 csr-approved approval-rbac-missing"], &["no ClusterRoleBinding"]),
     ("talos/api-port-blocked", &["worker-1 api-reached endpoint-blocked"], &["connection refused", "answered muster"]),
     ("talos/endpoint-not-in-certificate", &["worker-1 api-reached endpoint-not-in-certificate"], &["not api.lab"]),

@@ -23,6 +23,7 @@ const HALF_WRITTEN: &[Cause] = &[
     Cause::FilesystemDamaged,
     Cause::RuntimeStateDamaged,
     Cause::BinaryUnusable,
+    Cause::KubeletCertificateEmpty,
 ];
 
 /// A row is `Name = "word", class, causes, (variable: KEY = "example", …) => effect;`. Its doc comment
