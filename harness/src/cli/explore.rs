@@ -9,7 +9,7 @@ use muster_report::{Report, ScenarioReport, Verdict, render_scenario};
 use muster_scenario::{FaultKind, Scenario, Shape};
 
 use super::{
-    Exit, Outcome, actions, args::ExploreArgs, options, output::print_verdicts, rerun, select,
+    Exit, Outcome, args::ExploreArgs, options, output::print_verdicts, rerun, run, select,
 };
 use crate::{
     explore::Search,
@@ -162,16 +162,10 @@ impl Frontend for Explorer<'_> {
             .first()
             .filter(|it| it.verdict == Verdict::Skipped);
         let summary = format!(
-            "{}\n{}report and evidence: {}\n",
+            "{}\n{}",
             skipped.map(render_scenario).unwrap_or_default(),
-            self.search.borrow().summary(out),
-            out.display()
+            self.search.borrow().summary(out)
         );
-        self.progress.pause(|| print_verdicts(summary))?;
-        // The verdict stands without it.
-        if let Err(error) = self.progress.pause(|| actions::tell(report)) {
-            self.progress.say(format!("{error:#}"));
-        }
-        Ok(())
+        run::conclude(&summary, report, out, &self.progress)
     }
 }

@@ -141,18 +141,24 @@ impl Frontend for Terminal<'_> {
     }
 
     fn on_end(&self, report: &Report, out: &Path) -> anyhow::Result<()> {
-        let summary = format!(
-            "{}report and evidence: {}\n",
-            render_summary(report),
-            out.display()
-        );
-        self.progress.pause(|| print_verdicts(summary))?;
-        // The verdict stands without it.
-        if let Err(error) = self.progress.pause(|| actions::tell(report)) {
-            self.progress.say(format!("{error:#}"));
-        }
-        Ok(())
+        conclude(&render_summary(report), report, out, &self.progress)
     }
+}
+
+/// Ends a series with its summary, and tells GitHub Actions of it.
+pub fn conclude(
+    summary: &str,
+    report: &Report,
+    out: &Path,
+    progress: &Progress,
+) -> anyhow::Result<()> {
+    let summary = format!("{summary}report and evidence: {}\n", out.display());
+    progress.pause(|| print_verdicts(summary))?;
+    // The verdict stands without it.
+    if let Err(error) = progress.pause(|| actions::tell(report)) {
+        progress.say(format!("{error:#}"));
+    }
+    Ok(())
 }
 
 fn exit(finished: &Finished, selection: &Selection) -> Exit {
