@@ -11,7 +11,10 @@ steps:
   - expect: {reach: ready, within: 2m, for: 10s}
   - expect:
       object: {apiVersion: v1, kind: Pod, selector: {kamaji.clastix.io/name: tenant}, cluster: management}
-      has: {status: {initContainerStatuses: [{image: "registry.lab/kube-apiserver:v1.34.3", ready: true}]}}
+      # The status may give the image by another of its names.
+      has:
+        spec: {initContainers: [{name: kube-apiserver, image: "registry.lab/kube-apiserver:v1.34.3"}]}
+        status: {initContainerStatuses: [{name: kube-apiserver, ready: true}]}
       within: 10s
   - expect:
       object: {apiVersion: v1, kind: Node, name: worker-1}
