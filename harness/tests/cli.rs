@@ -304,6 +304,8 @@ fn words_are_searched_for_and_explained() -> Result<()> {
     let listed = run_in(&dir, "list 4539 KAMAJI")?;
     assert_ends(&listed, 0, &["kamaji-missing-token"]);
     assert!(!String::from_utf8_lossy(&listed.stdout).contains("healthy-join"));
+    let listed = String::from_utf8(run_in(&dir, "list bootstrap MISSING")?.stdout)?;
+    assert!(listed.starts_with("missing-bootstrap-token"), "{listed}");
     for (line, code, phrases) in [
         ("list nothing-has-this", 0, &["no built-in scenario"][..]),
         ("explain", 0, &["stages:\n  booted\n", "\n  ntp-dead\n"]),
@@ -322,6 +324,7 @@ fn words_are_searched_for_and_explained() -> Result<()> {
                 "remedy:",
             ],
         ),
+        ("explain authenticated", 0, &[" more\n"]),
         ("explain ntp-ded", 2, &["did you mean `ntp-dead`"]),
     ] {
         assert_ends(&run_in(&dir, line)?, code, phrases);

@@ -22,11 +22,11 @@ const BROWSERS: [&str; 3] = ["google-chrome", "chromium", "chromium-browser"];
 
 const INSTALL: [&str; 3] = ["install", "-y", "--no-install-recommends"];
 
-/// Fails on any host but Linux on x86-64.
+/// Fails on any host but Linux on x86-64, for which the guests and the pinned tools are built.
 pub fn check_host() -> Result<()> {
     ensure!(
         (OS, ARCH) == ("linux", "x86_64"),
-        "muster runs on Linux on x86-64, and this host is {OS} on {ARCH}"
+        "muster's labs and downloads need Linux on x86-64, and this host is {OS} on {ARCH}"
     );
     Ok(())
 }

@@ -12,7 +12,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use muster_images::{Cache, ContainerImages, DebianGuest, Tool, system};
-use night::Night;
+use night::NightlyJob;
 
 const USAGE: &str = "\
 usage: cargo xtask e2e [ARGS]     set up what is missing, then `muster run ARGS`
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     let outcome = match task.to_str() {
         Some("e2e") => e2e(&arguments),
         Some("test") => test(&arguments),
-        Some("nightly") => match Night::parse(&arguments) {
+        Some("nightly") => match NightlyJob::parse(&arguments) {
             Ok(night) => nightly(&night),
             Err(error) => {
                 eprintln!("error: {error:#}");
@@ -86,7 +86,7 @@ fn test(arguments: &[OsString]) -> Result<ExitCode> {
     become_process(nextest(&cache)?.args(arguments))
 }
 
-fn nightly(night: &Night) -> Result<ExitCode> {
+fn nightly(night: &NightlyJob) -> Result<ExitCode> {
     prepare_host()?;
     let mut nextest = nextest(&Cache::from_env()?)?;
     night.select(&mut nextest);

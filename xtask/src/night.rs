@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use muster_images::TalosVersion;
 
-pub struct Night {
+pub struct NightlyJob {
     talos: TalosVersion,
     shard: u8,
     shards: u8,
@@ -17,8 +17,8 @@ pub struct Night {
     for_nextest: Vec<OsString>,
 }
 
-impl Night {
-    pub fn parse(arguments: &[OsString]) -> Result<Night> {
+impl NightlyJob {
+    pub fn parse(arguments: &[OsString]) -> Result<NightlyJob> {
         let [talos, shard, out, for_nextest @ ..] = arguments else {
             bail!("nightly takes a Talos version, a shard and a directory, as in `1.12 1/3 out`");
         };
@@ -31,7 +31,7 @@ impl Night {
         // Each test starts in its own package's directory, where a relative path means another.
         let out = path::absolute(out).context("cannot resolve the directory")?;
         ensure!(out.to_str().is_some(), "the directory's name is not UTF-8");
-        Ok(Night {
+        Ok(NightlyJob {
             talos: talos.to_string_lossy().parse()?,
             shard,
             shards,
@@ -56,8 +56,8 @@ impl Night {
 mod tests {
     use super::*;
 
-    fn parse(line: &str) -> Result<Night> {
-        Night::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    fn parse(line: &str) -> Result<NightlyJob> {
+        NightlyJob::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
     }
 
     #[test]

@@ -19,6 +19,7 @@ use hyper::{
 use hyper_util::rt::TokioIo;
 use muster_collect::process;
 use muster_core::units::Size;
+use muster_lab::host::usage;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -84,15 +85,10 @@ async fn diagnose(flag: &str, file: &Path, findings: usize) -> Result<Run> {
         .stderr(Stdio::piped());
     let began = Instant::now();
     let child = muster.spawn().context("cannot start muster")?;
-    let process =
-        procfs::process::Process::new(child.id().context("muster ended at once")? as i32)?;
-    let (mut output, mut peak_kib) = (Box::pin(child.wait_with_output()), 0);
+    let pid = child.id().context("muster ended at once")?;
+    let (mut output, mut peak) = (Box::pin(child.wait_with_output()), None);
     let output = loop {
-        peak_kib = process
-            .status()
-            .ok()
-            .and_then(|it| it.vmhwm)
-            .unwrap_or(peak_kib);
+        peak = usage::peak_memory_of(pid).or(peak);
         if let Ok(output) = tokio::time::timeout(Duration::from_millis(5), &mut output).await {
             break output?;
         }
@@ -107,7 +103,9 @@ async fn diagnose(flag: &str, file: &Path, findings: usize) -> Result<Run> {
     );
     Ok(Run {
         seconds,
-        peak_mib: peak_kib as f64 / 1024.0,
+        peak_mib: peak
+            .context("cannot read how much memory muster used")?
+            .as_mib() as f64,
     })
 }
 

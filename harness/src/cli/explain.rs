@@ -29,7 +29,7 @@ pub fn explain(word: Option<&str>) -> Outcome {
         let all = known.map(|(_, words)| words).concat();
         let unknown = unknown_word("stage, fault or cause", word, &all);
         return Err(Error::bad_input(anyhow!(
-            "{unknown}\n`muster explain` lists them all"
+            "{unknown}\n`muster explain` lists them all, and docs/scenarios.md describes the steps and their keys"
         )));
     }
     print(entries.join("\n"))?;
@@ -92,7 +92,7 @@ fn having(catalogue: &[Scenario], fits: impl Fn(&Action) -> bool) -> Vec<&str> {
         .filter(|it| it.steps.iter().any(|step| fits(&step.action)));
     let mut names: Vec<_> = found.map(Scenario::family).collect();
     names.dedup();
-    names.truncate(MOST_SCENARIOS);
+
     names
 }
 
@@ -108,7 +108,12 @@ fn entry<W: Word + PartialEq>(
         .collect();
     rows.extend_from_slice(facts);
     if !scenarios.is_empty() {
-        rows.push(("scenarios", scenarios.join(", ")));
+        let (named, others) = scenarios.split_at(scenarios.len().min(MOST_SCENARIOS));
+        let more = match others.len() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        rows.push(("scenarios", named.join(", ") + &more));
     }
     let rows = rows
         .iter()

@@ -122,7 +122,7 @@ impl Frontend for Explorer<'_> {
         self.search.borrow().review(result);
     }
 
-    fn add_leads(
+    fn add_rerun_command(
         &self,
         result: &mut ScenarioReport,
         _scenario: &Scenario,

@@ -5,7 +5,8 @@ use muster_scenarios::CATALOGUE;
 
 use super::{Exit, Outcome, print, select};
 
-/// Lists the scenarios whose files hold all of these words, in any case.
+/// Lists the scenarios whose files hold all of these words, in any case. Those whose name has
+/// more of the words come first.
 pub fn list(words: &[String]) -> Outcome {
     let mut scenarios = select::catalogue()?;
     scenarios.retain(|scenario| {
@@ -16,6 +17,10 @@ pub fn list(words: &[String]) -> Outcome {
             .map(|(_, text)| text.to_lowercase())
             .unwrap_or_default();
         words.iter().all(|word| text.contains(&word.to_lowercase()))
+    });
+    scenarios.sort_by_key(|scenario| {
+        let is_missing = |word: &&String| !scenario.family().contains(&word.to_lowercase());
+        words.iter().filter(is_missing).count()
     });
     let Some(width) = scenarios.iter().map(|it| it.family().len()).max() else {
         Progress::default().say("no built-in scenario has all of those words");

@@ -2,7 +2,9 @@
 
 mod actions;
 mod args;
+mod check;
 mod clean;
+mod compare;
 mod diagnose;
 mod doctor;
 mod explain;
@@ -25,22 +27,18 @@ mod setup;
 mod talos;
 mod up;
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{ffi::OsString, process::ExitCode};
 
 use args::{Cli, Command, Fetchable};
 use clap::Parser;
 use muster_core::{Error, ErrorKind};
 use muster_lab::progress::Progress;
-use muster_report::Threshold;
+
 use output::print;
 pub use select::{BuiltIn, built_in_scenarios};
 use tracing::instrument::WithSubscriber;
 
-use crate::{bench, runtime, stored, trace::Verbosity};
+use crate::{bench, runtime, trace::Verbosity};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -109,7 +107,7 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
         Command::Schema => Ok(print(muster_scenarios::SCHEMA).map(|()| Exit::Passed)?),
         Command::New { name, from } => new::new(&name, from.as_deref()),
         Command::Completions { shell } => help::completions(shell),
-        Command::Check { scenarios, charts } => check(&scenarios, &charts.allowed),
+        Command::Check { scenarios, charts } => check::check(&scenarios, &charts.allowed),
         Command::Render(arguments) => render::render(arguments).await,
         Command::Fetch {
             guest: Fetchable::Talos,
@@ -129,7 +127,7 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
             new,
             allow_different,
             threshold,
-        } => compare(&old, &new, allow_different, threshold),
+        } => compare::compare(&old, &new, allow_different, threshold),
         Command::Report { reports, out } => report::report(&reports, &out),
         Command::Clean { dry_run, snapshots } => clean::clean(dry_run, snapshots),
         Command::Bench(arguments) => {
@@ -146,39 +144,4 @@ async fn execute(command: Command, verbosity: Verbosity, words: &[OsString]) -> 
             })
         }
     }
-}
-
-fn check(names: &[PathBuf], chart_dirs: &[PathBuf]) -> Outcome {
-    let scenarios = select::named(names, chart_dirs).map_err(Error::bad_input)?;
-    for scenario in &scenarios {
-        for warning in scenario.warnings() {
-            Progress::default().say(format!("warning: {}: {warning}", scenario.name));
-        }
-    }
-    print(
-        scenarios
-            .iter()
-            .map(|scenario| scenario.to_yaml())
-            .collect::<Vec<_>>()
-            .join("---\n"),
-    )?;
-    Ok(Exit::Passed)
-}
-
-fn compare(old: &Path, new: &Path, allow_different: bool, threshold: Option<Threshold>) -> Outcome {
-    let read = || {
-        muster_report::compare(
-            &stored::report::read(old)?,
-            &stored::report::read(new)?,
-            allow_different,
-            threshold,
-        )
-    };
-    let comparison = read().map_err(Error::bad_input)?;
-    print(&comparison)?;
-    Ok(if comparison.regressed() {
-        Exit::Failed
-    } else {
-        Exit::Passed
-    })
 }

@@ -97,7 +97,7 @@ impl Frontend for Terminal<'_> {
         });
     }
 
-    fn add_leads(
+    fn add_rerun_command(
         &self,
         result: &mut ScenarioReport,
         scenario: &Scenario,

@@ -4,7 +4,7 @@ use std::{ops::Range, time::Duration};
 
 use muster_scenario::Action;
 
-/// Times the time scale. What a kubelet sent before a change can arrive this long after it.
+/// Multiplied by the time scale. What a kubelet sent before a change can arrive this long after it.
 const IN_FLIGHT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Default)]

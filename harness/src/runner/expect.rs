@@ -21,7 +21,7 @@ use super::{
 const CANARY_INTERVAL: Duration = Duration::from_secs(2);
 
 const HOLD_INTERVAL: Duration = Duration::from_millis(250);
-/// Times the time scale. It is how long `between` waits for its first stage, and only a backstop.
+/// Multiplied by the time scale. It is how long `between` waits for its first stage, and only a backstop.
 const BETWEEN_PATIENCE: Duration = Duration::from_secs(5 * 60);
 
 pub struct Waiter<'a> {

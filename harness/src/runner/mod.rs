@@ -131,7 +131,8 @@ impl Runner<'_> {
             report.usage = Usage {
                 harness_cpu_s: seconds(usage::own_cpu() - cpu_before),
                 qemu_cpu_s: seconds(lab.nodes.cpu()),
-                harness_peak_mib: usage::own_peak_memory().map_or(0.0, |peak| peak.as_mib() as f64),
+                harness_peak_mib: usage::peak_memory_of(std::process::id())
+                    .map_or(0.0, |peak| peak.as_mib() as f64),
             };
         }
         report.duration_s = seconds(began.elapsed());
@@ -150,7 +151,7 @@ impl Runner<'_> {
         self.setup.progress.doing("collecting evidence");
         let hurry = self.interrupt.wait_out(LAST_CALL);
         let trouble = lab.collect_evidence(hurry).await.err();
-        // News of a breakdown can arrive just after the last step that it broken.
+        // News of a breakdown can arrive just after the last step that it broke.
         let breakdown = lab.context.journal.breakdown().now_or_never();
         if let Some(error) = trouble.or(breakdown.filter(|_| report.verdict == Verdict::Passed)) {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")));

@@ -12,7 +12,7 @@ use std::{
 use muster_core::{Accel, Guest, Result, units::Size};
 use muster_images::{Cache, TalosVersion};
 use muster_lab::{
-    cache::Visit,
+    cache::CacheGuard,
     evidence::Evidence,
     host::load::Canary,
     lab::Reuse,
@@ -57,7 +57,7 @@ pub trait Frontend {
     fn review(&self, _result: &mut ScenarioReport) {}
 
     /// Adds how to run it again.
-    fn add_leads(
+    fn add_rerun_command(
         &self,
         _result: &mut ScenarioReport,
         _scenario: &Scenario,
@@ -111,7 +111,7 @@ impl Series<'_> {
             options.accel.unwrap_or(Accel::Tcg),
         );
         let prepare = async {
-            let visit = Visit::begin(cache.root()).await?;
+            let visit = CacheGuard::begin(cache.root()).await?;
             let setup = Setup::prepare(cache.clone(), options, self.progress.clone()).await?;
             Ok((visit, Setups::prepare(setup, self.scenarios).await?))
         };
@@ -266,7 +266,7 @@ async fn run_one(
         report.judge_budgets(&scenario.budgets, &mut result);
     }
     frontend.review(&mut result);
-    frontend.add_leads(&mut result, scenario, evidence, report);
+    frontend.add_rerun_command(&mut result, scenario, evidence, report);
     stored::look_up_quotes(&mut result, out);
     report.scenarios[place] = result;
     report.recount();

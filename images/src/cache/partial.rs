@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Cache, Slot, mark_used};
 
-const SHELF: &str = "partial";
+const SECTION: &str = "partial";
 /// Shows cleaning and eviction that the directory is muster's own.
 const MARK: &str = ".muster-partial";
 
@@ -28,7 +28,7 @@ impl Partial {
 
     pub fn location(cache: &Cache, slot: &Slot) -> PathBuf {
         let name = format!("{}-{}", slot.section, slot.name);
-        cache.root.join(SHELF).join(name)
+        cache.root.join(SECTION).join(name)
     }
 
     pub fn path(&self) -> &Path {

@@ -10,7 +10,7 @@ use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::repository::{FILE, SHELF};
+use super::repository::{FILE, SECTION};
 use super::{Digest, Host, Name, Reference, Registries, Tag};
 use crate::cache::Slot;
 use crate::{digest, download};
@@ -147,7 +147,7 @@ impl Registries {
         let index = format!("{}{path}/index.yaml", self.root_of(&chart.host)?);
         let key = [&index, &chart.name, bare(&chart.version)].map(str::as_bytes);
         let slot = Slot {
-            section: SHELF,
+            section: SECTION,
             name: format!("chart-{}", digest::key(key)),
         };
         let entry = self.cache.find_or_build(&slot, &|_| (), |build| {

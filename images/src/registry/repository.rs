@@ -15,7 +15,7 @@ use crate::cache::{Build, Partial, Slot};
 use crate::download::{self, Resumable};
 use crate::{Cache, digest};
 
-pub(super) const SHELF: &str = "registry";
+pub(super) const SECTION: &str = "registry";
 /// The one file of an entry. A tag's holds the digest of its manifest.
 pub(super) const FILE: &str = "content";
 const MAX_BLOB_BYTES: u64 = 8 << 30;
@@ -101,7 +101,7 @@ impl Repository {
         // By URL and not by host, so that a stand-in's answer is never taken for the registry's.
         let key = digest::of_bytes(format!("{}:{tag}", self.remote.url).as_bytes());
         let slot = Slot {
-            section: SHELF,
+            section: SECTION,
             name: format!("tag-{key}"),
         };
         let entry = self.cache.find_or_build(&slot, &|_| (), |build| {
@@ -128,7 +128,7 @@ impl Repository {
 
 fn slot(digest: &Digest) -> Slot {
     Slot {
-        section: SHELF,
+        section: SECTION,
         name: format!("sha256-{}", digest.hex()),
     }
 }

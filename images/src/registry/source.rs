@@ -10,7 +10,7 @@ use flate2::read::GzDecoder;
 
 use super::Registries;
 use super::chart::{MAX_BYTES, get};
-use super::repository::{FILE, SHELF};
+use super::repository::{FILE, SECTION};
 use crate::cache::Slot;
 use crate::{Progress, digest};
 
@@ -36,7 +36,7 @@ impl Registries {
         progress: Progress,
     ) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
         let slot = Slot {
-            section: SHELF,
+            section: SECTION,
             name: format!("source-{}", pin.sha256),
         };
         let what = format!("{} of {}", pin.directory, pin.repository);

@@ -6,11 +6,11 @@ mod release;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use package::Package;
 use release::Release;
 
-use crate::{Cache, KubernetesVersion, Progress};
+use crate::{Cache, KubernetesVersion, Progress, system};
 
 /// A program that is kept in the cache at a pinned version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +104,7 @@ impl Tool {
         cache: &Cache,
         progress: Progress,
     ) -> Result<PathBuf> {
+        system::check_host().with_context(|| format!("cannot download {}", self.name()))?;
         let package = Package::of(self, kubernetes);
         let entry = cache.ensure(&package.slot(), progress, |build| {
             if let Some(client) = conda::find_client() {

@@ -23,7 +23,7 @@ APT::Install-Recommends false;
 Dir::Etc::SourceParts /nonexistent;
 ";
 
-/// Returns `folder/SUITE`, which holds the packages and all that they depend on.
+/// Returns `dir/SUITE`, which holds the packages and all that they depend on.
 pub fn unpack(dir: &Path, suite: &str, packages: &str) -> Result<PathBuf> {
     let unpacked = dir.join(suite);
     if unpacked.exists() {

@@ -30,10 +30,16 @@ pub async fn advertised(client: &Client) -> Result<BTreeSet<String>> {
 
 /// `cas` is PEM.
 pub async fn trusts_cluster(client: &Client, cas: &str) -> Result<bool> {
+    Ok(!certificates(&published_cas(client).await?).is_disjoint(&certificates(cas)))
+}
+
+/// The CAs that the cluster gives its pods, as PEM.
+pub async fn published_cas(client: &Client) -> Result<String> {
     let maps = Api::<ConfigMap>::namespaced(client.clone(), "kube-system");
-    let published = maps.get("kube-root-ca.crt").await.map_err(plain)?.data;
-    let published = published.and_then(|mut data| data.remove("ca.crt"));
-    Ok(!certificates(&published.unwrap_or_default()).is_disjoint(&certificates(cas)))
+    let data = maps.get("kube-root-ca.crt").await.map_err(plain)?.data;
+    Ok(data
+        .and_then(|mut data| data.remove("ca.crt"))
+        .unwrap_or_default())
 }
 
 pub async fn token(client: &Client, presented: &BootstrapToken) -> Result<Token> {

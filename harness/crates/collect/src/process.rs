@@ -1,10 +1,10 @@
 //! Child processes that cannot outlive muster.
 
-use std::{ffi::OsStr, io, process::Stdio, time::Duration};
+use std::{ffi::OsStr, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use muster_core::units::format_duration;
-use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
+
 use tokio::{process::Command, time::timeout};
 
 /// For a tool that is done in a moment on any host.
@@ -23,7 +23,7 @@ pub fn command(binary: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// A command that is killed when its handle is dropped or muster dies, however it dies.
+/// A command that is killed when its handle is dropped and, on Linux, when muster dies in any way.
 ///
 /// Spawn it from async code: the kernel ties it to the spawning thread, and a thread of the
 /// blocking pool ends when it is idle.
@@ -34,13 +34,22 @@ pub fn command_with_proxies(binary: impl AsRef<OsStr>) -> Command {
         .stdin(Stdio::null())
         .kill_on_drop(true)
         .process_group(0);
+    #[cfg(target_os = "linux")]
+    die_with_parent(&mut command);
+    command
+}
+
+#[cfg(target_os = "linux")]
+fn die_with_parent(command: &mut Command) {
+    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
+
     let parent = getpid();
-    let die_with_parent = move || {
+    let after_fork = move || {
         set_parent_process_death_signal(Some(Signal::KILL))?;
         if getppid() == Some(parent) {
             Ok(())
         } else {
-            Err(io::ErrorKind::Interrupted.into())
+            Err(std::io::ErrorKind::Interrupted.into())
         }
     };
     #[expect(
@@ -49,9 +58,8 @@ pub fn command_with_proxies(binary: impl AsRef<OsStr>) -> Command {
     )]
     // SAFETY: the closure makes two system calls, and neither allocates nor locks.
     unsafe {
-        command.pre_exec(die_with_parent);
+        command.pre_exec(after_fork);
     }
-    command
 }
 
 /// Runs a command to its end, or kills it at `limit`. Returns its output, or an error that quotes

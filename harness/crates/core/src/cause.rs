@@ -63,8 +63,7 @@ causes! {
         "extend it, or create it again";
     /// The Secret with the token's id has another secret, or is not for authentication.
     BootstrapTokenWrong = "bootstrap-token-wrong", Root, [Authenticated], "make the two agree";
-    /// The API server would deny the token that step, whose role is bound to a group that the token
-    /// is not in.
+    /// The token is not in the group that RBAC allows to create a CSR, or to have it approved.
     BootstrapTokenWrongGroup = "bootstrap-token-wrong-group", Root, [CsrCreated, CsrApproved],
         "add the group";
     /// The API server would deny the token a CSR, and no group of tokens has
@@ -355,9 +354,9 @@ causes! {
          snapshotter";
     /// Requests to the cluster's endpoint get no answer.
     EndpointUnreachable = "endpoint-unreachable", Symptom, [ApiReached],
-        "from the node's network, run curl -k on the address in the error. An answer there means \
-         a firewall or a route of this node; none means a wrong address, or an API server or load \
-         balancer that is down";
+        "from the node's network, run curl -k on the address in the error. If it answers, check \
+         this node's firewall and routes. If not, the address is wrong, or the API server or load \
+         balancer is down";
     /// The API server on the node itself refuses connections, or no pod of a hosted one is ready.
     ApiServerDown = "api-server-down", Symptom, [ApiReached],
         "see whether etcd and kube-apiserver run, and read their logs: crictl ps -a, or talosctl \

@@ -18,7 +18,7 @@ pub struct Facts {
     pub ends: Vec<Cause>,
     /// The record names an image that this stage needs.
     pub image_for: Option<Stage>,
-    pub trouble: Option<Trouble>,
+    pub known_error: Option<KnownError>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -37,7 +37,7 @@ pub enum Mark {
 
 /// An error that can hold a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Trouble {
+pub struct KnownError {
     pub cause: Cause,
     pub holds: Holds,
     pub weight: Weight,

@@ -34,7 +34,7 @@ pub fn quoted(text: impl AsRef<OsStr>) -> String {
 }
 
 /// A name from a cluster without what a shell would act on, for places where quotes cannot go.
-pub fn defused(name: &str) -> String {
+pub fn sanitized(name: &str) -> String {
     let is_foreign = |c: char| !c.is_ascii_alphanumeric() && !":-.,_".contains(c);
     name.replace(is_foreign, "").trim_start_matches('-').into()
 }

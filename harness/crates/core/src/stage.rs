@@ -14,7 +14,7 @@ words! {
         StorageReady = "storage-ready",
         /// Its clock is set.
         TimeSynced = "time-synced",
-        /// The kubelet's health endpoint has answered once.
+        /// The kubelet's health endpoint has answered once, or its Node exists.
         KubeletStarted = "kubelet-started",
         /// A TLS handshake with the API endpoint has succeeded, as shown by a request arriving.
         ApiReached = "api-reached",

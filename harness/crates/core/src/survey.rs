@@ -9,7 +9,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Survey {
+pub struct ClusterSnapshot {
     pub nodes: BTreeMap<String, NodeState>,
     /// The name of the node that has each address, as logs often give only that.
     pub names: BTreeMap<String, String>,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use muster_core::{
     BootRecord, Cause, Cluster, Finding, LogError, NodeId, Occurrences, Seen, Stage, Timeline,
-    fact::{Facts, Trouble},
+    fact::{Facts, KnownError},
     join_checks::JoinChecks,
 };
 
@@ -60,8 +60,8 @@ pub fn facts_of(error: &LogError) -> &Facts {
     error.facts.get_or_init(|| signatures::facts(&error.text))
 }
 
-pub fn trouble_of(error: &LogError) -> Option<Trouble> {
-    facts_of(error).trouble
+pub fn known_error_of(error: &LogError) -> Option<KnownError> {
+    facts_of(error).known_error
 }
 
 impl<'a> Case<'a> {
@@ -123,7 +123,7 @@ impl<'a> Case<'a> {
 
 /// Whether a signature takes the error for this cause, and it has lasted as long as that asks.
 pub fn shows(error: &LogError, cause: Cause) -> bool {
-    trouble_of(error).is_some_and(|it| {
+    known_error_of(error).is_some_and(|it| {
         let lasted = error.seen.last - error.seen.first;
         it.cause == cause && lasted >= it.patience.unwrap_or_default()
     })

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use aho_corasick::AhoCorasick;
 use muster_core::{
     Cause, Stage,
-    fact::{Facts, Holds, Mark, Trouble, Weight},
+    fact::{Facts, Holds, KnownError, Mark, Weight},
     units::parse_duration,
 };
 use serde::{Deserialize, Deserializer, de::Error};
@@ -86,12 +86,12 @@ pub fn facts(text: &str) -> Facts {
         facts.past = facts.past.max(signature.past);
         facts.ends.extend(&signature.ends);
         facts.image_for = facts.image_for.or(signature.image_for);
-        let rank = |it: Trouble| (it.weight > Weight::Vague, !it.cause.is_symptom());
-        if signature.trouble().map(rank) > facts.trouble.map(rank) {
-            facts.trouble = signature.trouble();
+        let rank = |it: KnownError| (it.weight > Weight::Vague, !it.cause.is_symptom());
+        if signature.known_error().map(rank) > facts.known_error.map(rank) {
+            facts.known_error = signature.known_error();
         }
     }
-    facts.trouble = facts.trouble.filter(|_| !facts.has(Mark::Harmless));
+    facts.known_error = facts.known_error.filter(|_| !facts.has(Mark::Harmless));
     facts
 }
 
@@ -154,9 +154,9 @@ fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<std::time::Dur
 }
 
 impl Signature {
-    fn trouble(&'static self) -> Option<Trouble> {
+    fn known_error(&'static self) -> Option<KnownError> {
         let holds = (self.holds.map(Holds::At)).or(self.holds_from.map(Holds::From));
-        Some(Trouble {
+        Some(KnownError {
             cause: self.cause?,
             holds: holds.unwrap_or(Holds::Image),
             weight: self.weight,

@@ -91,7 +91,7 @@ pub fn public_half(key: &str) -> Result<String> {
 
 pub fn new_token() -> Result<BootstrapToken> {
     let mut random = [0; 11];
-    rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
+    getrandom::fill(&mut random)?;
     let hex: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
     format!("{}.{}", &hex[..6], &hex[6..])
         .parse()

@@ -4,19 +4,12 @@ use std::time::Duration;
 
 use muster_core::{NodeId, Stage};
 
-use super::{Judgement, Miss, Wait, wrong};
+use super::{Judgement, Miss, Wait, all_of, wrong};
 
 impl Wait<'_> {
-    /// `within` is how long a node may take to get as far as `from`.
+    /// `budget` is for the time from `from` to `to`. `self.within` limits the wait for `from`.
     pub fn between(&self, nodes: &[NodeId], [from, to]: [Stage; 2], budget: Duration) -> Judgement {
-        let mut all_hold = true;
-        for node in nodes {
-            match self.is_between(*node, [from, to], budget) {
-                Some(Err(miss)) => return Some(Err(miss)),
-                verdict => all_hold &= verdict.is_some(),
-            }
-        }
-        all_hold.then_some(Ok(()))
+        all_of(nodes, |node| self.is_between(node, [from, to], budget))
     }
 
     /// So far, if it has yet to reach `to`. The early stages overlap, so it may take no time.

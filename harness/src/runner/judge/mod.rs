@@ -59,14 +59,7 @@ impl Wait<'_> {
     }
 
     pub fn stuck(&self, expected: &Stuck) -> Judgement {
-        let mut all_hold = true;
-        for node in &expected.nodes {
-            match self.is_stuck(*node, expected) {
-                Some(Err(miss)) => return Some(Err(miss)),
-                verdict => all_hold &= verdict.is_some(),
-            }
-        }
-        all_hold.then_some(Ok(()))
+        all_of(&expected.nodes, |node| self.is_stuck(node, expected))
     }
 
     /// For nodes that were found stuck. Their evidence may come and go, so only the stage counts.
@@ -205,6 +198,18 @@ impl Wait<'_> {
         };
         format!("{node} {reached} and is stuck at {stage} (cause: {cause})")
     }
+}
+
+/// The first miss, or a pass once every node has passed.
+fn all_of(nodes: &[NodeId], judge: impl Fn(NodeId) -> Judgement) -> Judgement {
+    let mut all_hold = true;
+    for node in nodes {
+        match judge(*node) {
+            Some(Err(miss)) => return Some(Err(miss)),
+            verdict => all_hold &= verdict.is_some(),
+        }
+    }
+    all_hold.then_some(Ok(()))
 }
 
 fn wrong(why: String) -> Judgement {

@@ -27,10 +27,7 @@ pub fn objects(found: &[Value], has: Option<&Value>, count: Option<u16>) -> Resu
     match count.map(usize::from) {
         _ if found.is_empty() && count != Some(0) => Err("there is none".into()),
         None if !differing.is_empty() => Err(first_few(&differing, "; ")),
-        Some(count) if fitting.len() > count => {
-            Err(format!("{tally}: {}", first_few(&fitting, ", ")))
-        }
-        Some(count) if fitting.len() < count && differing.is_empty() => {
+        Some(count) if fitting.len() > count || (fitting.len() < count && differing.is_empty()) => {
             Err(format!("{tally}: {}", first_few(&fitting, ", ")))
         }
         Some(count) if fitting.len() < count => {

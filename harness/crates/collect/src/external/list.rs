@@ -3,7 +3,7 @@
 use std::{fmt::Debug, time::Duration};
 
 use kube::{Api, Client, Resource, api::ListParams};
-use muster_core::{Result, survey::Survey};
+use muster_core::{Result, survey::ClusterSnapshot};
 use serde::de::DeserializeOwned;
 
 use super::{
@@ -52,7 +52,7 @@ pub async fn each<K>(
     noun: &str,
     which: ListParams,
     into: &mut Gathering<'_>,
-    mut add: impl FnMut(&mut Survey, &K),
+    mut add: impl FnMut(&mut ClusterSnapshot, &K),
 ) -> Option<usize>
 where
     K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,

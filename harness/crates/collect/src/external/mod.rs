@@ -14,7 +14,7 @@ pub mod survey;
 pub mod talos;
 mod unchecked;
 
-use muster_core::survey::{Document, Survey};
+use muster_core::survey::{ClusterSnapshot, Document};
 
 pub use files::WorkerConfig;
 pub use kubeconfig::Access;
@@ -23,7 +23,7 @@ pub use unchecked::{Gaps, Unchecked};
 
 /// Where all that is gathered goes.
 pub struct Gathering<'a> {
-    pub survey: Survey,
+    pub survey: ClusterSnapshot,
     pub gaps: Gaps,
     /// It gets each log as that is read, so that none has to be kept.
     pub on_log: &'a mut dyn FnMut(&Document),
@@ -37,7 +37,7 @@ impl<'a> Gathering<'a> {
         on_progress: &'a dyn Fn(String),
     ) -> Gathering<'a> {
         Gathering {
-            survey: Survey::default(),
+            survey: ClusterSnapshot::default(),
             gaps: Gaps::default(),
             on_log,
             on_progress,

@@ -8,7 +8,7 @@ use kube::{
     Api, Client,
     api::{ListParams, ObjectMeta, PostParams},
 };
-use muster_core::survey::{CsrState, NodeState, Survey};
+use muster_core::survey::{ClusterSnapshot, CsrState, NodeState};
 
 use super::{Gaps, Gathering, list, states};
 use crate::api::plain;
@@ -31,7 +31,7 @@ pub async fn examine(client: &Client, into: &mut Gathering<'_>) {
         return;
     }
     // An issued CSR outlasts a Node that was scaled away by an hour, and so does this event.
-    let forget = |survey: &mut Survey, event: &v1::Event| {
+    let forget = |survey: &mut ClusterSnapshot, event: &v1::Event| {
         let state = event
             .involved_object
             .name

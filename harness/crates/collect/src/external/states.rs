@@ -14,7 +14,7 @@ use kube::ResourceExt;
 use muster_core::{
     Stage,
     join_checks::{JoinChecks, Token},
-    survey::{Credentials, Csr, CsrState, NodeObject, Survey, UnreadyPod},
+    survey::{ClusterSnapshot, Credentials, Csr, CsrState, NodeObject, UnreadyPod},
 };
 
 use crate::{objects::csr_stage, pods};
@@ -26,7 +26,7 @@ const LEAVING_TAINTS: [&str; 3] = [
     "node.kubernetes.io/out-of-service",
 ];
 
-pub fn add_node(survey: &mut Survey, node: &Node) {
+pub fn add_node(survey: &mut ClusterSnapshot, node: &Node) {
     let name = node.name_any();
     let addresses = node
         .status
@@ -72,7 +72,7 @@ fn object_of(node: &Node) -> NodeObject {
 }
 
 /// Keeps each node's latest.
-pub fn add_csr(survey: &mut Survey, csr: &CertificateSigningRequest) {
+pub fn add_csr(survey: &mut ClusterSnapshot, csr: &CertificateSigningRequest) {
     let Some((node, stage)) = csr_stage(csr) else {
         return;
     };
@@ -147,7 +147,7 @@ pub fn unready_on_host_network(pod: &Pod) -> Option<(String, UnreadyPod)> {
 }
 
 /// `unready` is from a list of all pods on the hosts' networks.
-pub fn add_unready_pods(survey: &mut Survey, unready: Vec<(String, UnreadyPod)>) {
+pub fn add_unready_pods(survey: &mut ClusterSnapshot, unready: Vec<(String, UnreadyPod)>) {
     for state in survey.nodes.values_mut().filter(|it| it.object.is_some()) {
         state.unready_pods.get_or_insert_default();
     }

@@ -7,7 +7,7 @@ use kube::{Api, Client, api::ListParams};
 use muster_core::{
     BootstrapToken, Cluster, Event,
     join_checks::{JoinChecks, Token},
-    survey::{Credentials, CsrState, NodeObject, NodeState, Survey, Worker},
+    survey::{ClusterSnapshot, Credentials, CsrState, NodeObject, NodeState, Worker},
 };
 
 use super::{Gaps, Gathering, WorkerConfig, list, registration, states};
@@ -142,7 +142,8 @@ async fn examine_pods(client: &Client, into: &mut Gathering<'_>) {
         .await
         .map_or_else(ListParams::default, |_| on_host);
     let mut unready = Vec::new();
-    let add = |_: &mut Survey, pod: &Pod| unready.extend(states::unready_on_host_network(pod));
+    let add =
+        |_: &mut ClusterSnapshot, pod: &Pod| unready.extend(states::unready_on_host_network(pod));
     if list::each(client, "pods", which, into, add).await.is_some() {
         states::add_unready_pods(&mut into.survey, unready);
     }

@@ -17,7 +17,7 @@ pub const OWNER_LABEL: &str = "batch.kubernetes.io/controller-uid";
 const TOKEN_TYPE: &str = "bootstrap.kubernetes.io/token";
 
 /// Helm marks all that it installs but hooks.
-const RELEASE_ANNOTATION: &str = "meta.helm.sh/release-name";
+pub const RELEASE_ANNOTATION: &str = "meta.helm.sh/release-name";
 
 /// A neighbour's Job cannot be blamed for this tenant's token.
 pub fn is_foreign(job: &Job, release: &str) -> bool {

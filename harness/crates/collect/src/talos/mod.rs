@@ -2,9 +2,10 @@
 
 pub mod logs;
 pub mod pod_logs;
-#[cfg(test)]
-mod replay;
+
 pub mod resources;
 pub mod talosctl;
+#[cfg(test)]
+mod tests;
 
 pub use talosctl::Talosctl;

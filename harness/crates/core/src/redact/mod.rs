@@ -44,7 +44,7 @@ struct Shared {
 impl Redactor {
     pub fn new() -> Result<Redactor> {
         let mut key = [0; 32];
-        rustix::rand::getrandom(&mut key, rustix::rand::GetRandomFlags::empty())?;
+        getrandom::fill(&mut key)?;
         Ok(Redactor(Arc::new(Shared {
             key,
             known: Mutex::default(),

@@ -9,7 +9,7 @@ use std::{
 
 use muster_core::{
     Stage,
-    fact::{Facts, Holds, Mark, Trouble, Weight},
+    fact::{Facts, Holds, KnownError, Mark, Weight},
 };
 
 use super::moment::{Moment, Span};
@@ -29,7 +29,7 @@ pub struct History {
     pub is_control_plane: bool,
     pub reached: BTreeMap<Stage, Span>,
     pub past: BTreeMap<Stage, Span>,
-    pub sightings: BTreeMap<Trouble, Sighting>,
+    pub sightings: BTreeMap<KnownError, Sighting>,
     /// When each cause was last seen to be over.
     pub recoveries: BTreeMap<Cause, Moment>,
     /// The last record of each paste of each document.
@@ -80,9 +80,9 @@ impl History {
                 );
             }
         }
-        match facts.trouble.and_then(|it| placed(it, facts)) {
-            Some(trouble) => self.see(
-                trouble,
+        match facts.known_error.and_then(|it| placed(it, facts)) {
+            Some(known_error) => self.see(
+                known_error,
                 Sighting {
                     span: Span::at(at),
                     quote,
@@ -117,8 +117,8 @@ impl History {
                     .or_insert(span);
             }
         }
-        for (trouble, sighting) in other.sightings {
-            self.see(trouble, sighting);
+        for (known_error, sighting) in other.sightings {
+            self.see(known_error, sighting);
         }
         for (paste, end) in other.ends {
             keep_later(&mut self.ends, paste, end);
@@ -140,7 +140,7 @@ impl History {
             && self.unknown_errors.is_empty()
     }
 
-    fn see(&mut self, trouble: Trouble, mut new: Sighting) {
+    fn see(&mut self, known_error: KnownError, mut new: Sighting) {
         let has_paused = |old: &Sighting| {
             new.span
                 .first
@@ -150,14 +150,18 @@ impl History {
         let is_over = |old: &Sighting| {
             self.is_of_earlier_boot(old.span.last) || (self.is_whole && has_paused(old))
         };
-        let is_new_streak = self.sightings.get(&trouble).is_some_and(is_over);
-        if let Some(old) = self.sightings.remove(&trouble).filter(|_| !is_new_streak) {
+        let is_new_streak = self.sightings.get(&known_error).is_some_and(is_over);
+        if let Some(old) = self
+            .sightings
+            .remove(&known_error)
+            .filter(|_| !is_new_streak)
+        {
             new.span = old.span.join(new.span);
             if old.quote.text.len() < new.quote.text.len() {
                 new.quote = old.quote;
             }
         }
-        self.sightings.insert(trouble, new);
+        self.sightings.insert(known_error, new);
     }
 }
 
@@ -185,12 +189,12 @@ fn is_before_boot(moment: Moment, boot: Option<Moment>) -> bool {
 }
 
 /// A failed pull holds the node only if a stage needs that image.
-fn placed(trouble: Trouble, facts: &Facts) -> Option<Trouble> {
-    match trouble.holds {
-        Holds::Image if trouble.weight != Weight::Hint => Some(Trouble {
+fn placed(known_error: KnownError, facts: &Facts) -> Option<KnownError> {
+    match known_error.holds {
+        Holds::Image if known_error.weight != Weight::Hint => Some(KnownError {
             holds: Holds::At(facts.image_for?),
-            ..trouble
+            ..known_error
         }),
-        _ => Some(trouble),
+        _ => Some(known_error),
     }
 }

@@ -1,13 +1,13 @@
 //! Diagnoses nodes that muster did not boot. Nothing watched them, so each one's stage has to be
 //! worked out from its logs and from one look at its cluster.
 
-mod account;
 mod history;
+mod log_analysis;
 mod logs;
 mod moment;
+mod object_state;
 mod outage;
 mod releases;
-mod standing;
 mod subject;
 
 use std::{
@@ -17,12 +17,12 @@ use std::{
 
 use muster_core::{
     Finding, Stage, Timeline, Undecided,
-    survey::{NodeState, Survey},
+    survey::{ClusterSnapshot, NodeState},
 };
 
 use history::History;
 pub use logs::Logs;
-use standing::Standing;
+use object_state::ObjectState;
 use subject::Subject;
 
 const NEWCOMER: &str = "any new node";
@@ -45,7 +45,7 @@ pub enum PassedOver {
 }
 
 /// `nameless` is what to call a node whose logs do not name it.
-pub fn diagnose_outside(survey: &Survey, logs: Logs, nameless: &str) -> Diagnosis {
+pub fn diagnose_outside(survey: &ClusterSnapshot, logs: Logs, nameless: &str) -> Diagnosis {
     let worker = survey.worker.as_ref();
     let worker_name = worker.and_then(|it| it.name.as_deref());
     let mut histories = logs.into_nodes(&survey.names, worker_name.unwrap_or(nameless));
@@ -142,10 +142,10 @@ impl Diagnosis {
         if let Some(stage) = subject.held_at().or_else(|| subject.turned_away_at()) {
             return self.findings.push(subject.finding(stage, timeline));
         }
-        let reason = match subject.standing() {
+        let reason = match subject.objects() {
             _ if subject.has_just_booted() => Some(PassedOver::JustBooted),
-            Standing::Leaving => Some(PassedOver::Leaving),
-            standing => standing
+            ObjectState::Leaving => Some(PassedOver::Leaving),
+            objects => objects
                 .needs()
                 .filter(|(_, is_late)| !is_late)
                 .map(|_| PassedOver::JustChanged),
@@ -173,7 +173,7 @@ impl PassedOver {
             ),
             PassedOver::JustChanged => format!(
                 "changed under {} s ago, so may be on the way",
-                standing::PATIENCE.as_secs()
+                object_state::PATIENCE.as_secs()
             ),
             PassedOver::Leaving => "being deleted, or cordoned and shut down".to_owned(),
         }

@@ -1,18 +1,18 @@
-//! One node outside a lab, from all that tells of it: its logs, its own account and its cluster's.
+//! One node outside a lab, from all that tells of it: its logs, what it says of itself, and its cluster's objects.
 
 use std::time::Duration;
 
 use muster_core::{
     Cause, Cluster, Finding, Stage, Timeline, Undecided,
     join_checks::{JoinChecks, Token},
-    survey::{Credentials, NodeState, Outage, Survey},
+    survey::{ClusterSnapshot, Credentials, NodeState, Outage},
 };
 
 use super::{
-    account::{Account, Obstacle},
     history::History,
+    log_analysis::{LogAnalysis, Obstacle},
+    object_state::ObjectState,
     outage,
-    standing::Standing,
 };
 use crate::{
     case::{Explanation, Join},
@@ -26,10 +26,10 @@ pub const BOOT_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Subject<'a> {
     pub name: String,
-    survey: &'a Survey,
+    survey: &'a ClusterSnapshot,
     state: &'a NodeState,
-    standing: Standing<'a>,
-    account: Account<'a>,
+    objects: ObjectState<'a>,
+    analysis: LogAnalysis<'a>,
     /// Those of the worker's configuration, if that is this node's.
     configured: Option<&'a Credentials>,
 }
@@ -37,7 +37,7 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn new(
         name: &str,
-        survey: &'a Survey,
+        survey: &'a ClusterSnapshot,
         state: &'a NodeState,
         history: &'a History,
         configured: Option<&'a Credentials>,
@@ -48,19 +48,19 @@ impl<'a> Subject<'a> {
             .machine
             .as_ref()
             .and_then(|it| it.needs.map_or(Some(Stage::Ready), Stage::previous));
-        let (standing, account) = (Standing::of(state), Account::of(history, past_now));
+        let (objects, analysis) = (ObjectState::of(state), LogAnalysis::of(history, past_now));
         Subject {
             name: name.to_owned(),
             survey,
             state,
-            standing,
-            account,
+            objects,
+            analysis,
             configured,
         }
     }
 
-    pub fn standing(&self) -> &Standing<'a> {
-        &self.standing
+    pub fn objects(&self) -> &ObjectState<'a> {
+        &self.objects
     }
 
     pub fn has_just_booted(&self) -> bool {
@@ -72,13 +72,13 @@ impl<'a> Subject<'a> {
 
     /// The first stage that it is not known to have passed.
     pub fn needs(&self) -> Option<Stage> {
-        match (&self.standing, &self.state.machine) {
-            (Standing::Ready | Standing::Leaving, None) => None,
+        match (&self.objects, &self.state.machine) {
+            (ObjectState::Ready | ObjectState::Leaving, None) => None,
             (_, Some(machine)) if machine.needs != Some(Stage::ApiReached) => machine.needs,
-            (standing, _) => self
-                .account
+            (objects, _) => self
+                .analysis
                 .needs()
-                .map(|it| standing.needs().map_or(it, |(stage, _)| stage.max(it))),
+                .map(|it| objects.needs().map_or(it, |(stage, _)| stage.max(it))),
         }
     }
 
@@ -87,7 +87,7 @@ impl<'a> Subject<'a> {
         let own = self.state.machine.as_ref().map(|it| it.needs);
         if own == Some(None)
             || self.has_just_booted()
-            || (own.is_none() && matches!(self.standing, Standing::Ready | Standing::Leaving))
+            || (own.is_none() && matches!(self.objects, ObjectState::Ready | ObjectState::Leaving))
         {
             return None;
         }
@@ -97,11 +97,11 @@ impl<'a> Subject<'a> {
             return own;
         }
         let in_cluster = self
-            .standing
+            .objects
             .needs()
             .filter(|(_, is_late)| *is_late)
             .map(|(stage, _)| stage);
-        let logged = self.account.obstacles().first().copied();
+        let logged = self.analysis.obstacles.first().copied();
         // Until its CSR is issued, a kubelet is turned away as if its credentials were bad.
         let is_of_csr = |it: &Obstacle| {
             let is_anonymous = [
@@ -109,8 +109,8 @@ impl<'a> Subject<'a> {
                 Cause::NoClientCertificate,
                 Cause::CsrPending,
             ]
-            .contains(&it.trouble.cause);
-            is_anonymous && matches!(self.standing, Standing::Joining(_))
+            .contains(&it.known_error.cause);
+            is_anonymous && matches!(self.objects, ObjectState::Joining(_))
         };
         logged
             .filter(|it| !is_of_csr(it))
@@ -137,17 +137,18 @@ impl<'a> Subject<'a> {
             lab: None,
         };
         let obstacle = self
-            .account
-            .obstacles()
-            .into_iter()
+            .analysis
+            .obstacles
+            .iter()
+            .copied()
             .find(|it| it.stage == stage);
-        let logged = obstacle.map(|it| self.account.explain(it));
+        let logged = obstacle.map(|it| self.analysis.explain(it));
         let is_its_stage = self
-            .standing
+            .objects
             .needs()
             .is_some_and(|(needs, _)| needs == stage);
         let listed = self
-            .standing
+            .objects
             .explain(self.state)
             .filter(|_| is_its_stage || logged.is_some());
         let mut seen: Vec<_> = listed.into_iter().chain(logged).collect();
@@ -166,7 +167,7 @@ impl<'a> Subject<'a> {
         let mut explanation =
             deepest.unwrap_or_else(|| Explanation::of(Cause::Unknown, Vec::new(), false));
         if let Some((cause, hint)) = self
-            .account
+            .analysis
             .behind(explanation.cause)
             .filter(|(cause, _)| *cause != explanation.cause)
         {
@@ -176,7 +177,7 @@ impl<'a> Subject<'a> {
         if explanation.cause == Cause::Unknown {
             evidence.extend(
                 self.own_troubles()
-                    .chain(self.account.telling_errors())
+                    .chain(self.analysis.telling_errors())
                     .filter(|it| !evidence.contains(it))
                     .collect::<Vec<_>>(),
             );
@@ -204,7 +205,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn undecided(&self, needs: Stage) -> Undecided {
-        let evidence = self.own_troubles().chain(self.account.telling_errors());
+        let evidence = self.own_troubles().chain(self.analysis.telling_errors());
         Undecided {
             node: self.name.clone(),
             needs,
@@ -215,8 +216,8 @@ impl<'a> Subject<'a> {
 
     /// Those of its configuration, or of its CSR, or else those that workers get at their source.
     fn credentials(&self) -> Credentials {
-        let of_csr = || match self.standing {
-            Standing::Joining(csr) => csr.credentials.as_ref(),
+        let of_csr = || match self.objects {
+            ObjectState::Joining(csr) => csr.credentials.as_ref(),
             _ => None,
         };
         let of_origin = || {
@@ -234,7 +235,7 @@ impl<'a> Subject<'a> {
         let pods = self.state.unready_pods.as_ref();
         credentials.checks.unready_pods =
             pods.map(|it| it.iter().map(|pod| pod.name.clone()).collect());
-        if matches!(self.standing, Standing::Joining(_)) {
+        if matches!(self.objects, ObjectState::Joining(_)) {
             credentials
                 .checks
                 .controller_manager

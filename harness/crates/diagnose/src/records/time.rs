@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Offset};
+use muster_core::units::parse_duration;
 
 const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
+
+const YEAR: Duration = Duration::from_hours(365 * 24);
 
 /// It has a 29 February.
 const ANY_YEAR: i16 = 2000;
@@ -60,24 +63,15 @@ impl Time {
         ))
     }
 
-    /// As in `2d3h` or `17m6s`.
+    /// As in `2y45d` or `17m6s`.
     pub fn ago(text: &str) -> Option<Time> {
-        let part = |part: &str| {
-            let (count, unit) = part.split_at_checked(part.len().checked_sub(1)?)?;
-            let units = [
-                ("y", 31_536_000),
-                ("d", 86_400),
-                ("h", 3600),
-                ("m", 60),
-                ("s", 1),
-            ];
-            let (_, seconds) = units.into_iter().find(|(name, _)| *name == unit)?;
-            Some(Duration::from_secs(
-                u64::from(count.parse::<u16>().ok()?) * seconds,
-            ))
+        let (years, rest) = text.split_once('y').unwrap_or(("0", text));
+        let years = YEAR * years.parse::<u16>().ok()?.into();
+        let rest = match rest {
+            "" => Duration::ZERO,
+            _ => parse_duration(rest).ok()?,
         };
-        let parts = text.split_inclusive(char::is_alphabetic).map(part);
-        parts.sum::<Option<_>>().map(Time::Ago)
+        years.checked_add(rest).map(Time::Ago)
     }
 
     /// `None` if the two are on different clocks.

@@ -143,7 +143,7 @@ fn root_of(
             Remedy::kubectl(patch(
                 id,
                 "auth-extra-groups",
-                &shell::defused(&list(groups.iter().chain([group]))),
+                &shell::sanitized(&list(groups.iter().chain([group]))),
             )),
         ),
         None => (
@@ -151,8 +151,8 @@ fn root_of(
             format!("no ClusterRoleBinding gives {role} to a group of tokens"),
             Remedy::kubectl(format!(
                 "create clusterrolebinding {binding} --clusterrole={} --group={}",
-                shell::defused(role),
-                shell::defused(groups.first().map_or(TOKEN_GROUP, String::as_str))
+                shell::sanitized(role),
+                shell::sanitized(groups.first().map_or(TOKEN_GROUP, String::as_str))
             )),
         ),
     })
@@ -168,7 +168,7 @@ fn is_settled(join: &Join) -> bool {
 
 /// The arguments of kubectl that set one key of the token's Secret.
 fn patch(id: &str, key: &str, value: &str) -> String {
-    let id = shell::defused(id);
+    let id = shell::sanitized(id);
     format!(
         r#"-n kube-system patch secret bootstrap-token-{id} -p "stringData: {{{key}: '{value}'}}""#
     )

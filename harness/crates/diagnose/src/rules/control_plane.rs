@@ -102,7 +102,7 @@ pub fn controller_manager(join: &Join) -> Option<Explanation> {
     };
     let crash = join.checks?.controller_manager.as_ref()?;
     let (namespace, pod) = crash.pod.split_once('/')?;
-    let [namespace, pod] = [namespace, pod].map(shell::defused);
+    let [namespace, pod] = [namespace, pod].map(shell::sanitized);
     Some(Explanation {
         cause: Cause::ControllerManagerDown,
         evidence: vec![

@@ -5,7 +5,7 @@ use std::{net::SocketAddr, time::Duration};
 use muster_core::{Cause, Cluster, LogError, Seen, Stage};
 
 use crate::{
-    case::{Case, Explanation, Join, trouble_of},
+    case::{Case, Explanation, Join, known_error_of},
     evidence::{Evidence, evidence, list, quote},
     remedy::Remedy,
 };
@@ -224,7 +224,8 @@ impl<'a> Attempt<'a> {
         if !server.chars().all(is_plain) {
             return None;
         }
-        let cause = Some(trouble_of(log_error)?.cause).filter(|it| OF_A_CONNECTION.contains(it))?;
+        let cause =
+            Some(known_error_of(log_error)?.cause).filter(|it| OF_A_CONNECTION.contains(it))?;
         let dial = error
             .split_once("dial tcp ")
             .and_then(|(_, rest)| rest.split_once(": "));

@@ -123,7 +123,7 @@ pub fn upgrade(timeline: &Timeline) -> String {
     let name = timeline
         .release
         .as_ref()
-        .map(|seen| shell::defused(&seen.state.name));
+        .map(|seen| shell::sanitized(&seen.state.name));
     let name = name.as_deref().unwrap_or("\"$RELEASE\"");
     format!("helm upgrade {name} \"$CHART\" --reuse-values")
 }

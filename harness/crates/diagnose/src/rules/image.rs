@@ -3,7 +3,7 @@
 use muster_core::{Cause, Cluster, LogError, Role, Stage, fact::Holds};
 
 use crate::{
-    case::{Case, Explanation, trouble_of},
+    case::{Case, Explanation, known_error_of},
     evidence::{Evidence, Source, evidence, list, quote, quote_at_length},
 };
 
@@ -50,7 +50,7 @@ pub fn not_pulled_for_release(case: &Case) -> Option<Evidence> {
 
 fn pull_failure(error: &LogError) -> Option<Cause> {
     Some(
-        trouble_of(error)
+        known_error_of(error)
             .filter(|it| it.holds == Holds::Image)?
             .cause,
     )

@@ -7,7 +7,7 @@ use muster_core::{
 
 use super::{token, unknown};
 use crate::{
-    case::{Case, Explanation, shows, trouble_of},
+    case::{Case, Explanation, known_error_of, shows},
     evidence::quote_at_length,
 };
 
@@ -24,28 +24,30 @@ const PROBED: [Cause; 5] = [
 const EXITS: u32 = 3;
 
 pub fn root(case: &Case) -> Option<Explanation> {
-    let (error, trouble) = case.lasting_log_errors().find_map(|error| {
-        let trouble = trouble_of(error)?;
-        let is_root = trouble.weight > Weight::Vague && !trouble.cause.is_symptom();
-        let is_proven = shows(error, trouble.cause) && error.seen.count >= trouble.times;
-        let fits = trouble.holds == Holds::At(case.stage) && !PROBED.contains(&trouble.cause);
-        (is_root && is_proven && fits).then_some((error, trouble))
+    let (error, known_error) = case.lasting_log_errors().find_map(|error| {
+        let known_error = known_error_of(error)?;
+        let is_root = known_error.weight > Weight::Vague && !known_error.cause.is_symptom();
+        let is_proven = shows(error, known_error.cause) && error.seen.count >= known_error.times;
+        let fits =
+            known_error.holds == Holds::At(case.stage) && !PROBED.contains(&known_error.cause);
+        (is_root && is_proven && fits).then_some((error, known_error))
     })?;
     // The kubelet has gone on to exit for another reason.
     if exits(case).any(|exit| exit.seen.twice_after(error.seen.last)) {
         return None;
     }
     let may_be_fixed = case.stage > Stage::ApiReached && token::may_be_fixed(&case.join()?);
-    let is_final = trouble.weight == Weight::Fatal && error.seen.twice_after(case.since.wait);
+    let is_final = known_error.weight == Weight::Fatal && error.seen.twice_after(case.since.wait);
     // A supervisor repeats only the last of the program's own words.
-    let is_alike =
-        |it: &&LogError| trouble_of(it) == Some(trouble) && !error.seen.twice_after(it.seen.last);
+    let is_alike = |it: &&LogError| {
+        known_error_of(it) == Some(known_error) && !error.seen.twice_after(it.seen.last)
+    };
     let shortest = case
         .log_errors()
         .filter(is_alike)
         .min_by_key(|it| it.text.len());
     Some(Explanation::of(
-        trouble.cause,
+        known_error.cause,
         shortest.map(quote_at_length).into_iter().collect(),
         is_final && !may_be_fixed,
     ))

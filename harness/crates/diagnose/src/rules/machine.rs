@@ -3,7 +3,7 @@
 use muster_core::{CONSOLE, Cause, LogError, MachineSize, Role, Stage, fact::Holds, units::Size};
 
 use crate::{
-    case::{Case, Explanation, shows, trouble_of},
+    case::{Case, Explanation, known_error_of, shows},
     evidence::{Evidence, Source, evidence, quote},
 };
 
@@ -16,13 +16,8 @@ const NEEDED_FOR: [(&str, Stage); 3] = [
 
 pub fn kernel_panic(case: &Case) -> Option<Explanation> {
     let panic = case.boot?.kernel_panic.as_ref()?;
-    Some(Explanation {
-        cause: Cause::KernelPanic,
-        evidence: vec![evidence!(Source::Log(CONSOLE.into()), "{panic}")],
-        remedy: "read the console log above the panic; if memory ran out, give the node more"
-            .into(),
-        conclusive: true,
-    })
+    let evidence = vec![evidence!(Source::Log(CONSOLE.into()), "{panic}")];
+    Some(Explanation::of(Cause::KernelPanic, evidence, true))
 }
 
 pub fn failing_disk(case: &Case) -> Option<Explanation> {
@@ -51,7 +46,7 @@ pub fn disk(case: &Case) -> Option<Explanation> {
     let is_proof = |it: &&LogError| {
         // A volume is placed once, and a disk can fill up at any time.
         let is_placed = case.stage > Stage::StorageReady
-            && trouble_of(it).is_some_and(|it| it.holds == Holds::At(Stage::StorageReady));
+            && known_error_of(it).is_some_and(|it| it.holds == Holds::At(Stage::StorageReady));
         shows(it, Cause::UndersizedDisk) && !is_placed
     };
     let proof = case.log_errors().find(is_proof)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use muster_core::{Cause, Stage, join_checks::FailedDial};
 
 use crate::{
-    case::{Case, Explanation, Join, trouble_of},
+    case::{Case, Explanation, Join, known_error_of},
     evidence::{Source, evidence, list, quote},
     remedy::Remedy,
 };
@@ -16,7 +16,7 @@ const NETWORK_TIME: Duration = Duration::from_secs(30);
 pub fn not_ready(case: &Case) -> Option<Explanation> {
     let mut errors = case.lasting_log_errors();
     let error =
-        errors.find(|it| trouble_of(it).is_some_and(|it| it.cause == Cause::CniNotReady))?;
+        errors.find(|it| known_error_of(it).is_some_and(|it| it.cause == Cause::CniNotReady))?;
     let mut explanation = no_cni(&case.join()?)?;
     explanation.evidence.insert(0, quote(error));
     (error.seen.last >= case.boot?.last_advance() + NETWORK_TIME).then_some(explanation)

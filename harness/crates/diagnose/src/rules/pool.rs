@@ -29,7 +29,7 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
         remedy: format!(
             "fix what kept that machine from joining, then restart the scaler: \
              kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
-            shell::defused(&pool.name)
+            shell::sanitized(&pool.name)
         )
         .into(),
         conclusive: scans.twice_after(case.since.wait),
@@ -40,16 +40,18 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
 pub fn obstacle(case: &Case) -> Option<Explanation> {
     let pool = case.timeline.pool.as_ref()?;
     let obstacle = pool.obstacle.as_ref()?;
-    let cause = Cause::MachineNotProvisioned;
-    (case.boot.is_none() && case.node.role == Role::Worker).then(|| Explanation {
-        cause,
-        evidence: vec![
-            evidence!(Source::Timeline, "{} has no machine", case.node),
-            evidence!(Source::Pool(pool.name.clone()), "{obstacle}"),
-        ],
-        remedy: cause.remedy().to_owned().into(),
-        conclusive: false,
-    })
+    if case.boot.is_some() || case.node.role != Role::Worker {
+        return None;
+    }
+    let evidence = vec![
+        evidence!(Source::Timeline, "{} has no machine", case.node),
+        evidence!(Source::Pool(pool.name.clone()), "{obstacle}"),
+    ];
+    Some(Explanation::of(
+        Cause::MachineNotProvisioned,
+        evidence,
+        false,
+    ))
 }
 
 /// It is no cause, but says why no new machine is coming.

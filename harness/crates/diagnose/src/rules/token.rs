@@ -236,7 +236,7 @@ pub fn unfinished_jobs(timeline: &Timeline) -> impl Iterator<Item = Evidence> {
 pub fn create(join: &Join) -> Remedy {
     let id = match join.token_id {
         "" => "\"${TOKEN%%.*}\"",
-        id => &shell::defused(id),
+        id => &shell::sanitized(id),
     };
     // Any other cluster may be Talos's own, which grants the join to another group.
     let groups = match (join.cluster, join.lab) {

@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 
 use muster_core::{
     BootRecord, Cause, LogError, Stage,
-    fact::{Holds, Mark, Trouble, Weight},
+    fact::{Holds, KnownError, Mark, Weight},
     state::ReleaseStatus,
 };
 
 use super::{endpoint, helm, token};
 use crate::{
-    case::{Case, Explanation, facts_of, trouble_of},
+    case::{Case, Explanation, facts_of, known_error_of},
     evidence::{Evidence, Source, evidence, list, quote},
 };
 
@@ -67,11 +67,12 @@ pub fn describe(case: &Case) -> Explanation {
 
 /// Healthy nodes print it too, or it is of a stage that a node without a kubelet has yet to come to.
 fn is_beside_the_point(case: &Case, error: &LogError) -> bool {
-    let is_premature = |it: Trouble| {
+    let is_premature = |it: KnownError| {
         it.patience.is_some() && matches!(it.holds, Holds::At(stage) if stage != case.stage)
     };
     let is_early = case.stage <= Stage::KubeletStarted;
-    facts_of(error).has(Mark::Harmless) || (is_early && trouble_of(error).is_some_and(is_premature))
+    facts_of(error).has(Mark::Harmless)
+        || (is_early && known_error_of(error).is_some_and(is_premature))
 }
 
 /// `talosctl bootstrap` stops etcd's first start, which then fails on every healthy control plane.
@@ -109,9 +110,9 @@ fn position(case: &Case, boot: &BootRecord) -> Vec<Evidence> {
 fn weight(case: &Case, log_error: &LogError) -> (bool, bool, bool) {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| log_error.text.contains(phrase));
     let goes_on = (case.boot).is_some_and(|boot| log_error.seen.last >= boot.last_advance());
-    let is_exit = |it: Trouble| it.weight != Weight::Retried && it.patience.is_none();
+    let is_exit = |it: KnownError| it.weight != Weight::Retried && it.patience.is_none();
     // A program that has stopped outranks whatever others say of it.
-    let has_stopped = trouble_of(log_error).is_some_and(is_exit)
+    let has_stopped = known_error_of(log_error).is_some_and(is_exit)
         || says(&["exited with status", "going to restart forever", "(Failed)"]);
     (has_stopped, goes_on, says(topics(case.stage)))
 }

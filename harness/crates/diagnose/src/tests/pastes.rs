@@ -8,7 +8,7 @@ use std::{
 
 use muster_core::{
     Stage,
-    survey::{Document, Survey},
+    survey::{ClusterSnapshot, Document},
     text::pattern,
 };
 
@@ -31,7 +31,7 @@ fn diagnosed(texts: &[&str]) -> Diagnosis {
             text,
         });
     }
-    diagnose_outside(&Survey::default(), logs, "it")
+    diagnose_outside(&ClusterSnapshot::default(), logs, "it")
 }
 
 fn summary(texts: &[&str]) -> String {

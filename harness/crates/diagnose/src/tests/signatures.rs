@@ -25,7 +25,8 @@ fn no_signature_is_hidden_by_another() {
             .into_iter()
             .flat_map(|cause| it.matches.iter().map(move |line| (cause, line)))
     });
-    let found = examples.map(|(cause, line)| (cause, facts(line).trouble.map(|it| it.cause), line));
+    let found =
+        examples.map(|(cause, line)| (cause, facts(line).known_error.map(|it| it.cause), line));
     let hidden: Vec<_> = found
         .filter(|(cause, found, _)| *found != Some(*cause))
         .collect();
@@ -36,7 +37,7 @@ fn no_signature_is_hidden_by_another() {
 fn a_line_reads_the_same_however_it_was_quoted_or_wrapped() {
     let line =
         r#"Post "https://a:6443/api/v1/nodes": x509: certificate signed by unknown authority"#;
-    assert!(facts(line).trouble.is_some());
+    assert!(facts(line).known_error.is_some());
     for quote in [r#"\""#, r#"\\\""#, r#"\x5c""#, ""] {
         let mangled = line.replace('"', quote).replace("signed", "sig ned");
         assert_eq!(facts(&mangled), facts(line), "{mangled}");
@@ -47,17 +48,17 @@ fn a_line_reads_the_same_however_it_was_quoted_or_wrapped() {
 #[test]
 fn a_signature_holds_a_node_only_where_its_cause_can() {
     for example in all().flat_map(|it| &it.matches) {
-        let Some(trouble) = facts(example).trouble else {
+        let Some(known_error) = facts(example).known_error else {
             continue;
         };
-        let stage = match trouble.holds {
+        let stage = match known_error.holds {
             muster_core::fact::Holds::At(stage) | muster_core::fact::Holds::From(stage) => stage,
             muster_core::fact::Holds::Image => Stage::KubeletStarted,
         };
         assert!(
-            trouble.cause.can_hold_at(stage),
+            known_error.cause.can_hold_at(stage),
             "{} at {stage}",
-            trouble.cause
+            known_error.cause
         );
     }
 }

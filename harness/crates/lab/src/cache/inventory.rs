@@ -20,7 +20,7 @@ pub const RUN_MARK: &str = ".muster-run";
 const ENTRY_MARK: &str = "muster-entry.json";
 const PARTIAL_MARK: &str = ".muster-partial";
 
-/// Each section, with the file that shows a directory on it to be muster's own.
+/// Each section, with the file that shows a directory in it to be muster's own.
 pub const SECTIONS: [(&str, &str); 8] = [
     ("downloads", ENTRY_MARK),
     ("tools", ENTRY_MARK),

@@ -24,20 +24,20 @@ pub const RUNS: &str = "runs";
 const USE_LOCK: &str = "in-use.lock";
 
 /// One run's use of the cache. While it lasts, nothing is evicted or cleaned.
-pub struct Visit {
+pub struct CacheGuard {
     root: PathBuf,
     began: SystemTime,
     lock: Lock,
 }
 
-impl Visit {
-    pub async fn begin(root: &Path) -> Result<Visit> {
+impl CacheGuard {
+    pub async fn begin(root: &Path) -> Result<CacheGuard> {
         // File times come from a coarser clock, which lags.
         let began = SystemTime::now() - Duration::from_millis(50);
         let lock = hold(root).await?;
         snapshot::clear_abandoned(root);
         let root = root.to_owned();
-        Ok(Visit { root, began, lock })
+        Ok(CacheGuard { root, began, lock })
     }
 
     /// The last run to leave trims the cache. Its verdict stands without that.

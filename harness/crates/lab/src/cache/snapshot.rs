@@ -25,7 +25,8 @@ pub const RECORD: &str = "muster-snapshot.json";
 const LOCK: &str = "muster-lock";
 
 /// A kubelet's certificate lasts a year, and its renewal timer stands still in a snapshot.
-pub const LONGEST_LIFE: Duration = Duration::from_secs(180 * 24 * 3600);
+/// Each of a lab's three layers is made from the one below, so their ages add up.
+pub const LONGEST_LIFE: Duration = Duration::from_secs(120 * 24 * 3600);
 
 pub enum Found<State> {
     Snapshot(Snapshot, State),

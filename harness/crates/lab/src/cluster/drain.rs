@@ -17,7 +17,7 @@ use super::ClusterApi;
 const INTERVAL: Duration = Duration::from_secs(1);
 const MIRROR: &str = "kubernetes.io/config.mirror";
 
-/// Why a node is not empty yet. A refusal is the more telling.
+/// Why a node is not empty yet. The one to report comes first in this order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, thiserror::Error, Debug)]
 pub enum Obstacle {
     #[error("a disruption budget keeps pod {0} there: {1}")]

@@ -26,7 +26,7 @@ pub async fn kill_api_server(lab: &Lab) -> muster_core::Result<Applied> {
     let deleted = pods.delete(&pod.name_any(), &at_once).await;
     deleted.context("cannot delete the API server's pod")?;
     lab.until_endpoint_is_silent(Cluster::Tenant).await?;
-    Ok(Applied::for_good())
+    Ok(Applied::without_undo())
 }
 
 pub async fn crash_controller_manager(lab: &Lab) -> muster_core::Result<Applied> {

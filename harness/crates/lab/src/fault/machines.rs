@@ -12,7 +12,7 @@ pub async fn apply(lab: &Lab, node: NodeId, fault: VmFault) -> Result<Applied> {
         VmFault::PowerCut => cut_power(lab, node).await?,
         VmFault::Reset => {
             lab.nodes.reset(node).await?;
-            Applied::for_good()
+            Applied::without_undo()
         }
         VmFault::Pause => Applied::with_undo(async move |lab| Ok(lab.nodes.resume(node).await?))
             .finished_by(async move |lab| Ok(lab.nodes.pause(node).await?)),

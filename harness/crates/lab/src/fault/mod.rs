@@ -74,7 +74,7 @@ impl Faults {
         };
         let mut awaited: BTreeSet<_> = fault.nodes.iter().copied().collect();
         if awaited.is_empty() {
-            let workers = (1..=lab.scenario().workers.count).map(NodeId::worker);
+            let workers = lab.scenario().workers.ids();
             timing::next_at(&lab.context, &workers.collect(), stage).await?;
             return self.inject_now(lab, fault).await;
         }
@@ -88,7 +88,7 @@ impl Faults {
 
     /// Fails for a fault of the network that has met no traffic, as the run then shows nothing of it.
     pub fn check_took_hold(&self, lab: &Lab, which: Heal) -> Result<()> {
-        for fault in self.in_force().filter(|it| is_meant(which, it)) {
+        for fault in self.in_force().filter(|it| which.covers(it.kind)) {
             let Effect::Network(impairment) = fault.effect else {
                 continue;
             };
@@ -106,7 +106,7 @@ impl Faults {
     /// If it fails, the faults stay in force with their undos, for another try.
     pub async fn heal(&mut self, lab: &mut Lab, which: Heal) -> Result<()> {
         let mut restarts = BTreeMap::new();
-        for active in self.0.iter().filter(|it| is_meant(which, &it.fault)) {
+        for active in self.0.iter().filter(|it| which.covers(it.fault.kind)) {
             info!(fault = %active.fault, "reverting");
             for (node, undo) in &active.undos {
                 undo.revert.run(lab).await?;
@@ -123,26 +123,24 @@ impl Faults {
                 Restart::Replace => lab.nodes.replace(node).await?,
             }
         }
-        self.0.retain(|it| !is_meant(which, &it.fault));
+        self.0.retain(|it| !which.covers(it.fault.kind));
         Ok(())
     }
 
     /// Returns once the fault is in place.
     async fn inject_now(&mut self, lab: &mut Lab, fault: &Fault) -> Result<()> {
         info!(%fault, "injecting");
-        let (mut passing, active) = (
-            Vec::new(),
-            Active {
-                fault: fault.clone(),
-                undos: Vec::new(),
-            },
-        );
-        let active = if fault.lasts() {
+        // A fault that leaves nothing to heal is not kept.
+        let mut discarded = Vec::new();
+        let list = if fault.lasts() {
             &mut self.0
         } else {
-            &mut passing
-        }
-        .push_mut(active);
+            &mut discarded
+        };
+        let active = list.push_mut(Active {
+            fault: fault.clone(),
+            undos: Vec::new(),
+        });
         let cluster = fault.nodes.is_empty().then_some(None);
         for node in fault.nodes.iter().copied().map(Some).chain(cluster) {
             let Applied { undo, finish } = apply(lab, &fault.effect, node).await?;
@@ -153,8 +151,4 @@ impl Faults {
         }
         Ok(())
     }
-}
-
-fn is_meant(which: Heal, fault: &Fault) -> bool {
-    which == Heal::All || which == Heal::Only(fault.kind)
 }

@@ -7,7 +7,7 @@ use muster_core::{Error, NodeId, Result, Stage, Timeline, units::format_duration
 
 use crate::context::LabContext;
 
-/// Times the time scale. It is a backstop; an `expect` before the step sets a real budget.
+/// Multiplied by the time scale. It is a backstop; an `expect` before the step sets a real budget.
 const LIMIT: Duration = Duration::from_secs(5 * 60);
 
 /// The next of these nodes to reach the stage.

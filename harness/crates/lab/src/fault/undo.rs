@@ -47,7 +47,7 @@ impl Applied {
     }
 
     /// For a fault that leaves nothing to heal.
-    pub fn for_good() -> Applied {
+    pub fn without_undo() -> Applied {
         Applied::with_undo(async |_| Ok(()))
     }
 

@@ -108,6 +108,9 @@ pub trait GuestOs: Send + Sync {
 
     fn snapshot_life(&self) -> Duration;
 
+    /// The whole host cores that one of its control planes keeps busy under emulation, even when idle.
+    fn idle_cores(&self) -> usize;
+
     /// Whether its nodes pull their kubelet, and other images than the lab's own.
     fn pulls_images(&self) -> bool;
 

@@ -6,14 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use procfs::{CurrentSI, KernelStats};
-use rustix::{
-    thread::{CpuSet, sched_getaffinity},
-    time::{ClockId, clock_gettime},
-};
+use rustix::time::{ClockId, clock_gettime};
 use sha2::{Digest, Sha256};
 
-use super::usage;
+use super::{linux, proc, usage};
 
 /// The kernel's counters say little about a shorter time.
 const SHORTEST: Duration = Duration::from_secs(5);
@@ -135,11 +131,10 @@ impl fmt::Display for Load {
 impl Times {
     /// In seconds, summed over the CPUs that muster may run on.
     fn read() -> Option<Times> {
-        let (stats, allowed) = (KernelStats::current().ok()?, sched_getaffinity(None).ok()?);
-        let seconds = |ticks| usage::from_ticks(ticks).as_secs_f64();
+        let (stats, allowed) = (proc::kernel_stats().ok()?, linux::allowed_cpus().ok()?);
+        let seconds = |ticks| proc::from_ticks(ticks).as_secs_f64();
         let mut sum = Times::default();
-        let cpus = stats.cpu_time.iter().zip(0..CpuSet::MAX_CPU);
-        for (cpu, _) in cpus.filter(|(_, number)| allowed.is_set(*number)) {
+        for cpu in allowed.iter().filter_map(|cpu| stats.cpu_time.get(*cpu)) {
             let interrupts = cpu.irq.unwrap_or(0) + cpu.softirq.unwrap_or(0);
             sum.busy += seconds(cpu.user + cpu.nice + cpu.system + interrupts);
             sum.idle += seconds(cpu.idle + cpu.iowait.unwrap_or(0));

@@ -1,14 +1,16 @@
 //! Who is at the other end of a loopback connection.
 
-use procfs::net::TcpNetEntry;
+use procfs_core::net::TcpNetEntry;
 use tokio::net::TcpStream;
+
+use super::proc;
 
 /// The kernel's table can skip a line if it changes while it is read.
 const LOOKS: usize = 3;
 
 /// Whether a program of the user who runs muster made this connection.
 pub fn is_this_user(accepted: &TcpStream) -> bool {
-    let look = |_| owner(&procfs::net::tcp().ok()?, accepted);
+    let look = |_| owner(&proc::tcp_sockets().ok()?, accepted);
     (0..LOOKS).find_map(look) == Some(rustix::process::geteuid().as_raw())
 }
 
@@ -36,7 +38,7 @@ mod tests {
         let (accepted, client) = listener.accept().await.unwrap();
         assert!(is_this_user(&accepted));
 
-        let mut table = procfs::net::tcp().unwrap();
+        let mut table = proc::tcp_sockets().unwrap();
         for socket in table.iter_mut().filter(|it| it.local_address == client) {
             socket.uid = 4242;
         }

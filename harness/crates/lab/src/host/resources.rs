@@ -4,8 +4,10 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use muster_core::units::Size;
-use procfs::{CpuInfo, Current, Meminfo};
+use procfs_core::{CpuInfo, Meminfo};
 use serde::{Deserialize, Serialize};
+
+use super::proc;
 
 /// What a host has, or what a lab takes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -18,7 +20,7 @@ pub struct Resources {
 impl Resources {
     /// What is free now, with the disk that holds `dir`.
     pub fn free(dir: &Path) -> Result<Resources> {
-        let memory = Meminfo::current().context("cannot read the free memory")?;
+        let memory = proc::read::<Meminfo>("meminfo").context("cannot read the free memory")?;
         let available = Size::from_bytes(memory.mem_available.unwrap_or(memory.mem_free));
         let disk = rustix::fs::statvfs(dir)
             .with_context(|| format!("cannot read the free space of {}", dir.display()))?;
@@ -42,7 +44,7 @@ fn container_limit() -> Option<Size> {
 
 /// The CPU's model and features.
 pub fn cpu_model() -> (String, String) {
-    let info = CpuInfo::current().ok();
+    let info = proc::read::<CpuInfo>("cpuinfo").ok();
     let read = |key| {
         let value = info.as_ref().and_then(|info| info.get_field(0, key));
         value.unwrap_or("unknown").to_owned()

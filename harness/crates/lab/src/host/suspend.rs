@@ -7,7 +7,9 @@ use std::{
 };
 
 use muster_core::lock;
-use rustix::time::{ClockId, clock_gettime};
+use rustix::time::clock_gettime;
+
+use super::linux::BOOT_CLOCK;
 
 const TICK: Duration = Duration::from_millis(200);
 /// However busy a host is, it runs a thread that has slept sooner than this.
@@ -55,9 +57,8 @@ impl Ticks {
     }
 }
 
-/// Unlike the clock of `Instant`, this one runs on while the host sleeps.
 fn now() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default()
+    Duration::try_from(clock_gettime(BOOT_CLOCK)).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -3,18 +3,20 @@
 use std::time::Duration;
 
 use muster_core::units::Size;
-use procfs::process::Process;
+use procfs_core::process::{Stat, Status};
 use rustix::time::{ClockId, clock_gettime};
+
+use super::proc::{self, from_ticks};
 
 /// All threads of another process, in user and kernel mode. `None` once it is gone.
 pub fn cpu_of(pid: u32) -> Option<Duration> {
-    let stat = Process::new(pid.try_into().ok()?).ok()?.stat().ok()?;
+    let stat: Stat = proc::read(format!("{pid}/stat")).ok()?;
     Some(from_ticks(stat.utime + stat.stime))
 }
 
 /// Of the child processes that have ended.
 pub fn children_cpu() -> Duration {
-    let stat = Process::myself().and_then(|own| own.stat());
+    let stat = proc::read::<Stat>("self/stat");
     from_ticks(stat.map_or(0, |it| (it.cutime + it.cstime).unsigned_abs()))
 }
 
@@ -22,13 +24,9 @@ pub fn own_cpu() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }
 
-pub fn own_peak_memory() -> Option<Size> {
-    let kib = Process::myself().ok()?.status().ok()?.vmhwm?;
+pub fn peak_memory_of(pid: u32) -> Option<Size> {
+    let kib = proc::read::<Status>(format!("{pid}/status")).ok()?.vmhwm?;
     Some(Size::from_bytes(kib * 1024))
-}
-
-pub fn from_ticks(ticks: u64) -> Duration {
-    Duration::from_millis(ticks * 1000 / procfs::ticks_per_second())
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use futures::{FutureExt, TryFutureExt};
 pub use key::Layer;
 pub use management::Management;
 use muster_collect::{heartbeats, watch::RETRY};
-use muster_core::{Cluster, Error, NodeId, Role, Timeline, printable, units::Size};
+use muster_core::{Cluster, Error, Role, Timeline, printable, units::Size};
 use muster_scenario::{Group, LabFact, Origin, Scenario};
 use tokio::sync::OnceCell;
 pub use warm::Reuse;
@@ -270,7 +270,7 @@ impl Lab {
 
     async fn start_workers(&self) -> muster_core::Result<()> {
         let workers = &self.scenario.workers;
-        let all = || (1..=workers.count).map(NodeId::worker);
+        let all = || workers.ids();
         match workers.join {
             Cluster::Tenant => {
                 self.release
@@ -335,9 +335,10 @@ impl Drop for Lab {
 /// What the scenario takes of the host once all its VMs run.
 pub fn needs(scenario: &Scenario) -> Resources {
     // Disks are sparse, so these are what a node writes, with room to spare. For a control plane
-    // that includes its two snapshots.
+    // that includes its snapshots: two, and a third if the lab has operators.
     let written = |role| match role {
-        Role::ControlPlane => Size::gib(6),
+        Role::ControlPlane if tenant::operators_of(scenario.stack).is_empty() => Size::gib(6),
+        Role::ControlPlane => Size::gib(9),
         Role::Worker => Size::mib(256),
     };
     Resources {

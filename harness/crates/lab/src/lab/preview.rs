@@ -50,6 +50,6 @@ fn nodes(
         },
     };
     let mut nodes = control_planes(guest, planes, secrets, &ControlPlaneFaults::new());
-    nodes.extend((1..=workers.count).map(|n| worker(NodeId::worker(n), workers, &join)));
+    nodes.extend(workers.ids().map(|node| worker(node, workers, &join)));
     Ok(nodes)
 }

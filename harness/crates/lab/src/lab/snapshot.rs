@@ -17,7 +17,7 @@ use crate::{
     vm::Memory,
 };
 
-/// Times the time scale, or 2 if that is less. A healthy restore takes seconds.
+/// Multiplied by the time scale, and by at least 2. A healthy restore takes seconds.
 const RESTORE_LIMIT: Duration = Duration::from_secs(60);
 
 /// What muster and its gateway know of a lab. With it, a restore need not ask one API server for

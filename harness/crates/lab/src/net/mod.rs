@@ -54,7 +54,7 @@ pub use {registry::fuzz as fuzz_registry, tests::fuzz};
 
 use crate::host::task::Tasks;
 
-const REGISTRY_NAME: &str = "registry.lab";
+pub const REGISTRY_NAME: &str = "registry.lab";
 const REGISTRY_PORT: u16 = 80;
 /// A node without a network yet is silent, and TCP's own retries would back off.
 const CONNECT_LIMIT: Duration = Duration::from_secs(1);

@@ -1,4 +1,4 @@
-//! Lets emulated workers boot a few at a time. With more of them booting than the host has cores,
+//! Lets emulated workers boot a few at a time. With more of them booting than the host has free cores,
 //! their stage times would measure the host, and all of them together would take longer.
 
 use std::{sync::Arc, time::Duration};
@@ -20,9 +20,18 @@ pub struct BootLimiter(Option<Arc<Semaphore>>);
 pub struct BootPermit(Option<OwnedSemaphorePermit>);
 
 impl BootLimiter {
-    pub fn new(accel: Accel, host_cores: usize, worker_cpus: u8) -> BootLimiter {
-        let at_once = (host_cores / usize::from(worker_cpus.max(1))).max(1);
+    pub fn new(accel: Accel, free_cores: usize, worker_cpus: u8) -> BootLimiter {
+        let at_once = (free_cores / usize::from(worker_cpus.max(1))).max(1);
         BootLimiter((accel == Accel::Tcg).then(|| Arc::new(Semaphore::new(at_once))))
+    }
+
+    /// How many of that many workers may boot at once. Ask before any has started.
+    pub fn at_once(&self, workers: u8) -> u32 {
+        let permits = self
+            .0
+            .as_ref()
+            .and_then(|it| u8::try_from(it.available_permits()).ok());
+        permits.map_or(workers, |it| it.min(workers)).into()
     }
 
     /// `None` if the node has to wait.
@@ -71,14 +80,15 @@ mod tests {
     fn only_emulated_workers_wait_and_only_beyond_the_hosts_cores() {
         let at_once = |accel, cores, cpus, node| {
             let limiter = BootLimiter::new(accel, cores, cpus);
-            (0..10)
-                .map_while(|_| limiter.try_take(node))
-                .collect::<Vec<_>>()
-                .len()
+            let announced = limiter.at_once(10) as usize;
+            let permits: Vec<_> = (0..10).map_while(|_| limiter.try_take(node)).collect();
+            assert!(node.role == Role::ControlPlane || permits.len() == announced);
+            permits.len()
         };
         let worker = NodeId::worker(1);
         assert_eq!(at_once(Accel::Tcg, 8, 2, worker), 4);
         assert_eq!(at_once(Accel::Tcg, 2, 4, worker), 1);
+        assert_eq!(at_once(Accel::Tcg, 0, 1, worker), 1);
         assert_eq!(at_once(Accel::Kvm, 2, 1, worker), 10);
         assert_eq!(at_once(Accel::Tcg, 2, 1, NodeId::control_plane(1)), 10);
     }

@@ -54,7 +54,7 @@ impl Nodes {
                 size: machine.size,
                 niceness: match node.role {
                     Role::ControlPlane => Niceness::default(),
-                    Role::Worker => self.worker_niceness,
+                    Role::Worker => self.booting_niceness,
                 },
                 boot,
                 mac: address::mac(address_of(node)).to_string(),

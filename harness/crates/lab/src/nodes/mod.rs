@@ -21,10 +21,10 @@ use std::{
 use anyhow::{Context, Result};
 use boot_limiter::{BootLimiter, IsStuck};
 pub use config_faults::Misconfiguration;
-use futures::{FutureExt, future::try_join_all};
+use futures::future::try_join_all;
 pub use launch::CONFIG;
 use muster_collect::unix_s;
-use muster_core::{Event, MachineSize, NodeId, Stage, Timeline, state::BootConfig};
+use muster_core::{Event, MachineSize, NodeId, Role, Stage, Timeline, state::BootConfig};
 use muster_scenario::{ConfigFault, Scenario, Workers};
 use observer::NodeObserver;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -51,7 +51,9 @@ pub struct Nodes {
     context: Arc<LabContext>,
     /// On a small host, a crowd of booting workers would starve the control planes that they are
     /// to join, and then keep them starved with their retries.
-    worker_niceness: Niceness,
+    booting_niceness: Niceness,
+    /// Workers whose turn to boot is over give way to those that are booting.
+    booted_niceness: Niceness,
     limiter: BootLimiter,
     is_stuck: IsStuck,
     state: Mutex<State>,
@@ -81,12 +83,16 @@ impl Nodes {
     pub fn new(context: Arc<LabContext>, scenario: &Scenario, is_stuck: IsStuck) -> Nodes {
         let sizes = scenario.machines().collect();
         let workers = &scenario.workers;
-        let worker_cpus = u32::from(workers.count) * u32::from(workers.size.cpus);
+        let weigh_as_one = |count| Niceness::to_weigh_as_one(count * u32::from(workers.size.cpus));
+        let taken = context.setup.guest.idle_cores() * usize::from(scenario.control_planes.count);
+        let free_cores = resources::cores().saturating_sub(taken);
+        let limiter = BootLimiter::new(context.setup.accel, free_cores, workers.size.cpus);
         Nodes {
-            limiter: BootLimiter::new(context.setup.accel, resources::cores(), workers.size.cpus),
             context,
             is_stuck,
-            worker_niceness: Niceness::to_weigh_as_one(worker_cpus),
+            booting_niceness: weigh_as_one(limiter.at_once(workers.count)),
+            booted_niceness: weigh_as_one(workers.count.into()),
+            limiter,
             state: Mutex::new(State {
                 sizes,
                 ..State::default()
@@ -104,7 +110,7 @@ impl Nodes {
     pub async fn power_on(&self, asked: NodeSpec, memory: Memory) -> Result<()> {
         let spec = self.as_told(&asked);
         let (context, limiter, node) = (self.context.clone(), self.limiter.clone(), spec.id);
-        let (size, is_stuck) = (self.size(node)?, self.is_stuck);
+        let (size, is_stuck, niceness) = (self.size(node)?, self.is_stuck, self.booted_niceness);
         let handle = self.launch(&spec, memory, None).await?;
         let Handle { vm, os, .. } = handle.clone();
         self.impair_new_disk(node, &vm).await?;
@@ -127,11 +133,14 @@ impl Nodes {
             info!(cpus = size.cpus, memory = %size.memory, disk = %size.disk, "powered on");
             let attend = || os.attend_boot();
             let observer = NodeObserver::new(&context, node);
-            tokio::try_join!(
-                permit.hold(node, &context.journal, is_stuck).map(Ok),
-                observer.follow(&context.network, &vm, attend)
-            )
-            .map(drop)
+            let turn = async {
+                permit.hold(node, &context.journal, is_stuck).await;
+                if node.role == Role::Worker {
+                    vm.lower_priority(niceness);
+                }
+                Ok(())
+            };
+            tokio::try_join!(turn, observer.follow(&context.network, &vm, attend)).map(drop)
         };
         // A power cut may come before QEMU has answered, which is then no error.
         self.context.spawn(
@@ -148,7 +157,7 @@ impl Nodes {
 
     /// Powers on each of the scenario's workers, for the cluster that `join` leads to.
     pub async fn power_on_workers(&self, workers: &Workers, join: &Join) -> Result<()> {
-        for node in (1..=workers.count).map(NodeId::worker) {
+        for node in workers.ids() {
             self.power_on(plan::worker(node, workers, join), Memory::Anonymous)
                 .await?;
         }

@@ -1,6 +1,6 @@
 //! The tenant of muster's own chart, whose workers belong to a pool.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
@@ -10,39 +10,19 @@ use muster_collect::{
     joins::ReadyNodes,
 };
 use muster_core::{NodeId, Result};
-use muster_scenario::{Chart, Layout, WaitStrategy};
 
 use super::{
     Tenant,
-    helm::CHART,
     operators::Operator,
     pool,
     stack::{Machines, TenantStack},
 };
-use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext};
-
-const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
+use crate::{cluster::ClusterApi, context::LabContext};
 
 pub struct BuiltIn;
 
 #[async_trait]
 impl TenantStack for BuiltIn {
-    fn chart(&self) -> Chart {
-        Chart::BuiltIn
-    }
-
-    fn layout(&self) -> Layout {
-        Layout::built_in()
-    }
-
-    fn first_wait(&self, _time_scale: f64) -> (WaitStrategy, Duration) {
-        (WaitStrategy::Watcher, INSTALL_LIMIT)
-    }
-
-    fn add_to_key(&self, key: &mut Key) {
-        key.add_tree(&CHART);
-    }
-
     fn stand_ins(&self, operators: &[&dyn Operator]) -> Vec<&'static str> {
         let mut all =
             vec!["muster's worker pool stands in for Cluster API and the cluster autoscaler."];
@@ -52,10 +32,6 @@ impl TenantStack for BuiltIn {
                 .then_some("muster's chart stands in for Kamaji."),
         );
         all
-    }
-
-    fn keeps_token_jobs(&self) -> bool {
-        true
     }
 
     fn follow_pool(&self, management: &ClusterApi) -> States {
@@ -83,13 +59,8 @@ impl TenantStack for BuiltIn {
         context.spawn(controller.run());
     }
 
-    async fn until_usable(&self, tenant: &Tenant, _limit: Duration) -> anyhow::Result<()> {
-        tenant.api.until_controllers_run().await;
-        Ok(())
-    }
-
     async fn until_current(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
-        pool::until_current(&tenant.management, journal).await
+        pool::until_current(&pool::pools(&tenant.management), journal).await
     }
 
     async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
@@ -104,10 +75,6 @@ impl TenantStack for BuiltIn {
         journal: &Journal,
     ) -> Result<()> {
         pool::release(&tenant.management, node, machines.workers.count).await?;
-        pool::until_current(&tenant.management, journal).await?;
-        journal
-            .until(|seen| (!seen.has_machine(node)).then_some(()))
-            .await;
-        Ok(())
+        self.until_current(tenant, journal).await
     }
 }

@@ -8,12 +8,7 @@ use std::{
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 use include_dir::{Dir, include_dir};
-use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, api::ListParams};
-use muster_collect::{
-    hosting::{RELEASE_RECORDS, release, revision_of},
-    process,
-};
+use muster_collect::process;
 use muster_core::{Cluster, printable, units::format_duration};
 use muster_images::{KubernetesVersion, Tool};
 use muster_scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts};
@@ -22,10 +17,12 @@ use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
 
 use super::datastore_url;
 use crate::{
-    cluster::ClusterApi,
     context::LabContext,
     evidence::Evidence,
-    net::address::{TENANT, audit_webhook},
+    net::{
+        REGISTRY_NAME,
+        address::{TENANT, audit_webhook},
+    },
     vm::log,
 };
 
@@ -76,7 +73,7 @@ pub fn fact(fact: LabFact, version: KubernetesVersion) -> String {
         LabFact::Address => TENANT.to_string(),
         LabFact::AuditWebhook => audit_webhook(Cluster::Tenant),
         LabFact::Datastore => datastore_url(),
-        LabFact::Registry => "registry.lab".to_owned(),
+        LabFact::Registry => REGISTRY_NAME.to_owned(),
         LabFact::KubernetesVersion => version.to_string(),
         LabFact::EtcdVersion => format!("v{}", Tool::Etcd.version()),
     }
@@ -223,27 +220,4 @@ impl Request<'_> {
         }
         Ok(arguments)
     }
-}
-
-/// Zero before the first install.
-pub async fn latest_revision(cluster: &ClusterApi, release: &ReleaseId) -> Result<u32> {
-    let (secrets, own) = records(cluster, release);
-    let records = secrets.list_metadata(&own).await?.items;
-    Ok(records.iter().filter_map(revision_of).max().unwrap_or(0))
-}
-
-/// What the latest revision did to the release's objects, in words.
-pub async fn latest_changes(cluster: &ClusterApi, release: &ReleaseId) -> Option<String> {
-    let (secrets, own) = records(cluster, release);
-    release::changes(&secrets.list(&own).await.ok()?.items)
-}
-
-fn records(cluster: &ClusterApi, release: &ReleaseId) -> (Api<Secret>, ListParams) {
-    let own = ListParams::default()
-        .fields(RELEASE_RECORDS)
-        .labels(&format!("name={}", release.name));
-    (
-        Api::namespaced(cluster.client.clone(), &release.namespace),
-        own,
-    )
 }

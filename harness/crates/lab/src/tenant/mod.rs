@@ -11,6 +11,7 @@ mod own_chart;
 mod pool;
 mod release;
 mod retries;
+mod revisions;
 mod stack;
 #[cfg(test)]
 mod tests;
@@ -19,13 +20,16 @@ use std::net::SocketAddrV4;
 
 pub use access::{Access, throwaway_join};
 use anyhow::Result;
-pub use helm::{fact, helm_limit, latest_changes};
+pub use helm::{fact, helm_limit};
+use kube::api::{Api, DynamicObject, Patch, PatchParams};
 use muster_collect::joins::ReadyNodes;
 use muster_core::Cluster;
 use muster_images::Tool;
 use muster_scenario::Layout;
 pub use operators::operators_of;
 pub use release::Release;
+pub use revisions::latest_changes;
+use serde_json::Value;
 pub use stack::stack_of;
 use tokio::sync::watch;
 
@@ -114,6 +118,11 @@ impl Tenant {
     pub async fn restart_scaler(&self, context: &LabContext) -> muster_core::Result<()> {
         pool::restart_scaler(&self.management, &context.journal).await
     }
+}
+
+async fn merge(api: &Api<DynamicObject>, name: &str, patch: Value) -> kube::Result<()> {
+    let (params, patch) = (PatchParams::default(), Patch::Merge(patch));
+    api.patch(name, &params, &patch).await.map(drop)
 }
 
 /// All that shapes an installed tenant, besides the chart.

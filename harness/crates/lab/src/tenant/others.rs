@@ -13,11 +13,11 @@ use super::{
 };
 use crate::{cluster::ClusterApi, context::LabContext};
 
-/// The values of each so far.
+/// The values that each release has been given so far.
 #[derive(Default)]
-pub struct Others(BTreeMap<(Cluster, ReleaseId), Vec<Value>>);
+pub struct OtherReleases(BTreeMap<(Cluster, ReleaseId), Vec<Value>>);
 
-impl Others {
+impl OtherReleases {
     /// The inner error is Helm's last.
     pub async fn change(
         &mut self,

@@ -17,7 +17,7 @@ use super::{
     Access, POOL_DEFINITION, Tenant, access, datastore,
     helm::{Attempt, Installer, Request},
     operators::{Operator, operators_of},
-    others::Others,
+    others::OtherReleases,
     pool,
     retries::Retries,
     stack::{Machines, TenantStack, stack_of},
@@ -42,7 +42,7 @@ pub struct Release {
     chart: Chart,
     layout: Layout,
     values: Vec<Value>,
-    others: Others,
+    others: OtherReleases,
 }
 
 impl Release {
@@ -75,7 +75,7 @@ impl Release {
             stack,
             operators,
             values,
-            others: Others::default(),
+            others: OtherReleases::default(),
         }
     }
 
@@ -114,22 +114,25 @@ impl Release {
     }
 
     pub async fn start_workers(&self) -> Result<()> {
-        let tenant = self
-            .tenant
-            .as_ref()
-            .context("the tenant is not installed")?;
-        self.stack.start_workers(tenant, &self.machines).await
+        self.stack
+            .start_workers(self.installed()?, &self.machines)
+            .await
     }
 
     /// Returns once its machine is gone, and nothing will make another in its place.
     pub async fn remove_worker(&self, node: NodeId) -> Result<()> {
-        let tenant = self
-            .tenant
-            .as_ref()
-            .context("the tenant is not installed")?;
+        let (tenant, journal) = (self.installed()?, &self.context.journal);
         self.stack
-            .remove_worker(tenant, &self.machines, node, &self.context.journal)
-            .await
+            .remove_worker(tenant, &self.machines, node, journal)
+            .await?;
+        journal
+            .until(|seen| (!seen.has_machine(node)).then_some(()))
+            .await;
+        Ok(())
+    }
+
+    fn installed(&self) -> anyhow::Result<&Tenant> {
+        self.tenant.as_ref().context("the tenant is not installed")
     }
 
     /// Sends nothing yet.

@@ -5,7 +5,7 @@ use std::{ops::Range, time::Duration};
 use muster_core::Result;
 use muster_scenario::ReleaseId;
 
-use super::helm::{Attempt, latest_revision};
+use super::{helm::Attempt, revisions::latest_revision};
 use crate::{cluster::ClusterApi, context::LabContext};
 
 /// Flux rests for minutes, which would show nothing more.

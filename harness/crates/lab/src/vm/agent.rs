@@ -39,7 +39,7 @@ pub struct Ran {
 impl Agent {
     pub fn open(socket: UnixStream) -> Agent {
         let (from, to) = socket.into_split();
-        let stream = QgaStreamTokio::open_split(messages::sift(from, |_| true), to);
+        let stream = QgaStreamTokio::open_split(messages::filter_lines(from, |_| true), to);
         let (service, _reader) = stream.spawn_tokio();
         Agent {
             service: Arc::new(service),

@@ -4,15 +4,17 @@ use std::{fs::File, io, os::unix::fs::FileExt};
 
 use muster_core::units::Size;
 use rustix::{
-    fs::{MemfdFlags, SeekFrom, memfd_create, seek},
+    fs::{SeekFrom, seek},
     io::Errno,
 };
+
+use crate::host::linux;
 
 const BLOCK: usize = 64 << 10;
 
 /// Memory that muster and QEMU both hold. On disk, each page the guest dirties would be written.
 pub fn shared(size: Size) -> io::Result<File> {
-    let file = File::from(memfd_create("guest", MemfdFlags::CLOEXEC)?);
+    let file = linux::memory_file()?;
     file.set_len(Size::mib(size.as_mib()).bytes())?;
     Ok(file)
 }

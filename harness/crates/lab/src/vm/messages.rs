@@ -14,7 +14,10 @@ use tokio_util::{
 const LONGEST: usize = 48 << 20;
 
 /// Passes on the lines that are `wanted`. An endless one, which a guest can send, is an error.
-pub fn sift(from: impl AsyncRead + Unpin, wanted: fn(&str) -> bool) -> impl AsyncRead + Unpin {
+pub fn filter_lines(
+    from: impl AsyncRead + Unpin,
+    wanted: fn(&str) -> bool,
+) -> impl AsyncRead + Unpin {
     let lines = FramedRead::new(from, LinesCodec::new_with_max_length(LONGEST));
     let lines = lines.map_err(io::Error::other);
     let kept = lines.try_filter(move |line| ready(wanted(line)));
@@ -30,7 +33,7 @@ mod tests {
     #[tokio::test]
     async fn a_line_without_end_is_given_up() {
         let mut flood = repeat(b'x').take(4 * LONGEST as u64);
-        let read = sift(&mut flood, |_| true).read(&mut [0]).await;
+        let read = filter_lines(&mut flood, |_| true).read(&mut [0]).await;
         assert!(read.is_err() && flood.limit() > 0);
     }
 }

@@ -27,6 +27,8 @@ pub use qemu::{Boot, Memory, Qemu};
 pub use terminal::Window;
 use tokio::io::{AsyncRead, AsyncWrite};
 
+use crate::host::priority::Niceness;
+
 const NO_AGENT: &str = "this guest has no agent";
 
 /// Hears what a VM does of its own accord.
@@ -111,6 +113,11 @@ impl Vm {
     ) -> Result<u8> {
         let (agent, terminal) = self.agent.as_ref().context(NO_AGENT)?;
         terminal.attach(agent, window, user).await
+    }
+
+    pub fn lower_priority(&self, niceness: Niceness) {
+        // It fails only if QEMU has ended, which its supervisor reports.
+        drop(niceness.apply(self.process.pid));
     }
 
     /// The host's CPU time that this VM has used.

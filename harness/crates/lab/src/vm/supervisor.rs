@@ -102,8 +102,8 @@ impl Drop for Supervisor {
 }
 
 fn explain(event: &str, stderr_file: &Path) -> String {
-    let stderr_file = fs::read_to_string(stderr_file).unwrap_or_default();
-    match stderr_file.lines().last() {
+    let stderr = fs::read_to_string(stderr_file).unwrap_or_default();
+    match stderr.lines().last() {
         Some(line) => format!("{event}: {line}"),
         None => event.to_owned(),
     }

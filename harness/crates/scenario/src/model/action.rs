@@ -137,6 +137,12 @@ pub enum Heal {
     Only(FaultKind),
 }
 
+impl Heal {
+    pub fn covers(self, kind: FaultKind) -> bool {
+        self == Heal::All || self == Heal::Only(kind)
+    }
+}
+
 words! {
     /// What a step can restart.
     Restartable, "service" {

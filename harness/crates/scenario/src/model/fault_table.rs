@@ -76,7 +76,7 @@ faults! {
     /// The token ran out 15 minutes ago. The cluster then deletes it.
     BootstrapTokenExpired = "bootstrap-token-expired", TOKEN,
         &[BootstrapTokenExpired] => Token(TokenFault::Expired);
-    /// The Secret has the workers' token id, and another secret.
+    /// The Secret has the workers' token id, but a different `token-secret`.
     BootstrapTokenWrong = "bootstrap-token-wrong", TOKEN,
         &[BootstrapTokenWrong] => Token(TokenFault::WrongSecret);
     /// The token is in a group that has no role.
@@ -85,7 +85,7 @@ faults! {
     /// No binding lets a token create a CSR.
     JoinRbacMissing = "join-rbac-missing", ACCESS,
         &[JoinRbacMissing] => Forbid(Permission::Request);
-    /// No binding has a token's CSR approved.
+    /// No RBAC binding allows a token's CSR to be approved automatically.
     ApprovalRbacMissing = "approval-rbac-missing", ACCESS,
         &[ApprovalRbacMissing] => Forbid(Permission::Approve);
     /// The controller manager runs and approves, but may not sign.
@@ -112,8 +112,8 @@ faults! {
     /// What the node sends to that port is rejected, as by a firewall.
     PortRefused = "port-refused", LINK.one_per_key(),
         CUT_OFF, (port: PORT = "6443") => Network(PortRefused(port));
-    /// That share of packets is lost, each way. A seed, by default 0, always picks the same places
-    /// in a link's sequence of packets.
+    /// That share of packets is lost, each way. With the same `seed` (default 0), the packets at
+    /// the same positions in the link's traffic are dropped.
     PacketLoss = "packet-loss", LINK,
         CUT_OFF, (percent: PERCENT = "5", seed: SEED = "1") => Network(Loss { percent, seed });
     /// Each packet takes that much longer, each way; up to a minute. Time queries are spared, as
@@ -148,7 +148,7 @@ faults! {
     /// configuration.
     CniMissing = "cni-missing", CONFIG, &[CniMissing] => Config(ConfigFault::NoCni);
     /// Port 50001 is dropped, so a Talos worker gets no certificate for its own API. A `debian`
-    /// node never calls it, and no rule names it.
+    /// node never uses that port, and diagnosis names no cause for this fault.
     TrustdBlocked = "trustd-blocked", LINK, &[] => Network(TrustdBlocked);
     /// The resolver does not answer.
     DnsDead = "dns-dead", DNS, &[DnsUnreachable, RegistryUnreachable] => Network(DnsDead);
@@ -159,8 +159,8 @@ faults! {
     DnsWrong = "dns-wrong", DNS, &[EndpointWrongAddress, RegistryUnreachable] => Network(DnsWrong);
     /// The time server does not answer.
     NtpDead = "ntp-dead", GATEWAY, &[TimeServerUnreachable] => Network(NtpDead);
-    /// The time server is that far behind, or without the minus ahead; up to 87600h. A `debian`
-    /// node asks only as it boots, so healing restarts the nodes.
+    /// The time server is off by that much, up to 87600h: behind if negative, ahead if positive. A
+    /// `debian` node asks only as it boots, so healing restarts the nodes.
     ClockSkew = "clock-skew", GATEWAY,
         &[ClockSkew, CertificateExpired], (by: SKEW = "-8760h") => Network(ClockSkew(by));
     /// The registry refuses connections.
@@ -173,8 +173,8 @@ faults! {
         &[RegistryRateLimited] => Network(RegistryRateLimited);
     /// The VM ends, and loses what its guest had not written. Healing powers it on.
     PowerCut = "power-cut", POWER, HALF_WRITTEN => Vm(VmFault::PowerCut);
-    /// The VM boots again, which is timed as a new boot. There is nothing to heal. A control plane
-    /// needs `from: nothing`.
+    /// The VM boots again, which is timed as a new boot. There is nothing to heal. To reset a
+    /// control plane, the scenario must use `from: nothing`.
     Reset = "reset", POWER.once(), HALF_WRITTEN => Vm(VmFault::Reset);
     /// The VM's CPUs stop until it is healed.
     Pause = "pause", POWER, &[] => Vm(VmFault::Pause);
@@ -183,8 +183,8 @@ faults! {
     /// Every read and write fails with EIO. Healing cuts the power and boots the VM again.
     DiskErrors = "disk-errors", DISK.may_panic(),
         &[DiskIoErrors, FilesystemDamaged, KernelPanic] => Vm(VmFault::DiskErrors);
-    /// The tenant's controller manager gets a neighbour's image, which exits on its flags. The step
-    /// ends at the first crash.
+    /// The tenant's controller manager is given another component's image, which rejects the flags
+    /// and exits. The step ends at the first crash.
     ControllerManagerDown = "controller-manager-down", TENANT,
         &[ControllerManagerDown] => ControllerManagerDown;
     /// The pod of the tenant's API server is deleted with no grace, and its Deployment makes
@@ -197,8 +197,8 @@ faults! {
     /// The worker's kubelet goes by the name of another worker.
     DuplicateName = "duplicate-name", CONFIG,
         &[NodeNameTaken], (other: TWIN = "worker-1") => Config(ConfigFault::NameOf(other));
-    /// DHCP gives the worker the address of another, which keeps the traffic for it. Healing
-    /// restarts the worker.
+    /// DHCP gives the worker another worker's address. Traffic to that address still goes to the
+    /// other worker. Healing restarts the worker.
     DuplicateAddress = "duplicate-address", LEASE,
         &[NodeAddressTaken], (other: TWIN = "worker-1") => Network(AddressOf(other));
     /// The disk does only so many reads and writes in a second, as a cloud's volume that is out of
@@ -211,8 +211,8 @@ faults! {
     /// The worker's kubelet is told of an external cloud provider, and so taints its Node. Healing
     /// removes the taint, as the cloud's controller manager would.
     CloudTaint = "cloud-taint", CONFIG, &[CloudControllerMissing] => CloudTaint;
-    /// The kube-proxy add-on of the workers' cluster dials an address that no machine holds, as with
-    /// a VIP that never came up.
+    /// The kube-proxy add-on of the workers' cluster dials an address that no machine holds, as
+    /// with a VIP that never came up.
     KubeProxyWrongEndpoint = "kube-proxy-wrong-endpoint", JOINED.with_kube_proxy(),
         &[KubeProxyWrongEndpoint] => KubeProxyWrongEndpoint;
 }

@@ -154,6 +154,10 @@ pub struct Workers {
 }
 
 impl Workers {
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (1..=self.count).map(NodeId::worker)
+    }
+
     /// The most that the tenant's pool can have: the host has only admitted these machines.
     pub fn for_tenant(&self) -> u8 {
         match self.join {
@@ -230,7 +234,7 @@ pub fn nodes_of(role: Role, scenario: &Scenario) -> Vec<NodeId> {
         Role::ControlPlane => (1..=scenario.control_planes.count)
             .map(NodeId::control_plane)
             .collect(),
-        Role::Worker => (1..=scenario.workers.count).map(NodeId::worker).collect(),
+        Role::Worker => scenario.workers.ids().collect(),
     }
 }
 

@@ -1,9 +1,22 @@
-//! What in a valid scenario makes its pass show less than it seems to.
+//! What in a valid scenario is probably a mistake, or makes its pass show less than it seems to.
 
-use muster_core::{NodeId, Role, Stage};
+use muster_core::{Cluster, NodeId, Role, Stage, printable, unknown_word};
 use muster_images::KubernetesVersion;
 
-use crate::{Action, Injection, Outcome, Scenario, Step, Target};
+use serde_json::Value;
+
+use crate::{Action, Injection, Layout, Outcome, Scenario, SecretValue, Step, Target};
+
+/// The keys of the built-in chart's `tenant-talos-secrets`.
+const RELEASE_SECRET_KEYS: [&str; 7] = [
+    "bootstrapToken",
+    "bootstrapTokenId",
+    "bootstrapTokenSecret",
+    "bootstrapTokenRevision",
+    "token",
+    "clusterId",
+    "clusterSecret",
+];
 
 impl Scenario {
     pub fn warnings(&self) -> Vec<String> {
@@ -26,6 +39,21 @@ impl Scenario {
         step.line
     ));
             }
+            if let Action::Apply(apply) = &step.action {
+                let mut doubts: Vec<_> = apply
+                    .manifests
+                    .iter()
+                    .flat_map(values_that_are_not_text)
+                    .collect();
+                if self.own_tenant.is_none() {
+                    doubts.extend(apply.secrets.values().filter_map(misread_release_secret));
+                }
+                warnings.extend(
+                    doubts
+                        .iter()
+                        .map(|doubt| format!("line {}: {doubt}", step.line)),
+                );
+            }
             if let Action::Inject(injection) = &step.action
                 && let Some(at) = injection.at
                 && let Some((node, stage)) = reached_before(&self.steps[..place], step, injection)
@@ -40,6 +68,43 @@ impl Scenario {
         }
         warnings
     }
+}
+
+/// The API server refuses these, and an unquoted `true` is an easy mistake to make.
+fn values_that_are_not_text(manifest: &Value) -> Vec<String> {
+    let fields = match manifest["kind"].as_str() {
+        Some("Secret") => &["data", "stringData"][..],
+        Some("ConfigMap") => &["data"],
+        _ => &[],
+    };
+    let entries = fields
+        .iter()
+        .filter_map(|field| manifest[field].as_object())
+        .flatten();
+    entries
+        .filter(|(_, value)| value.is_boolean() || value.is_number())
+        .map(|(key, value)| {
+            format!(
+                "the value of `{}` must be text; write \"{value}\" with the quotes",
+                printable(key)
+            )
+        })
+        .collect()
+}
+
+fn misread_release_secret(source: &SecretValue) -> Option<String> {
+    let name = Layout::built_in().token.secret;
+    if source.place.secret != name {
+        return None;
+    }
+    if source.cluster != Cluster::Management {
+        return Some(format!(
+            "the chart makes {name} in the management cluster; add `cluster: management`"
+        ));
+    }
+    let key = source.place.key.as_str();
+    (!RELEASE_SECRET_KEYS.contains(&key))
+        .then(|| format!("{name}: {}", unknown_word("key", key, &RELEASE_SECRET_KEYS)))
 }
 
 /// The furthest that the expectations straight before a fault take one of its nodes. Any other
@@ -74,6 +139,31 @@ mod tests {
     fn a_scenario_that_expects_nothing_is_warned_of() {
         assert!(warnings("")[0].contains("no step is an `expect`"));
         assert!(warnings("- expect: {reach: ready, within: 1m}").is_empty());
+    }
+
+    #[test]
+    fn an_apply_that_the_lab_would_refuse_is_warned_of() {
+        let apply = |source: &str, value| {
+            warnings(&format!(
+            "- apply:\n    secrets: {{a: {{secret: tenant-talos-secrets, {source}}}}}\n    \
+             manifest: {{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{b: {value}}}}}\n\
+             - expect: {{reach: ready, within: 1m}}"
+        )).concat()
+        };
+        let chart = include_str!("../../../../chart/templates/bootstrap-token.yaml");
+        for key in RELEASE_SECRET_KEYS {
+            assert!(chart.contains(&format!("    \"{key}\" ")), "{key}");
+            assert_eq!(
+                apply(&format!("cluster: management, key: {key}"), "'1'"),
+                ""
+            );
+        }
+        assert!(apply("key: token", "text").contains("add `cluster: management`"));
+        assert!(
+            apply("cluster: management, key: bootstrapTokenID", "text")
+                .contains("`bootstrapTokenId`")
+        );
+        assert!(apply("cluster: management, key: token", "true").contains("write \"true\""));
     }
 
     #[test]

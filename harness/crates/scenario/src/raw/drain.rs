@@ -23,7 +23,7 @@ pub enum Drain {
 pub struct DrainKeys {
     /// The worker.
     pub node: Field<form::Worker>,
-    /// Times the time scale; by default, 2m.
+    /// Multiplied by the time scale; by default, 2m.
     pub within: Option<Field<form::Duration>>,
     /// How it has to end; by default, drained.
     pub outcome: Option<Field<DrainOutcome>>,

@@ -23,6 +23,8 @@ pub struct Progress {
     has_workers: bool,
     has_pool: bool,
     has_scaler: bool,
+    /// Whether a `helm` step has installed or upgraded the tenant.
+    has_run_helm: bool,
     stack: Stack,
 }
 
@@ -42,6 +44,7 @@ impl Progress {
             has_workers: scenario.workers.count > 0,
             has_pool: scenario.own_tenant.is_none(),
             stack: scenario.stack,
+            has_run_helm: false,
             has_scaler: scenario.own_tenant.is_none() && helm::has_scaler(&scenario.tenant_values),
         }
     }
@@ -118,6 +121,7 @@ impl Progress {
         }
         self.need(Cluster::Management)?;
         self.started.insert(Group::Tenant);
+        self.has_run_helm = true;
         if self.has_pool {
             self.has_scaler |= helm::has_scaler(&step.values);
             if self.has_scaler && self.stack == Stack::ClusterApi {
@@ -199,6 +203,12 @@ impl Progress {
 
     fn need_started(&self, nodes: &[NodeId]) -> Result<(), String> {
         match nodes.iter().find(|node| !self.is_started(node)) {
+            Some(node) if node.role == Role::Worker && self.has_pool && self.has_run_helm => {
+                Err(format!(
+                    "{}, or set `workers.replicas` in the values of a `helm` step that is to wait for it",
+                    not_started(&node.to_string(), Group::Workers)
+                ))
+            }
             Some(node) => Err(not_started(&node.to_string(), group_of(node))),
             None => Ok(()),
         }
@@ -206,8 +216,7 @@ impl Progress {
 
     fn heal(&mut self, heal: Heal) -> Result<(), String> {
         let before = self.faults.len();
-        self.faults
-            .retain(|fault| heal != Heal::All && heal != Heal::Only(fault.kind));
+        self.faults.retain(|fault| !heal.covers(fault.kind));
         match heal {
             _ if self.faults.len() < before => Ok(()),
             Heal::All => Err("nothing to heal: no fault is in force here".into()),

@@ -133,6 +133,7 @@ fn helm_steps_and_control_plane_faults_are_checked() {
         ("steps:\n- helm: {values: {workers: {healthCheck: {maxUnhealthy: half}}}}", "3:18:", "a count or a share"),
         ("steps:\n- helm: {wait: hooksOnly}", "3:16:", "mean `hookOnly`?"),
         ("tenant: {values: {workers: {replicas: 1}}}\nsteps: []", "2:18:", "begins without workers"),
+        ("steps:\n- helm: {}\n- expect: {reach: ready, within: 1s}", "4:3:", "or set `workers.replicas`"),
         ("from: nothing\nsteps:\n- helm: {}", "4:3:", "put `start: controlPlanes`"),
         ("steps:\n- helm: {values: {token: {job: posthook}}}", "3:18:", "mean `post-hook`?"),
         ("tenant: {values: {token: {job: pre-hook}}}\nsteps: []", "2:18:", "never installs"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::Pod;
 use muster_core::{
-    survey::{CsrState, Document, NodeObject, Survey, UnreadyPod},
+    survey::{ClusterSnapshot, CsrState, Document, NodeObject, UnreadyPod},
     yaml,
 };
 use serde::Deserialize;
@@ -37,7 +37,7 @@ pub struct Dump {
 
 impl Dump {
     /// Returns whether the text was Kubernetes objects.
-    pub fn add_objects(&mut self, text: &str, survey: &mut Survey) -> bool {
+    pub fn add_objects(&mut self, text: &str, survey: &mut ClusterSnapshot) -> bool {
         let mut is_any = false;
         for mut document in documents(text) {
             // The items of a list of one kind need not say what they are.
@@ -67,7 +67,7 @@ impl Dump {
     }
 
     /// Returns whether the text was all of a cluster-info dump in one, with logs between its objects.
-    pub fn add_stream(&mut self, name: &str, text: &str, survey: &mut Survey) -> bool {
+    pub fn add_stream(&mut self, name: &str, text: &str, survey: &mut ClusterSnapshot) -> bool {
         let Some((first, rest)) = text
             .split_once(LOG_START)
             .filter(|(first, _)| first.contains("NodeList"))
@@ -137,7 +137,12 @@ impl Dump {
         }
     }
 
-    fn add_object(&mut self, kind: &str, object: &Value, survey: &mut Survey) -> Option<()> {
+    fn add_object(
+        &mut self,
+        kind: &str,
+        object: &Value,
+        survey: &mut ClusterSnapshot,
+    ) -> Option<()> {
         match kind {
             "Node" => states::add_node(survey, &Deserialize::deserialize(object).ok()?),
             "CertificateSigningRequest" => {
@@ -170,7 +175,7 @@ impl Dump {
 }
 
 /// `text` is the JSON that Helm keeps in a release's Secret.
-pub fn add_helm_record(text: &str, survey: &mut Survey) {
+pub fn add_helm_record(text: &str, survey: &mut ClusterSnapshot) {
     let record: Value = serde_json::from_str(text).unwrap_or_default();
     if let Some((namespace, release)) = record["namespace"]
         .as_str()

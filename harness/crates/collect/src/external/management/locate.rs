@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use anyhow::anyhow;
 use futures::{StreamExt, TryStreamExt, stream};
-use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
 use muster_core::{Error, ErrorKind, Result};
 use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
@@ -12,14 +12,14 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
 use crate::{
     api::{plain, secret_text},
     external::list::list,
+    hosting::{PLAIN_SECRETS, jobs::RELEASE_ANNOTATION},
+    join_checks::published_cas,
 };
 
 /// There may be thousands to look at.
 pub const LIMIT: Duration = Duration::from_secs(30);
 const AT_ONCE: usize = 16;
 const SUFFIX: &str = "-ca";
-const NOT_HELMS: &str = "type!=helm.sh/release.v1";
-const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 
 pub struct Tenant {
     pub namespace: String,
@@ -30,13 +30,13 @@ pub struct Tenant {
 impl Tenant {
     /// An operator's Secrets name no release, which then most often has the tenant's own name.
     pub fn adopt_release_of(&mut self, object: &impl ResourceExt) {
-        if let Some(release) = object.annotations().get(RELEASE_NAME) {
+        if let Some(release) = object.annotations().get(RELEASE_ANNOTATION) {
             self.release.clone_from(release);
         }
     }
 
     pub fn has_in_release(&self, object: &impl ResourceExt) -> bool {
-        object.annotations().get(RELEASE_NAME) == Some(&self.release)
+        object.annotations().get(RELEASE_ANNOTATION) == Some(&self.release)
     }
 
     pub fn lacks_release(&self) -> String {
@@ -55,10 +55,7 @@ impl fmt::Display for Tenant {
 
 /// Those that the tenant publishes. Its kubeconfig may have a proxy's instead, or none.
 pub async fn cas(tenant: &Client) -> Result<Vec<Vec<u8>>> {
-    let maps = Api::<ConfigMap>::namespaced(tenant.clone(), "kube-system");
-    let data = maps.get("kube-root-ca.crt").await.map_err(plain)?.data;
-    let pem = data.and_then(|mut data| data.remove("ca.crt"));
-    Ok(certificates(&pem.unwrap_or_default()))
+    Ok(certificates(&published_cas(tenant).await?))
 }
 
 pub async fn tenant(client: &Client, namespace: Option<&str>, cas: &[Vec<u8>]) -> Result<Tenant> {
@@ -96,7 +93,7 @@ async fn candidates(
     client: &Client,
     namespace: Option<&str>,
 ) -> Result<(Vec<PartialObjectMeta<Secret>>, String)> {
-    let names = |api| list(api, ListParams::default().fields(NOT_HELMS));
+    let names = |api| list(api, ListParams::default().fields(PLAIN_SECRETS));
     let within = |namespace| names(Api::namespaced(client.clone(), namespace));
     let (mut all, place): (Vec<PartialObjectMeta<Secret>>, _) = match namespace {
         Some(name) => (within(name).await?, format!("the namespace {name}")),

@@ -100,9 +100,7 @@ async fn add_release(
 
 /// Under the key that Cozystack has for it.
 fn token_in(secret: &Secret) -> Option<BootstrapToken> {
-    crate::api::secret_text(secret, "bootstrapToken")?
-        .parse()
-        .ok()
+    crate::api::secret_text(secret, TOKEN_KEY)?.parse().ok()
 }
 
 /// A namespace can have several tenants.

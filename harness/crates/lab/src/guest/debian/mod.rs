@@ -120,6 +120,10 @@ impl GuestOs for Debian {
         snapshot::LONGEST_LIFE
     }
 
+    fn idle_cores(&self) -> usize {
+        0
+    }
+
     fn pulls_images(&self) -> bool {
         false
     }

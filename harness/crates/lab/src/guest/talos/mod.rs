@@ -32,8 +32,8 @@ use crate::{
 };
 
 /// The Talos API's certificates last a day, and their renewal timer stands still in a snapshot.
-/// The tenant's snapshot is made from the management cluster's, so the two ages add up.
-const SNAPSHOT_LIFE: Duration = Duration::from_secs(10 * 3600);
+/// Each of a lab's three layers is made from the one below, so their ages add up.
+const SNAPSHOT_LIFE: Duration = Duration::from_secs(7 * 3600);
 
 /// Talos refuses to boot without the first two. The dashboard would take over the console.
 const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \
@@ -141,6 +141,10 @@ impl GuestOs for Talos {
 
     fn snapshot_life(&self) -> Duration {
         SNAPSHOT_LIFE
+    }
+
+    fn idle_cores(&self) -> usize {
+        1
     }
 
     fn pulls_images(&self) -> bool {

@@ -105,7 +105,7 @@ impl TalosNode {
             .until(|seen| seen.is_past(node, Stage::Configured).then_some(()));
         tokio::select! {
             () = configured => Ok(()),
-            applied = self.insist(&apply) => {
+            applied = self.call_until_accepted(&apply) => {
                 applied.map(drop).with_context(|| format!("{node} refuses its configuration"))
             }
         }
@@ -129,12 +129,12 @@ impl TalosNode {
             )
             .await,
         );
-        self.insist("bootstrap").await?;
-        Credentials::read(&self.insist("kubeconfig -").await?)
+        self.call_until_accepted("bootstrap").await?;
+        Credentials::read(&self.call_until_accepted("kubeconfig -").await?)
     }
 
     /// Tries until Talos accepts, or calls the request itself wrong. Other refusals become evidence.
-    async fn insist(&self, arguments: &str) -> Result<String> {
+    async fn call_until_accepted(&self, arguments: &str) -> Result<String> {
         loop {
             while self
                 .env
@@ -227,11 +227,11 @@ impl GuestNode for TalosNode {
     /// Hands a running node the configuration in its directory.
     async fn reconfigure(&self) -> Result<()> {
         let apply = format!("apply-config --mode no-reboot --file {CONFIG}");
-        self.insist(&apply).await.map(drop)
+        self.call_until_accepted(&apply).await.map(drop)
     }
 
     async fn restart_kubelet(&self) -> Result<()> {
-        (self.insist("service kubelet restart").await).map(drop)
+        (self.call_until_accepted("service kubelet restart").await).map(drop)
     }
 
     async fn pod_logs(&self) -> Result<String> {
@@ -284,7 +284,7 @@ impl GuestNode for TalosNode {
         // The last column says whether a member is a learner.
         let votes = |member: &&str| member.trim_end().ends_with(" false");
         while self
-            .insist("etcd members")
+            .call_until_accepted("etcd members")
             .await?
             .lines()
             .filter(votes)

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use kube::api::{Patch, PatchParams};
 use muster_collect::{api::plain, hosting::machines};
 use muster_core::Accel;
 use muster_images::registry::PinnedSource;
@@ -15,8 +14,13 @@ use serde_json::{Value, json};
 
 use super::{Operator, fetch, retry, until_admitted};
 use crate::{
-    cache::key::Key, cluster::ClusterApi, context::LabContext, pki::Identity, setup::Setup,
-    template::fill, tenant::pool,
+    cache::key::Key,
+    cluster::ClusterApi,
+    context::LabContext,
+    pki::Identity,
+    setup::Setup,
+    template::fill,
+    tenant::{merge, pool},
 };
 
 const KINDS: &str = include_str!("../../../manifests/cluster-api/kinds.yaml");
@@ -133,9 +137,7 @@ impl Operator for Providers {
             if workers.data["status"]["observedGeneration"].is_null() {
                 // It has backed off for want of its template, and only a change makes it look again.
                 let touch = json!({"metadata": {"annotations": {"muster.test/touched": jiff::Timestamp::now().to_string()}}});
-                deployments
-                    .patch(&pool::name(), &PatchParams::default(), &Patch::Merge(touch))
-                    .await?;
+                merge(&deployments, &pool::name(), touch).await?;
                 bail!("Cluster API has not acted on its MachineDeployment");
             }
             Ok(())

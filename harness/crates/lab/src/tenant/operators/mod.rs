@@ -41,7 +41,7 @@ pub trait Operator: Send + Sync {
     /// Returns once it acts on its objects.
     async fn install(&self, context: &LabContext, management: &ClusterApi) -> Result<()>;
 
-    /// Those with which the built-in chart leaves a job to it.
+    /// The values that make the built-in chart hand its work to this operator.
     fn chart_values(&self, accel: Accel) -> Value;
 
     /// Returns once it has done all that the tenant's release asks of it.

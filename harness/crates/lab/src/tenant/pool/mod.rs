@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use controller::Controller;
 use kube::{
     Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
+    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
     runtime::watcher::Config,
 };
 use muster_collect::{
@@ -23,6 +23,7 @@ use muster_core::{NodeId, Result, Timeline};
 use muster_scenario::Layout;
 use serde_json::{Value, json};
 
+use super::merge;
 use crate::cluster::ClusterApi;
 
 /// A new value restarts the scaler, as `kubectl rollout restart` does a Deployment.
@@ -83,11 +84,14 @@ pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Resul
 }
 
 /// Waits until the controller has acted on the pool as it is now, if there is one.
-pub async fn until_current(management: &ClusterApi, journal: &Journal) -> Result<()> {
-    let pool = pools(management).get_opt(&name()).await.map_err(plain)?;
+pub async fn until_current(pools: &Api<DynamicObject>, journal: &Journal) -> Result<()> {
+    let pool = pools.get_opt(&name()).await.map_err(plain)?;
     if let Some(generation) = pool.and_then(|pool| pool.metadata.generation) {
-        let is_current =
-            |seen: &Timeline| (seen.pool.as_ref()?.generation >= generation).then_some(());
+        // Cluster API does not count a change that it cannot carry out as observed.
+        let is_current = |seen: &Timeline| {
+            let pool = seen.pool.as_ref()?;
+            (pool.generation >= generation || pool.obstacle.is_some()).then_some(())
+        };
         journal.until(is_current).await;
     }
     Ok(())
@@ -110,18 +114,16 @@ pub fn watch(management: &ClusterApi) -> Watch<DynamicObject> {
 }
 
 async fn change(management: &ClusterApi, patch: Value) -> Result<()> {
-    let (name, patch) = (name(), Patch::Merge(patch));
-    let changed = pools(management)
-        .patch(&name, &PatchParams::default(), &patch)
-        .await;
-    changed.map(drop).map_err(plain)
+    merge(&pools(management), &name(), patch)
+        .await
+        .map_err(plain)
 }
 
 pub fn name() -> String {
     format!("{}-workers", Layout::built_in().release.name)
 }
 
-fn pools(management: &ClusterApi) -> Api<DynamicObject> {
+pub fn pools(management: &ClusterApi) -> Api<DynamicObject> {
     let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("muster.test", "v1", "WorkerPool"));
     let namespace = Layout::built_in().release.namespace;
     Api::namespaced_with(management.client.clone(), &namespace, &kind)

@@ -35,7 +35,8 @@ impl Qmp {
     pub async fn open(socket: UnixStream) -> Result<Qmp> {
         let (from, to) = socket.into_split();
         let handshake = async {
-            let greeted = QmpStreamTokio::open_split(messages::sift(from, is_no_event), to).await?;
+            let greeted =
+                QmpStreamTokio::open_split(messages::filter_lines(from, is_no_event), to).await?;
             greeted.negotiate().await
         };
         let stream = timeout(ANSWER_LIMIT, handshake).await;

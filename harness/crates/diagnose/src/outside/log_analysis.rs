@@ -4,7 +4,7 @@ use std::{cmp::Reverse, time::Duration};
 
 use muster_core::{
     Cause, Stage,
-    fact::{Holds, Trouble, Weight},
+    fact::{Holds, KnownError, Weight},
 };
 
 use super::{
@@ -25,23 +25,31 @@ const UNTIMED_COUNT: u32 = 3;
 const OTHER_ERRORS_QUOTED: usize = 2;
 const TELLING_ERRORS_QUOTED: usize = 4;
 
-pub struct Account<'a> {
+pub struct LogAnalysis<'a> {
     history: &'a History,
     /// The furthest stage that the node itself says it is past now.
     past_now: Option<Stage>,
+    /// The one that explains the most comes first.
+    pub obstacles: Vec<Obstacle<'a>>,
 }
 
 /// An error that still holds the node.
 #[derive(Clone, Copy)]
 pub struct Obstacle<'a> {
     pub stage: Stage,
-    pub trouble: Trouble,
+    pub known_error: KnownError,
     sighting: &'a Sighting,
 }
 
-impl<'a> Account<'a> {
-    pub fn of(history: &'a History, past_now: Option<Stage>) -> Account<'a> {
-        Account { history, past_now }
+impl<'a> LogAnalysis<'a> {
+    pub fn of(history: &'a History, past_now: Option<Stage>) -> LogAnalysis<'a> {
+        let mut analysis = LogAnalysis {
+            history,
+            past_now,
+            obstacles: Vec::new(),
+        };
+        analysis.obstacles = analysis.find_obstacles();
+        analysis
     }
 
     /// The first stage that the node is not known to have passed in this boot.
@@ -53,13 +61,13 @@ impl<'a> Account<'a> {
         Stage::ALL.into_iter().find(is_needed)
     }
 
-    /// The one that explains the most comes first.
-    pub fn obstacles(&self) -> Vec<Obstacle<'a>> {
+    fn find_obstacles(&self) -> Vec<Obstacle<'a>> {
         let sightings = self.history.sightings.iter();
-        let holding = sightings.filter(|(trouble, sighting)| self.holds(trouble, sighting.span));
+        let holding =
+            sightings.filter(|(known_error, sighting)| self.holds(known_error, sighting.span));
         let mut obstacles: Vec<_> = holding
-            .filter_map(|(trouble, sighting)| {
-                let stage = match trouble.holds {
+            .filter_map(|(known_error, sighting)| {
+                let stage = match known_error.holds {
                     Holds::At(stage) => stage,
                     Holds::From(stage) => match self.needs() {
                         // An excerpt leaves out the stages that the node has passed.
@@ -70,7 +78,7 @@ impl<'a> Account<'a> {
                 };
                 Some(Obstacle {
                     stage,
-                    trouble: *trouble,
+                    known_error: *known_error,
                     sighting,
                 })
             })
@@ -80,13 +88,13 @@ impl<'a> Account<'a> {
         let follows_at = obstacles
             .first()
             .filter(|it| {
-                it.trouble.cause.is_symptom()
-                    && it.trouble.patience.is_some()
-                    && !it.trouble.lingers
+                it.known_error.cause.is_symptom()
+                    && it.known_error.patience.is_some()
+                    && !it.known_error.lingers
             })
             .map(|it| it.stage);
         let is_before = |it: &Obstacle| {
-            it.trouble.holds == Holds::At(it.stage)
+            it.known_error.holds == Holds::At(it.stage)
                 && Some(it.stage) < follows_at
                 && !self.is_past(it.stage)
         };
@@ -98,23 +106,26 @@ impl<'a> Account<'a> {
 
     /// From the other errors that it explains, down to the root.
     pub fn explain(&self, obstacle: Obstacle) -> Explanation {
-        let root = self.behind(obstacle.trouble.cause);
+        let root = self.behind(obstacle.known_error.cause);
         let is_other = |it: &&Obstacle| {
-            let is_root = root.is_some_and(|(cause, _)| cause == it.trouble.cause);
-            it.trouble != obstacle.trouble && !is_root
+            let is_root = root.is_some_and(|(cause, _)| cause == it.known_error.cause);
+            it.known_error != obstacle.known_error && !is_root
         };
-        let obstacles = self.obstacles();
-        let others = obstacles.iter().filter(is_other).take(OTHER_ERRORS_QUOTED);
+        let others = self
+            .obstacles
+            .iter()
+            .filter(is_other)
+            .take(OTHER_ERRORS_QUOTED);
         let mut evidence: Vec<_> = others.map(|it| it.sighting.quote.evidence()).collect();
         // A program that only says that it has failed gave its reason on a line before.
-        if obstacle.trouble.weight == Weight::Vague && obstacle.trouble.patience.is_none() {
+        if obstacle.known_error.weight == Weight::Vague && obstacle.known_error.patience.is_none() {
             evidence.extend(self.unknown_errors().take(OTHER_ERRORS_QUOTED));
         }
         evidence.reverse();
         evidence.push(obstacle.sighting.quote.evidence());
         evidence.extend(root.map(|(_, it)| it.quote.evidence()));
         Explanation::of(
-            root.map_or(obstacle.trouble.cause, |(cause, _)| cause),
+            root.map_or(obstacle.known_error.cause, |(cause, _)| cause),
             evidence,
             false,
         )
@@ -123,21 +134,21 @@ impl<'a> Account<'a> {
     /// An error of this boot that is known to lie behind the cause.
     pub fn behind(&self, cause: Cause) -> Option<(Cause, &'a Sighting)> {
         let mut sightings = self.history.sightings.iter();
-        let is_behind = |(trouble, it): &(&Trouble, &Sighting)| {
-            trouble.explains.contains(&cause) && !self.history.is_of_earlier_boot(it.span.last)
+        let is_behind = |(known_error, it): &(&KnownError, &Sighting)| {
+            known_error.explains.contains(&cause) && !self.history.is_of_earlier_boot(it.span.last)
         };
         sightings
             .find(is_behind)
-            .map(|(trouble, it)| (trouble.cause, it))
+            .map(|(known_error, it)| (known_error.cause, it))
     }
 
     /// Errors that prove nothing, those that signatures know first.
     pub fn telling_errors(&self) -> Vec<Evidence> {
         let sightings = self.history.sightings.iter();
         let mut known: Vec<_> = sightings
-            .filter(|(trouble, it)| !self.is_outdated(trouble, it.span))
+            .filter(|(known_error, it)| !self.is_outdated(known_error, it.span))
             .collect();
-        known.sort_by_key(|(trouble, _)| trouble.holds);
+        known.sort_by_key(|(known_error, _)| known_error.holds);
         let known = known.into_iter().map(|(_, it)| it.quote.evidence());
         known
             .chain(self.unknown_errors())
@@ -157,33 +168,35 @@ impl<'a> Account<'a> {
     /// A failure at an earlier stage explains those at later ones, and a root its symptoms.
     fn rank(&self, obstacle: &Obstacle) -> impl Ord + use<> {
         let Obstacle {
-            trouble, sighting, ..
+            known_error,
+            sighting,
+            ..
         } = obstacle;
-        let begins_at = match trouble.holds {
-            Holds::From(stage) if trouble.weight > Weight::Vague => stage,
+        let begins_at = match known_error.holds {
+            Holds::From(stage) if known_error.weight > Weight::Vague => stage,
             Holds::From(_) => Stage::Ready,
             _ => obstacle.stage,
         };
         let is_current = !self.history.is_of_earlier_boot(sighting.span.last);
-        let says_much = trouble.weight > Weight::Vague;
+        let says_much = known_error.weight > Weight::Vague;
         (
             says_much,
             is_current,
             Reverse(begins_at),
-            !trouble.cause.is_symptom(),
-            trouble.weight,
+            !known_error.cause.is_symptom(),
+            known_error.weight,
             sighting.span.last.index,
         )
     }
 
-    fn holds(&self, trouble: &Trouble, span: Span) -> bool {
-        let is_proof = trouble.weight > Weight::Hint && span.count >= trouble.times;
-        is_proof && !self.is_outdated(trouble, span) && self.has_lasted(trouble, span)
+    fn holds(&self, known_error: &KnownError, span: Span) -> bool {
+        let is_proof = known_error.weight > Weight::Hint && span.count >= known_error.times;
+        is_proof && !self.is_outdated(known_error, span) && self.has_lasted(known_error, span)
     }
 
-    fn is_outdated(&self, trouble: &Trouble, span: Span) -> bool {
-        let is_final = trouble.weight == Weight::Fatal
-            || (trouble.weight == Weight::Vague && trouble.patience.is_none());
+    fn is_outdated(&self, known_error: &KnownError, span: Span) -> bool {
+        let is_final = known_error.weight == Weight::Fatal
+            || (known_error.weight == Weight::Vague && known_error.patience.is_none());
         let is_old = self.history.is_of_earlier_boot(span.last);
         // In a boot loop, the cause is in the boot before.
         if is_old
@@ -197,17 +210,17 @@ impl<'a> Account<'a> {
             return true;
         }
         let has_ceased = !is_final
-            && !trouble.lingers
+            && !known_error.lingers
             && self
                 .end_of(span.last)
                 .since(span.last)
                 .is_some_and(|it| it > QUIET);
-        let recovery = self.history.recoveries.get(&trouble.cause);
+        let recovery = self.history.recoveries.get(&known_error.cause);
         let has_recovered = recovery
             .is_some_and(|it| it.is_after(span.last).is_none() || self.follows(*it, span.last));
         has_ceased
             || has_recovered
-            || match trouble.holds {
+            || match known_error.holds {
                 Holds::At(stage) => {
                     // A boot needs the early stages only once.
                     let is_done = stage <= Stage::TimeSynced && !is_final && self.is_past(stage);
@@ -231,9 +244,9 @@ impl<'a> Account<'a> {
     }
 
     /// Whether an error that healthy joins also print has gone on for too long.
-    fn has_lasted(&self, trouble: &Trouble, span: Span) -> bool {
+    fn has_lasted(&self, known_error: &KnownError, span: Span) -> bool {
         let (Some(mut patience), Holds::At(stage) | Holds::From(stage)) =
-            (trouble.patience, trouble.holds)
+            (known_error.patience, known_error.holds)
         else {
             return true;
         };
@@ -242,25 +255,25 @@ impl<'a> Account<'a> {
         }
         let is_early = stage <= Stage::TimeSynced
             && matches!(span.last.time, Some(Time::Uptime(it)) if it < EARLY_BOOT);
-        let is_setback = trouble.holds == Holds::At(stage) && self.is_past(stage);
+        let is_setback = known_error.holds == Holds::At(stage) && self.is_past(stage);
         if !self.history.is_whole && !is_early && !is_setback {
             // Someone picked these lines out, so they are what the node keeps saying.
             return !self
                 .milestones()
                 .any(|it| self.follows(it.first, span.last));
         }
-        if trouble.after.is_some_and(|stage| !self.is_past(stage)) {
+        if known_error.after.is_some_and(|stage| !self.is_past(stage)) {
             return false;
         }
         let is_starting =
             self.history.is_control_plane && !(is_setback && self.is_past(Stage::Registered));
-        if is_starting && stage >= Stage::ApiReached && !trouble.lingers {
+        if is_starting && stage >= Stage::ApiReached && !known_error.lingers {
             patience = patience.max(CONTROL_PLANE_PATIENCE);
         }
         let recoveries = self.progress_to(stage).map(|(_, it)| it.last);
         let advances = self.milestones().map(|it| it.first);
         let start = recoveries.chain(advances).fold(span.first, Moment::later);
-        let end = if trouble.lingers {
+        let end = if known_error.lingers {
             self.end_of(span.last)
         } else {
             span.last

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use muster_core::{
     Cause, Stage,
-    fact::{Holds, Trouble},
+    fact::{Holds, KnownError},
     redact::without_tokens,
     survey::{Csr, CsrState, NodeObject, NodeState},
 };
@@ -20,7 +20,7 @@ pub const PATIENCE: Duration = Duration::from_secs(30);
 
 const CLUSTER: Source = Source::Cluster(None);
 
-pub enum Standing<'a> {
+pub enum ObjectState<'a> {
     /// It has neither a Node nor a CSR.
     Unknown,
     Ready,
@@ -33,35 +33,37 @@ pub enum Standing<'a> {
     Joining(&'a Csr),
 }
 
-impl<'a> Standing<'a> {
-    pub fn of(state: &'a NodeState) -> Standing<'a> {
+impl<'a> ObjectState<'a> {
+    pub fn of(state: &'a NodeState) -> ObjectState<'a> {
         let is_open = |csr: &&Csr| csr.state != CsrState::Issued;
         match (&state.object, &state.csr) {
-            (Some(NodeObject::Ready), _) => Standing::Ready,
+            (Some(NodeObject::Ready), _) => ObjectState::Ready,
             // A replacement has the name of the machine that it replaces.
             (Some(NodeObject::NotReady { lasted, .. }), Some(csr))
                 if is_open(&csr) && csr.age <= *lasted + PATIENCE * 2 =>
             {
-                Standing::Joining(csr)
+                ObjectState::Joining(csr)
             }
-            (Some(NodeObject::NotReady { why, lasted }), _) => Standing::NotReady {
+            (Some(NodeObject::NotReady { why, lasted }), _) => ObjectState::NotReady {
                 why,
                 lasted: *lasted,
             },
             (Some(NodeObject::Leaving), csr) => csr
                 .as_ref()
                 .filter(is_open)
-                .map_or(Standing::Leaving, Standing::Joining),
-            (None, csr) => csr.as_ref().map_or(Standing::Unknown, Standing::Joining),
+                .map_or(ObjectState::Leaving, ObjectState::Joining),
+            (None, csr) => csr
+                .as_ref()
+                .map_or(ObjectState::Unknown, ObjectState::Joining),
         }
     }
 
     /// The stage that it needs next, and whether it has needed that for too long.
     pub fn needs(&self) -> Option<(Stage, bool)> {
         match self {
-            Standing::Unknown | Standing::Ready | Standing::Leaving => None,
-            Standing::NotReady { lasted, .. } => Some((Stage::Ready, *lasted >= PATIENCE)),
-            Standing::Joining(csr) => {
+            ObjectState::Unknown | ObjectState::Ready | ObjectState::Leaving => None,
+            ObjectState::NotReady { lasted, .. } => Some((Stage::Ready, *lasted >= PATIENCE)),
+            ObjectState::Joining(csr) => {
                 let is_late = csr.age >= PATIENCE;
                 Some(match csr.state {
                     CsrState::Pending => (Stage::CsrApproved, is_late),
@@ -79,9 +81,9 @@ impl<'a> Standing<'a> {
     /// All that the objects prove by themselves.
     pub fn explain(&self, state: &NodeState) -> Option<Explanation> {
         let (cause, evidence) = match self {
-            Standing::Unknown | Standing::Ready | Standing::Leaving => return None,
-            Standing::NotReady { why, .. } => not_ready(why, state),
-            Standing::Joining(csr) => joining(csr),
+            ObjectState::Unknown | ObjectState::Ready | ObjectState::Leaving => return None,
+            ObjectState::NotReady { why, .. } => not_ready(why, state),
+            ObjectState::Joining(csr) => joining(csr),
         };
         Some(Explanation::of(cause, evidence, false))
     }
@@ -104,7 +106,7 @@ fn not_ready(why: &str, state: &NodeState) -> (Cause, Vec<Evidence>) {
             clean(&pod.why)
         ));
         let pull = signatures::facts(&pod.why)
-            .trouble
+            .known_error
             .filter(|it| it.holds == Holds::Image);
         cause = pull.map_or(cause, |it| it.cause);
     }
@@ -142,7 +144,9 @@ fn joining(csr: &Csr) -> (Cause, Vec<Evidence>) {
 }
 
 fn cause_in(text: &str) -> Option<Cause> {
-    signatures::facts(text).trouble.map(|it: Trouble| it.cause)
+    signatures::facts(text)
+        .known_error
+        .map(|it: KnownError| it.cause)
 }
 
 fn clean(text: &str) -> String {
