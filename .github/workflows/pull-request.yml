@@ -52,3 +52,14 @@ jobs:
           path: target/out
           retention-days: 7
           overwrite: true
+
+  # `muster diagnose` is released for macOS, where a call that only Linux has would break the build.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: ci/install-rust
+      - run: cargo check --package muster --locked

@@ -7,5 +7,6 @@ mod common;
 mod files;
 mod page;
 mod quotes;
+mod release;
 mod sample;
 mod scripts;
