@@ -90,8 +90,10 @@ pub fn crash_of(pod: &Pod, container: &str) -> Option<Crash> {
     let end = (now.terminated.as_ref()).or(before.and_then(|it| it.terminated.as_ref()))?;
     // A status stays as it was until the kubelet has acted on a new image.
     let mut wanted = pod.spec.iter().flat_map(|spec| &spec.containers);
+    // An image that the node has pulled from two registries may be given by either name.
+    let is_same = |image: &String| image.rsplit('/').next() == status.image.rsplit('/').next();
     let is_outdated =
-        wanted.any(|it| it.name == container && it.image.as_ref() != Some(&status.image));
+        wanted.any(|it| it.name == container && !it.image.as_ref().is_some_and(is_same));
     (now.running.is_none() && end.exit_code != 0).then(|| Crash {
         pod: full_name(pod),
         exit_code: end.exit_code,
@@ -156,5 +158,6 @@ mod tests {
                 .is_looping
         };
         assert!(is_looping("bad") && !is_looping("good"));
+        assert!(is_looping("registry.lab/bad"));
     }
 }

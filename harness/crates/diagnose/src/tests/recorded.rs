@@ -84,6 +84,13 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("talos-1.12/kubelet-flag-misspelt", &["worker-1 kubelet-started kubelet-flag-unknown"], &["--rotate-server-certificate"]),
     ("talos-1.12/cloud-taint", &["worker-1 ready cloud-controller-missing"], &["uninitialized"]),
     ("talos-1.12/etcd-over-quota", &["worker-1 csr-created etcd-out-of-space"], &["database space exceeded"]),
+    ("talos-1.12/cni-missing", &["worker-1 ready cni-missing"], &["cni plugin not initialized", "no pod"]),
+    ("talos-1.12/control-plane-disk-slow", &["worker-1 ready control-plane-disk-slow"], &["renewing its Lease", "holds etcd"]),
+    ("talos-1.12/duplicate-address", &["worker-2 configured node-address-taken"], &["claims 10.5.0.101"]),
+    ("talos-1.12/duplicate-name", &["worker-2 registered node-name-taken"], &["system:node:worker-1"]),
+    ("talos-1.12/kube-proxy-wrong-endpoint", &["worker-1 ready kube-proxy-wrong-endpoint"], &["10.95.0.1:443", "10.5.0.9:6443"]),
+    // Its worker loses the API server while that is replaced.
+    ("talos-1.12/tenant-upgrade", &[], &[]),
     ("talos-1.12/disk-errors", &["worker-1 storage-ready disk-io-errors"], &["system_disk", "I/O error, dev vda"]),
     ("talos-1.12/clock-behind", &["worker-1 api-reached clock-skew"], &["is before", "365 days behind"]),
     ("talos-1.12/mtu-black-hole", &["worker-1 api-reached endpoint-blocked", "worker-1 api-reached handshake-stalls"], &["handshake timeout"]),
