@@ -42,7 +42,8 @@ fn talosctl_accepts_every_catalogue_config_for_every_version() -> Result<()> {
             let out = format!("{name}-{version}");
             let render =
                 format!("render {name} --guest talos --talos-version {version} --out {out}");
-            let nodes = ["control-plane-1.yaml", "worker-1.yaml"];
+            let mut nodes = vec!["control-plane-1.yaml"];
+            nodes.extend((!checked.contains("workers: {count: 0,")).then_some("worker-1.yaml"));
             assert_ends(&run_in(&dir, &render)?, 0, &nodes);
             for file in fs::read_dir(dir.join(out))? {
                 let verdict = std::process::Command::new(&talosctl)

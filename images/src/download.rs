@@ -30,6 +30,16 @@ pub fn text(url: &str) -> Result<String> {
     .with_context(|| format!("cannot download {url}"))
 }
 
+/// For a file whose publisher gives no checksum, so that only TLS vouches for it.
+pub fn unverified(url: &str, destination: &Path) -> Result<()> {
+    let bytes = retrying(Patience::Minutes, || {
+        body(get(url, HeaderMap::new())?, MAX_FILE_BYTES)
+    });
+    let bytes = bytes.with_context(|| format!("cannot download {url}"))?;
+    std::fs::write(destination, bytes)
+        .with_context(|| format!("cannot write {}", destination.display()))
+}
+
 /// As [`resumed`], with nobody watching.
 pub fn verified(url: &str, sha256: &str, destination: &Path) -> Result<()> {
     resumed(url, sha256, destination, &|_, _| Ok(()))

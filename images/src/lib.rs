@@ -33,7 +33,7 @@ pub use cache::Cache;
 pub use container::{ContainerImages, ImageSet};
 pub use guest::DebianGuest;
 pub use kubernetes::KubernetesVersion;
-pub use talos::{TalosFiles, TalosVersion};
+pub use talos::{Schematic, TalosFiles, TalosIso, TalosVersion};
 pub use tool::Tool;
 
 /// Receives one short line before each slow step.

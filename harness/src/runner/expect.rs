@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
-use muster_core::{Error, NodeId, Timeline};
+use muster_core::{Error, NodeId, Stage, Timeline};
 use muster_diagnose::Since;
 use muster_lab::{
     host::load::{Canary, Meter},
     lab::Lab,
 };
-use muster_scenario::{Expect, Outcome};
+use muster_scenario::{Expect, Outcome, Upgrade};
 use tokio::time::timeout;
 
 use super::{
@@ -57,6 +57,20 @@ impl Waiter<'_> {
         };
         *measured = Some(journal.now() - began);
         self.hold(&expect.outcome, hold).await
+    }
+
+    /// The budget runs from the request, at which the node is Ready, until it is Ready again.
+    pub async fn upgrade(&self, upgrade: Upgrade) -> Result<(), Error> {
+        let (lab, began) = (self.lab, Instant::now());
+        lab.upgrade(upgrade).await?;
+        let boots = lab
+            .context
+            .journal
+            .read(|seen| seen.boot_count(upgrade.node));
+        let rest = (upgrade.within.mul_f64(lab.context.time_scale)).saturating_sub(began.elapsed());
+        self.judge(rest, &[], |wait| wait.reach(&[upgrade.node], Stage::Ready))
+            .await?;
+        lab.check_upgraded(upgrade, boots).await
     }
 
     async fn hold(&self, outcome: &Outcome, hold: Duration) -> Result<(), Error> {

@@ -104,6 +104,12 @@ fn nodes(timeline: &Timeline) -> Vec<NodeReport> {
                 .map(|boot| durations(&stages(boot)))
                 .unwrap_or_default(),
             earlier_boots: earlier.unwrap_or_default().iter().map(stages).collect(),
+            installs_s: timeline
+                .install_durations(*node)
+                .iter()
+                .copied()
+                .map(seconds)
+                .collect(),
             cpu_to_registered_s: latest.and_then(|boot| boot.registration_cost).map(seconds),
         }
     });

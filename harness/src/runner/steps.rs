@@ -125,6 +125,16 @@ impl Player<'_> {
                 };
                 return waiter.expect(expect, &mut self.measured).await;
             }
+            Action::Upgrade(upgrade) => {
+                drop(timeout(STEP_LIMIT, lab.until_observed()).await);
+                let waiter = Waiter {
+                    lab,
+                    canary: self.canary,
+                    change: *self.change,
+                };
+                return Box::pin(waiter.upgrade(*upgrade)).await;
+            }
+            Action::Reset(reset) => STEP_LIMIT + reset.within.mul_f64(lab.context.time_scale),
             Action::Exec(exec) => return objects::exec(lab, exec).await,
             Action::Wait(time) => {
                 tokio::time::sleep(*time).await;
@@ -156,6 +166,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
         Action::Apply(apply) => objects::apply(lab, apply).await,
         Action::Drain(drain) => lab.drain(*drain).await,
         Action::Remove(node) => lab.remove(*node).await,
+        Action::Reset(reset) => lab.reset(*reset).await,
         Action::Delete { cluster, object } => {
             let kind = TypeMeta {
                 api_version: object.api_version.clone(),
@@ -167,7 +178,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
         }
         Action::Helm(step) => helm(lab, step).await,
         Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.context).await,
-        Action::Expect(_) | Action::Exec(_) | Action::Wait(_) => Ok(()),
+        Action::Expect(_) | Action::Exec(_) | Action::Upgrade(_) | Action::Wait(_) => Ok(()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The kernel and initramfs of a Talos release.
 
+mod iso;
 mod meter;
 mod version;
 
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cache::{Partial, Slot};
 use crate::{Cache, Progress, digest, download};
+pub use iso::{Schematic, TalosIso};
 use meter::Meter;
 pub use version::TalosVersion;
 
@@ -78,29 +80,10 @@ impl TalosFiles {
     /// The files in a directory of the user's, checked against its `sha256sum.txt` if it has one.
     pub fn in_dir(dir: &Path) -> Result<Self> {
         let dir = path::absolute(dir).context("cannot resolve the directory of Talos files")?;
-        let list = dir.join(CHECKSUMS);
-        let checksums = match fs::read_to_string(&list) {
-            Ok(text) => Some(text),
-            Err(error) if is_absent(&error) => None,
-            Err(error) => return Err(error).context(format!("cannot read {}", list.display())),
-        };
-        let checked = |name: &str| {
-            let file = dir.join(name);
-            ensure!(file.is_file(), "there is no file {}", file.display());
-            let actual = digest::of_file(&file)?;
-            if let Some(checksums) = &checksums {
-                let expected = listed(name, checksums, &list.to_string_lossy())?;
-                ensure!(
-                    actual.eq_ignore_ascii_case(expected),
-                    "the SHA-256 of {} is {actual}, but {CHECKSUMS} says {expected}",
-                    file.display()
-                );
-            }
-            Ok(actual)
-        };
+
         let digest = digest::of_listing([
-            (Path::new(KERNEL), checked(KERNEL)?.as_str()),
-            (Path::new(INITRAMFS), checked(INITRAMFS)?.as_str()),
+            (Path::new(KERNEL), checked_in(&dir, KERNEL)?.as_str()),
+            (Path::new(INITRAMFS), checked_in(&dir, INITRAMFS)?.as_str()),
         ]);
         Ok(Self::at(&dir, digest))
     }
@@ -117,6 +100,27 @@ impl TalosFiles {
             digest,
         }
     }
+}
+
+/// The SHA-256 of a file of the user's, which must be as listed if the directory has a list.
+fn checked_in(dir: &Path, name: &str) -> Result<String> {
+    let (list, file) = (dir.join(CHECKSUMS), dir.join(name));
+    let checksums = match fs::read_to_string(&list) {
+        Ok(text) => Some(text),
+        Err(error) if is_absent(&error) => None,
+        Err(error) => return Err(error).context(format!("cannot read {}", list.display())),
+    };
+    ensure!(file.is_file(), "there is no file {}", file.display());
+    let actual = digest::of_file(&file)?;
+    if let Some(checksums) = &checksums {
+        let expected = listed(name, checksums, &list.to_string_lossy())?;
+        ensure!(
+            actual.eq_ignore_ascii_case(expected),
+            "the SHA-256 of {} is {actual}, but {CHECKSUMS} says {expected}",
+            file.display()
+        );
+    }
+    Ok(actual)
 }
 
 /// v1.14 has many documents that the pinned `talosctl` does not know.

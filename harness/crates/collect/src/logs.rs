@@ -16,6 +16,12 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// A kernel's last line before the firmware runs, or before another kernel does.
+const RESTARTS: [&str; 2] = [
+    "] reboot: Restarting system",
+    "] kexec_core: Starting new kernel",
+];
+
 pub const VALUE_START: &str = "=<";
 const ENTRY_LIMIT: usize = 4096;
 
@@ -26,7 +32,7 @@ pub fn event(node: NodeId, log: &str, line: &str) -> Option<Event> {
             text: line.to_owned(),
         });
     }
-    if log == muster_core::CONSOLE && line.ends_with("] reboot: Restarting system") {
+    if log == muster_core::CONSOLE && RESTARTS.iter().any(|it| line.ends_with(it)) {
         let unix_s = crate::unix_s();
         return Some(Event::Rebooted { node, unix_s });
     }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::{
+    api::core::v1::{ContainerState, ContainerStateTerminated, ContainerStatus, Pod},
+    jiff,
+};
 use kube::{Api, Client, ResourceExt, api::ListParams};
 use muster_core::{
     Cluster, Event, Result, printable,
@@ -12,6 +15,9 @@ use muster_core::{
 use crate::{Journal, api::plain, objects::pod_is_ready, watch::Watch};
 
 pub const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+
+/// A program that crashed after longer than this had started well.
+const LONGEST_START: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
 
 /// Where a cluster runs its own control plane, and where it runs those of others.
 pub const OWN: &str = "metadata.namespace=kube-system";
@@ -94,11 +100,22 @@ pub fn crash_of(pod: &Pod, container: &str) -> Option<Crash> {
     let is_same = |image: &String| image.rsplit('/').next() == status.image.rsplit('/').next();
     let is_outdated =
         wanted.any(|it| it.name == container && !it.image.as_ref().is_some_and(is_same));
-    (now.running.is_none() && end.exit_code != 0).then(|| Crash {
+    let is_repeated = status.restart_count >= 2 && !is_outdated;
+    let is_starting = is_repeated && is_on_trial(now, end) == Some(true);
+    ((now.running.is_none() || is_starting) && end.exit_code != 0).then(|| Crash {
         pod: full_name(pod),
         exit_code: end.exit_code,
-        is_looping: status.restart_count >= 2 && !is_outdated,
+        is_looping: is_repeated && !is_starting,
+        is_starting,
     })
+}
+
+/// Whether a container has run for less than twice as long as it did before its last end. On a
+/// slow node, a crash loop spends most of its time like that.
+fn is_on_trial(now: &ContainerState, end: &ContainerStateTerminated) -> Option<bool> {
+    let lasted = (end.finished_at.as_ref()?.0).duration_since(end.started_at.as_ref()?.0);
+    let age = jiff::Timestamp::now().duration_since(now.running.as_ref()?.started_at.as_ref()?.0);
+    Some(lasted <= LONGEST_START && !age.is_negative() && age < lasted * 2)
 }
 
 /// The pods of a node that need no pod network, as those that provide one must, and are not ready.
@@ -144,6 +161,24 @@ mod tests {
         assert_eq!(exit_code(&[&waiting, &other]), Some(2));
         assert_eq!(exit_code(&[&waiting, &running]), None);
         assert_eq!(exit_code(&[&other]), None);
+    }
+
+    #[test]
+    fn a_container_that_keeps_crashing_counts_until_it_has_outlived_its_last_try() {
+        let crash = |age: i64, lasted: i64, restarts: u8| {
+            let ago = |seconds| jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds);
+            let end = json!({"exitCode": 1, "startedAt": ago(age + 20 + lasted), "finishedAt": ago(age + 20)});
+            let status = json!({
+                "name": "a", "restartCount": restarts,
+                "state": {"running": {"startedAt": ago(age)}}, "lastState": {"terminated": end},
+            });
+            let pod = json!({"status": {"containerStatuses": [status]}});
+            crash_of(&serde_json::from_value(pod).unwrap(), "a")
+        };
+        assert!(crash(20, 30, 2).is_some_and(|it| it.is_starting && !it.is_looping));
+        for (age, lasted, restarts) in [(90, 30, 2), (20, 30, 1), (20, 3600, 2), (-600, 30, 2)] {
+            assert!(crash(age, lasted, restarts).is_none(), "{age} {lasted}");
+        }
     }
 
     #[test]

@@ -35,9 +35,29 @@ pub enum Event {
         node: NodeId,
         unix_s: f64,
     },
-    /// The node came out of a snapshot, already joined.
+    /// The node came out of a snapshot, already joined. Older recordings have only its name.
     Restored {
         node: NodeId,
+        #[serde(default)]
+        token_id: String,
+        setting: Option<BootConfig>,
+    },
+    /// The system has begun to install or upgrade itself.
+    Installing {
+        node: NodeId,
+    },
+    /// The installer has succeeded.
+    Installed {
+        node: NodeId,
+    },
+    /// A reset has wiped the node's configuration and its data.
+    Wiped {
+        node: NodeId,
+    },
+    /// The nodes that this one knows of through the discovery service.
+    Members {
+        node: NodeId,
+        members: BTreeSet<NodeId>,
     },
     PoweredOff {
         node: NodeId,
@@ -181,6 +201,15 @@ impl Event {
             cluster: Cluster::Tenant,
             token_id: token_id.to_owned(),
             unix_s: 0.0,
+            setting: None,
+        }
+    }
+
+    /// A control plane comes out of a snapshot, with no known configuration.
+    pub fn restored(node: NodeId) -> Event {
+        Event::Restored {
+            node,
+            token_id: String::new(),
             setting: None,
         }
     }

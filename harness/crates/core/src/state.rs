@@ -170,7 +170,7 @@ pub struct Backoff {
     pub scans: u32,
 }
 
-/// A container that has ended, and does not run again yet.
+/// A container that has crashed, and does not work again yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Crash {
     /// As `NAMESPACE/NAME`.
@@ -178,4 +178,7 @@ pub struct Crash {
     pub exit_code: i32,
     /// The kubelet now waits between its tries, and will try the same again.
     pub is_looping: bool,
+    /// It has been started again, and is not yet clear of the point at which it last crashed.
+    #[serde(default)]
+    pub is_starting: bool,
 }

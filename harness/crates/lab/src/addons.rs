@@ -37,6 +37,7 @@ pub fn services(addons: &Addons, api_cluster_ip: Ipv4Addr) -> Services {
     let dns = Ipv4Addr::from_bits(api_cluster_ip.to_bits().saturating_add(9));
     Services {
         has_proxy: addons.contains(&Addon::KubeProxy),
+        has_discovery: addons.contains(&Addon::Discovery),
         dns: addons.contains(&Addon::CoreDns).then_some(dns),
     }
 }

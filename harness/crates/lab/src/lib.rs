@@ -8,6 +8,7 @@ mod announcer;
 pub mod cache;
 pub mod cluster;
 pub mod context;
+mod discovery;
 pub mod evidence;
 pub mod fault;
 #[cfg(any(test, feature = "fuzz"))]

@@ -11,7 +11,7 @@ use crate::{
     Distribution, NodeReport, Report, ScenarioReport, Verdict,
     model::{distribution::Spread, stages},
     table::{table, time},
-    wording::{findings, undecided},
+    wording::{findings, installs, undecided},
 };
 
 /// More nodes than this go into further tables, so that lines fit 80 columns.
@@ -25,6 +25,10 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
         .filter(|node| !node.stages.is_empty())
         .collect();
     let mut blocks: Vec<Vec<String>> = timed.chunks(NODES_PER_TABLE).map(stage_table).collect();
+    let installs: Vec<_> = run.nodes.iter().filter_map(installs).collect();
+    if !installs.is_empty() {
+        blocks.push(installs.iter().map(|it| format!("  {it}")).collect());
+    }
     blocks.extend(budget_table(run));
     blocks.extend(findings(&run.findings));
     let spans = [

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use muster_core::{Finding, NodeId, Undecided, printable, printable_lines};
 
-use crate::{Report, ScenarioReport, Verdict};
+use crate::{NodeReport, Report, ScenarioReport, Verdict, table::time};
 
 impl Report {
     pub(super) fn with(&self, verdict: Verdict) -> impl Iterator<Item = &ScenarioReport> {
@@ -179,4 +179,16 @@ pub(super) fn names(findings: &[Finding]) -> String {
         .map(|it| printable(&it.node))
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+/// An install is no part of the join, which is timed from the restart after it.
+pub fn installs(node: &NodeReport) -> Option<String> {
+    let times: Vec<_> = node.installs_s.iter().map(|it| time(Some(*it))).collect();
+    (!times.is_empty()).then(|| {
+        format!(
+            "the installer on {} took {}",
+            node.name,
+            times.join(", then ")
+        )
+    })
 }

@@ -16,9 +16,10 @@ mod tests;
 pub use chart::{Chart, Contents, Source};
 pub use error::ScenarioError;
 pub use model::{
-    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Stack, Workers,
+    Addon, Addons, BootMethod, ControlPlanes, EndpointForm, Iso, Origin, Scenario, Stack, Workers,
     action::{
-        Action, Drain, DrainOutcome, Exec, Group, Heal, ObjectRef, Restartable, Step, public_group,
+        Action, Drain, DrainOutcome, Exec, Group, Heal, ObjectRef, Reset, Restartable, Step,
+        Upgrade, public_group,
     },
     apply::{Apply, SecretValue},
     expect::{Expect, Objects, Outcome, PoolCount, Stuck},

@@ -8,6 +8,9 @@ pub const BOOTING: &str = "[initramfs] booting Talos";
 
 pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
     let text = line.split_once("] [talos] ")?.1;
+    if let Some(event) = disk_event(node, text) {
+        return Some(event);
+    }
     let says = |phrase| text.contains(phrase);
     let stage = if text.starts_with(BOOTING) {
         Stage::Booted
@@ -36,6 +39,16 @@ pub fn console_event(node: NodeId, line: &str) -> Option<Event> {
         return is_log_error.then(|| Event::log_error(node, muster_core::CONSOLE, text.to_owned()));
     };
     Some(Event::reached(node, stage))
+}
+
+fn disk_event(node: NodeId, text: &str) -> Option<Event> {
+    let (task, state) = text.strip_prefix("task ")?.split_once(" (1/1): ")?;
+    match (task, state.split(',').next()?) {
+        ("install" | "upgrade", "starting") => Some(Event::Installing { node }),
+        ("install" | "upgrade", "done") => Some(Event::Installed { node }),
+        ("resetSystemDiskSpec", "done") => Some(Event::Wiped { node }),
+        _ => None,
+    }
 }
 
 #[derive(Deserialize)]

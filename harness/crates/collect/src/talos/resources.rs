@@ -82,6 +82,15 @@ pub fn ids(listing: &str) -> BTreeSet<String> {
     each(listing).filter_map(|it| id(&it)).collect()
 }
 
+/// From the listing of `members`, in which a node's id is its host name.
+pub fn members(node: NodeId, listing: &str) -> Event {
+    let members = ids(listing)
+        .iter()
+        .filter_map(|it| it.parse().ok())
+        .collect();
+    Event::Members { node, members }
+}
+
 /// From the listings of `operatorspecs` and `links`.
 pub fn vip(operators: &str, links: &str) -> Option<Vip> {
     let operator = each(operators).find(|it| it["spec"]["operator"] == "vip")?;

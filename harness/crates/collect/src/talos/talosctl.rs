@@ -1,6 +1,9 @@
 //! Runs `talosctl` apart from the user's own settings and clusters.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Result;
 use tokio::process::Command;
@@ -20,7 +23,11 @@ impl Talosctl {
 
     /// Returns what it printed. No argument may hold a space.
     pub async fn run(&self, dir: &Path, arguments: &str) -> Result<String> {
+        self.run_within(process::BRIEF, dir, arguments).await
+    }
+
+    pub async fn run_within(&self, limit: Duration, dir: &Path, arguments: &str) -> Result<String> {
         let mut command = self.command(dir);
-        process::output(command.args(arguments.split_whitespace()), process::BRIEF).await
+        process::output(command.args(arguments.split_whitespace()), limit).await
     }
 }

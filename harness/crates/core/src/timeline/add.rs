@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Timeline;
 use crate::{
-    BootRecord, Event, NodeId, Occurrences, Seen, Stage,
+    BootRecord, Cluster, Event, NodeId, Occurrences, Seen, Stage,
     state::{JobState, Pool, Secrets, TokenJob},
 };
 
@@ -36,6 +36,8 @@ impl Timeline {
                 self.log_errors.remove(&node);
                 self.static_pods.remove(&node);
                 self.vips.remove(&node);
+                self.members.remove(&node);
+                self.installs.entry(node).or_default().began = None;
                 if self.queued.remove(&node) {
                     self.turns.entry(node).or_default().push(at);
                 }
@@ -45,9 +47,15 @@ impl Timeline {
                 );
             }
             Event::Rebooted { node, unix_s } => {
-                let last = self.boot(node)?;
+                let last = self.boot(node).or(self.snapshot_boots.get(&node))?;
+                // An install or a reset ends with a restart, which is then no sign of trouble.
+                let is_planned = self.is_rewritten_since(node, last.powered_on);
                 let next = BootRecord {
-                    restarts: last.restarts.saturating_add(1),
+                    restarts: if is_planned {
+                        0
+                    } else {
+                        last.restarts.saturating_add(1)
+                    },
                     ..BootRecord::new(
                         at,
                         unix_s,
@@ -56,9 +64,24 @@ impl Timeline {
                         last.setting.clone(),
                     )
                 };
+                if is_planned {
+                    self.log_errors.remove(&node);
+                }
                 self.begin(node, next);
             }
-            Event::Restored { node } => {
+            Event::Installing { node } => self.installs.entry(node).or_default().began = Some(at),
+            Event::Installed { node } => self.installs.get_mut(&node)?.end(at)?,
+            Event::Wiped { node } => self.installs.entry(node).or_default().rewritten = Some(at),
+            Event::Members { node, members } => {
+                replace(self.members.entry(node).or_default(), members)?
+            }
+            Event::Restored {
+                node,
+                token_id,
+                setting,
+            } => {
+                let boot = BootRecord::new(at, 0.0, Cluster::Management, token_id, setting);
+                self.snapshot_boots.insert(node, boot);
                 self.nodes.entry(node).or_default();
                 self.wake(node, at);
             }
@@ -75,8 +98,17 @@ impl Timeline {
             }
             Event::Pods { cluster, pods } => self.add_pods(cluster, pods),
             Event::Reached { node, stage, proof } => {
-                let (boot, earlier) = self.nodes.get_mut(&node)?.split_last_mut()?;
-                let used = |proof: &String| earlier.iter().any(|boot| boot.proofs.contains(proof));
+                let Some((boot, earlier)) = self.nodes.get_mut(&node)?.split_last_mut() else {
+                    let boot_id = proof.filter(|_| stage >= Stage::Registered)?;
+                    return self
+                        .snapshot_boots
+                        .get_mut(&node)?
+                        .proofs
+                        .insert(boot_id)
+                        .then_some(());
+                };
+                let mut earlier = earlier.iter().chain(self.snapshot_boots.get(&node));
+                let used = |proof: &String| earlier.any(|boot| boot.proofs.contains(proof));
                 if proof.as_ref().is_some_and(used) {
                     return None;
                 }

@@ -1,6 +1,7 @@
 //! The sum of a lab's events. All moments count from the start of the journal.
 
 mod add;
+mod installs;
 mod presence;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use installs::Installs;
 pub use presence::Lapse;
 use presence::{PodRecord, Presence};
 
@@ -38,6 +40,8 @@ pub struct Timeline {
     pub vips: BTreeMap<NodeId, Seen<Vip>>,
     /// How long a write takes on each control plane whose disk is slow, and when that was seen.
     pub slow_disks: BTreeMap<NodeId, (Duration, Duration)>,
+    /// Whom each node knows of through the discovery service.
+    pub members: BTreeMap<NodeId, BTreeSet<NodeId>>,
     pub release: Option<Seen<Release>>,
     pub secrets: Option<Secrets>,
     /// When the token among those Secrets last gave way to another.
@@ -48,6 +52,9 @@ pub struct Timeline {
     pub idle_scans: Option<Occurrences>,
     /// Since the node got power: in a boot loop, the cause is in the boot before.
     log_errors: BTreeMap<NodeId, LogErrors>,
+    /// The boot that each restored node was in when its snapshot was made. It has no times.
+    snapshot_boots: BTreeMap<NodeId, BootRecord>,
+    installs: BTreeMap<NodeId, Installs>,
     /// Restored nodes have no boot to hold it.
     restored_panics: BTreeSet<NodeId>,
     queued: BTreeSet<NodeId>,
@@ -97,6 +104,15 @@ impl Timeline {
     /// Whether it came out of a snapshot, and has not booted since.
     pub fn is_restored(&self, node: NodeId) -> bool {
         self.nodes.get(&node).is_some_and(Vec::is_empty)
+    }
+
+    /// Whether the Node of each restored node has been seen, so that it cannot be taken for that
+    /// of a later boot.
+    pub fn knows_snapshot_boots(&self) -> bool {
+        let is_unknown = |(node, boot): (&NodeId, &BootRecord)| {
+            self.is_restored(*node) && boot.proofs.is_empty()
+        };
+        !self.snapshot_boots.iter().any(is_unknown)
     }
 
     pub fn is_queued(&self, node: NodeId) -> bool {

@@ -84,7 +84,7 @@ fn a_node_that_waits_for_its_next_boot_is_not_judged_by_its_last() {
 #[test]
 fn a_restored_node_can_panic() {
     let events = [
-        (0, Event::Restored { node: NODE }),
+        (0, Event::restored(NODE)),
         (
             1,
             Event::KernelPanic {
@@ -98,12 +98,62 @@ fn a_restored_node_can_panic() {
 
 #[test]
 fn a_restored_node_has_joined_and_carries_no_times() {
-    let timeline = timeline(&[
-        (0, Event::Restored { node: NODE }),
-        (1, proven(Stage::Ready, "id")),
-    ]);
+    let timeline = timeline(&[(0, Event::restored(NODE)), (1, proven(Stage::Ready, "id"))]);
     assert!(timeline.boot(NODE).is_none() && timeline.stuck_at(NODE).is_none());
     assert_eq!(timeline.stuck_at(NodeId::worker(2)), Some(Stage::Booted));
+}
+
+const REBOOTED: Event = Event::Rebooted {
+    node: NODE,
+    unix_s: 0.0,
+};
+
+#[test]
+fn a_restored_node_that_restarts_has_to_join_again() {
+    let events = [
+        (0, Event::restored(NODE)),
+        (1, proven(Stage::Ready, "old")),
+        (10, REBOOTED),
+        (11, proven(Stage::Ready, "old")),
+        (30, proven(Stage::Ready, "new")),
+    ];
+    assert!(
+        !timeline(&events[..1]).knows_snapshot_boots()
+            && timeline(&events[..2]).knows_snapshot_boots()
+    );
+    assert_eq!(timeline(&events[..4]).stuck_at(NODE), Some(Stage::Booted));
+    assert_eq!(
+        timeline(&events).boot(NODE).unwrap().stages[&Stage::Ready],
+        Duration::from_secs(20)
+    );
+}
+
+#[test]
+fn only_a_restart_after_a_failed_install_is_trouble() {
+    let events = [
+        (0, Event::powered_on(NODE, "abcdef")),
+        (5, Event::Installing { node: NODE }),
+        (6, Event::log_error(NODE, "console", "failed".into())),
+        (10, REBOOTED),
+        (15, Event::Installing { node: NODE }),
+        (22, Event::Installed { node: NODE }),
+        (25, REBOOTED),
+    ];
+    let state = |seen: Timeline| {
+        let is_rewritten = seen.is_rewritten_since(NODE, Duration::ZERO);
+        (
+            seen.boot(NODE).unwrap().restarts,
+            seen.log_errors(NODE).count(),
+            seen.is_installing(NODE),
+            is_rewritten,
+        )
+    };
+    assert_eq!(state(timeline(&events[..4])), (1, 1, true, false));
+    assert_eq!(state(timeline(&events)), (0, 0, false, true));
+    assert_eq!(
+        timeline(&events).install_durations(NODE),
+        [Duration::from_secs(7)]
+    );
 }
 
 #[test]

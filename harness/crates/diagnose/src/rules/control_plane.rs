@@ -109,8 +109,13 @@ pub fn controller_manager(join: &Join) -> Option<Explanation> {
             evidence!(join.source(), "the CSR of {} is {state}", join.name),
             evidence!(
                 Source::Pod(crash.pod.clone()),
-                "kube-controller-manager exited with code {}, and does not run",
-                crash.exit_code
+                "kube-controller-manager exited with code {}, and {}",
+                crash.exit_code,
+                if crash.is_starting {
+                    "is starting yet again"
+                } else {
+                    "does not run"
+                }
             ),
         ],
         remedy: Remedy::kubectl(format!(

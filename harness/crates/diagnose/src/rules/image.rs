@@ -17,9 +17,22 @@ pub fn not_pulled(case: &Case) -> Option<Explanation> {
     let alike = || pulls().filter(|it| it.1 == cause).map(|it| it.0);
     evidence.push(quote(alike().min_by_key(|it| it.text.len())?));
     // The others can pass by themselves, and a pull is tried again.
-    let conclusive =
-        cause == Cause::ImageNotFound && alike().any(|it| it.seen.twice_after(case.since.wait));
-    Some(Explanation::of(cause, evidence, conclusive))
+    if cause != Cause::ImageNotFound {
+        return Some(Explanation::of(cause, evidence, false));
+    }
+    if case.stage > Stage::StorageReady {
+        let conclusive = alike().any(|it| it.seen.twice_after(case.since.wait));
+        return Some(Explanation::of(cause, evidence, conclusive));
+    }
+    Some(Explanation {
+        cause,
+        evidence,
+        remedy:
+            "correct machine.install.image; an installer's tag is a Talos release, as in v1.12.11"
+                .into(),
+        // Talos prints it only once, however often it tries.
+        conclusive: alike().any(|it| it.seen.last > case.since.change),
+    })
 }
 
 /// The tenant's control plane and its token Job are pods of the release, on the control planes.
@@ -59,6 +72,7 @@ fn pull_failure(error: &LogError) -> Option<Cause> {
 /// What shows that the stage waits for an image. `None` if it does not.
 fn need(case: &Case) -> Option<Vec<Evidence>> {
     match case.stage {
+        Stage::StorageReady if case.timeline.is_installing(case.node) => Some(Vec::new()),
         Stage::KubeletStarted => Some(Vec::new()),
         Stage::ApiReached if case.node.role == Role::ControlPlane => Some(Vec::new()),
         Stage::Ready => {

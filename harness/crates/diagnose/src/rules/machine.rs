@@ -57,6 +57,7 @@ pub fn disk(case: &Case) -> Option<Explanation> {
     // What a user runs into first.
     let refusals = case.log_errors().filter(|it| it.log == "talosctl");
     evidence.extend(refusals.take(2).map(quote));
+    evidence.extend(membership(case));
     Some(Explanation {
         cause: Cause::UndersizedDisk,
         evidence,
@@ -67,6 +68,17 @@ pub fn disk(case: &Case) -> Option<Explanation> {
             || gave_up.is_some_and(|it| it.seen.last > case.since.change),
     })
     .filter(|_| is_lasting(case, proof))
+}
+
+/// Talos restarts after a failed install, and fails again with the same configuration.
+pub fn install_disk(case: &Case) -> Option<Explanation> {
+    let errors = case
+        .log_errors()
+        .filter(|it| shows(it, Cause::InstallDiskMissing));
+    let error = errors.min_by_key(|it| it.text.len())?;
+    let conclusive = error.seen.last > case.since.change;
+    (case.stage == Stage::StorageReady && case.timeline.is_installing(case.node))
+        .then(|| Explanation::of(Cause::InstallDiskMissing, vec![quote(error)], conclusive))
 }
 
 pub fn memory(case: &Case) -> Option<Explanation> {
@@ -86,6 +98,18 @@ pub fn memory(case: &Case) -> Option<Explanation> {
         .into(),
         conclusive,
     })
+}
+
+/// Users take a member for a node that has joined.
+fn membership(case: &Case) -> Option<Evidence> {
+    let mut lists = case.timeline.members.iter();
+    let (other, _) =
+        lists.find(|(other, members)| **other != case.node && members.contains(&case.node))?;
+    Some(evidence!(
+        Source::Node(*other),
+        "it lists {} as a member, for which that node needs only the discovery service",
+        case.node
+    ))
 }
 
 /// A disk that was full before the node last moved on is not what holds it now. The first stages

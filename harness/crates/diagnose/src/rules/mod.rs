@@ -30,10 +30,11 @@ const OF_CLUSTER: [fn(&Join) -> Option<Explanation>; 6] = [
     token::missing,
 ];
 
-const OF_LAB: [fn(&Case) -> Option<Explanation>; 26] = [
+const OF_LAB: [fn(&Case) -> Option<Explanation>; 27] = [
     machine::kernel_panic,
     machine::failing_disk,
     machine::disk,
+    machine::install_disk,
     machine::memory,
     identity::address_taken,
     identity::name_taken,

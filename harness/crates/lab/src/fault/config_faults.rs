@@ -3,6 +3,7 @@
 use anyhow::Result;
 use muster_core::{API_PORT, NodeId};
 use muster_scenario::ConfigFault;
+use serde_json::{Value, json};
 
 use super::undo::{Applied, Restart};
 use crate::{
@@ -54,6 +55,15 @@ fn make(lab: &Lab, config_fault: ConfigFault) -> Result<Misconfiguration> {
                     .insert("hostname-override".into(), other.to_string()),
             )
         }),
+        ConfigFault::AbsentInstallDisk => install_with(json!({"disk": "/dev/sda"})),
+        ConfigFault::AbsentInstaller => install_with(json!({"image": "registry.lab/installer:v0"})),
         ConfigFault::NoCni => Box::new(|spec| spec.has_cni = false),
+    })
+}
+
+fn install_with(settings: Value) -> Misconfiguration {
+    Box::new(move |spec| {
+        spec.talos_patches
+            .push(json!({"machine": {"install": settings}}))
     })
 }

@@ -61,9 +61,7 @@ pub async fn power_off_vip_holder(lab: &Lab) -> Result<Applied> {
                 .setup
                 .progress
                 .say(format!("    {node} holds the VIP"));
-            if let Some(survivor) = management.nodes().find(|other| *other != node) {
-                management.enter_by(survivor);
-            }
+            management.enter_beside(node);
             return machines::cut_power(lab, node).await;
         }
     }

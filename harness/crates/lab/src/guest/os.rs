@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use async_trait::async_trait;
 use muster_collect::Journal;
 use muster_core::{
@@ -16,7 +16,7 @@ use muster_core::{
     state::{StaticPods, Vip},
 };
 use muster_images::{Cache, KubernetesVersion, TalosVersion};
-use muster_scenario::Scenario;
+use muster_scenario::{Iso, Scenario};
 
 use super::{Machine, ManagementSecrets, NodeSpec};
 use crate::{
@@ -100,6 +100,11 @@ pub trait GuestOs: Send + Sync {
         Ok(())
     }
 
+    /// Gets an ISO that its nodes are to boot from.
+    async fn fetch_iso(&self, _iso: &Iso) -> Result<()> {
+        Ok(())
+    }
+
     /// Its parts of `versions.json`.
     fn versions(&self) -> Vec<(&'static str, String)>;
 
@@ -172,6 +177,16 @@ pub trait GuestNode: Send + Sync {
     async fn set_clock(&self) -> Result<()>;
 
     async fn restart_kubelet(&self) -> Result<()>;
+
+    /// Returns once the node has agreed to wipe its configuration and its data, and restart.
+    async fn reset(&self, _is_graceful: bool) -> Result<()> {
+        bail!("only Talos can reset itself")
+    }
+
+    /// Returns once the node has agreed to install this release, and restart into it.
+    async fn upgrade(&self, _release: TalosVersion) -> Result<()> {
+        bail!("only Talos can upgrade itself")
+    }
 
     /// Gets the node ready to lose power.
     async fn flush_disk(&self) -> Result<()>;

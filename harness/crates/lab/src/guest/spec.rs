@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, net::Ipv4Addr, path::PathBuf, sync::Arc};
 use anyhow::{Context, Result};
 use muster_core::{Accel, BootstrapToken, Cluster, MachineSize, NodeId};
 use muster_images::KubernetesVersion;
+use muster_scenario::Iso;
 use serde::{Deserialize, Serialize};
 
 use super::talos;
@@ -37,6 +38,8 @@ pub struct NodeSpec {
     pub kubelet_version: Option<KubernetesVersion>,
     pub kubelet_args: BTreeMap<String, String>,
     pub talos_patches: Vec<serde_json::Value>,
+    /// `None` if its kernel comes from the host.
+    pub iso: Option<Iso>,
     /// The Talos configuration that Cluster API has for it. `join` repeats what any guest needs of it.
     pub bootstrap_data: Option<String>,
     /// Whether its pods get the lab's network.
@@ -62,6 +65,7 @@ pub struct Join {
 #[derive(Clone, Copy, Default)]
 pub struct Services {
     pub has_proxy: bool,
+    pub has_discovery: bool,
     /// The address of cluster DNS.
     pub dns: Option<Ipv4Addr>,
 }

@@ -2,13 +2,24 @@
 
 use std::time::{Duration, Instant};
 
+use muster_core::Accel;
 use tokio::{sync::OnceCell, time::sleep};
 
 /// Long enough to know the rate to a few parts in a million.
 const SPAN: Duration = Duration::from_millis(20);
 
+/// Spares an emulated kernel its own measurement. It begins with a space, unless it is empty.
+pub async fn kernel_arg(accel: Accel) -> String {
+    let khz = match accel {
+        Accel::Kvm => None,
+        Accel::Tcg => rate().await,
+    };
+    khz.map(|khz| format!(" tsc_early_khz={khz}"))
+        .unwrap_or_default()
+}
+
 /// In kHz, measured once.
-pub async fn rate() -> Option<u32> {
+async fn rate() -> Option<u32> {
     static RATE: OnceCell<Option<u32>> = OnceCell::const_new();
     *RATE.get_or_init(measure).await
 }

@@ -33,6 +33,7 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, layer: Layer) -> String
     let ControlPlanes {
         count,
         size,
+        iso,
         vip,
         endpoint,
         addons,
@@ -59,6 +60,7 @@ pub fn snapshot_name(setup: &Setup, scenario: &Scenario, layer: Layer) -> String
     if !addons.is_empty() {
         key.add([&format!("{addons:?}"), addons::KUBE_PROXY, addons::COREDNS]);
     }
+    key.add(iso.iter().map(|it| format!("{it:?}")));
     setup.guest.add_to_key(&mut key);
     if layer >= Layer::Operators {
         for operator in tenant::operators_of(scenario.stack) {
@@ -126,11 +128,14 @@ mod tests {
                 workers: Vec::new(),
             },
         };
-        Arc::new(Talos {
+        let cache = Cache::at(tempfile::tempdir().unwrap().path().into()).unwrap();
+        Arc::new(Talos::of(
             files,
             configurer,
-            options: Default::default(),
-        })
+            Default::default(),
+            &cache,
+            &Progress::default(),
+        ))
     }
 
     fn own_tenant(scenario: &mut Scenario, chart: &str, port: u16) {
@@ -195,6 +200,7 @@ steps: [start: workers]"
             |_, it| own_tenant(it, "authority", 1),
             |_, it| it.stack = muster_scenario::Stack::Kamaji,
             |_, it| it.control_planes.vip = true,
+            |_, it| it.control_planes.iso = Some(muster_scenario::Iso { schematic: None }),
             |_, it| it.control_planes.talos_patches.push(serde_json::json!({})),
             |_, it| it.control_planes.size.cpus = 3,
             |_, it| it.control_planes.size.memory = Size::gib(3),

@@ -83,9 +83,11 @@ impl Management {
         )
     }
 
-    /// Leads the host's new connections to another control plane.
-    pub fn enter_by(&self, node: NodeId) {
-        (self.entry).send_replace(Some(SocketAddrV4::new(address_of(node), API_PORT)));
+    /// Leads the host's new connections to another control plane than this, if there is one.
+    pub fn enter_beside(&self, node: NodeId) {
+        if let Some(other) = self.nodes().find(|it| *it != node) {
+            (self.entry).send_replace(Some(SocketAddrV4::new(address_of(other), API_PORT)));
+        }
     }
 
     /// Where workers join.

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod key;
+mod lifecycle;
 mod management;
 pub mod preview;
 mod snapshot;
@@ -16,7 +17,7 @@ pub use key::Layer;
 pub use management::Management;
 use muster_collect::{heartbeats, watch::RETRY};
 use muster_core::{Cluster, Error, Role, Timeline, printable, units::Size};
-use muster_scenario::{Group, LabFact, Origin, Scenario};
+use muster_scenario::{Addon, Group, LabFact, Origin, Scenario};
 use tokio::sync::OnceCell;
 pub use warm::Reuse;
 
@@ -24,6 +25,7 @@ use crate::{
     addons::ClusterAddons,
     cluster::ClusterApi,
     context::LabContext,
+    discovery,
     evidence::Evidence,
     guest::ManagementSecrets,
     host::{admission::Admission, resources::Resources},
@@ -31,7 +33,7 @@ use crate::{
     setup::Setup,
     tenant,
     tenant::{Release, Tenant},
-    vm::Memory,
+    vm::{Memory, Vm},
 };
 
 /// Where the scratch directories of running labs are, in the cache.
@@ -39,6 +41,9 @@ pub const DIR: &str = "labs";
 
 /// For the tasks that copy the last of the logs. Ctrl-C must end a run within ten seconds.
 const CLOSE_LIMIT: Duration = Duration::from_secs(2);
+
+const ISO_CHANGE: &str =
+    "the ISO and the installed system boot with the lab's kernel arguments besides their own";
 
 pub struct Lab {
     pub context: Arc<LabContext>,
@@ -52,6 +57,7 @@ pub struct Lab {
     scenario: Scenario,
     management: Option<Management>,
     release: Option<Release>,
+    discovery: Option<Vm>,
     is_observed: OnceCell<()>,
     _admission: Admission,
 }
@@ -92,6 +98,7 @@ impl Lab {
             scenario: scenario.clone(),
             management: None,
             release: None,
+            discovery: None,
             control_plane_faults: plan::ControlPlaneFaults::default(),
             is_observed: OnceCell::new(),
             _admission: admission,
@@ -121,9 +128,14 @@ impl Lab {
         tenant::fact(name, version.unwrap_or(self.scenario.kubernetes_version))
     }
 
-    /// What in its tenant is not the real thing, or differs from it.
+    /// What in it is not the real thing, or differs from it.
     pub fn stand_ins(&self) -> Vec<&'static str> {
-        self.release.iter().flat_map(Release::stand_ins).collect()
+        let of_iso = self.scenario.isos().next().map(|_| ISO_CHANGE);
+        self.release
+            .iter()
+            .flat_map(Release::stand_ins)
+            .chain(of_iso)
+            .collect()
     }
 
     /// Waits for the cluster, if it is still coming up.
@@ -159,6 +171,11 @@ impl Lab {
 
     /// A restored lab's watches take a moment, and a change before that would not show as one.
     pub async fn until_observed(&self) {
+        (self
+            .context
+            .journal
+            .until(|seen| seen.knows_snapshot_boots().then_some(())))
+        .await;
         if let Some(release) = self
             .release
             .as_ref()
@@ -208,6 +225,9 @@ impl Lab {
         self.context.close();
         let nodes = self.nodes.running().into_iter().map(|it| it.node);
         futures::future::join_all(nodes.map(|node| self.nodes.power_off(node))).await;
+        if let Some(vm) = &self.discovery {
+            vm.power_off().await;
+        }
         // Only now, or a guest's last log lines would be of a network that had failed.
         self.context.network.shut_down();
         if tokio::time::timeout(CLOSE_LIMIT, self.context.tasks.join())
@@ -216,6 +236,19 @@ impl Lab {
         {
             tracing::warn!("a task has outlived its lab");
         }
+    }
+
+    async fn start_discovery(&mut self) -> muster_core::Result<()> {
+        if has_discovery(&self.scenario) {
+            let start = discovery::start(&self.context);
+            self.discovery = Some(
+                self.context
+                    .phases
+                    .run("starting the discovery service", start)
+                    .await?,
+            );
+        }
+        Ok(())
     }
 
     fn open_management(&mut self, secrets: Arc<ManagementSecrets>) -> Management {
@@ -341,15 +374,21 @@ pub fn needs(scenario: &Scenario) -> Resources {
         Role::ControlPlane => Size::gib(9),
         Role::Worker => Size::mib(256),
     };
+    // A copy of the ISO, and the system that is installed from it.
+    let installed = |role| scenario.iso_of(role).map(|_| Size::gib(1));
+    let discovery = has_discovery(scenario).then_some(discovery::SIZE);
+    let sizes = || scenario.machines().map(|(_, size)| size).chain(discovery);
+    let roles = || scenario.machines().map(|(node, _)| node.role);
     Resources {
-        cores: scenario
-            .machines()
-            .map(|(_, size)| usize::from(size.cpus))
-            .sum(),
-        memory: scenario.machines().map(|(_, size)| size.memory).sum(),
-        disk: scenario
-            .machines()
-            .map(|(node, _)| written(node.role))
+        cores: sizes().map(|size| usize::from(size.cpus)).sum(),
+        memory: sizes().map(|size| size.memory).sum(),
+        disk: roles()
+            .map(written)
+            .chain(roles().filter_map(installed))
             .sum(),
     }
+}
+
+fn has_discovery(scenario: &Scenario) -> bool {
+    scenario.control_planes.addons.contains(&Addon::Discovery)
 }

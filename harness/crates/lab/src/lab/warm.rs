@@ -26,6 +26,7 @@ pub enum Reuse {
 
 impl Lab {
     pub async fn bring_up(&mut self, reuse: Reuse) -> Result<Start> {
+        Box::pin(self.start_discovery()).await?;
         let start = self.boot_or_restore(reuse).await?;
         // Only now, so that scenarios with and without them share a snapshot.
         self.install_tenant_addons().await?;

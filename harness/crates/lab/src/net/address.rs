@@ -1,6 +1,9 @@
 //! The lab's address plan. These addresses exist only inside the switch.
 
-use std::{fmt, net::Ipv4Addr};
+use std::{
+    fmt,
+    net::{Ipv4Addr, SocketAddrV4},
+};
 
 use ipnet::Ipv4Net;
 use muster_core::{Cluster, NodeId, Role};
@@ -14,6 +17,8 @@ pub const GATEWAY: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 1);
 pub const TENANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 2);
 /// The address that control planes may share.
 pub const VIP: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 3);
+/// Talos's discovery service, in a lab that has it.
+pub const DISCOVERY: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(10, 5, 0, 4), 3000);
 /// No guest is given this one.
 pub const VACANT: Ipv4Addr = Ipv4Addr::new(10, 5, 0, 9);
 /// The management API server's cluster IP, on both guests.

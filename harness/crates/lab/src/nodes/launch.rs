@@ -95,16 +95,18 @@ impl Nodes {
             .dir
             .join(format!("{node}/{CONFIG}"))
             .exists();
-        let spec = self.state().running.get(&node).map(|it| it.spec.clone());
-        let Some(spec) = spec.filter(|_| !is_saved) else {
+        if is_saved {
+            return Ok(String::new());
+        }
+        self.rewrite_config(node).await
+    }
+
+    /// A node that came out of a snapshot has its configuration only on its disk. Empty if it is off.
+    pub async fn rewrite_config(&self, node: NodeId) -> Result<String> {
+        let Some(spec) = self.state().running.get(&node).map(|it| it.spec.clone()) else {
             return Ok(String::new());
         };
-        let config = self
-            .context
-            .setup
-            .guest
-            .write_config(&self.machine(&spec)?)
-            .await?;
+        let config = (self.context.setup.guest.write_config(&self.machine(&spec)?)).await?;
         Ok(self.learn_from(config))
     }
 

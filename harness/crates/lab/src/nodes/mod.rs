@@ -142,16 +142,7 @@ impl Nodes {
             };
             tokio::try_join!(turn, observer.follow(&context.network, &vm, attend)).map(drop)
         };
-        // A power cut may come before QEMU has answered, which is then no error.
-        self.context.spawn(
-            async move {
-                tokio::select! {
-                biased;
-                () = powered.cancelled() => Ok(()),
-                booted = boot => booted}
-            }
-            .in_current_span(),
-        );
+        self.while_powered(powered, boot);
         Ok(())
     }
 
@@ -173,11 +164,21 @@ impl Nodes {
         snapshot_dir: PathBuf,
     ) -> Result<()> {
         let handle = self.launch(&spec, memory, Some(snapshot_dir)).await?;
-        self.context
-            .journal
-            .record(Event::Restored { node: spec.id });
+        let (context, Handle { node, vm, os }) = (self.context.clone(), handle.clone());
+        context.journal.record(Event::Restored {
+            node,
+            token_id: spec.join.token.id().to_owned(),
+            setting: Some(boot_config(&spec, self.size(node)?)),
+        });
         let join = spec.join.clone();
-        self.keep(spec, join, handle);
+        self.while_powered(self.keep(spec, join, handle), async move {
+            context
+                .journal
+                .until(|seen| (seen.boot_count(node) > 0).then_some(()))
+                .await;
+            (NodeObserver::new(&context, node).follow(&context.network, &vm, || os.attend_boot()))
+                .await
+        });
         Ok(())
     }
 
@@ -272,6 +273,22 @@ impl Nodes {
         self.running().iter().map(|it| it.vm.cpu()).sum()
     }
 
+    /// A power cut may come before QEMU has answered, which is then no error.
+    fn while_powered(
+        &self,
+        powered: CancellationToken,
+        task: impl Future<Output = Result<()>> + Send + 'static,
+    ) {
+        let task = async move {
+            tokio::select! {
+                biased;
+                () = powered.cancelled() => Ok(()),
+                ended = task => ended,
+            }
+        };
+        self.context.spawn(task.in_current_span());
+    }
+
     /// The token is cancelled when the node loses power.
     fn keep(&self, spec: NodeSpec, join: Join, handle: Handle) -> CancellationToken {
         let powered = CancellationToken::new();
@@ -303,10 +320,14 @@ fn powered_on(spec: &NodeSpec, size: MachineSize) -> Event {
         cluster: spec.join.cluster,
         token_id: spec.join.token.id().to_owned(),
         unix_s: unix_s(),
-        setting: Some(BootConfig {
-            size,
-            endpoint: spec.join.server.clone(),
-            address: spec.join.address,
-        }),
+        setting: Some(boot_config(spec, size)),
+    }
+}
+
+fn boot_config(spec: &NodeSpec, size: MachineSize) -> BootConfig {
+    BootConfig {
+        size,
+        endpoint: spec.join.server.clone(),
+        address: spec.join.address,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{io, net::SocketAddrV4, sync::Arc, time::Duration};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use futures::FutureExt;
 use muster_collect::{Journal, logs};
 use muster_core::{CONSOLE, Event, NodeId, Stage, Timeline};
@@ -43,11 +43,6 @@ impl Listener for NodeObserver {
             .is_some_and(|it| !matches!(it, Event::Reached { .. }));
         let common = logs::event(self.node, log, text).filter(|_| !is_told);
         for event in own.into_iter().chain(common) {
-            // It has no boot to time anew, and would still count as joined.
-            let is_restored = || self.journal.read(|seen| seen.boot_count(self.node) == 0);
-            if matches!(event, Event::Rebooted { .. }) && is_restored() {
-                self.broke(anyhow!("it restarted itself after it was restored"));
-            }
             self.journal.record(event);
         }
     }

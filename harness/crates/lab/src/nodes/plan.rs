@@ -40,6 +40,7 @@ pub fn control_planes(
         kubelet_version: None,
         kubelet_args: kubelet_args.clone(),
         talos_patches: planes.talos_patches.clone(),
+        iso: planes.iso.clone(),
         bootstrap_data: None,
         has_cni: true,
         control_plane: Some(ControlPlaneSpec {
@@ -71,6 +72,7 @@ pub fn worker(id: NodeId, workers: &Workers, join: &Join) -> NodeSpec {
         kubelet_version: workers.kubernetes_version,
         kubelet_args: workers.kubelet_args.clone(),
         talos_patches: workers.talos_patches.clone(),
+        iso: workers.iso.clone(),
         bootstrap_data: None,
         has_cni: true,
         control_plane: None,

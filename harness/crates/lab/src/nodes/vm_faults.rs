@@ -28,10 +28,7 @@ impl Nodes {
 
     pub async fn reset(&self, node: NodeId) -> Result<()> {
         let (handle, journal) = (self.booted(node)?, &self.context.journal);
-        ensure!(
-            journal.read(|seen| seen.boot_count(node) > 0),
-            "{node} came out of a snapshot, so its next boot could not be timed; use power-cut"
-        );
+
         handle.vm.reset().await?;
         let unix_s = unix_s();
         journal.record(Event::Rebooted { node, unix_s });
@@ -66,7 +63,7 @@ impl Nodes {
     }
 
     /// One that waits for its turn has a VM, and no power yet.
-    fn booted(&self, node: NodeId) -> Result<Handle> {
+    pub fn booted(&self, node: NodeId) -> Result<Handle> {
         let is_queued = self.context.journal.read(|seen| seen.is_queued(node));
         (self.handle(node).filter(|_| !is_queued)).with_context(|| format!("{node} has no power"))
     }

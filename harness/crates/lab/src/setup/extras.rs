@@ -1,4 +1,4 @@
-//! What only some scenarios need: add-ons, other versions of Kubernetes, and published charts.
+//! What only some scenarios need: add-ons, ISOs, other versions of Kubernetes, and published charts.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -27,6 +27,9 @@ impl Setup {
         for images in self.images_for(scenario) {
             self.fetch_images(images).await?;
         }
+        for iso in scenario.isos() {
+            self.guest.fetch_iso(iso).await?;
+        }
         if let Some(version) = scenario.workers.kubernetes_version {
             self.guest.fetch_kubelet(version).await?;
         }
@@ -39,11 +42,11 @@ impl Setup {
             .control_planes
             .addons
             .iter()
-            .map(|it| it.images(self.guest.kubernetes()));
+            .filter_map(|it| it.images(self.guest.kubernetes()));
         let of_tenant = scenario
             .addons
             .iter()
-            .map(|it| it.images(scenario.kubernetes_version));
+            .filter_map(|it| it.images(scenario.kubernetes_version));
         let control_planes = scenario.tenant_versions().map(ImageSet::ControlPlane);
         (of_management.chain(of_tenant).chain(control_planes))
             .filter(|it| *it != ImageSet::BASE)

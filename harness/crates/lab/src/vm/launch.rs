@@ -49,11 +49,7 @@ impl Launch {
     pub async fn start(mut self) -> Result<Vm> {
         let ram = self.lay_out_files().await?;
         // Added this late because it differs a little from run to run, and must not key a snapshot.
-        if self.accel == Accel::Tcg
-            && let Some(khz) = tsc::rate().await
-        {
-            self.boot.kernel_args += &format!(" tsc_early_khz={khz}");
-        }
+        self.boot.kernel_args += &tsc::kernel_arg(self.accel).await;
         let mut arguments =
             qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
         if self.snapshot_dir.is_some() {
@@ -141,6 +137,9 @@ impl Launch {
     async fn lay_out_files(&self) -> Result<Option<File>> {
         link(&self.boot.kernel, &self.dir.join("kernel"))?;
         link(&self.boot.initramfs, &self.dir.join("initramfs"))?;
+        if let Some(iso) = &self.boot.iso {
+            link(iso, &self.dir.join("iso"))?;
+        }
         for (n, path) in self.boot.read_only_disks.iter().enumerate() {
             link(path, &self.dir.join(format!("ro{n}")))?;
         }

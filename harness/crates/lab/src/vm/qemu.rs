@@ -15,6 +15,13 @@ const BANNER_LIMIT: Duration = Duration::from_secs(15);
 /// x86-64-v2, which Talos needs. With AVX, guests pick vector code that emulates slowly.
 const EMULATED_CPU: &str = "Westmere";
 
+const DIRECT_BOOT: &str =
+    "-device virtio-blk-pci,drive=disk -device virtio-rng-pci -kernel kernel -initrd initramfs";
+/// The disk comes first, as Talos halts if it is installed and finds itself started from the ISO.
+const FIRMWARE_BOOT: &str = "-device virtio-blk-pci,drive=disk,bootindex=1 -device virtio-rng-pci \
+    -drive if=none,id=iso,file=iso,format=raw,media=cdrom,readonly=on \
+    -device virtio-scsi-pci -device scsi-cd,drive=iso,bootindex=2";
+
 /// The descriptors that QEMU inherits. No socket has a path, so none can clash or be too long.
 pub mod fd {
     pub const QMP: i32 = 10;
@@ -89,6 +96,8 @@ pub struct Boot {
     pub has_agent: bool,
     /// A raw image that a new disk starts from. Without one it is blank.
     pub first_disk: Option<PathBuf>,
+    /// With one, the firmware boots the disk or else this, and the kernel above is not used.
+    pub iso: Option<PathBuf>,
     /// Whether the guest may restart itself. If not, a reset ends QEMU.
     pub reboots: bool,
 }
@@ -135,9 +144,15 @@ pub fn arguments(
         format!("-device virtio-net-pci,id=nic,netdev=lab,mac={mac},host_mtu={MTU},romfile="),
         // The disk dies with the lab, so a flush would protect nothing.
         "-drive if=none,id=disk,file=disk.qcow2,format=qcow2,cache=unsafe".to_owned(),
-        "-device virtio-blk-pci,drive=disk -device virtio-rng-pci".to_owned(),
-        "-kernel kernel -initrd initramfs".to_owned(),
     ];
+    let (devices, kernel_args) = match boot.iso {
+        None => (
+            DIRECT_BOOT,
+            vec!["-append".to_owned(), boot.kernel_args.clone()],
+        ),
+        Some(_) => (FIRMWARE_BOOT, Vec::new()),
+    };
+    options.push(devices.to_owned());
     if !boot.reboots {
         options.push("-no-reboot".to_owned());
     }
@@ -160,7 +175,6 @@ pub fn arguments(
         options.push(format!("-chardev socket,id=terminal,fd={}", fd::TERMINAL));
         options.push("-device virtconsole,chardev=terminal".to_owned());
     }
-    let kernel_args = vec!["-append".to_owned(), boot.kernel_args.clone()];
     [
         Qemu::platform(accel),
         words(&options.join(" ")),

@@ -8,6 +8,7 @@ use muster_core::Stage;
 use super::{RunId, span::Span};
 use crate::{
     NodeReport, ScenarioReport, StepKind, StepReport, markup::Text, model::stages, table::time,
+    wording::installs,
 };
 
 /// Further boots start folded, to one row each.
@@ -34,6 +35,7 @@ pub fn charts(run: &ScenarioReport, id: RunId) -> Markup {
             h3 { "Timeline" }
             (chart(run, id, &run.steps, &during))
         }
+        @for line in run.nodes.iter().filter_map(installs) { p.aside { (line) } }
         @if !before.is_empty() {
             details {
                 summary { "Nodes that booted with the lab, before the first step" }

@@ -180,6 +180,9 @@ pub struct NodeReport {
     /// The boots before it, oldest first.
     #[serde(default)]
     pub earlier_boots: Vec<BTreeMap<Stage, f64>>,
+    /// How long each install or upgrade of its system took, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub installs_s: Vec<f64>,
     /// The CPU time that its VM used up to `registered`.
     pub cpu_to_registered_s: Option<f64>,
 }

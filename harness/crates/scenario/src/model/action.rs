@@ -3,6 +3,7 @@
 use std::{fmt, time::Duration};
 
 use muster_core::{Cluster, Guest, NodeId, printable, units::format_duration, words};
+use muster_images::TalosVersion;
 
 use crate::{Apply, Expect, FaultKind, Helm, Injection, OtherRelease, Target};
 
@@ -44,6 +45,10 @@ pub enum Action {
     Drain(Drain),
     /// Drain a worker, and take its machine and its Node away.
     Remove(NodeId),
+    /// Have a node wipe itself, and restart.
+    Reset(Reset),
+    /// Have a node install a release beside its own, and restart into it.
+    Upgrade(Upgrade),
 }
 
 impl Action {
@@ -52,6 +57,8 @@ impl Action {
         match self {
             Self::Expect(expect) => Some(expect.within),
             Self::Exec(exec) => Some(exec.within),
+            Self::Reset(reset) => Some(reset.within),
+            Self::Upgrade(upgrade) => Some(upgrade.within),
             _ => None,
         }
     }
@@ -102,6 +109,43 @@ impl Drain {
             node,
             within: Duration::from_secs(120),
             outcome: DrainOutcome::Drained,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reset {
+    pub node: NodeId,
+    pub is_graceful: bool,
+    /// Until it restarts. Not yet multiplied by the time scale.
+    pub within: Duration,
+}
+
+impl Reset {
+    pub fn of(node: NodeId) -> Reset {
+        Reset {
+            node,
+            is_graceful: true,
+            within: Duration::from_secs(180),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Upgrade {
+    pub node: NodeId,
+    /// `None` for the release that the lab began with.
+    pub to: Option<TalosVersion>,
+    /// From Ready to Ready. Not yet multiplied by the time scale.
+    pub within: Duration,
+}
+
+impl Upgrade {
+    pub fn of(node: NodeId) -> Upgrade {
+        Upgrade {
+            node,
+            to: None,
+            within: Duration::from_secs(300),
         }
     }
 }
@@ -186,6 +230,28 @@ impl fmt::Display for Action {
                 DrainOutcome::Blocked => write!(f, "drain {}, to end as blocked", drain.node),
             },
             Self::Remove(node) => write!(f, "remove {node}"),
+            Self::Reset(reset) => {
+                let how = if reset.is_graceful {
+                    "gracefully"
+                } else {
+                    "at once"
+                };
+                write!(
+                    f,
+                    "reset {} {how} within {}",
+                    reset.node,
+                    format_duration(reset.within)
+                )
+            }
+            Self::Upgrade(upgrade) => {
+                let to = upgrade.to.map(|it| format!(" to {it}")).unwrap_or_default();
+                write!(
+                    f,
+                    "upgrade {}{to} within {}",
+                    upgrade.node,
+                    format_duration(upgrade.within)
+                )
+            }
             Self::Apply(apply) => write!(f, "apply {apply}"),
             Self::Delete { cluster, object } => {
                 write!(

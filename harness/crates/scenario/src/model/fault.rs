@@ -64,6 +64,8 @@ pub enum ConfigFault {
     KubeletFlag { name: String, value: String },
     NoCni,
     NameOf(NodeId),
+    AbsentInstallDisk,
+    AbsentInstaller,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

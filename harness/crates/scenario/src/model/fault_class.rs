@@ -8,6 +8,7 @@ pub struct Class {
     pub aim: Aim,
     pub excludes: Exclusion,
     pub needs_vip: bool,
+    pub needs_iso: bool,
     pub needs_kube_proxy: bool,
     pub lasts: bool,
     pub may_panic_kernels: bool,
@@ -96,6 +97,7 @@ impl Class {
             aim,
             excludes: Exclusion::Itself,
             needs_vip: false,
+            needs_iso: false,
             needs_kube_proxy: false,
             lasts: true,
             may_panic_kernels: false,
@@ -149,6 +151,10 @@ impl Class {
 pub const ACCESS: Class = Class::new(Section::Access, Aim::JoinedCluster);
 pub const TOKEN: Class = ACCESS.one_per(Resource::Token);
 pub const CONFIG: Class = Class::new(Section::Config, Aim::WorkersBeforeStart);
+pub const INSTALL: Class = Class {
+    needs_iso: true,
+    ..CONFIG
+};
 pub const JOIN_CONFIG: Class = Class::new(Section::Config, Aim::TenantWorkersBeforeStart);
 pub const ENDPOINT: Class = JOIN_CONFIG.one_per(Resource::Endpoint);
 pub const LINK: Class = Class::new(Section::Link, Aim::AnyNodes);

@@ -173,8 +173,7 @@ faults! {
         &[RegistryRateLimited] => Network(RegistryRateLimited);
     /// The VM ends, and loses what its guest had not written. Healing powers it on.
     PowerCut = "power-cut", POWER, HALF_WRITTEN => Vm(VmFault::PowerCut);
-    /// The VM boots again, which is timed as a new boot. There is nothing to heal. To reset a
-    /// control plane, the scenario must use `from: nothing`.
+    /// The VM boots again, which is timed as a new boot. There is nothing to heal.
     Reset = "reset", POWER.once(), HALF_WRITTEN => Vm(VmFault::Reset);
     /// The VM's CPUs stop until it is healed.
     Pause = "pause", POWER, &[] => Vm(VmFault::Pause);
@@ -215,6 +214,12 @@ faults! {
     /// with a VIP that never came up.
     KubeProxyWrongEndpoint = "kube-proxy-wrong-endpoint", JOINED.with_kube_proxy(),
         &[KubeProxyWrongEndpoint] => KubeProxyWrongEndpoint;
+    /// A worker with `boot: iso` is told to install on `/dev/sda`, and its disk is `/dev/vda`.
+    InstallDiskMissing = "install-disk-missing", INSTALL,
+        &[InstallDiskMissing] => Config(ConfigFault::AbsentInstallDisk);
+    /// A worker with `boot: iso` is told to pull an installer that does not exist.
+    InstallerImageMissing = "installer-image-missing", INSTALL,
+        &[ImageNotFound] => Config(ConfigFault::AbsentInstaller);
 }
 
 impl FaultKind {

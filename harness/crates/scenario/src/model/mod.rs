@@ -19,7 +19,7 @@ use action::{Action, Step};
 use helm::OwnTenant;
 use layout::Layout;
 use muster_core::{BootstrapToken, Budget, Cell, Cluster, Guest, MachineSize, NodeId, Role, words};
-use muster_images::{ImageSet, KubernetesVersion, TalosVersion};
+use muster_images::{ImageSet, KubernetesVersion, Schematic, TalosVersion};
 
 use crate::chart::Chart;
 
@@ -89,6 +89,8 @@ words! {
         KubeProxy = "kube-proxy",
         /// Gives pods cluster DNS. It is reached by a Service.
         CoreDns = "coredns",
+        /// Talos's discovery service, on a machine of its own; for the management cluster on Talos.
+        Discovery = "discovery",
     }
 }
 
@@ -104,14 +106,32 @@ words! {
     }
 }
 
+words! {
+    /// How a machine gets its system.
+    BootMethod, "boot method" {
+        /// The kernel comes from the host, and the disk is laid out as if it were installed.
+        Direct = "direct",
+        /// It starts from the ISO with a blank disk, installs, and restarts from the disk; Talos only.
+        Iso = "iso",
+    }
+}
+
+/// What a machine installs its system from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Iso {
+    /// `None` for the release's own.
+    pub schematic: Option<Schematic>,
+}
+
 pub type Addons = BTreeSet<Addon>;
 
 impl Addon {
-    /// For a cluster of this version.
-    pub fn images(self, version: KubernetesVersion) -> ImageSet {
+    /// Those that muster builds, for a cluster of this version.
+    pub fn images(self, version: KubernetesVersion) -> Option<ImageSet> {
         match self {
-            Addon::KubeProxy => ImageSet::KubeProxy(version),
-            Addon::CoreDns => ImageSet::CoreDns,
+            Addon::KubeProxy => Some(ImageSet::KubeProxy(version)),
+            Addon::CoreDns => Some(ImageSet::CoreDns),
+            Addon::Discovery => None,
         }
     }
 }
@@ -123,6 +143,8 @@ pub struct ControlPlanes {
     pub count: u8,
     /// The healthy size, never below the minimum; an undersized fault carries its own.
     pub size: MachineSize,
+    /// `None` if the kernel comes from the host.
+    pub iso: Option<Iso>,
     /// Whether they share the endpoint's address, which only Talos can do.
     pub vip: bool,
     /// How nodes are told to reach that address.
@@ -141,6 +163,8 @@ pub struct Workers {
     pub count: u8,
     /// The healthy size, never below the minimum; an undersized fault carries its own.
     pub size: MachineSize,
+    /// `None` if the kernel comes from the host.
+    pub iso: Option<Iso>,
     /// The token that they present, if not the cluster's own.
     pub token: Option<BootstrapToken>,
     /// Extra kubelet flags, without the leading dashes. No value holds a control character.
@@ -208,14 +232,34 @@ impl Scenario {
             .chain(group(Role::Worker, self.workers.size))
     }
 
+    pub fn iso_of(&self, role: Role) -> Option<&Iso> {
+        match role {
+            Role::ControlPlane => self.control_planes.iso.as_ref(),
+            Role::Worker => self.workers.iso.as_ref(),
+        }
+    }
+
+    pub fn isos(&self) -> impl Iterator<Item = &Iso> {
+        self.control_planes.iso.iter().chain(&self.workers.iso)
+    }
+
     /// What it asks for that only Talos has, if anything.
     pub fn talos_feature(&self) -> Option<&'static str> {
         let planes = &self.control_planes;
-        if !planes.talos_patches.is_empty() || !self.workers.talos_patches.is_empty() {
-            return Some("Talos config patches");
-        }
-        let version = self.talos_version.map(|_| "a Talos version");
-        version.or(planes.vip.then_some("a VIP"))
+        let is_patched = !planes.talos_patches.is_empty() || !self.workers.talos_patches.is_empty();
+        let resets = (self.steps_on(Guest::Debian)).any(|it| matches!(it.action, Action::Reset(_)));
+        let features = [
+            (is_patched, "Talos config patches"),
+            (self.talos_version.is_some(), "a Talos version"),
+            (planes.vip, "a VIP"),
+            (self.isos().next().is_some(), "an ISO and an installer"),
+            (
+                planes.addons.contains(&Addon::Discovery),
+                "Talos's discovery",
+            ),
+            (resets, "Talos's reset"),
+        ];
+        (features.into_iter()).find_map(|(is_asked, feature)| is_asked.then_some(feature))
     }
 
     /// Its own name, or that of the scenario whose matrix it is a cell of.

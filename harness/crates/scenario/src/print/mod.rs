@@ -9,7 +9,7 @@ use muster_core::{Budget, MachineSize, units::format_duration};
 use muster_images::KubernetesVersion;
 use serde_json::{Value, json};
 
-use crate::{Addons, EndpointForm, Scenario, Step, scalar::text};
+use crate::{Addons, EndpointForm, Iso, Scenario, Step, scalar::text};
 
 /// What the first line of a step begins with, and no other line.
 pub const STEP: &str = "  - ";
@@ -62,7 +62,11 @@ fn yaml(scenario: &Scenario) -> String {
     lines.extend(charts::tenant(*stack, own_tenant.as_ref(), tenant_values));
     lines.push(format!(
         "controlPlanes: {{{}{}{}{}{}}}",
-        machines(control_planes.count, control_planes.size),
+        machines(
+            control_planes.count,
+            control_planes.size,
+            control_planes.iso.as_ref()
+        ),
         match (control_planes.vip, control_planes.endpoint) {
             (false, _) => "",
             (true, EndpointForm::Address) => ", vip: true",
@@ -83,7 +87,7 @@ fn yaml(scenario: &Scenario) -> String {
         .map(|token| format!(", token: {}", text(&token.reveal())));
     lines.push(format!(
         "workers: {{{}, join: {}{}{}{}{}}}",
-        machines(workers.count, workers.size),
+        machines(workers.count, workers.size, workers.iso.as_ref()),
         workers.join,
         token.unwrap_or_default(),
         (workers
@@ -124,13 +128,18 @@ fn kubelet_args(flags: &BTreeMap<String, String>) -> String {
     format!(", kubeletArgs: {}", flow(&json!(flags)))
 }
 
-fn machines(count: u8, size: MachineSize) -> String {
+fn machines(count: u8, size: MachineSize, iso: Option<&Iso>) -> String {
     let (cpus, memory, disk) = (
         size.cpus,
         String::from(size.memory),
         String::from(size.disk),
     );
-    format!("count: {count}, cpus: {cpus}, memory: {memory}, disk: {disk}")
+    let boot = match iso.map(|it| &it.schematic) {
+        None => String::new(),
+        Some(None) => ", boot: iso".to_owned(),
+        Some(Some(schematic)) => format!(", boot: iso, schematic: \"{schematic}\""),
+    };
+    format!("count: {count}, cpus: {cpus}, memory: {memory}, disk: {disk}{boot}")
 }
 
 fn talos_patches(patches: &[Value]) -> String {

@@ -26,6 +26,20 @@ pub fn action(action: &Action) -> String {
             ];
             ("drain", keys)
         }
+        Action::Reset(reset) => {
+            let keys = vec![
+                format!("node: {}", reset.node),
+                format!("graceful: {}", reset.is_graceful),
+                format!("within: {}", format_duration(reset.within)),
+            ];
+            ("reset", keys)
+        }
+        Action::Upgrade(upgrade) => {
+            let mut keys = vec![format!("node: {}", upgrade.node)];
+            keys.extend(upgrade.to.map(|it| format!("to: {it}")));
+            keys.push(format!("within: {}", format_duration(upgrade.within)));
+            ("upgrade", keys)
+        }
         Action::Delete { cluster, object } => {
             let mut keys = vec![format!("cluster: {cluster}")];
             keys.extend(texts([

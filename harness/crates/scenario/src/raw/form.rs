@@ -125,6 +125,14 @@ patterns! {
     Node: "string",
         r"^(workers|controlPlanes|(worker|control-plane)-[1-9][0-9]*)$",
         "Write workers, controlPlanes, or a name like worker-1 or control-plane-1.";
+    /// One node.
+    OneNode: "string",
+        r"^(worker|control-plane)-[1-9][0-9]*$",
+        "Write a name like worker-1 or control-plane-1.";
+    /// The id of an Image Factory schematic.
+    Schematic: ["string", "number"],
+        r"^[0-9a-f]{64}$",
+        "Write the 64 hexadecimal digits that the Image Factory shows.";
     /// One worker.
     Worker: "string",
         r"^worker-[1-9][0-9]*$",

@@ -6,30 +6,31 @@
 //! the descriptions in the JSON Schema.
 
 mod charts;
-mod drain;
 mod field;
 pub mod form;
 mod inject;
 mod kube_yaml;
+mod node_steps;
 mod objects;
 mod text;
 
 pub use charts::{ApiServer, ChartKeys, Git, Helm, SecretKey, Tenant, Token};
-pub use drain::Drain;
 pub use field::{Field, Number, optional};
 pub use inject::Inject;
 pub use kube_yaml::KubeYaml;
 use muster_core::{Cause, Cluster, Stage};
+pub use node_steps::{Drain, NameOr, Reset, Upgrade};
 pub use objects::{Apply, Delete, Exec, Object, Pod};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_saphyr::Spanned;
 pub use text::{Names, Pairs, Text, each};
 
-use crate::{Addon, EndpointForm, Group, Origin, Restartable};
+use crate::{Addon, BootMethod, EndpointForm, Group, Origin, Restartable};
 
 /// The keys of which a step has exactly one, and those of which an `expect` has.
-pub const STEPS: &str = "start inject heal expect helm restart apply delete exec wait drain remove";
+pub const STEPS: &str =
+    "start inject heal expect helm restart apply delete exec wait drain remove reset upgrade";
 pub const OUTCOMES: &str = "reach stuck between running pool object answers silent";
 
 /// All that can be read before a matrix's values are filled in.
@@ -92,6 +93,10 @@ pub struct ControlPlanes {
     pub memory: Option<Field<form::Size>>,
     /// The sparse disk of each: at least 10GiB, which is the default.
     pub disk: Option<Field<form::Size>>,
+    /// How they get their system; by default, direct.
+    pub boot: Option<Field<BootMethod>>,
+    /// With boot: iso, the Image Factory schematic whose ISO and installer they use.
+    pub schematic: Option<Field<form::Schematic>>,
     /// Whether they share one address for their endpoint; Talos only.
     #[schemars(with = "Option<Field<form::Bool>>")]
     pub vip: Option<bool>,
@@ -118,6 +123,10 @@ pub struct Workers {
     pub memory: Option<Field<form::Size>>,
     /// The sparse disk of each: at least 10GiB, which is the default.
     pub disk: Option<Field<form::Size>>,
+    /// How they get their system; by default, direct.
+    pub boot: Option<Field<BootMethod>>,
+    /// With boot: iso, the Image Factory schematic whose ISO and installer they use.
+    pub schematic: Option<Field<form::Schematic>>,
     /// The bootstrap token that they present, in place of the cluster's own.
     pub token: Option<Field<form::Token>>,
     /// Extra kubelet flags, as in {max-pods: 20}.
@@ -157,10 +166,16 @@ pub struct Step {
     /// Lets this much time pass, whatever the time scale.
     pub wait: Option<Field<form::Duration>>,
     /// Cordons a worker and evicts its pods, within their disruption budgets.
-    #[schemars(with = "Option<Drain>")]
-    pub drain: Option<Spanned<Drain>>,
+    #[schemars(with = "Option<NameOr<form::Worker, Drain>>")]
+    pub drain: Option<Spanned<NameOr<form::Worker, Drain>>>,
     /// Drains a worker, then takes its VM and its Node away.
     pub remove: Option<Field<form::Worker>>,
+    /// Has a node wipe its configuration and its data, and restart to join again; Talos only.
+    #[schemars(with = "Option<NameOr<form::OneNode, Reset>>")]
+    pub reset: Option<Spanned<NameOr<form::OneNode, Reset>>>,
+    /// Upgrades Talos on a node that has boot: iso, and waits until it is Ready again.
+    #[schemars(with = "Option<NameOr<form::OneNode, Upgrade>>")]
+    pub upgrade: Option<Spanned<NameOr<form::OneNode, Upgrade>>>,
     /// The step applies only if each axis named here has the value, or one of the list.
     #[schemars(with = "Option<Field<form::Condition>>")]
     pub when: Option<Pairs<Spanned<Names>>>,

@@ -29,6 +29,9 @@ pub fn step(inject: &Inject, at: Location, scenario: &Scenario) -> Checked<Injec
             "kube-proxy among the add-ons of the cluster that the workers join",
         ));
     }
+    if class.needs_iso && scenario.workers.iso.is_none() {
+        return Err(needs("`workers: {boot: iso}`"));
+    }
     if class.aim == Aim::TenantWorkersBeforeStart && scenario.workers.join != Cluster::Tenant {
         return Err(needs("workers that join the tenant"));
     }

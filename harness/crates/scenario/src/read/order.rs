@@ -6,8 +6,8 @@ use muster_core::{Cluster, NodeId, Role};
 
 use super::helm;
 use crate::{
-    Action, Exec, Fault, Group, Heal, Helm, Injection, Objects, Origin, Outcome, Scenario, Stack,
-    Target, model::fault_class::Aim,
+    Action, Exec, Fault, Group, Heal, Helm, Injection, Objects, Origin, Outcome, Reset, Scenario,
+    Stack, Target, Upgrade, model::fault_class::Aim,
 };
 
 const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
@@ -65,6 +65,9 @@ impl Progress {
             }
             Action::Wait(_) => Ok(()),
             Action::Drain(drain) => self.need_present(&[drain.node]),
+            Action::Reset(Reset { node, .. }) | Action::Upgrade(Upgrade { node, .. }) => {
+                self.need_present(&[*node])
+            }
             Action::Remove(node) => {
                 self.need_present(&[*node])?;
                 self.removed.insert(*node);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use muster_core::{Cell, Cluster, Coordinate, Guest};
-use muster_images::{KubernetesVersion, TalosVersion};
+use muster_images::KubernetesVersion;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
@@ -16,7 +16,8 @@ use super::{
     steps, tenant, versions,
 };
 use crate::{
-    Addon, Addons, ControlPlanes, EndpointForm, Origin, Scenario, Stack, Step, Workers,
+    Addon, Addons, BootMethod, ControlPlanes, EndpointForm, Iso, Origin, Scenario, Stack, Step,
+    Workers,
     error::{Checked, Problem},
     raw::{self, Field, Pairs, Text, form, optional},
     scalar::{self, is_plain_word},
@@ -42,6 +43,13 @@ pub fn scenario(
     let join = optional(&workers.join)?.unwrap_or(Cluster::Tenant);
     let kubernetes_version =
         versions::optional(&file.kubernetes_version)?.unwrap_or(KubernetesVersion::DEFAULT);
+    if let Some(addon) =
+        (file.addons.iter().flatten()).find(|it| it.get().is_ok_and(|it| it == Addon::Discovery))
+    {
+        return Err(addon.problem(
+            "only the management cluster can have discovery; put it in `controlPlanes.addons`",
+        ));
+    }
     if let Some(addon) = file.addons.iter().flatten().next()
         && join == Cluster::Management
     {
@@ -56,7 +64,7 @@ pub fn scenario(
             of: family,
             values: cell.to_vec(),
         }),
-        talos_version: file.talos_version.map(talos_version).transpose()?,
+        talos_version: file.talos_version.map(versions::talos).transpose()?,
         stack: Stack::BuiltIn,
         own_tenant: None,
         tenant_values: Value::Null,
@@ -74,6 +82,7 @@ pub fn scenario(
             size: CONTROL_PLANE.size(planes.cpus, planes.memory, planes.disk, &mut shortfalls)?,
             vip,
             endpoint: endpoint(planes.endpoint, vip)?,
+            iso: iso(planes.boot, planes.schematic)?,
             addons: addons(planes.addons)?,
             kubelet_args: kubelet_args(planes.kubelet_args)?,
             talos_patches: talos_patches(planes.talos_patches)?,
@@ -81,6 +90,7 @@ pub fn scenario(
         workers: Workers {
             count: workers.count.map_or(Ok(1), |it| it.number("count"))?,
             size: WORKER.size(workers.cpus, workers.memory, workers.disk, &mut shortfalls)?,
+            iso: iso(workers.boot, workers.schematic)?,
             token: workers.token.map(|it| it.read(str::parse)).transpose()?,
             kubelet_args: kubelet_args(workers.kubelet_args)?,
             kubernetes_version: versions::of_workers(
@@ -167,8 +177,21 @@ fn addons(raw: Option<Vec<Field<Addon>>>) -> Checked<Addons> {
     raw.iter().flatten().map(Field::get).collect()
 }
 
-fn talos_version(text: Field<form::TalosVersion>) -> Checked<TalosVersion> {
-    (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
+fn iso(
+    boot: Option<Field<BootMethod>>,
+    schematic: Option<Field<form::Schematic>>,
+) -> Checked<Option<Iso>> {
+    let read =
+        |text: Field<form::Schematic>| text.read(|it| it.parse().map_err(|why| format!("{why}")));
+    match (optional(&boot)?, schematic) {
+        (Some(BootMethod::Iso), schematic) => Ok(Some(Iso {
+            schematic: schematic.map(read).transpose()?,
+        })),
+        (_, Some(text)) => {
+            Err(text.problem("a schematic names an ISO and an installer, so it needs `boot: iso`"))
+        }
+        (_, None) => Ok(None),
+    }
 }
 
 fn endpoint(raw: Option<Field<EndpointForm>>, vip: bool) -> Checked<EndpointForm> {

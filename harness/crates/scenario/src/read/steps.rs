@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use muster_core::{NodeId, Role, unknown_word};
 use serde_saphyr::{Location, Spanned};
 
-use super::{apply, chart_resolver::ChartResolver, expect, helm, inject, objects};
+use super::{apply, chart_resolver::ChartResolver, expect, helm, inject, node_steps, objects};
 use crate::{
-    Action, Drain, FaultKind, Heal, Scenario,
+    Action, FaultKind, Heal, Scenario,
     error::{Checked, Problem},
     model::{group_name, nodes_of},
-    raw::{self, Names, Text, each, optional},
+    raw::{self, Names, Text, each},
 };
 
 pub fn action(
@@ -33,7 +33,11 @@ pub fn action(
         step.wait
             .map(|text| text.duration("wait").map(Action::Wait)),
         step.drain
-            .map(|raw| drain(raw, scenario).map(Action::Drain)),
+            .map(|raw| node_steps::drain(raw, scenario).map(Action::Drain)),
+        step.reset
+            .map(|raw| node_steps::reset(raw, scenario).map(Action::Reset)),
+        step.upgrade
+            .map(|raw| node_steps::upgrade(raw, scenario).map(Action::Upgrade)),
         step.remove
             .map(|it| worker(it.as_str(), it.0.referenced, scenario).map(Action::Remove)),
         step.delete.map(|delete| objects::delete(delete, joined)),
@@ -53,25 +57,6 @@ pub fn action(
 pub fn choices(keys: &str) -> String {
     let (others, last) = keys.rsplit_once(' ').unwrap_or_default();
     format!("{} or {last}", others.replace(' ', ", "))
-}
-
-fn drain(raw: Spanned<raw::Drain>, scenario: &Scenario) -> Checked<Drain> {
-    let keys = match raw.value {
-        raw::Drain::Name(name) => return worker(&name, raw.referenced, scenario).map(Drain::of),
-        raw::Drain::Keys(keys) => keys,
-    };
-    let usual = Drain::of(worker(
-        keys.node.as_str(),
-        keys.node.0.referenced,
-        scenario,
-    )?);
-    Ok(Drain {
-        within: keys
-            .within
-            .map_or(Ok(usual.within), |it| it.duration("within"))?,
-        outcome: optional(&keys.outcome)?.unwrap_or(usual.outcome),
-        ..usual
-    })
 }
 
 /// One of the scenario's own, by its name.

@@ -32,3 +32,7 @@ pub fn of_workers(
         (own, _) => Ok(own.or((newest < KubernetesVersion::DEFAULT).then_some(newest))),
     }
 }
+
+pub fn talos(text: Field<form::TalosVersion>) -> Checked<muster_images::TalosVersion> {
+    (text.as_str().parse()).map_err(|error| text.problem(format!("{error}")))
+}

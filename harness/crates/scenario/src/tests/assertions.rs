@@ -18,6 +18,17 @@ fn what_could_never_pass_is_refused() {
         (&object(", name: a, selector: {a: b}}"), "4:", "`selector` does not go with `name`"),
         (&joined("drain: worker-2"), "4:10:", "unknown worker `worker-2`"),
         (&joined("remove: worker-1\n- expect: {reach: ready, within: 1s}"), "5:3:", "worker-1 has been removed"),
+        (&joined("upgrade: worker-1"), "4:12:", "set `workers.boot` to iso"),
+        (&joined("reset: workers"), "4:10:", "unknown node `workers`"),
+        (&joined("reset: control-plane-1"), "4:10:", "would take the cluster with it"),
+        ("controlPlanes: {count: 3}\nsteps: [reset: {node: control-plane-2, graceful: false}]", "3:", "must be graceful"),
+        ("controlPlanes: {count: 3}\nsteps: [reset: control-plane-1]", "3:", "set `controlPlanes.vip`"),
+        ("controlPlanes: {count: 2, boot: iso}\nsteps: [upgrade: control-plane-1]", "3:", "would lose its quorum"),
+        ("steps: [reset: worker-1]", "2:", "put `start: workers`"),
+        ("steps: [inject: {fault: install-disk-missing}]", "2:25:", "needs `workers: {boot: iso}`"),
+        ("workers: {schematic: a}\nsteps: []", "2:22:", "needs `boot: iso`"),
+        ("workers: {boot: iso, schematic: a}\nsteps: []", "2:33:", "64 hexadecimal digits"),
+        ("addons: [discovery]\nsteps: []", "2:10:", "`controlPlanes.addons`"),
         ("steps: [drain: worker-1]", "2:", "put `start: workers`"),
         ("kubernetesVersion: v1.33.9\nsteps: []", "2:20:", "muster has v1.32.3, v1.33.4, v1.34.3"),
         ("kubernetesVersion: 1.32\nworkers: {kubernetesVersion: 1.33}\nsteps: []", "3:30:", "may not be newer"),
@@ -29,6 +40,32 @@ fn what_could_never_pass_is_refused() {
         ("steps: [apply: {secrets: {id: {secret: a, key: b}}, manifest: {a: '${secret.di}'}}]", "2:", "did you mean `id`?"),
         ("steps: [apply: {manifest: [{apiVersion: v1, kind: A, metadata: {name: a}}, {}]}]", "2:", "object 2: the manifest needs"),
     ]);
+}
+
+#[test]
+fn installs_resets_and_upgrades_need_talos_and_are_written_back_whole() {
+    let schematic = "0".repeat(64);
+    for (keys, step) in [
+        (
+            format!("workers: {{boot: iso, schematic: {schematic}}}"),
+            "upgrade: {node: worker-1, to: 1.13, within: 1m}",
+        ),
+        (
+            "controlPlanes: {boot: iso}".into(),
+            "upgrade: control-plane-1",
+        ),
+        ("controlPlanes: {addons: [discovery]}".into(), "wait: 1s"),
+        (
+            String::new(),
+            "reset: {node: worker-1, graceful: false, within: 1m}",
+        ),
+    ] {
+        let scenario = meaning(&format!("name: a\n{keys}\nsteps: [start: workers, {step}]"));
+        assert!(scenario.talos_feature().is_some(), "{step}");
+        assert_eq!(meaning(&scenario.to_yaml()), scenario);
+    }
+    let on_talos = "name: a\nsteps: [start: workers, {reset: worker-1, when: {guest: talos}}]";
+    assert_eq!(meaning(on_talos).talos_feature(), None);
 }
 
 #[test]

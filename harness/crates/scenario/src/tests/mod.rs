@@ -37,7 +37,7 @@ fn documented_faults() -> impl Iterator<Item = &'static str> {
 fn injecting(fault: &str) -> Result<Scenario, ScenarioError> {
     let parse = |from, before| {
         let lab = format!(
-            "name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\naddons: [kube-proxy]\nworkers: {{count: 2}}"
+            "name: a\nfrom: {from}\ncontrolPlanes: {{vip: true}}\naddons: [kube-proxy]\nworkers: {{count: 2, boot: iso}}"
         );
         Scenario::parse(&format!("{lab}\nsteps: [{before}inject: {fault}]"), "f")
     };

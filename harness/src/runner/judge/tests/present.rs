@@ -139,7 +139,7 @@ fn stuck_at_ready_gives_a_ready_node_its_time_to_lapse() {
 #[test]
 fn a_restored_node_that_is_paused_is_not_ready() {
     let mut timeline = Timeline::default();
-    timeline.add(at(0), &Event::Restored { node: NODE });
+    timeline.add(at(0), &Event::restored(NODE));
     let verdict = |timeline: &Timeline| wait(timeline, true).reach(&[NODE], Stage::Ready);
     assert_eq!(verdict(&timeline), Some(Ok(())));
     timeline.add(at(1), &Event::Paused { node: NODE });

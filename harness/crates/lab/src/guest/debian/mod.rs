@@ -3,6 +3,7 @@
 mod config;
 mod control_plane;
 mod node;
+mod service;
 #[cfg(test)]
 mod tests;
 use std::{path::PathBuf, sync::Arc, time::Duration};

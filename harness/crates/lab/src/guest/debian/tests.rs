@@ -41,6 +41,7 @@ fn prepared() -> (Boot, Files, String) {
         talos_patches: Vec::new(),
         bootstrap_data: None,
         has_cni: true,
+        iso: None,
         kubelet_version: None,
         control_plane: Some(ControlPlaneSpec {
             secrets,

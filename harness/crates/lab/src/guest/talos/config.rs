@@ -7,18 +7,18 @@ use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use include_dir::{Dir, include_dir};
 use muster_collect::talos::Talosctl;
-use muster_core::{API_PORT, Cluster, NodeId, Role};
+use muster_core::{API_PORT, Accel, Cluster, NodeId, Role};
 use muster_images::{KubernetesVersion, TalosVersion};
 use muster_scenario::Scenario;
 use serde_json::{Map, Value, json};
 
-use super::{LOG_PORT, Origin, Secrets, clock, secrets::read_bundle};
+use super::{LOG_PORT, Origin, Secrets, clock, install, secrets::read_bundle};
 use crate::{
     guest::{
         ControlPlaneSpec, ENTRY, GuestConfig, ManagementSecrets, NodeSpec, spec::AUDIT_POLICY,
     },
     host::private,
-    net::address::{GATEWAY, SUBNET, TENANT, VIP, address_of, audit_webhook},
+    net::address::{DISCOVERY, GATEWAY, SUBNET, TENANT, VIP, address_of, audit_webhook},
     template::{embedded, fill},
 };
 
@@ -31,9 +31,6 @@ const GENERATED_HOSTNAME: &str =
 /// From v1.14, `gen config` would move what the lab's patches set into documents of their own.
 /// Talos still takes the older form, as every upgraded node has it.
 const NEWEST_CONTRACT: u8 = 13;
-
-/// The Image Factory's name for Talos without extensions.
-const PLAIN_SCHEMATIC: &str = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba";
 
 pub struct Configurer {
     pub talosctl: Talosctl,
@@ -72,7 +69,7 @@ impl Configurer {
     ) -> Result<String> {
         let secrets = node.join.talos_secrets()?;
         let mut config = self.base(node, secrets, dir).await?;
-        for Patch { label, text } in self.patches(node, emulated_cpus)? {
+        for Patch { label, text } in self.patches(node, emulated_cpus).await? {
             // A patch can only delete what is there, and a tenant's worker has just one document.
             if deletes_hostname(&text) && !config.contains("kind: HostnameConfig") {
                 config += GENERATED_HOSTNAME;
@@ -113,7 +110,7 @@ impl Configurer {
                      --install-disk /dev/vda --install-image {} --with-cluster-discovery=false \
                      --with-docs=false --with-examples=false --output-types {kind} --output -",
                     self.contract(),
-                    self.installer(),
+                    self.installer(node),
                 );
                 self.talosctl.run(dir, &generate).await
             }
@@ -130,7 +127,7 @@ impl Configurer {
                     ("ADDRESS", &address.to_string()),
                     ("GATEWAY", &GATEWAY.to_string()),
                     ("KUBERNETES_VERSION", kubernetes),
-                    ("INSTALLER", &self.installer()),
+                    ("INSTALLER", &self.installer(node)),
                     ("MACHINE_CA", &encoded(&secrets.ca.certificate)),
                     ("CLUSTER_CA", &encoded(&node.join.ca)),
                     ("MACHINE_TOKEN", &quoted(&secrets.machine_token)),
@@ -146,15 +143,14 @@ impl Configurer {
         (node.kubelet_version).map_or(self.version.kubernetes(), KubernetesVersion::number)
     }
 
-    fn installer(&self) -> String {
-        let version = self.version;
-        match version.minor() {
-            ..=13 => format!("ghcr.io/siderolabs/installer:{version}"),
-            14.. => format!("factory.talos.dev/metal-installer/{PLAIN_SCHEMATIC}:{version}"),
-        }
+    fn installer(&self, node: &NodeSpec) -> String {
+        install::installer(
+            self.version,
+            node.iso.as_ref().and_then(|it| it.schematic.as_ref()),
+        )
     }
 
-    fn patches(&self, node: &NodeSpec, emulated_cpus: Option<u8>) -> Result<Vec<Patch>> {
+    async fn patches(&self, node: &NodeSpec, emulated_cpus: Option<u8>) -> Result<Vec<Patch>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", LOG_PORT)),
             ("CLUSTER_DNS", &node.join.cluster_dns().to_string()),
@@ -192,11 +188,22 @@ impl Configurer {
             let settings = json!({
                 "machine": {
                     "kubelet": {"image": kubelet},
-                    "install": {"disk": "/dev/vda", "image": self.installer()},
+                    "install": {"disk": "/dev/vda", "image": self.installer(node)},
                 },
                 "cluster": {"ca": {"crt": BASE64_STANDARD.encode(&node.join.ca)}},
             });
             own.push(settings.to_string());
+        }
+        if node.iso.is_some() {
+            let accel = emulated_cpus.map_or(Accel::Kvm, |_| Accel::Tcg);
+            own.push(install::patch(self.version, accel).await.to_string());
+        }
+        if node.join.services.has_discovery {
+            let registries = json!({"kubernetes": {"disabled": true}, "service": {"endpoint": format!("http://{DISCOVERY}")}});
+            own.push(
+                json!({"cluster": {"discovery": {"enabled": true, "registries": registries}}})
+                    .to_string(),
+            );
         }
         if let Some(spec) = &node.control_plane {
             own.extend(control_plane_patches(spec)?);

@@ -3,18 +3,27 @@
 mod clock;
 mod config;
 mod disk;
+mod install;
 mod node;
 mod options;
 mod secrets;
 pub mod trustd;
-use std::{net::SocketAddrV4, sync::Arc, time::Duration};
+use std::{
+    net::SocketAddrV4,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 pub use config::{Configurer, Patch, Patches};
 use muster_collect::talos::logs;
 use muster_core::{Accel, CONSOLE, Event, Guest, NodeId};
-use muster_images::{Cache, KubernetesVersion, TalosFiles, TalosVersion, Tool};
+use muster_images::{Cache, KubernetesVersion, TalosFiles, TalosIso, TalosVersion, Tool};
+use muster_scenario::Iso;
 use node::TalosNode;
 pub use options::TalosOptions;
 pub use secrets::{Origin, Secrets};
@@ -35,24 +44,12 @@ use crate::{
 /// Each of a lab's three layers is made from the one below, so their ages add up.
 const SNAPSHOT_LIFE: Duration = Duration::from_secs(7 * 3600);
 
-/// Talos refuses to boot without the first two. The dashboard would take over the console.
-const KERNEL_ARGS: &str = "slab_nomerge pti=on talos.platform=metal console=ttyS0 loglevel=6 \
-    printk.devkmsg=on net.ifnames=0 talos.dashboard.disabled=1 talos.auditd.disabled=1";
-
-/// These undo hardening and skip checks that are costly to emulate. Talos reads the first `pti`,
-/// and the kernel the last. The configuration starts the CPUs after the first.
-const EMULATION_ARGS: &str = "pti=off mitigations=off init_on_alloc=0 cryptomgr.notests \
-    no_timer_check tsc=reliable nowatchdog highres=off maxcpus=1";
-
 /// All that is the same for every node.
 pub fn boot(files: &TalosFiles, accel: Accel) -> Boot {
     Boot {
         kernel: files.kernel.clone(),
         initramfs: files.initramfs.clone(),
-        kernel_args: match accel {
-            Accel::Kvm => KERNEL_ARGS.to_owned(),
-            Accel::Tcg => format!("{KERNEL_ARGS} {EMULATION_ARGS}"),
-        },
+        kernel_args: install::all_kernel_args(accel),
         reboots: true,
         ..Boot::default()
     }
@@ -71,16 +68,55 @@ pub fn version_on_console(line: &str) -> Option<TalosVersion> {
 pub struct Talos {
     pub files: TalosFiles,
     pub configurer: Configurer,
-    pub options: TalosOptions,
+    options: TalosOptions,
+    cache: Cache,
+    progress: Progress,
+    /// Whether the files have shown the version that they are taken for. A node may be upgraded after that.
+    is_verified: AtomicBool,
 }
 
 impl Talos {
     pub async fn fetch(options: TalosOptions, cache: &Cache, progress: &Progress) -> Result<Talos> {
-        Ok(Talos {
-            files: options.fetch_files(cache, progress).await?,
-            configurer: options.fetch_config(cache, progress).await?,
+        let files = options.fetch_files(cache, progress).await?;
+        let configurer = options.fetch_config(cache, progress).await?;
+        Ok(Talos::of(files, configurer, options, cache, progress))
+    }
+
+    pub fn of(
+        files: TalosFiles,
+        configurer: Configurer,
+        options: TalosOptions,
+        cache: &Cache,
+        progress: &Progress,
+    ) -> Talos {
+        Talos {
+            files,
+            configurer,
             options,
-        })
+            cache: cache.clone(),
+            progress: progress.clone(),
+            is_verified: AtomicBool::new(false),
+        }
+    }
+
+    async fn iso(&self, iso: &Iso) -> Result<TalosIso> {
+        self.options
+            .fetch_iso(iso, &self.cache, &self.progress)
+            .await
+    }
+
+    /// With a copy of its ISO, if it has one.
+    async fn boot_of(&self, machine: &Machine<'_>) -> Result<Boot> {
+        let mut boot = self.boot(machine.accel);
+        if let Some(iso) = &machine.spec.iso {
+            let (iso, args) = (
+                self.iso(iso).await?,
+                install::extra_kernel_args(machine.accel).await,
+            );
+            let copy = boot.iso.insert(machine.dir.join("talos.iso")).clone();
+            tokio::task::spawn_blocking(move || iso.copy_with(&args, &copy)).await??;
+        }
+        Ok(boot)
     }
 }
 
@@ -118,6 +154,10 @@ impl GuestOs for Talos {
 
     fn kubernetes(&self) -> KubernetesVersion {
         self.configurer.version.newest_pinned_kubernetes()
+    }
+
+    async fn fetch_iso(&self, iso: &Iso) -> Result<()> {
+        self.iso(iso).await.map(drop)
     }
 
     fn versions(&self) -> Vec<(&'static str, String)> {
@@ -173,19 +213,17 @@ impl GuestOs for Talos {
 
     async fn prepare(&self, machine: &Machine<'_>) -> Result<(Boot, String)> {
         let config = self.write_config(machine).await?;
-        let first_disk =
-            disk::as_installed(self.configurer.version, machine.size.disk, &machine.dir)?;
-        Ok((
-            Boot {
-                first_disk,
-                ..self.boot(machine.accel)
-            },
-            config,
-        ))
+        let mut boot = self.boot_of(machine).await?;
+        if boot.iso.is_none() {
+            boot.first_disk =
+                disk::as_installed(self.configurer.version, machine.size.disk, &machine.dir)?;
+        }
+        Ok((boot, config))
     }
 
     async fn prepare_restore(&self, machine: &Machine<'_>) -> Result<(Boot, Option<String>)> {
-        Ok((self.boot(machine.accel), None))
+        self.is_verified.store(true, Ordering::Relaxed);
+        Ok((self.boot_of(machine).await?, None))
     }
 
     async fn write_config(&self, machine: &Machine<'_>) -> Result<String> {
@@ -202,6 +240,9 @@ impl GuestOs for Talos {
         // Files from a directory do not say which version they are until they boot.
         let expected = self.configurer.version;
         if let Some(found) = version_on_console(line)
+            && !self
+                .is_verified
+                .fetch_or(found.minor() == expected.minor(), Ordering::Relaxed)
             && found.minor() != expected.minor()
         {
             bail!(

@@ -14,19 +14,21 @@ use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use muster_collect::{
     joins::watch_tokens,
+    process,
     talos::{Talosctl, pod_logs, resources},
 };
 use muster_core::{
     Event, NodeId, Stage, Timeline,
     state::{StaticPods, Vip},
 };
+use muster_images::{Schematic, TalosVersion};
 use serde_json::json;
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
 };
 
-use super::clock;
+use super::{clock, install};
 use crate::{
     cluster::{ClusterApi, kubeconfig::Credentials},
     guest::{GuestEnv, GuestNode, Machine, ManagementSecrets, os::static_pods},
@@ -48,7 +50,13 @@ const RETRY: Duration = Duration::from_secs(2);
 
 /// An earlier try worked, and its answer was lost.
 const DONE_ALREADY: &str = "code = AlreadyExists";
-const FINAL_REFUSALS: [&str; 2] = ["code = InvalidArgument", "failed to parse config"];
+const FINAL_REFUSALS: [&str; 3] = [
+    "code = InvalidArgument",
+    "failed to parse config",
+    "error validating installer image",
+];
+/// Talos answers a request to upgrade only once it has the installer, and tries that long to pull it.
+const PULL_LIMIT: Duration = Duration::from_secs(21 * 60);
 
 pub struct TalosNode {
     talosctl: Talosctl,
@@ -57,6 +65,8 @@ pub struct TalosNode {
     node: NodeId,
     dir: PathBuf,
     forward: Forward,
+    schematic: Option<Schematic>,
+    has_discovery: bool,
 }
 
 impl TalosNode {
@@ -91,6 +101,8 @@ impl TalosNode {
             node: node.id,
             dir: dir.to_owned(),
             forward,
+            schematic: node.iso.clone().and_then(|it| it.schematic),
+            has_discovery: node.join.services.has_discovery,
         })
     }
 
@@ -166,7 +178,12 @@ impl TalosNode {
     async fn call(&self, arguments: &str) -> Result<String> {
         let verb = arguments.split(' ').next().unwrap_or_default();
         let arguments = format!("{arguments} --talosconfig {TALOSCONFIG}");
-        let answer = self.talosctl.run(&self.dir, &arguments).await;
+        let limit = if verb == "upgrade" {
+            PULL_LIMIT
+        } else {
+            process::BRIEF
+        };
+        let answer = self.talosctl.run_within(limit, &self.dir, &arguments).await;
         answer.with_context(|| verb.to_owned())
     }
 }
@@ -186,6 +203,27 @@ impl GuestNode for TalosNode {
 
     async fn set_clock(&self) -> Result<()> {
         clock::set(&self.env.network, self.node).await
+    }
+
+    /// The installed system stays, as a node that boots directly could not install another.
+    async fn reset(&self, is_graceful: bool) -> Result<()> {
+        let reset = format!(
+            "reset --graceful={is_graceful} --reboot --system-labels-to-wipe STATE,EPHEMERAL --wait=false"
+        );
+        self.call_until_accepted(&reset).await.map(drop)
+    }
+
+    async fn upgrade(&self, release: TalosVersion) -> Result<()> {
+        let image = install::installer(release, self.schematic.as_ref());
+        // From v1.13, talosctl would drain the node itself, by dialling a lab address from the host.
+        let is_newer = self.call("upgrade --help").await?.contains("--legacy");
+        let by_node = if is_newer {
+            "--legacy --drain=false"
+        } else {
+            ""
+        };
+        let upgrade = format!("upgrade --image {image} --wait=false {by_node}");
+        self.call_until_accepted(&upgrade).await.map(drop)
     }
 
     /// Talos has no other way to that than to shut down.
@@ -235,6 +273,14 @@ impl GuestNode for TalosNode {
     }
 
     async fn pod_logs(&self) -> Result<String> {
+        // No pod can have run, and the node's API may be closed.
+        if !self
+            .env
+            .journal
+            .read(|seen| seen.is_past(self.node, Stage::StorageReady))
+        {
+            return Ok(String::new());
+        }
         let archive = self.dir.join("pods.tar.gz");
         let mut copy = self.talosctl.command(&self.dir);
         copy.args(["--talosconfig", TALOSCONFIG, "copy", "/var/log/pods", "-"])
@@ -248,7 +294,10 @@ impl GuestNode for TalosNode {
     /// Those that say how far the boot has got.
     async fn resources(&self) -> Result<String> {
         let mut found = String::new();
-        for kind in resources::KINDS {
+        for kind in resources::KINDS
+            .into_iter()
+            .chain(self.has_discovery.then_some("members"))
+        {
             match self.get(kind).await {
                 Ok(listing) => found += &listing,
                 Err(error) if found.is_empty() => return Err(error),
@@ -266,7 +315,13 @@ impl GuestNode for TalosNode {
             return vec![Event::log_error(self.node, "talosctl", text)];
         }
         let listing = self.get("machinestatus").await.unwrap_or_default();
-        resources::events(self.node, &listing)
+        let mut events = resources::events(self.node, &listing);
+        if self.has_discovery
+            && let Ok(listing) = self.get("members").await
+        {
+            events.push(resources::members(self.node, &listing));
+        }
+        events
     }
 
     async fn vip(&self) -> Option<Vip> {

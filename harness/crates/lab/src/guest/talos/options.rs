@@ -1,8 +1,9 @@
 //! Which Talos to run, and where its files come from.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use muster_collect::talos::Talosctl;
-use muster_images::{Cache, TalosFiles, TalosVersion, Tool};
+use muster_images::{Cache, TalosFiles, TalosIso, TalosVersion, Tool};
+use muster_scenario::Iso;
 
 use super::{Configurer, Patches};
 use crate::{cache::fetch, progress::Progress};
@@ -42,6 +43,28 @@ impl TalosOptions {
             TalosFiles::ensure(cache, version, &releases, say)
         };
         fetch::ensure(cache, progress, download).await
+    }
+
+    pub async fn fetch_iso(
+        &self,
+        iso: &Iso,
+        cache: &Cache,
+        progress: &Progress,
+    ) -> Result<TalosIso> {
+        let (options, schematic) = (self.clone(), iso.schematic.clone());
+        let get =
+            move |cache: &Cache, say: muster_images::Progress| match (schematic, options.files) {
+                (Some(id), _) => {
+                    TalosIso::of_schematic(cache, options.version, &id, TalosIso::FACTORY, say)
+                }
+                (None, Some(files)) => {
+                    TalosIso::beside(&files).context("`boot: iso` needs an ISO in --talos-assets")
+                }
+                (None, None) => {
+                    TalosIso::of_release(cache, options.version, &options.releases, say)
+                }
+            };
+        fetch::ensure(cache, progress, get).await
     }
 
     /// With the talosctl that came with the release's files, or else the pinned one.
