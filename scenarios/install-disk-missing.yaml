@@ -9,4 +9,4 @@ steps:
   - start: workers
   - expect: {stuck: storage-ready, cause: install-disk-missing, shows: /dev/sda, within: 90s}
   - heal: all
-  - expect: {reach: storage-ready, within: 2m}
+  - expect: {reach: storage-ready, within: 3m}

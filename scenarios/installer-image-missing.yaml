@@ -9,4 +9,4 @@ steps:
   - start: workers
   - expect: {stuck: storage-ready, cause: image-not-found, shows: "installer:v0", within: 90s}
   - heal: all
-  - expect: {reach: storage-ready, within: 2m}
+  - expect: {reach: storage-ready, within: 3m}

@@ -163,9 +163,12 @@ impl<'a> Server<'a> {
         // A change that is given up halfway could not be undone.
         let given_up = async {
             match &action {
-                Action::Expect(_) | Action::Exec(_) | Action::Wait(_) | Action::Drain(_) => {
-                    caller.gone().await
-                }
+                Action::Expect(_)
+                | Action::Exec(_)
+                | Action::Wait(_)
+                | Action::Drain(_)
+                | Action::Reset(_)
+                | Action::Upgrade(_) => caller.gone().await,
                 Action::Inject(injection) if injection.at.is_some() => caller.gone().await,
                 _ => pending().await,
             }

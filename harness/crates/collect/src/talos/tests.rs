@@ -104,3 +104,28 @@ fn a_reboot_begins_a_new_boot() {
     let stored = boots.map(|boot| boot.stages.contains_key(&Stage::StorageReady));
     assert_eq!(stored.collect::<Vec<_>>(), [true, true]);
 }
+
+#[test]
+fn the_console_shows_an_install_a_wipe_and_a_restart_by_kexec() {
+    let tag = |text: &str| {
+        let line = format!("[   62.029478] {text}");
+        let event = logs::console_event(NODE, &line).or(crate::logs::event(NODE, CONSOLE, &line));
+        serde_json::to_value(event).unwrap()["event"].clone()
+    };
+    for (text, expected) in [
+        ("[talos] task install (1/1): starting", "installing"),
+        ("[talos] task upgrade (1/1): done, 5.6s", "installed"),
+        ("[talos] task install (1/1): failed: no disk", "complained"),
+        (
+            "[talos] task resetSystemDiskSpec (1/1): done, 960ms",
+            "wiped",
+        ),
+        (
+            "[talos] task resetSystemDiskSpec (1/1): failed: 1 error occurred:",
+            "complained",
+        ),
+        ("kexec_core: Starting new kernel", "rebooted"),
+    ] {
+        assert_eq!(tag(text), expected, "{text}");
+    }
+}

@@ -99,13 +99,9 @@ impl Timeline {
             Event::Pods { cluster, pods } => self.add_pods(cluster, pods),
             Event::Reached { node, stage, proof } => {
                 let Some((boot, earlier)) = self.nodes.get_mut(&node)?.split_last_mut() else {
-                    let boot_id = proof.filter(|_| stage >= Stage::Registered)?;
-                    return self
-                        .snapshot_boots
-                        .get_mut(&node)?
-                        .proofs
-                        .insert(boot_id)
-                        .then_some(());
+                    let boot = self.snapshot_boots.get_mut(&node)?;
+                    boot.reach(stage, at);
+                    return boot.proofs.insert(proof?).then_some(());
                 };
                 let mut earlier = earlier.iter().chain(self.snapshot_boots.get(&node));
                 let used = |proof: &String| earlier.any(|boot| boot.proofs.contains(proof));

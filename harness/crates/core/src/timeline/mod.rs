@@ -52,7 +52,7 @@ pub struct Timeline {
     pub idle_scans: Option<Occurrences>,
     /// Since the node got power: in a boot loop, the cause is in the boot before.
     log_errors: BTreeMap<NodeId, LogErrors>,
-    /// The boot that each restored node was in when its snapshot was made. It has no times.
+    /// The boot that each restored node was in when its snapshot was made. Its times mean nothing.
     snapshot_boots: BTreeMap<NodeId, BootRecord>,
     installs: BTreeMap<NodeId, Installs>,
     /// Restored nodes have no boot to hold it.
@@ -110,7 +110,7 @@ impl Timeline {
     /// of a later boot.
     pub fn knows_snapshot_boots(&self) -> bool {
         let is_unknown = |(node, boot): (&NodeId, &BootRecord)| {
-            self.is_restored(*node) && boot.proofs.is_empty()
+            self.is_restored(*node) && !boot.stages.contains_key(&Stage::Registered)
         };
         !self.snapshot_boots.iter().any(is_unknown)
     }

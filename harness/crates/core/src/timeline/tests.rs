@@ -112,16 +112,18 @@ const REBOOTED: Event = Event::Rebooted {
 fn a_restored_node_that_restarts_has_to_join_again() {
     let events = [
         (0, Event::restored(NODE)),
+        (1, proven(Stage::CsrIssued, "csr")),
         (1, proven(Stage::Ready, "old")),
         (10, REBOOTED),
+        (11, proven(Stage::CsrIssued, "csr")),
         (11, proven(Stage::Ready, "old")),
         (30, proven(Stage::Ready, "new")),
     ];
     assert!(
-        !timeline(&events[..1]).knows_snapshot_boots()
-            && timeline(&events[..2]).knows_snapshot_boots()
+        !timeline(&events[..2]).knows_snapshot_boots()
+            && timeline(&events[..3]).knows_snapshot_boots()
     );
-    assert_eq!(timeline(&events[..4]).stuck_at(NODE), Some(Stage::Booted));
+    assert!(timeline(&events[..6]).boot(NODE).unwrap().stages.is_empty());
     assert_eq!(
         timeline(&events).boot(NODE).unwrap().stages[&Stage::Ready],
         Duration::from_secs(20)

@@ -10,8 +10,12 @@ use crate::{
 pub fn not_pulled(case: &Case) -> Option<Explanation> {
     let mut evidence = need(case)?;
     let pulls = || {
-        case.lasting_log_errors()
-            .filter_map(|it| Some((it, pull_failure(it)?)))
+        // Talos first asks for its installer while it is still taking up its network settings.
+        let is_early = |it: &LogError| {
+            case.stage == Stage::StorageReady && it.text.contains("network is unreachable")
+        };
+        let errors = case.lasting_log_errors().filter(move |it| !is_early(it));
+        errors.filter_map(|it| Some((it, pull_failure(it)?)))
     };
     let (_, cause) = pulls().min_by_key(|(_, cause)| cause.is_symptom())?;
     let alike = || pulls().filter(|it| it.1 == cause).map(|it| it.0);

@@ -94,6 +94,11 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("talos-1.12/disk-errors", &["worker-1 storage-ready disk-io-errors"], &["system_disk", "I/O error, dev vda"]),
     ("talos-1.12/clock-behind", &["worker-1 api-reached clock-skew"], &["is before", "365 days behind"]),
     ("talos-1.12/mtu-black-hole", &["worker-1 api-reached endpoint-blocked", "worker-1 api-reached handshake-stalls"], &["handshake timeout"]),
+    ("talos-1.12/install-disk-missing", &["worker-1 storage-ready install-disk-missing"], &["lstat /dev/sda"]),
+    ("talos-1.12/installer-image-missing", &["worker-1 storage-ready image-not-found"], &["installer:v0: not found"]),
+    ("talos-1.12/undersized-disk-iso", &["control-plane-1 storage-ready undersized-disk", "worker-1 storage-ready undersized-disk"], &["bootstrap is not available yet", "50000, is closed", "worker-1 as a member"]),
+    ("talos-1.12/upgrade-worker", &[], &[]),
+    ("talos-1.12/controller-manager-down", &["worker-1 csr-approved controller-manager-down"], &["is Pending", "exited with code 1"]),
     ("talos/vip-wrong-interface.name", &["worker-1 api-reached vip-wrong-interface"], &["no route to host", "eth1, which does not exist"]),
 ];
 
@@ -201,6 +206,19 @@ fn evidence_from_before_the_last_step_is_never_conclusive() {
             }
         });
     }
+}
+
+/// Its first try at the installer's image fails, as it has no route yet.
+#[test]
+fn a_healthy_install_never_has_a_cause() {
+    let (node, mut moments) = (NodeId::worker(1), 0);
+    replay("talos-1.12/upgrade-worker", |timeline, at, _| {
+        if let Some(finding) = diagnose(timeline, node).filter(|_| timeline.is_installing(node)) {
+            moments += 1;
+            assert_eq!(finding.cause, Cause::Unknown, "at {at:?}");
+        }
+    });
+    assert!(moments > 1);
 }
 
 #[test]

@@ -154,6 +154,18 @@ fn many_workers_fit_a_terminal() {
 }
 
 #[test]
+fn an_install_is_shown_apart_from_the_join() {
+    let mut run = read(FORMAT_1).unwrap().scenarios.remove(0);
+    assert!(!render_scenario(&run).contains("installer"));
+    run.nodes[0].installs_s = vec![41.1, 5.6];
+    let line = format!(
+        "the installer on {} took 41.1s, then 5.6s",
+        run.nodes[0].name
+    );
+    assert!(render_scenario(&run).contains(&line));
+}
+
+#[test]
 fn the_summary_counts_a_skip_apart_and_names_the_setting() {
     let mut report = read(FORMAT_1).unwrap();
     let reason = Some("needs Talos".into());

@@ -171,6 +171,11 @@ impl TalosNode {
         }
     }
 
+    async fn check_open(&self) -> Result<()> {
+        let connected = self.env.network.try_connect(endpoint(self.node)).await;
+        (connected.map(drop)).with_context(|| format!("the Talos API, port {PORT}, is closed"))
+    }
+
     async fn get(&self, kind: &str) -> Result<String> {
         self.call(&format!("get {kind} --output json")).await
     }
@@ -293,6 +298,7 @@ impl GuestNode for TalosNode {
 
     /// Those that say how far the boot has got.
     async fn resources(&self) -> Result<String> {
+        self.check_open().await?;
         let mut found = String::new();
         for kind in resources::KINDS
             .into_iter()
@@ -310,9 +316,12 @@ impl GuestNode for TalosNode {
 
     /// What its resources say is amiss, or that its API is closed.
     async fn problems(&self) -> Vec<Event> {
-        if let Err(error) = self.env.network.try_connect(endpoint(self.node)).await {
-            let text = format!("the Talos API, port {PORT}, is closed: {error}");
-            return vec![Event::log_error(self.node, "talosctl", text)];
+        if let Err(error) = self.check_open().await {
+            return vec![Event::log_error(
+                self.node,
+                "talosctl",
+                format!("{error:#}"),
+            )];
         }
         let listing = self.get("machinestatus").await.unwrap_or_default();
         let mut events = resources::events(self.node, &listing);
