@@ -1,7 +1,9 @@
 //! Runs one scenario for a program, as `muster run` does for a command line.
 
 use std::{
-    fs, panic,
+    fs,
+    num::NonZeroUsize,
+    panic,
     path::{Path, PathBuf},
     slice, thread,
     time::Duration,
@@ -128,6 +130,7 @@ impl Harness {
         let series = Series {
             scenarios: slice::from_ref(scenario),
             repeat: 1,
+            jobs: NonZeroUsize::MIN,
             time_scale: self.time_scale,
             reuse: Reuse::Snapshots,
             play: Play::Steps,

@@ -5,9 +5,9 @@ use std::fmt;
 use anyhow::{Context, Result};
 use muster_core::{Accel, Phase, Role, Stage, median};
 use muster_lab::host::resources;
-use muster_report::{NodeReport, table};
+use muster_report::{NodeReport, StepReport, table};
 
-use super::{CROWD, Sample, Samples};
+use super::{CROWD, Sample, Samples, WAITS_S};
 
 pub struct Figures {
     targets: Vec<Target>,
@@ -44,6 +44,9 @@ impl Figures {
             warm,
             alone,
             crowd,
+            together,
+            idle: [short, long],
+            search,
         } = samples;
         let stage = |stage| middle(warm, |run| workers(run).next()?.stages.get(&stage).copied());
         let cost = |runs| {
@@ -60,18 +63,21 @@ impl Figures {
             value: part / whole,
             most,
         };
+        let idle_cpu_s = long.report.usage.qemu_cpu_s - short.report.usage.qemu_cpu_s;
+        let idle_minute = idle_cpu_s * 60.0 / f64::from(WAITS_S[1] - WAITS_S[0]);
+        let schedules: Vec<_> = search.later.iter().map(|it| it.duration_s).collect();
         let targets = vec![
             ratio(
                 "warm lab ready / worker registered",
                 middle(warm, |run| run.report.lab_ready_s)?,
                 stage(Stage::Registered)?,
-                0.25,
+                0.08,
             ),
             ratio(
                 "whole command / worker ready",
                 middle(warm, |run| Some(run.wall_s))?,
                 stage(Stage::Ready)?,
-                1.5,
+                1.2,
             ),
             ratio(
                 "harness CPU / QEMU CPU",
@@ -92,7 +98,25 @@ impl Figures {
                 &format!("CPU per worker, {CROWD} / 1"),
                 cost(std::slice::from_ref(crowd))?,
                 cost(alone)?,
-                1.3,
+                1.2,
+            ),
+            ratio(
+                "time outside steps, together / apart",
+                middle(together, outside_steps)?,
+                middle(warm, outside_steps)? + middle(alone, outside_steps)?,
+                0.5,
+            ),
+            ratio(
+                "CPU of an idle minute / of a worker",
+                idle_minute,
+                cost(alone)?,
+                1.0,
+            ),
+            ratio(
+                "explored schedule / healthy join",
+                median(&schedules).context("the search tried no schedule")?,
+                middle(warm, |run| Some(run.report.duration_s))?,
+                3.0,
             ),
         ];
 
@@ -182,6 +206,12 @@ fn workers(run: &Sample) -> impl Iterator<Item = &NodeReport> {
         .nodes
         .iter()
         .filter(|node| node.role == Role::Worker)
+}
+
+fn outside_steps(sample: &Sample) -> Option<f64> {
+    let runs = [&sample.report].into_iter().chain(&sample.later);
+    let steps = runs.flat_map(|run| &run.steps);
+    Some(sample.wall_s - steps.map(StepReport::took_s).sum::<f64>())
 }
 
 fn middle(runs: &[Sample], read: impl Fn(&Sample) -> Option<f64>) -> Result<f64> {

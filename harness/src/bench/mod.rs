@@ -3,12 +3,7 @@
 mod diagnosis;
 mod figures;
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Stdio,
-    time::Instant,
-};
+use std::{env, ffi::OsStr, fs, path::PathBuf, process::Stdio, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use muster_collect::process;
@@ -26,12 +21,18 @@ use crate::{runner::Interrupt, stored};
 pub use figures::Figures;
 
 const CROWD: u8 = 10;
+/// A restored lab is busy at first, so its idle load is the difference between two waits.
+const WAITS_S: [u32; 2] = [10, 70];
+/// The first schedules of one seed, so that each bench has the same.
+const SEARCH: [&str; 5] = ["explore", "--seed", "1", "--runs", "5"];
 
-/// One whole `muster run`.
+/// One whole command.
 struct Sample {
     wall_s: f64,
     accel: Accel,
+    /// Its first run.
     report: ScenarioReport,
+    later: Vec<ScenarioReport>,
 }
 
 struct Samples {
@@ -40,6 +41,11 @@ struct Samples {
     /// With one small worker, and with `CROWD` of them.
     alone: Vec<Sample>,
     crowd: Sample,
+    /// The scenarios of `warm` and `alone` in one command.
+    together: Vec<Sample>,
+    /// One for each of `WAITS_S`.
+    idle: [Sample; 2],
+    search: Sample,
 }
 
 struct Bench {
@@ -81,46 +87,54 @@ impl Bench {
         for crowd in Scenario::load(&many)? {
             admission::fits(lab::needs(&crowd), &[], free)?;
         }
-        let healthy = Path::new("healthy-join");
-        self.run("filling the cache", healthy, &[]).await?;
-        let cold = self.run("a cold run", healthy, &["--cold"]).await?;
-
-        let (mut warm, mut alone) = (Vec::new(), Vec::new());
-        for run in 1..=runs {
-            warm.push(
-                self.warm_run(&format!("warm run {run} of {runs}"), healthy)
-                    .await?,
-            );
-            alone.push(
-                self.warm_run(&format!("one small worker, run {run} of {runs}"), &one)
-                    .await?,
-            );
-        }
-        let crowd = self
-            .warm_run(&format!("{CROWD} small workers"), &many)
+        let (healthy, one) = ("healthy-join".as_ref(), one.as_os_str());
+        self.run("filling the cache", &[healthy]).await?;
+        let cold = self
+            .run("a cold run", &[healthy, "--cold".as_ref()])
             .await?;
+
+        let (mut warm, mut alone, mut together) = (Vec::new(), Vec::new(), Vec::new());
+        for run in 1..=runs {
+            let title = |what| format!("{what}, run {run} of {runs}");
+            warm.push(self.warm_run(&title("healthy-join"), &[healthy]).await?);
+            alone.push(self.warm_run(&title("one small worker"), &[one]).await?);
+            together.push(self.warm_run(&title("both"), &[healthy, one]).await?);
+        }
+        let title = format!("{CROWD} small workers");
         Ok(Samples {
             cold,
             warm,
             alone,
-            crowd,
+            together,
+            crowd: self.warm_run(&title, &[many.as_ref()]).await?,
+            idle: [self.idle(WAITS_S[0]).await?, self.idle(WAITS_S[1]).await?],
+            search: self.muster("a search", &SEARCH.map(OsStr::new)).await?,
         })
     }
 
     fn small_workers(&self, count: u8) -> Result<PathBuf> {
-        let path = self.dir.join(format!("workers-{count}.yaml"));
         let steps = "[{start: workers}, {expect: {reach: registered, within: 10m}}]";
-        fs::write(
-            &path,
-            format!(
-                "name: workers-{count}\nworkers: {{count: {count}, memory: 1GiB}}\nsteps: {steps}\n"
-            ),
-        )?;
+        let body = format!("workers: {{count: {count}, memory: 1GiB}}\nsteps: {steps}");
+        self.scenario(&format!("workers-{count}"), &body)
+    }
+
+    async fn idle(&self, seconds: u32) -> Result<Sample> {
+        let scenario = self.scenario("idle", &format!("steps: [wait: {seconds}s]"))?;
+        self.warm_run(
+            &format!("an idle lab for {seconds} s"),
+            &[scenario.as_ref()],
+        )
+        .await
+    }
+
+    fn scenario(&self, name: &str, body: &str) -> Result<PathBuf> {
+        let path = self.dir.join(format!("{name}.yaml"));
+        fs::write(&path, format!("name: {name}\n{body}\n"))?;
         Ok(path)
     }
 
-    async fn warm_run(&self, title: &str, scenario: &Path) -> Result<Sample> {
-        let sample = self.run(title, scenario, &[]).await?;
+    async fn warm_run(&self, title: &str, scenarios: &[&OsStr]) -> Result<Sample> {
+        let sample = self.run(title, scenarios).await?;
         ensure!(
             sample.report.start == Start::Warm,
             "{title} found no snapshot"
@@ -128,7 +142,12 @@ impl Bench {
         Ok(sample)
     }
 
-    async fn run(&self, title: &str, scenario: &Path, flags: &[&str]) -> Result<Sample> {
+    async fn run(&self, title: &str, arguments: &[&OsStr]) -> Result<Sample> {
+        self.muster(title, &[&["run".as_ref()], arguments].concat())
+            .await
+    }
+
+    async fn muster(&self, title: &str, arguments: &[&OsStr]) -> Result<Sample> {
         self.progress.doing(title);
         let out = self.dir.join("out");
         let accel = self
@@ -136,10 +155,8 @@ impl Bench {
             .map_or("auto".to_owned(), |accel| accel.to_string());
         let mut muster = process::command_with_proxies(env::current_exe()?);
         muster
-            .arg("run")
-            .arg(scenario)
-            .args(["--guest", "debian", "--accel", &accel])
-            .args(flags);
+            .args(arguments)
+            .args(["--guest", "debian", "--accel", &accel]);
         muster
             .arg("--out")
             .arg(&out)
@@ -155,14 +172,14 @@ impl Bench {
         });
         ensure!(output.status.success(), "{title}: {said}");
         let Report {
-            accel,
-            mut scenarios,
-            ..
+            accel, scenarios, ..
         } = stored::report::read(&out)?;
+        let mut runs = scenarios.into_iter();
         Ok(Sample {
             wall_s,
             accel,
-            report: scenarios.pop().context("the report is empty")?,
+            report: runs.next().context("the report is empty")?,
+            later: runs.collect(),
         })
     }
 }

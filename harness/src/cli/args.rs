@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{
     Arg, ArgAction, Args, Parser, Subcommand, ValueEnum,
@@ -160,6 +160,9 @@ pub struct RunArgs {
     /// Run each scenario N times, and report distributions
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeat: u32,
+    /// Run up to N labs at once, as far as the host has room for them
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub jobs: NonZeroUsize,
     /// Where the report and the evidence go [default: a new directory in the cache]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -190,6 +193,9 @@ pub struct ExploreArgs {
     /// How long a worker gets to recover, before the time scale
     #[arg(long, value_name = "TIME", default_value = "4m", value_parser = parse_duration)]
     pub within: Duration,
+    /// Run up to N labs at once, as far as the host has room for them
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub jobs: NonZeroUsize,
     /// Where the report and the evidence go [default: a new directory in the cache]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -324,7 +330,7 @@ impl RunArgs {
 /// `up` takes the flags of `run`, of which those for many runs mean nothing to it.
 fn for_up(argument: Arg) -> Arg {
     match argument.get_id().as_str() {
-        "all" | "tags" | "repeat" | "keep" | "keep_on_failure" => argument.hide(true),
+        "all" | "tags" | "repeat" | "jobs" | "keep" | "keep_on_failure" => argument.hide(true),
         "scenarios" => argument.help("A built-in name, a file, or evidence to replay"),
         _ => argument,
     }

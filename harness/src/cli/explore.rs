@@ -38,6 +38,7 @@ pub async fn explore(arguments: &ExploreArgs, verbosity: Verbosity) -> Outcome {
     let series = Series {
         scenarios: slice::from_ref(&healthy),
         repeat: 1,
+        jobs: arguments.jobs,
         time_scale: arguments.lab.time_scale,
         reuse: arguments.lab.reuse(),
         play: Play::Schedule,
@@ -107,11 +108,10 @@ impl Frontend for Explorer<'_> {
     }
 
     fn before_run(&self, scenario: &Scenario, _run: u32) {
-        self.progress.say(format!(
-            "\n{}: {}",
-            scenario.name,
-            self.search.borrow().schedule()
-        ));
+        if let Some(schedule) = self.search.borrow().schedule(&scenario.name) {
+            self.progress
+                .say(format!("\n{}: {schedule}", scenario.name));
+        }
     }
 
     fn review(&self, result: &mut ScenarioReport) {
@@ -152,7 +152,7 @@ impl Frontend for Explorer<'_> {
     }
 
     fn follow_up(&self) -> Option<Scenario> {
-        self.search.borrow_mut().next()
+        self.search.borrow_mut().next_scenario()
     }
 
     fn on_end(&self, report: &Report, out: &Path) -> Result<()> {

@@ -46,6 +46,11 @@ pub async fn run(arguments: &RunArgs, verbosity: Verbosity) -> Outcome {
             "one lab can be held: name one scenario or one cell, and do not repeat it"
         )));
     }
+    if arguments.jobs.get() > 1 && (arguments.holds_lab() || arguments.keep_on_failure) {
+        return Err(Error::bad_input(anyhow!(
+            "one lab can be held: leave out --jobs"
+        )));
+    }
     let out = arguments.out.as_deref();
     out.map(Out::check).transpose().map_err(Error::bad_input)?;
     let cache_limit = inventory::limit().map_err(Error::bad_input)?;
@@ -57,6 +62,7 @@ pub async fn run(arguments: &RunArgs, verbosity: Verbosity) -> Outcome {
     let series = Series {
         scenarios,
         repeat: arguments.repeat,
+        jobs: arguments.jobs,
         time_scale: arguments.lab.time_scale,
         reuse: arguments.lab.reuse(),
         play: if arguments.idle {

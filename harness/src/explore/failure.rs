@@ -17,6 +17,8 @@ pub enum Violation {
 }
 
 pub struct Failure {
+    /// Of the run that found it.
+    pub name: String,
     pub violation: Violation,
     pub smallest: Schedule,
     /// The first of the smallest schedule.
@@ -78,6 +80,7 @@ impl fmt::Display for Violation {
 impl Failure {
     pub fn new(violation: Violation, schedule: &Schedule, run: &ScenarioReport) -> Failure {
         Failure {
+            name: run.name.clone(),
             violation,
             smallest: schedule.clone(),
             run: run.clone(),
@@ -92,11 +95,8 @@ impl Failure {
     }
 
     /// A schedule that fails in the same way and has these faults too is not worth shrinking.
-    pub fn explains(&self, violation: Violation, schedule: &Schedule) -> bool {
-        violation == self.violation
-            && self
-                .smallest
-                .kinds()
-                .all(|kind| schedule.kinds().any(|it| it == kind))
+    pub fn explains(&self, other: &Failure) -> bool {
+        let has = |kind| other.smallest.kinds().any(|it| it == kind);
+        other.violation == self.violation && self.smallest.kinds().all(has)
     }
 }

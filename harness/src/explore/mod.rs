@@ -1,11 +1,11 @@
-//! The search of `muster explore`: which schedule runs next, given how the last one ended.
+//! The search of `muster explore`: which schedule runs next, given how the earlier ones ended.
 
 mod failure;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use failure::{Failure, Violation};
 use muster_report::{ScenarioReport, StepKind, Verdict};
@@ -20,14 +20,17 @@ pub struct Search {
     seed: u64,
     /// `None` to go on until interrupted.
     most_schedules: Option<u32>,
-    task: Task,
-    /// Of the run that is under way.
-    schedule: Schedule,
+    /// How many new schedules have begun.
+    begun: u32,
+    /// By the name of each scenario that is under way.
+    running: BTreeMap<String, (Task, Schedule)>,
+    /// What results have given rise to. It comes before any new schedule.
+    waiting: VecDeque<Task>,
+    is_stopped: bool,
     healthy_s: Option<f64>,
     /// The verdict and the duration of each new schedule.
     explored: Vec<(Verdict, f64)>,
     covered: BTreeSet<Pair>,
-    /// Shrinking and repeating are of the last.
     failures: Vec<Failure>,
 }
 
@@ -36,13 +39,15 @@ enum Task {
     /// Shows that the lab's workers join at all.
     Healthy,
     Exploring,
-    /// Leaves out the fault at this place.
+    /// Leaves out the fault at this place of a failure's schedule.
     Shrinking {
+        failure: usize,
         place: usize,
         attempts: u32,
     },
-    Repeating,
-    Stopped,
+    Repeating {
+        failure: usize,
+    },
 }
 
 impl Search {
@@ -59,8 +64,10 @@ impl Search {
             shape,
             seed,
             most_schedules,
-            task: Task::Healthy,
-            schedule: Schedule::default(),
+            begun: 0,
+            running: BTreeMap::from([(healthy.name.clone(), (Task::Healthy, Schedule::default()))]),
+            waiting: VecDeque::new(),
+            is_stopped: false,
             healthy_s: None,
             explored: Vec::new(),
             covered: BTreeSet::new(),
@@ -73,14 +80,16 @@ impl Search {
         self.generator.possible_pairs().any(|pair| pair.0 == kind)
     }
 
-    pub fn schedule(&self) -> &Schedule {
-        &self.schedule
+    /// Of a scenario that is under way.
+    pub fn schedule(&self, name: &str) -> Option<&Schedule> {
+        self.running.get(name).map(|it| &it.1)
     }
 
     /// Fails a run in which diagnosis named a cause that the schedule cannot have brought about.
     pub fn review(&self, result: &mut ScenarioReport) {
         if result.verdict == Verdict::Passed
-            && let Some(cause) = failure::misnamed(&self.schedule, result)
+            && let Some(schedule) = self.schedule(&result.name)
+            && let Some(cause) = failure::misnamed(schedule, result)
         {
             result.verdict = Verdict::Failed;
             result.reason = Some(format!(
@@ -89,110 +98,117 @@ impl Search {
         }
     }
 
-    /// Takes the result of the scenario that it gave last.
+    /// Takes the result of a scenario that it gave.
     pub fn hear(&mut self, scenario: &Scenario, result: &ScenarioReport) {
-        let violation = Violation::of(&self.schedule, scenario, result);
-        self.task = match (self.task, self.failures.last_mut()) {
-            (Task::Healthy, _) if result.verdict == Verdict::Passed => {
-                self.healthy_s = Some(cost(result));
-                Task::Exploring
+        let Some((task, schedule)) = self.running.remove(&scenario.name) else {
+            return;
+        };
+        if result.verdict == Verdict::Skipped {
+            self.is_stopped = true;
+            return;
+        }
+        let violation = Violation::of(&schedule, scenario, result);
+        match task {
+            Task::Healthy => {
+                self.healthy_s = (result.verdict == Verdict::Passed).then(|| cost(result))
             }
-            (Task::Exploring, _) => self.hear_new(violation, result),
-            (Task::Shrinking { place, attempts }, Some(failure)) => {
-                let is_same = violation == Some(failure.violation);
-                if is_same {
-                    failure.shrink_to(&self.schedule, result);
+            Task::Exploring => {
+                self.count(&schedule, result);
+                if let Some(violation) = violation {
+                    self.add_failure(Failure::new(violation, &schedule, result));
                 }
-                Task::Shrinking {
+            }
+            Task::Shrinking {
+                failure,
+                place,
+                attempts,
+            } => {
+                let is_same = violation == Some(self.failures[failure].violation);
+                if is_same {
+                    self.failures[failure].shrink_to(&schedule, result);
+                }
+                self.waiting.push_back(Task::Shrinking {
+                    failure,
                     place: place + usize::from(!is_same),
                     attempts: attempts + 1,
-                }
+                });
             }
-            (Task::Repeating, Some(failure)) => {
-                failure.runs += u32::from(result.verdict != Verdict::Skipped);
+            Task::Repeating { failure } => {
+                let failure = &mut self.failures[failure];
+                failure.runs += 1;
                 failure.recurrences += u32::from(violation == Some(failure.violation));
-                if failure.runs < REPEATS {
-                    Task::Repeating
-                } else {
-                    Task::Exploring
-                }
+                self.waiting
+                    .extend((failure.runs < REPEATS).then_some(task));
             }
-            _ => Task::Stopped,
-        };
+        }
     }
 
-    fn hear_new(&mut self, violation: Option<Violation>, result: &ScenarioReport) -> Task {
-        if result.verdict == Verdict::Skipped {
-            return Task::Stopped;
-        }
+    fn count(&mut self, schedule: &Schedule, result: &ScenarioReport) {
         self.explored.push((result.verdict, cost(result)));
+        // Without a lab, every further schedule would end the same way.
+        self.is_stopped |= result.lab_ready_s.is_none();
         let injections = result.steps.iter().filter(|it| it.kind == StepKind::Inject);
-        for (pair, step) in self.schedule.pairs().zip(injections) {
+        for (pair, step) in schedule.pairs().zip(injections) {
             // Such a warning says that the fault came too late for its stage.
             let place = format!("line {}:", step.line);
             if step.done && !result.warnings.iter().any(|it| it.starts_with(&place)) {
                 self.covered.insert(pair);
             }
         }
-        let Some(violation) = violation else {
-            // Without a lab, every further schedule would end the same way.
-            return if result.lab_ready_s.is_some() {
-                Task::Exploring
-            } else {
-                Task::Stopped
-            };
-        };
-        match self
-            .failures
-            .iter_mut()
-            .find(|it| it.explains(violation, &self.schedule))
-        {
-            Some(known) => {
-                known.schedules += 1;
-                Task::Exploring
-            }
+    }
+
+    fn add_failure(&mut self, new: Failure) {
+        match self.failures.iter_mut().find(|it| it.explains(&new)) {
+            Some(known) => known.schedules += 1,
             None => {
-                self.failures
-                    .push(Failure::new(violation, &self.schedule, result));
-                Task::Shrinking {
+                self.waiting.push_back(Task::Shrinking {
+                    failure: self.failures.len(),
                     place: 0,
                     attempts: 0,
-                }
+                });
+                self.failures.push(new);
             }
         }
     }
-}
 
-impl Iterator for Search {
-    type Item = Scenario;
-
-    fn next(&mut self) -> Option<Scenario> {
-        let (seed, number) = (self.seed, self.explored.len() as u32);
-        let (name, schedule) = match self.task {
-            Task::Healthy | Task::Stopped => return None,
-            Task::Exploring if Some(number) == self.most_schedules => return None,
-            Task::Exploring => (
-                format!("explore-{seed}-{}", number + 1),
-                self.generator.next()?,
-            ),
-            Task::Shrinking { place, attempts } => {
-                let Some(smaller) = self.failures.last()?.smallest.without(place) else {
-                    self.task = Task::Repeating;
-                    return self.next();
+    /// `None` if there is nothing to run before another result is in.
+    pub fn next_scenario(&mut self) -> Option<Scenario> {
+        if self.is_stopped || self.healthy_s.is_none() {
+            return None;
+        }
+        let task = self.waiting.pop_front().unwrap_or(Task::Exploring);
+        let (name, schedule) = match task {
+            Task::Healthy | Task::Exploring => self.new_schedule()?,
+            Task::Shrinking {
+                failure,
+                place,
+                attempts,
+            } => {
+                let Failure { name, smallest, .. } = &self.failures[failure];
+                let Some(smaller) = smallest.without(place) else {
+                    self.waiting.push_front(Task::Repeating { failure });
+                    return self.next_scenario();
                 };
-                (
-                    format!("explore-{seed}-{number}-shrunk-{}", attempts + 1),
-                    smaller,
-                )
+                (format!("{name}-shrunk-{}", attempts + 1), smaller)
             }
-            Task::Repeating => {
-                let failure = self.failures.last()?;
-                (failure.run.name.clone(), failure.smallest.clone())
+            Task::Repeating { failure } => {
+                let Failure { run, smallest, .. } = &self.failures[failure];
+                (run.name.clone(), smallest.clone())
             }
         };
-        self.schedule = schedule;
         // The generator has read it already, and a fault less takes no rule away.
-        self.shape.scenario(&name, &self.schedule).ok()
+        let scenario = self.shape.scenario(&name, &schedule).ok()?;
+        self.running.insert(name, (task, schedule));
+        Some(scenario)
+    }
+
+    fn new_schedule(&mut self) -> Option<(String, Schedule)> {
+        if Some(self.begun) == self.most_schedules {
+            return None;
+        }
+        self.begun += 1;
+        let name = format!("explore-{}-{}", self.seed, self.begun);
+        Some((name, self.generator.next()?))
     }
 }
 

@@ -13,23 +13,32 @@ struct Answer {
     names: Option<Cause>,
 }
 
-/// Returns the search at its end, and each run's name with the faults that it had.
-fn search(
+/// Each run's name, with the faults that it had.
+type History = Vec<(String, Vec<FaultKind>)>;
+
+fn search(runs: u32, lab: impl FnMut(&[FaultKind]) -> Answer) -> (Search, History) {
+    search_with_jobs(1, runs, lab)
+}
+
+/// Of the runs that are under way, the one that began last ends first.
+fn search_with_jobs(
+    jobs: usize,
     runs: u32,
     mut lab: impl FnMut(&[FaultKind]) -> Answer,
-) -> (Search, Vec<(String, Vec<FaultKind>)>) {
+) -> (Search, History) {
     let base = Scenario::parse("{name: a, steps: [start: workers]}", "a").unwrap();
     let shape = Shape::of(&base, Duration::from_secs(60)).unwrap();
     let kinds = [FaultKind::PowerCut, FaultKind::NtpDead, FaultKind::Delay];
     let (mut search, healthy) = Search::new(shape, &kinds, 4, Some(runs)).unwrap();
-    let (mut next, mut history) = (Some(healthy), Vec::new());
-    while let Some(scenario) = next {
-        let kinds: Vec<_> = search.schedule().kinds().collect();
+    let (mut running, mut history) = (vec![healthy], Vec::new());
+    while let Some(scenario) = running.pop() {
+        let kinds: Vec<_> = search.schedule(&scenario.name).unwrap().kinds().collect();
         let mut result = play(&scenario, lab(&kinds));
         search.review(&mut result);
         search.hear(&scenario, &result);
         history.push((scenario.name, kinds));
-        next = search.next();
+        let free = jobs - running.len();
+        running.extend(std::iter::from_fn(|| search.next_scenario()).take(free));
     }
     (search, history)
 }
@@ -105,6 +114,30 @@ fn a_failure_is_shrunk_and_repeated_once_however_often_it_is_met() {
         summary.contains("in 3 of 3 runs") && summary.contains("of 38 pairs"),
         "{summary}"
     );
+}
+
+#[test]
+fn several_jobs_try_the_same_schedules_and_keep_their_failures_apart() {
+    let lab = |kinds: &[FaultKind]| Answer {
+        is_stuck: kinds.contains(&FaultKind::PowerCut),
+        names: kinds
+            .contains(&FaultKind::NtpDead)
+            .then_some(Cause::WrongCa),
+    };
+    let [alone, together] = [1, 4].map(|jobs| {
+        let (search, history) = search_with_jobs(jobs, 12, lab);
+        let new = history.into_iter().filter(|it| !it.0.contains("shrunk"));
+        let failures = search.failures.iter().map(|it| {
+            assert_eq!((it.runs, it.recurrences), (3, 3));
+            (it.violation, it.smallest.kinds().collect::<Vec<_>>())
+        });
+        (
+            new.collect::<BTreeSet<_>>(),
+            failures.collect::<BTreeSet<_>>(),
+        )
+    });
+    assert_eq!((alone.0.len(), alone.1.len()), (13, 3));
+    assert_eq!(alone, together);
 }
 
 #[test]

@@ -4,10 +4,12 @@ mod change;
 mod expect;
 mod held;
 mod interrupt;
+mod jobs;
 mod judge;
 mod objects;
 mod poll;
 mod record;
+mod runs;
 mod series;
 mod setups;
 mod steps;
@@ -135,7 +137,8 @@ impl Runner<'_> {
                     .map_or(0.0, |peak| peak.as_mib() as f64),
             };
         }
-        report.duration_s = seconds(began.elapsed());
+        let queued = lab.as_ref().map_or(Duration::ZERO, |lab| lab.queued);
+        report.duration_s = seconds(began.elapsed().saturating_sub(queued));
         self.setup.progress.forget_nodes();
         let held = lab.map(|lab| Held {
             lab,
@@ -182,8 +185,8 @@ impl Runner<'_> {
                 self.time_scale,
                 |seen, node| is_conclusive(seen, node, Since::default()),
             );
-            let lab = slot.insert(admitted.await?);
             let began = Instant::now();
+            let lab = slot.insert(admitted.await?);
             match self.bring_up(lab).await {
                 Ok(start) => {
                     report.start = start;

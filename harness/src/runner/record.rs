@@ -62,7 +62,10 @@ pub async fn lab(lab: &Lab, report: &mut ScenarioReport) {
         journal.mark_end(now, now.known_nodes().into_iter().filter(matters));
     });
     step_ends(journal.now(), false, report);
-    match findings_in(&lab.context.evidence.dir) {
+    // On a thread of its own, so that it holds up no step of another lab.
+    let dir = lab.context.evidence.dir.clone();
+    let findings = tokio::task::spawn_blocking(move || findings_in(&dir)).await;
+    match findings.unwrap_or_else(|bug| Err(bug.into())) {
         Ok(findings) => report.findings = findings,
         Err(error) => {
             (report.verdict, report.reason) = (Verdict::Inconclusive, Some(format!("{error:#}")))

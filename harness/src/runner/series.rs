@@ -1,19 +1,19 @@
-//! The one run loop: sets up, then runs each scenario in turn.
+//! The one run loop: sets up, then runs each scenario.
 //!
 //! The report on disk lists them all from the start, so that however muster ends, the runs that
 //! passed never look like the whole.
 
 use std::{
+    cell::RefCell,
     collections::BTreeSet,
+    num::NonZeroUsize,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use muster_core::{Accel, Guest, Result, units::Size};
 use muster_images::{Cache, TalosVersion};
 use muster_lab::{
     cache::CacheGuard,
-    evidence::Evidence,
     host::load::Canary,
     lab::Reuse,
     progress::Progress,
@@ -21,20 +21,22 @@ use muster_lab::{
 };
 use muster_report::{Report, ScenarioReport, Verdict};
 use muster_scenario::Scenario;
-use tracing::{Instrument, info_span, instrument::WithSubscriber};
 
-use super::{Held, Interrupt, Play, Runner, setups::Setups};
+use super::{
+    Held, Interrupt, Play,
+    runs::{NOT_BEGUN, Runs},
+    setups::Setups,
+};
 use crate::{
     stored::{self, out::Out},
     trace::Verbosity,
 };
 
-const NOT_BEGUN: &str = "muster ended before its turn";
-const NOT_ENDED: &str = "muster ended before its verdict";
-
 pub struct Series<'a> {
     pub scenarios: &'a [Scenario],
     pub repeat: u32,
+    /// How many runs may be under way at once.
+    pub jobs: NonZeroUsize,
     /// `None` for the accelerator's own.
     pub time_scale: Option<f64>,
     pub reuse: Reuse,
@@ -77,7 +79,8 @@ pub trait Frontend {
         Ok(())
     }
 
-    /// What to run once the series' own scenarios are through. It must have the lab of the first.
+    /// What to run once the series' own scenarios have all begun. It must have the lab of the first.
+    /// After `None`, it is asked again whenever a run ends.
     fn follow_up(&self) -> Option<Scenario> {
         None
     }
@@ -150,75 +153,15 @@ impl Series<'_> {
         let mut report = self.new_report((guest.kind(), guest.release()), *accel);
         report.scenarios = self.skipped(|it| setups.of(it).err().unwrap_or(NOT_BEGUN.to_owned()));
         frontend.on_setup(&setups.usual, report.time_scale);
-        let canary = Canary::calibrate();
-        for (place, (scenario, _)) in self.runs().enumerate() {
-            let Ok(setup) = setups.of(scenario) else {
-                continue;
-            };
-            if let Some(reason) = self.interrupt.reason() {
-                report.scenarios[place].reason = Some(reason);
-                continue;
-            }
-            self.run_traced(
-                (setup, canary),
-                scenario,
-                (&mut report, place),
-                out,
-                frontend,
-            )
-            .await?;
-        }
-        while let Some(Ok(setup)) = self.scenarios.first().map(|it| setups.of(it))
-            && self.interrupt.reason().is_none()
-            && let Some(scenario) = frontend.follow_up()
-        {
-            let earlier = report
-                .scenarios
-                .iter()
-                .filter(|it| it.name == scenario.name);
-            let (run, place) = (earlier.count() as u32 + 1, report.scenarios.len());
-            report
-                .scenarios
-                .push(ScenarioReport::unfinished(&scenario.name, run));
-            self.run_traced(
-                (setup, canary),
-                &scenario,
-                (&mut report, place),
-                out,
-                frontend,
-            )
-            .await?;
-        }
-        Ok(report)
-    }
-
-    async fn run_traced(
-        &self,
-        (setup, canary): (Arc<Setup>, Canary),
-        scenario: &Scenario,
-        (report, place): (&mut Report, usize),
-        out: &Out,
-        frontend: &impl Frontend,
-    ) -> anyhow::Result<()> {
-        let evidence = Evidence::new(&out.new_dir(frontend.evidence_name(scenario))?)?;
-        let trace = self.verbosity.dispatch_to(&evidence, &self.progress)?;
-        let runner = Runner {
-            setup,
-            evidence,
-            time_scale: report.time_scale,
-            reuse: self.reuse,
-            canary,
-            interrupt: self.interrupt,
-            play: self.play,
+        let runs = Runs {
+            series: self,
+            setups,
+            out,
+            frontend,
+            canary: Canary::calibrate(),
+            report: RefCell::new(report),
         };
-        let run = report.scenarios[place].run;
-        let one = run_one(runner, scenario, report, place, &out.dir, frontend);
-        // The span is made inside, so that it belongs to this run's trace.
-        let one = async {
-            one.instrument(info_span!("lab", scenario = %scenario.name, run))
-                .await
-        };
-        Box::pin(one).with_subscriber(trace).await
+        Ok(runs.run_all().await?)
     }
 
     fn new_report(&self, (guest, release): (Guest, Option<TalosVersion>), accel: Accel) -> Report {
@@ -228,7 +171,7 @@ impl Series<'_> {
         }
     }
 
-    fn runs(&self) -> impl Iterator<Item = (&Scenario, u32)> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = (&Scenario, u32)> {
         let repeats = |scenario| (1..=self.repeat).map(move |run| (scenario, run));
         self.scenarios.iter().flat_map(repeats)
     }
@@ -242,45 +185,6 @@ impl Series<'_> {
         });
         entries.collect()
     }
-}
-
-/// Fills in the entry at this `place` of the report.
-async fn run_one(
-    runner: Runner<'_>,
-    scenario: &Scenario,
-    report: &mut Report,
-    place: usize,
-    out: &Path,
-    frontend: &impl Frontend,
-) -> anyhow::Result<()> {
-    let (evidence, entry) = (&runner.evidence.dir, &mut report.scenarios[place]);
-    (entry.verdict, entry.reason) = (Verdict::Inconclusive, Some(NOT_ENDED.to_owned()));
-    entry.evidence = evidence.file_name().map(|name| name.display().to_string());
-    let run = entry.run;
-    stored::report::write(report, out)?;
-
-    frontend.before_run(scenario, run);
-    let (mut result, mut held) = runner.run(scenario, run).await;
-    let later = &report.scenarios[place + 1..];
-    if later.first().is_none_or(|next| next.name != scenario.name) {
-        report.judge_budgets(&scenario.budgets, &mut result);
-    }
-    frontend.review(&mut result);
-    frontend.add_rerun_command(&mut result, scenario, evidence, report);
-    stored::look_up_quotes(&mut result, out);
-    report.scenarios[place] = result;
-    report.recount();
-    let told = async {
-        stored::report::write(report, out)?;
-        frontend
-            .after_run(&report.scenarios[place], scenario, out, held.as_mut())
-            .await
-    };
-    let told = told.await;
-    if let Some(held) = held {
-        held.lab.close().await;
-    }
-    told
 }
 
 fn finish(report: &Report, out: &Out, frontend: &impl Frontend) -> anyhow::Result<()> {

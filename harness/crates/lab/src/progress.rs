@@ -16,6 +16,8 @@ const REDRAW: Duration = Duration::from_millis(200);
 #[derive(Clone, Default)]
 pub struct Progress {
     screen: Option<Arc<Screen>>,
+    /// Begins each line of a lab that runs beside others.
+    label: String,
 }
 
 struct Screen {
@@ -39,6 +41,15 @@ impl Progress {
                 spinner,
                 nodes,
             })),
+            label: String::new(),
+        }
+    }
+
+    /// For one of several labs, which all print plain lines under their names.
+    pub fn labelled(&self, name: &str) -> Progress {
+        Progress {
+            label: format!("[{name}] "),
+            ..self.clone()
         }
     }
 
@@ -46,13 +57,13 @@ impl Progress {
     pub fn say(&self, line: impl AsRef<str>) {
         let line = printable_lines(line.as_ref());
         // Progress is a courtesy: a closed pipe must not end the run.
-        self.pause(|| drop(writeln!(io::stderr(), "{line}")));
+        self.pause(|| drop(writeln!(io::stderr(), "{}{line}", self.label)));
     }
 
     /// What muster is waiting for now.
     pub fn doing(&self, activity: impl AsRef<str>) {
         self.say(format!("- {}", activity.as_ref()));
-        if let Some(screen) = &self.screen {
+        if let Some(screen) = self.own_screen() {
             screen.spinner.set_message(printable(activity.as_ref()));
             screen.spinner.reset_elapsed();
         }
@@ -60,11 +71,11 @@ impl Progress {
 
     /// A node has begun a boot, or `reached` a stage so long into it, and now `needs` another.
     pub fn node(&self, node: NodeId, reached: Option<(Stage, Duration)>, needs: Option<Stage>) {
-        if let Some(screen) = &self.screen {
+        if let Some(screen) = self.own_screen() {
             screen.show(node, reached.is_none(), needs);
         }
         if let Some((stage, at)) =
-            reached.filter(|(stage, _)| self.screen.is_none() || *stage == Stage::Ready)
+            reached.filter(|(stage, _)| self.own_screen().is_none() || *stage == Stage::Ready)
         {
             self.say(format!("    {node} {:6.1} s  {stage}", at.as_secs_f64()));
         }
@@ -83,6 +94,10 @@ impl Progress {
             Some(screen) => screen.lines.suspend(print),
             None => print(),
         }
+    }
+
+    fn own_screen(&self) -> Option<&Screen> {
+        self.screen.as_deref().filter(|_| self.label.is_empty())
     }
 }
 

@@ -9,7 +9,10 @@ mod snapshot;
 mod warm;
 mod workers;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, TryFutureExt};
@@ -48,7 +51,7 @@ const ISO_CHANGE: &str =
 pub struct Lab {
     pub context: Arc<LabContext>,
     pub nodes: Arc<Nodes>,
-    /// How long it waited for another run to build its snapshot.
+    /// How long it waited for other runs: for room on the host, or for its snapshot.
     pub queued: Duration,
     /// They take effect when the control planes start.
     pub control_plane_faults: plan::ControlPlaneFaults,
@@ -72,7 +75,9 @@ impl Lab {
         is_stuck: IsStuck,
     ) -> Result<Lab> {
         let labs = setup.cache.root().join(DIR);
+        let asked = Instant::now();
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
+        let queued = asked.elapsed();
         let context = Arc::new(LabContext::open(
             setup,
             admission.scratch(),
@@ -93,7 +98,7 @@ impl Lab {
         Ok(Lab {
             context,
             nodes,
-            queued: Duration::ZERO,
+            queued,
             had_stale_snapshot: false,
             scenario: scenario.clone(),
             management: None,

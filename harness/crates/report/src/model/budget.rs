@@ -94,11 +94,11 @@ impl fmt::Display for BudgetReport {
 impl Report {
     /// Gives the scenario's budgets to `last`, which is its last run, and fails that on a miss.
     pub fn judge_budgets(&self, budgets: &[Budget], last: &mut ScenarioReport) {
-        let earlier = self
+        let others = self
             .decided(&last.name)
             .into_iter()
-            .filter(|it| it.run < last.run);
-        let runs: Vec<_> = earlier
+            .filter(|it| it.run != last.run);
+        let runs: Vec<_> = others
             .chain([&*last].into_iter().filter(|it| it.is_decided()))
             .collect();
         if runs.is_empty() {

@@ -69,15 +69,16 @@ impl Configurer {
     ) -> Result<String> {
         let secrets = node.join.talos_secrets()?;
         let mut config = self.base(node, secrets, dir).await?;
-        for Patch { label, text } in self.patches(node, emulated_cpus).await? {
+        let own = self.own_patches(node, emulated_cpus).await?;
+        config = (self.patch(&config, &own, dir).await)
+            .with_context(|| format!("cannot apply muster's own settings to {}", node.id))?;
+        // One at a time, so that an error can name its patch.
+        for Patch { label, text } in self.user_patches(node) {
             // A patch can only delete what is there, and a tenant's worker has just one document.
             if deletes_hostname(&text) && !config.contains("kind: HostnameConfig") {
                 config += GENERATED_HOSTNAME;
             }
-            private::write(&dir.join("base.yaml"), &config)?;
-            private::write(&dir.join("patch.yaml"), text)?;
-            let patch = "machineconfig patch base.yaml --patch @patch.yaml";
-            config = (self.talosctl.run(dir, patch).await)
+            config = (self.patch(&config, &[text], dir).await)
                 .with_context(|| format!("cannot apply {label} to {}", node.id))?;
         }
         private::write(&dir.join("base.yaml"), &config)?;
@@ -86,6 +87,16 @@ impl Configurer {
             .with_context(|| format!("Talos would refuse the configuration of {}", node.id))?;
         check_identity(node, &config)?;
         Ok(config)
+    }
+
+    async fn patch(&self, config: &str, patches: &[String], dir: &Path) -> Result<String> {
+        private::write(&dir.join("base.yaml"), config)?;
+        let mut command = "machineconfig patch base.yaml".to_owned();
+        for (text, n) in patches.iter().zip(1..) {
+            private::write(&dir.join(format!("patch-{n}.yaml")), text)?;
+            command += &format!(" --patch @patch-{n}.yaml");
+        }
+        self.talosctl.run(dir, &command).await
     }
 
     fn contract(&self) -> String {
@@ -150,7 +161,7 @@ impl Configurer {
         )
     }
 
-    async fn patches(&self, node: &NodeSpec, emulated_cpus: Option<u8>) -> Result<Vec<Patch>> {
+    async fn own_patches(&self, node: &NodeSpec, emulated_cpus: Option<u8>) -> Result<Vec<String>> {
         let values: [(&str, &str); _] = [
             ("LOGS", &format!("tcp://{GATEWAY}:{}", LOG_PORT)),
             ("CLUSTER_DNS", &node.join.cluster_dns().to_string()),
@@ -218,10 +229,10 @@ impl Configurer {
                 ));
             }
         }
-        let own = own.into_iter().map(|text| Patch {
-            label: "muster's own settings".to_owned(),
-            text,
-        });
+        Ok(own)
+    }
+
+    fn user_patches(&self, node: &NodeSpec) -> Vec<Patch> {
         let scenario = node.talos_patches.iter().zip(1..).map(|(patch, n)| Patch {
             label: format!("the scenario's Talos patch {n}"),
             text: patch.to_string(),
@@ -230,7 +241,7 @@ impl Configurer {
             Role::ControlPlane => &self.patches.control_planes,
             Role::Worker => &self.patches.workers,
         };
-        Ok(own.chain(scenario).chain(command_line.clone()).collect())
+        scenario.chain(command_line.clone()).collect()
     }
 }
 
