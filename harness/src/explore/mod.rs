@@ -8,7 +8,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use failure::{Failure, Violation};
-use muster_report::{ScenarioReport, StepKind, Verdict};
+use muster_report::{ScenarioReport, StepKind, StepReport, Verdict};
 use muster_scenario::{FaultKind, Generator, Pair, Scenario, Schedule, Shape};
 
 /// How often a failure runs in its smallest form, in all.
@@ -212,7 +212,7 @@ impl Search {
     }
 }
 
-/// In seconds, without the lab's start, which may be a cold one.
+/// In seconds. It leaves out the lab's start, which may be cold or have waited for other labs.
 fn cost(result: &ScenarioReport) -> f64 {
-    result.duration_s - result.lab_ready_s.unwrap_or_default()
+    result.steps.iter().map(StepReport::took_s).sum()
 }

@@ -62,7 +62,7 @@ fn play(scenario: &Scenario, answer: Answer) -> ScenarioReport {
             "other"
         };
         let step = serde_json::json!({
-            "line": step.line, "kind": kind, "text": "", "began_s": 0, "ended_s": 0, "done": Some(place) != stop,
+            "line": step.line, "kind": kind, "text": "", "began_s": 0, "ended_s": 1, "done": Some(place) != stop,
         });
         result
             .steps
@@ -80,7 +80,7 @@ fn play(scenario: &Scenario, answer: Answer) -> ScenarioReport {
     } else {
         Verdict::Passed
     };
-    (result.lab_ready_s, result.duration_s) = (Some(1.0), 9.0);
+    result.lab_ready_s = Some(1.0);
     result
 }
 

@@ -137,8 +137,7 @@ impl Runner<'_> {
                     .map_or(0.0, |peak| peak.as_mib() as f64),
             };
         }
-        let queued = lab.as_ref().map_or(Duration::ZERO, |lab| lab.queued);
-        report.duration_s = seconds(began.elapsed().saturating_sub(queued));
+        report.duration_s = seconds(began.elapsed());
         self.setup.progress.forget_nodes();
         let held = lab.map(|lab| Held {
             lab,
@@ -185,8 +184,8 @@ impl Runner<'_> {
                 self.time_scale,
                 |seen, node| is_conclusive(seen, node, Since::default()),
             );
-            let began = Instant::now();
             let lab = slot.insert(admitted.await?);
+            let began = Instant::now();
             match self.bring_up(lab).await {
                 Ok(start) => {
                     report.start = start;

@@ -9,10 +9,7 @@ mod snapshot;
 mod warm;
 mod workers;
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use futures::{FutureExt, TryFutureExt};
@@ -51,7 +48,7 @@ const ISO_CHANGE: &str =
 pub struct Lab {
     pub context: Arc<LabContext>,
     pub nodes: Arc<Nodes>,
-    /// How long it waited for other runs: for room on the host, or for its snapshot.
+    /// How long it waited for another run to build its snapshot.
     pub queued: Duration,
     /// They take effect when the control planes start.
     pub control_plane_faults: plan::ControlPlaneFaults,
@@ -75,9 +72,7 @@ impl Lab {
         is_stuck: IsStuck,
     ) -> Result<Lab> {
         let labs = setup.cache.root().join(DIR);
-        let asked = Instant::now();
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
-        let queued = asked.elapsed();
         let context = Arc::new(LabContext::open(
             setup,
             admission.scratch(),
@@ -98,7 +93,7 @@ impl Lab {
         Ok(Lab {
             context,
             nodes,
-            queued,
+            queued: Duration::ZERO,
             had_stale_snapshot: false,
             scenario: scenario.clone(),
             management: None,

@@ -92,7 +92,7 @@ impl fmt::Display for BudgetReport {
 }
 
 impl Report {
-    /// Gives the scenario's budgets to `last`, which is its last run, and fails that on a miss.
+    /// Gives the scenario's budgets to `last`, the last of its runs to end, and fails that on a miss.
     pub fn judge_budgets(&self, budgets: &[Budget], last: &mut ScenarioReport) {
         let others = self
             .decided(&last.name)
