@@ -5,7 +5,10 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    mem,
+};
 
 use failure::{Failure, Violation};
 use muster_report::{ScenarioReport, StepKind, StepReport, Verdict};
@@ -32,6 +35,10 @@ pub struct Search {
     explored: Vec<(Verdict, f64)>,
     covered: BTreeSet<Pair>,
     failures: Vec<Failure>,
+    /// Whether the last of them is being shrunk.
+    is_shrinking: bool,
+    /// Found in that time. Its smallest schedule may turn out to explain them.
+    unsorted: Vec<Failure>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +79,8 @@ impl Search {
             explored: Vec::new(),
             covered: BTreeSet::new(),
             failures: Vec::new(),
+            is_shrinking: false,
+            unsorted: Vec::new(),
         };
         Ok((search, healthy))
     }
@@ -146,7 +155,7 @@ impl Search {
     fn count(&mut self, schedule: &Schedule, result: &ScenarioReport) {
         self.explored.push((result.verdict, cost(result)));
         // Without a lab, every further schedule would end the same way.
-        self.is_stopped |= result.lab_ready_s.is_none();
+        self.is_stopped |= result.lab_ready_s.is_none() && result.verdict != Verdict::Failed;
         let injections = result.steps.iter().filter(|it| it.kind == StepKind::Inject);
         for (pair, step) in schedule.pairs().zip(injections) {
             // Such a warning says that the fault came too late for its stage.
@@ -160,7 +169,9 @@ impl Search {
     fn add_failure(&mut self, new: Failure) {
         match self.failures.iter_mut().find(|it| it.explains(&new)) {
             Some(known) => known.schedules += 1,
+            None if self.is_shrinking => self.unsorted.push(new),
             None => {
+                self.is_shrinking = true;
                 self.waiting.push_back(Task::Shrinking {
                     failure: self.failures.len(),
                     place: 0,
@@ -187,6 +198,10 @@ impl Search {
                 let Failure { name, smallest, .. } = &self.failures[failure];
                 let Some(smaller) = smallest.without(place) else {
                     self.waiting.push_front(Task::Repeating { failure });
+                    self.is_shrinking = false;
+                    for found in mem::take(&mut self.unsorted) {
+                        self.add_failure(found);
+                    }
                     return self.next_scenario();
                 };
                 (format!("{name}-shrunk-{}", attempts + 1), smaller)

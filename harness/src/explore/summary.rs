@@ -31,7 +31,7 @@ impl Search {
                 usual / healthy
             )
         }));
-        let mut failures: Vec<_> = self.failures.iter().collect();
+        let mut failures: Vec<_> = self.failures.iter().chain(&self.unsorted).collect();
         failures.sort_by_key(|it| it.violation);
         for alike in failures.chunk_by(|a, b| a.violation == b.violation) {
             lines.extend(alike.first().map(|it| format!("\nFAILED {}", it.violation)));

@@ -20,7 +20,7 @@ fn search(runs: u32, lab: impl FnMut(&[FaultKind]) -> Answer) -> (Search, Histor
     search_with_jobs(1, runs, lab)
 }
 
-/// Of the runs that are under way, the one that began last ends first.
+/// Runs end in the order in which they began.
 fn search_with_jobs(
     jobs: usize,
     runs: u32,
@@ -30,8 +30,8 @@ fn search_with_jobs(
     let shape = Shape::of(&base, Duration::from_secs(60)).unwrap();
     let kinds = [FaultKind::PowerCut, FaultKind::NtpDead, FaultKind::Delay];
     let (mut search, healthy) = Search::new(shape, &kinds, 4, Some(runs)).unwrap();
-    let (mut running, mut history) = (vec![healthy], Vec::new());
-    while let Some(scenario) = running.pop() {
+    let (mut running, mut history) = (VecDeque::from([healthy]), Vec::new());
+    while let Some(scenario) = running.pop_front() {
         let kinds: Vec<_> = search.schedule(&scenario.name).unwrap().kinds().collect();
         let mut result = play(&scenario, lab(&kinds));
         search.review(&mut result);
@@ -131,10 +131,9 @@ fn several_jobs_try_the_same_schedules_and_keep_their_failures_apart() {
             assert_eq!((it.runs, it.recurrences), (3, 3));
             (it.violation, it.smallest.kinds().collect::<Vec<_>>())
         });
-        (
-            new.collect::<BTreeSet<_>>(),
-            failures.collect::<BTreeSet<_>>(),
-        )
+        let mut failures: Vec<_> = failures.collect();
+        failures.sort();
+        (new.collect::<BTreeSet<_>>(), failures)
     });
     assert_eq!((alone.0.len(), alone.1.len()), (13, 3));
     assert_eq!(alone, together);

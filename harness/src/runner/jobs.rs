@@ -5,21 +5,22 @@ use std::num::NonZeroUsize;
 use futures::{StreamExt, stream::FuturesUnordered};
 
 /// Asks `next` again whenever a run ends, as its result may give rise to more. Returns once there
-/// is no more and none is under way, or with the first error.
+/// is no more and none is under way. After an error no run begins, but the others get to their end.
 pub async fn side_by_side<F: Future<Output = Result<(), E>>, E>(
     jobs: NonZeroUsize,
     mut next: impl FnMut() -> Option<F>,
 ) -> Result<(), E> {
-    let mut running = FuturesUnordered::new();
+    let (mut running, mut outcome) = (FuturesUnordered::new(), Ok(()));
     loop {
-        while running.len() < jobs.get()
+        while outcome.is_ok()
+            && running.len() < jobs.get()
             && let Some(run) = next()
         {
             running.push(run);
         }
         match running.next().await {
-            Some(outcome) => outcome?,
-            None => return Ok(()),
+            Some(ended) => outcome = outcome.and(ended),
+            None => return outcome,
         }
     }
 }
@@ -57,5 +58,8 @@ mod tests {
         assert_eq!(starts(2, &[9, 2, 2, 2]).await, (vec![0, 0, 2, 4], Ok(())));
         assert_eq!(starts(2, &[3]).await, (vec![0, 3, 3], Ok(())));
         assert_eq!(starts(1, &[2, 0, 2]).await, (vec![0, 2], Err(())));
+        let began = Instant::now();
+        assert_eq!(starts(2, &[5, 0, 2]).await, (vec![0, 0], Err(())));
+        assert_eq!(began.elapsed().as_secs(), 5);
     }
 }

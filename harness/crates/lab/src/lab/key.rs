@@ -167,6 +167,7 @@ steps: [start: workers]"
             clock_ahead: Duration::ZERO,
             captures: false,
             progress: Progress::default(),
+            queue: Arc::default(),
         };
         let mut scenario = Scenario::parse("{name: a, steps: [start: workers]}", "").unwrap();
         change(&mut setup, &mut scenario);

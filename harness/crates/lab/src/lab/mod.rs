@@ -72,7 +72,9 @@ impl Lab {
         is_stuck: IsStuck,
     ) -> Result<Lab> {
         let labs = setup.cache.root().join(DIR);
+        let turn = setup.queue.lock().await;
         let admission = Admission::request(&labs, needs(scenario), &setup.progress).await?;
+        drop(turn);
         let context = Arc::new(LabContext::open(
             setup,
             admission.scratch(),

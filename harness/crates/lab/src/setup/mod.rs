@@ -11,6 +11,7 @@ use muster_images::{
     Cache, ContainerImages, Tool,
     registry::{Upstream, digest_of_layouts},
 };
+use tokio::sync::Mutex;
 
 use crate::{
     cache::fetch::{ensure, tool},
@@ -36,6 +37,8 @@ pub struct Setup {
     /// Whether each node's packets are recorded.
     pub captures: bool,
     pub progress: Progress,
+    /// Lets the labs that wait for room in, in the order in which they asked.
+    pub queue: Arc<Mutex<()>>,
 }
 
 /// What the command line asks for. `None` leaves the choice to muster.
@@ -70,6 +73,7 @@ impl Setup {
             registries: options.registries,
             clock_ahead: options.clock_ahead,
             captures: options.captures,
+            queue: Arc::default(),
             progress,
         })
     }
