@@ -6,6 +6,8 @@ use muster_scenario::{Action, Outcome};
 
 use super::*;
 
+const KINDS: [FaultKind; 3] = [FaultKind::PowerCut, FaultKind::NtpDead, FaultKind::Delay];
+
 /// How a made-up lab answers a schedule.
 #[derive(Default)]
 struct Answer {
@@ -28,8 +30,8 @@ fn search_with_jobs(
 ) -> (Search, History) {
     let base = Scenario::parse("{name: a, steps: [start: workers]}", "a").unwrap();
     let shape = Shape::of(&base, Duration::from_secs(60)).unwrap();
-    let kinds = [FaultKind::PowerCut, FaultKind::NtpDead, FaultKind::Delay];
-    let (mut search, healthy) = Search::new(shape, &kinds, 4, Some(runs)).unwrap();
+
+    let (mut search, healthy) = Search::new(shape, &KINDS, 4, Some(runs)).unwrap();
     let (mut running, mut history) = (VecDeque::from([healthy]), Vec::new());
     while let Some(scenario) = running.pop_front() {
         let kinds: Vec<_> = search.schedule(&scenario.name).unwrap().kinds().collect();
@@ -117,26 +119,23 @@ fn a_failure_is_shrunk_and_repeated_once_however_often_it_is_met() {
 }
 
 #[test]
-fn several_jobs_try_the_same_schedules_and_keep_their_failures_apart() {
-    let lab = |kinds: &[FaultKind]| Answer {
-        is_stuck: kinds.contains(&FaultKind::PowerCut),
-        names: kinds
-            .contains(&FaultKind::NtpDead)
-            .then_some(Cause::WrongCa),
-    };
-    let [alone, together] = [1, 4].map(|jobs| {
-        let (search, history) = search_with_jobs(jobs, 12, lab);
-        let new = history.into_iter().filter(|it| !it.0.contains("shrunk"));
-        let failures = search.failures.iter().map(|it| {
-            assert_eq!((it.runs, it.recurrences), (3, 3));
-            (it.violation, it.smallest.kinds().collect::<Vec<_>>())
+fn several_jobs_try_the_same_schedules_and_shrink_each_failure_once() {
+    for culprit in KINDS {
+        let lab = |kinds: &[FaultKind]| Answer {
+            is_stuck: kinds.contains(&culprit),
+            names: None,
+        };
+        let [alone, together] = [1, 12].map(|jobs| {
+            let (search, mut history) = search_with_jobs(jobs, 12, lab);
+            let [failure] = &search.failures[..] else {
+                panic!("{history:?}")
+            };
+            assert!(failure.smallest.kinds().eq([culprit]) && failure.recurrences == 3);
+            history.sort();
+            (history, failure.schedules)
         });
-        let mut failures: Vec<_> = failures.collect();
-        failures.sort();
-        (new.collect::<BTreeSet<_>>(), failures)
-    });
-    assert_eq!((alone.0.len(), alone.1.len()), (13, 3));
-    assert_eq!(alone, together);
+        assert_eq!(alone, together);
+    }
 }
 
 #[test]
