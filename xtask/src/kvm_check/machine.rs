@@ -20,6 +20,13 @@ const INIT: &str = include_str!("init");
 const HARDWARE: &str = "-machine q35 -accel tcg -smp 1 -m 12G -nodefaults -display none -no-reboot \
     -serial stdio -cpu EPYC,+svm,+npt,+vgif,-avx,-avx2,-fma,-f16c,\
     -fxsr-opt,-misalignsse,-osvw,-topoext,-nrip-save,-xsavec";
+/// For libfaketime: the machine's clocks run at a quarter of the host's speed. By the host's, a nested
+/// control plane is so slow that its clients time out and reconnect faster than it can answer.
+const SLOW_CLOCKS: [(&str, &str); 3] = [
+    ("FAKETIME", "+0 x0.25"),
+    ("FAKETIME_DONT_FAKE_MONOTONIC", "0"),
+    ("NO_FAKE_STAT", "1"),
+];
 const KERNEL_ARGS: &str = "console=ttyS0 quiet panic=-1 mitigations=off";
 
 /// The directories of the kernel's modules that hold KVM, 9p and all that those need.
@@ -37,7 +44,7 @@ impl Machine {
     pub fn prepare(dir: &Path) -> Result<Machine> {
         fs::create_dir_all(dir)?;
         Ok(Machine {
-            trixie: packages::unpack(dir, "trixie", "qemu-system-x86")?,
+            trixie: packages::unpack(dir, "trixie", "qemu-system-x86 libfaketime")?,
             bookworm: packages::unpack(dir, "bookworm", "linux-image-amd64 busybox-static")?,
             dir: dir.to_owned(),
         })
@@ -58,6 +65,11 @@ impl Machine {
         let libraries = self.trixie.join("usr/lib/x86_64-linux-gnu");
         // Its libraries are newer than the host's, so it needs its own loader too.
         let status = Command::new(libraries.join("ld-linux-x86-64.so.2"))
+            .args([
+                "--preload".into(),
+                libraries.join("faketime/libfaketimeMT.so.1"),
+            ])
+            .envs(SLOW_CLOCKS)
             .arg("--library-path")
             .args([&libraries, &self.trixie.join("usr/bin/qemu-system-x86_64")])
             .env("QEMU_MODULE_DIR", libraries.join("qemu"))

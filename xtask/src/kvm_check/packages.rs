@@ -23,9 +23,9 @@ APT::Install-Recommends false;
 Dir::Etc::SourceParts /nonexistent;
 ";
 
-/// Returns `dir/SUITE`, which holds the packages and all that they depend on.
+/// Returns a directory in `dir`, which holds the packages and all that they depend on.
 pub fn unpack(dir: &Path, suite: &str, packages: &str) -> Result<PathBuf> {
-    let unpacked = dir.join(suite);
+    let unpacked = dir.join(format!("{suite}-{}", packages.replace(' ', "-")));
     if unpacked.exists() {
         return Ok(unpacked);
     }
