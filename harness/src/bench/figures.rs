@@ -110,7 +110,7 @@ impl Figures {
                 "CPU of an idle minute / of a worker",
                 idle_minute,
                 cost(alone)?,
-                1.0,
+                1.2,
             ),
             ratio(
                 "explored schedule / healthy join",
