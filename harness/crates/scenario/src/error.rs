@@ -44,6 +44,19 @@ impl Problem {
         self
     }
 
+    /// Says what to do, if it is at the brace of a `${…}` in `text`, which ends a value that has no quotes.
+    pub fn with_quoting_hint(mut self, text: &str) -> Self {
+        let is_at_variable = self.line_and_column.and_then(|(line, column)| {
+            let line = text.lines().nth((line as usize).checked_sub(1)?)?;
+            let rest = line.chars().skip((column as usize).checked_sub(2)?);
+            Some(rest.take(2).eq("${".chars()))
+        });
+        if is_at_variable == Some(true) {
+            self.message = "inside `{...}` or `[...]`, a value with `${...}` needs quotes".into();
+        }
+        self
+    }
+
     pub fn whole_file(message: impl Into<String>) -> Self {
         Self {
             line_and_column: None,

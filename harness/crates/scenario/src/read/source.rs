@@ -24,8 +24,9 @@ pub fn read(path: &Path) -> Checked<String> {
 
 /// Those of a file of manifests or values, without the empty ones.
 pub fn documents(bytes: &[u8]) -> Checked<Vec<Value>> {
-    let documents: Vec<KubeYaml> =
-        serde_saphyr::from_multiple_with_options(&decode(bytes)?, options(1))?;
+    let text = decode(bytes)?;
+    let documents: Vec<KubeYaml> = serde_saphyr::from_multiple_with_options(&text, options(1))
+        .map_err(|error| Problem::from(error).with_quoting_hint(&text))?;
     Ok(documents
         .into_iter()
         .map(|it| it.0)
@@ -45,7 +46,8 @@ fn decode(bytes: &[u8]) -> Checked<String> {
 pub fn parse<T: DeserializeOwned>(text: &str, cells: usize) -> Checked<T> {
     check_length(text.len(), cells)?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    Ok(serde_saphyr::from_str_with_options(text, options(cells))?)
+    serde_saphyr::from_str_with_options(text, options(cells))
+        .map_err(|error| Problem::from(error).with_quoting_hint(text))
 }
 
 fn options(cells: usize) -> serde_saphyr::Options {

@@ -28,6 +28,8 @@ fn slips_get_a_position_and_the_nearest_word() {
         ("steps: []", "2:8:", "from 1 to 1000 steps"),
         ("steps: [start: workers]\n---\nname: b", "", "second document"),
         ("workers: *size", "2:10:", "no anchor of this name"),
+        ("tenant: {values: {é: ${lab.address}}}", "2:23:", "`${...}` needs quotes"),
+        ("tenant: {values: {a: [https://${lab.address}]}}", "2:32:", "`${...}` needs quotes"),
         ("matrix: {n: [a-long-value]}\nsteps:\n- expect: {shows: [$n, é$n], stuck: redy, within: 1s}", "4:37:", "mean `ready`?"),
         ("matrix: {number: [1]}\nsteps:\n- expect: {shows: a$number, stuck: $number, within: 1s}", "4:36:", "stage `1`"),
         ("steps:\n- strat: workers", "3:3:", "did you mean `start`?"),
