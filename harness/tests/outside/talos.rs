@@ -85,7 +85,7 @@ fn set(resource: &mut Value, id: &str, pointer: &str, value: Value) {
 fn each_node_is_diagnosed_with_calls_that_the_real_talosctl_takes() -> Result<()> {
     let desk = desk("talos")?;
     let phrases = [
-        "full-host has no usable disk\n    needs:    storage-ready\n    cause:    undersized-disk",
+        "full-host has not set up its disk\n    needs:    storage-ready\n    cause:    undersized-disk",
         "the volume EPHEMERAL has failed",
         "refused-host has not authenticated",
         "request: Unauthorized",

@@ -59,7 +59,7 @@ impl Stage {
         match self {
             Stage::Booted => "has not booted",
             Stage::Configured => "has no configuration",
-            Stage::StorageReady => "has no usable disk",
+            Stage::StorageReady => "has not set up its disk",
             Stage::TimeSynced => "has not set its clock",
             Stage::KubeletStarted => "has no running kubelet",
             Stage::ApiReached => "does not reach the API server",
