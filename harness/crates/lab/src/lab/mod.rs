@@ -268,7 +268,11 @@ impl Lab {
             .new_secrets(&self.context.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
-        for spec in management.control_planes(&self.control_plane_faults) {
+        for mut spec in management.control_planes(&self.control_plane_faults) {
+            if let Some(plane) = &mut spec.control_plane {
+                plane.is_short_of_memory =
+                    self.nodes.size(spec.id)?.memory < self.scenario.control_planes.size.memory;
+            }
             self.nodes.power_on(spec, memory).await?;
         }
         let bootstrap = management.bootstrap(self.nodes.clone(), self.control_plane_faults.clone());

@@ -49,6 +49,7 @@ pub fn control_planes(
             vip_link: planes.vip.then_some(vip_link),
             etcd_waits: faults.contains(&ControlPlaneFault::EtcdNotBootstrapped),
             static_pods_late: faults.contains(&ControlPlaneFault::StaticPodsLate),
+            is_short_of_memory: false,
         }),
     };
     let ids = (1..=planes.count).map(NodeId::control_plane);

@@ -49,6 +49,7 @@ fn prepared() -> (Boot, Files, String) {
             vip_link: None,
             etcd_waits: false,
             static_pods_late: false,
+            is_short_of_memory: false,
         }),
     };
     let guest = DebianGuest {

@@ -303,6 +303,10 @@ fn control_plane_patches(spec: &ControlPlaneSpec) -> Result<Vec<String>> {
         ("SUBNET", &SUBNET.to_string()),
     ];
     let mut patches = vec![fill(embedded(&TEMPLATES, "control-plane.yaml"), &values)];
+    if spec.is_short_of_memory {
+        // The lab trades the API server's memory for speed, which alone makes such a node thrash.
+        patches.push(json!({"cluster": {"apiServer": {"env": {"GOGC": "100"}}}}).to_string());
+    }
     if let Some(link) = spec.vip_link {
         let link = json!({"interface": link, "dhcp": true, "vip": {"ip": VIP}});
         patches.push(json!({"machine": {"network": {"interfaces": [link]}}}).to_string());
