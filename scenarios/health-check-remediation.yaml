@@ -20,6 +20,12 @@ steps:
     inject: {fault: bootstrap-token-missing}
   - start: workers
 
+  # A host with few cores boots the second worker only after the first.
+  - when: {late: one}
+    expect: {reach: ready, nodes: worker-1, within: 2m}
+  - when: {late: both}
+    expect: {stuck: authenticated, cause: bootstrap-token-missing, nodes: worker-1, within: 90s}
+
   - when: {late: one}
     expect: {stuck: storage-ready, cause: undersized-disk, nodes: worker-2, within: 90s}
   - when: {late: one}
@@ -33,4 +39,6 @@ steps:
     expect: {pool: {overdue: 2, replaced: 0}, within: 1s}
 
   - heal: all
+  # The short timeout has done its work, and must not race the healthy joins.
+  - helm: {values: {workers: {healthCheck: {startupTimeout: 10m}}}, wait: hookOnly}
   - expect: {reach: ready, within: 2m}

@@ -18,6 +18,8 @@ steps:
   - expect: {stuck: authenticated, cause: bootstrap-token-missing, within: 90s}
   - expect: {pool: {replicas: 0}, within: 90s}
   - heal: all
+  # The short timeout has done its work, and must not race the healthy join.
+  - helm: {values: {workers: {scaler: {provisionTimeout: 15m}}}}
   - expect: {stuck: booted, cause: scaler-backoff, shows: "pods pending: 1", within: 30s}
   - restart: scaler
   - expect: {reach: ready, within: 2m}
