@@ -304,7 +304,7 @@ fn control_plane_patches(spec: &ControlPlaneSpec) -> Result<Vec<String>> {
     ];
     let mut patches = vec![fill(embedded(&TEMPLATES, "control-plane.yaml"), &values)];
     if spec.is_short_of_memory {
-        // The lab trades the API server's memory for speed, which alone makes such a node thrash.
+        // The lab trades the API server's memory for speed, and such a node has none to spare.
         patches.push(json!({"cluster": {"apiServer": {"env": {"GOGC": "100"}}}}).to_string());
     }
     if let Some(link) = spec.vip_link {
