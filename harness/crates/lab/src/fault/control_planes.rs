@@ -28,7 +28,7 @@ pub fn apply(lab: &mut Lab, fault: ControlPlaneFault) -> Applied {
 async fn reconfigure(lab: &Lab) -> Result<()> {
     let running = lab.started_management().into_iter();
     for spec in running
-        .flat_map(|it| it.control_planes(&lab.control_plane_faults))
+        .flat_map(|it| it.control_planes(&lab.nodes, &lab.control_plane_faults))
         .collect::<Vec<_>>()
     {
         lab.nodes.reconfigure(spec).await?;

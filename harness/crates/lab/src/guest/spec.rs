@@ -91,7 +91,7 @@ pub struct ControlPlaneSpec {
     pub etcd_waits: bool,
     /// Whether their static pods come only after their kubelets have looked for them.
     pub static_pods_late: bool,
-    /// Whether a fault had taken memory from it at its first boot, whose configuration Talos keeps.
+    /// Whether a fault has taken memory from it.
     pub is_short_of_memory: bool,
 }
 

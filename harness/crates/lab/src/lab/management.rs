@@ -74,12 +74,13 @@ impl Management {
         self.api.get().context("the management cluster is not up")
     }
 
-    pub fn control_planes(&self, faults: &ControlPlaneFaults) -> Vec<NodeSpec> {
+    pub fn control_planes(&self, nodes: &Nodes, faults: &ControlPlaneFaults) -> Vec<NodeSpec> {
         plan::control_planes(
             self.context.setup.guest.config(),
             &self.planes,
             &self.secrets,
             faults,
+            |node| nodes.size(node).unwrap_or(self.planes.size).memory,
         )
     }
 

@@ -268,11 +268,7 @@ impl Lab {
             .new_secrets(&self.context.scratch)
             .await?;
         let management = self.open_management(Arc::new(secrets));
-        for mut spec in management.control_planes(&self.control_plane_faults) {
-            if let Some(plane) = &mut spec.control_plane {
-                plane.is_short_of_memory =
-                    self.nodes.size(spec.id)?.memory < self.scenario.control_planes.size.memory;
-            }
+        for spec in management.control_planes(&self.nodes, &self.control_plane_faults) {
             self.nodes.power_on(spec, memory).await?;
         }
         let bootstrap = management.bootstrap(self.nodes.clone(), self.control_plane_faults.clone());

@@ -49,7 +49,9 @@ fn nodes(
             ..tenant::throwaway_join(&scenario.tenant_layout())?
         },
     };
-    let mut nodes = control_planes(guest, planes, secrets, &ControlPlaneFaults::new());
+    let mut nodes = control_planes(guest, planes, secrets, &ControlPlaneFaults::new(), |_| {
+        planes.size.memory
+    });
     nodes.extend(workers.ids().map(|node| worker(node, workers, &join)));
     Ok(nodes)
 }

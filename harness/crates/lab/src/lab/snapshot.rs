@@ -90,7 +90,7 @@ impl Lab {
             release.tenant = Some(release.open_tenant(access).await?);
         }
         let restore = management
-            .control_planes(&self.control_plane_faults)
+            .control_planes(&self.nodes, &self.control_plane_faults)
             .into_iter()
             .map(|spec| {
                 let snapshot_dir = snapshot.dir.join(spec.id.to_string());

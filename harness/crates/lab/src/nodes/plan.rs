@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use muster_core::{API_PORT, Cluster, NodeId};
+use muster_core::{API_PORT, Cluster, NodeId, units::Size};
 use muster_scenario::{ControlPlaneFault, ControlPlanes, EndpointForm, Workers};
 
 use crate::{
@@ -17,11 +17,13 @@ pub const ENDPOINT_NAME: &str = "management.lab";
 /// Mistakes to make in the control planes' configuration.
 pub type ControlPlaneFaults = BTreeSet<ControlPlaneFault>;
 
+/// `memory_of` gives what a node boots with, which a fault can have made less than `planes` says.
 pub fn control_planes(
     guest: &dyn GuestConfig,
     planes: &ControlPlanes,
     secrets: &Arc<ManagementSecrets>,
     faults: &ControlPlaneFaults,
+    memory_of: impl Fn(NodeId) -> Size,
 ) -> Vec<NodeSpec> {
     let mut kubelet_args = planes.kubelet_args.clone();
     if faults.contains(&ControlPlaneFault::StaticPodsLate) {
@@ -49,7 +51,7 @@ pub fn control_planes(
             vip_link: planes.vip.then_some(vip_link),
             etcd_waits: faults.contains(&ControlPlaneFault::EtcdNotBootstrapped),
             static_pods_late: faults.contains(&ControlPlaneFault::StaticPodsLate),
-            is_short_of_memory: false,
+            is_short_of_memory: memory_of(id) < planes.size.memory,
         }),
     };
     let ids = (1..=planes.count).map(NodeId::control_plane);
