@@ -63,8 +63,11 @@ impl Wait<'_> {
         self.once_confirmed(&[node])
     }
 
+    /// A pool or a pod can depend on any node, so it has as long as the last to get its turn to boot.
     fn unless_in_time(&self, why: String) -> Judgement {
-        if self.now < self.since.wait + self.within {
+        let mut queued = self.timeline.ever_queued();
+        let has_late_turn = !self.within.is_zero() && queued.any(|it| !self.time_is_up(it));
+        if self.now < self.since.wait + self.within || has_late_turn {
             return None;
         }
         wrong(self.overdue(why))

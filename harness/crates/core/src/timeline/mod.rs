@@ -119,6 +119,11 @@ impl Timeline {
         self.queued.contains(&node)
     }
 
+    /// The nodes that wait for their turn to boot, or once did. One can come twice.
+    pub fn ever_queued(&self) -> impl Iterator<Item = NodeId> {
+        self.queued.iter().chain(self.turns.keys()).copied()
+    }
+
     pub fn has_panicked(&self, node: NodeId) -> bool {
         self.restored_panics.contains(&node)
             || self

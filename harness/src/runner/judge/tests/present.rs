@@ -160,3 +160,23 @@ fn refusals_that_crossed_a_change_end_no_wait() {
     };
     assert_eq!([None, Some(at(SETTLED))].map(verdict), [Some(false), None]);
 }
+
+#[test]
+fn a_pool_has_its_whole_time_from_the_last_workers_turn_to_boot() {
+    let (mut timeline, node) = (after(&[]), NodeId::worker(2));
+    let has_failed = |timeline: &Timeline, now, within| {
+        let wait = Wait {
+            now: at(now),
+            within: at(within),
+            ..late(timeline)
+        };
+        matches!(wait.pool(&[(PoolCount::Ready, 2)].into()), Some(Err(_)))
+    };
+    assert!(has_failed(&timeline, 60, 60));
+    timeline.add(at(40), &Event::Queued { node });
+    assert!(!has_failed(&timeline, 100, 60));
+    assert!(has_failed(&timeline, 100, 0), "`for` waits for nobody");
+    timeline.add(at(100), &Event::powered_on(node, "abcdef"));
+    assert!(!has_failed(&timeline, 159, 60));
+    assert!(has_failed(&timeline, 160, 60));
+}
