@@ -66,3 +66,26 @@ fn a_worker_that_is_cut_off_is_not_ready() -> Result<()> {
     let steps = format!("{JOIN}, {POD}, {ready}, {{inject: {{fault: link-down}}}}, {ready}");
     assert_fails("cut-off", &steps, "within 1s: time is up, and worker-1")
 }
+
+/// The kubelet is watching its CSR when it loses power. The certificate gives the API server
+/// something to send, so the watch ends as soon as the next boot has its address.
+#[test]
+#[ignore = "slow: the nightly runs it"]
+fn a_request_of_the_boot_before_does_not_authenticate_a_worker() -> Result<()> {
+    let scenario = "from: management
+workers: {join: management}
+steps:
+  - inject: {fault: signing-forbidden}
+  - start: workers
+  - expect: {reach: csr-approved, within: 90s}
+  - wait: 2s
+  - inject: {fault: power-cut}
+  - inject: {fault: bootstrap-token-missing}
+  - heal: signing-forbidden
+  - wait: 5s
+  - heal: power-cut
+  - expect: {stuck: authenticated, cause: bootstrap-token-missing, within: 90s}";
+    let mut run = Run::of("old-watch", &[scenario])?;
+    assert_ends(&run.command.output()?, 0, &["1 passed"]);
+    Ok(())
+}

@@ -13,6 +13,7 @@ struct Batch {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Request {
+    stage: String,
     verb: String,
     #[serde(rename = "requestURI")]
     uri: String,
@@ -36,6 +37,14 @@ struct Status {
     code: u16,
 }
 
+impl Request {
+    /// A watch that was open when its node lost power ends only when the next boot resets the
+    /// connection. Its start has an event of its own.
+    fn is_end_of_watch(&self) -> bool {
+        self.verb == "watch" && self.stage == "ResponseComplete"
+    }
+}
+
 /// What one posted batch says of kubelets.
 pub fn events(
     cluster: Cluster,
@@ -48,7 +57,7 @@ pub fn events(
     let mut events = Vec::new();
     for request in requests
         .iter()
-        .filter(|request| request.user_agent.starts_with("kubelet/"))
+        .filter(|request| request.user_agent.starts_with("kubelet/") && !request.is_end_of_watch())
     {
         // The last is the connection's own; those before it come from headers.
         let Some(node) = request
@@ -102,6 +111,21 @@ mod tests {
         events
             .map(|event| event.get("stage").unwrap_or(&event["request"]).clone())
             .collect()
+    }
+
+    #[test]
+    fn the_end_of_a_watch_says_nothing_of_the_present_boot() {
+        let count = |verb, stage| {
+            let batch = json!({"items": [{
+                "verb": verb, "stage": stage, "sourceIPs": ["10.5.1.101"], "userAgent": "kubelet/v1.34.3",
+                "user": {"groups": ["system:authenticated"]}, "responseStatus": {"code": 200},
+            }]});
+            let node_at = |_| Some(NodeId::worker(1));
+            events(Cluster::Tenant, batch.to_string().as_bytes(), node_at).len()
+        };
+        assert_eq!(count("watch", "ResponseStarted"), 2);
+        assert_eq!(count("list", "ResponseComplete"), 2);
+        assert_eq!(count("watch", "ResponseComplete"), 0);
     }
 
     #[test]
