@@ -146,6 +146,8 @@ impl Frontend for Explorer<'_> {
         self.search.borrow_mut().hear(scenario, result);
         let text = match result.verdict {
             Verdict::Passed => format!("PASSED {} in {:.1}s\n", result.name, result.duration_s),
+            // Its unmet step and its unknown cause say only that it was cut off.
+            Verdict::Skipped => format!("SKIPPED {}\n", result.name),
             _ => render_scenario(result),
         };
         self.progress.pause(|| print_verdicts(text))
