@@ -51,8 +51,9 @@ fn a_planted_bug_is_found_and_shrunk_to_its_one_fault() -> Result<()> {
     fs::remove_file(dir.join("chart/templates/worker-pool.yaml"))?;
     fs::write(dir.join("planted.yaml"), LAB)?;
 
-    // This seed begins with a reset and a slow disk.
-    let line = "explore planted.yaml --guest debian --seed 38 --runs 1 --within 40s --deadline 25m --out out";
+    // This seed begins with a reset and a slow disk. With all faults, each new one would change that.
+    let line = "explore planted.yaml --guest debian --fault reset --fault disk-slow --seed 11 --runs 1 \
+        --within 40s --deadline 25m --out out";
     let search = muster().args(line.split(' ')).current_dir(&dir).output()?;
     assert_ends(
         &search,
