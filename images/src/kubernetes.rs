@@ -27,6 +27,11 @@ impl KubernetesVersion {
         Self { minor, number }
     }
 
+    /// The 34 of 1.34.3.
+    pub fn minor(self) -> u8 {
+        self.minor
+    }
+
     /// Without a leading `v`.
     pub fn number(self) -> &'static str {
         self.number

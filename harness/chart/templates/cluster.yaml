@@ -31,7 +31,13 @@ metadata:
   annotations:
     # With these, a MachineDeployment that names no size begins at none, and keeps the one it has.
     cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "0"
-    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "100"
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: {{ $workers.scaler.maxReplicas | default 100 | quote }}
+    {{- if $workers.scaler.maxReplicas }}
+    cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime: {{ quote $workers.scaler.provisionTimeout }}
+    # By these the autoscaler judges whether a pod would fit, while there is no Node to go by.
+    capacity.cluster-autoscaler.kubernetes.io/cpu: "1"
+    capacity.cluster-autoscaler.kubernetes.io/memory: 1Gi
+    {{- end }}
 spec:
   clusterName: {{ $name }}
   {{- if not (kindIs "invalid" $workers.replicas) }}

@@ -177,7 +177,7 @@ async fn act(lab: &mut Lab, action: &Action, faults: &mut Faults) -> Result<(), 
                 .await
         }
         Action::Helm(step) => helm(lab, step).await,
-        Action::Restart(Restartable::Scaler) => lab.tenant()?.restart_scaler(&lab.context).await,
+        Action::Restart(Restartable::Scaler) => lab.release().await?.restart_scaler().await,
         Action::Expect(_) | Action::Exec(_) | Action::Upgrade(_) | Action::Wait(_) => Ok(()),
     }
 }

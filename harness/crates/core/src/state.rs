@@ -66,7 +66,7 @@ pub struct Release {
     pub name: String,
     pub revision: u32,
     pub status: ReleaseStatus,
-    /// Helm's own words.
+    /// Helm's own words. While a retry is pending, they are those of the failure before it.
     pub description: String,
     /// The revisions that have failed since the last one that was deployed.
     pub failures: u32,
@@ -168,6 +168,9 @@ pub struct Backoff {
     pub pending_pods: u32,
     /// How often it has passed those pods over.
     pub scans: u32,
+    /// The real cluster autoscaler has backed off, and not the built-in pool's scaler.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_autoscaler: bool,
 }
 
 /// A container that has crashed, and does not work again yet.

@@ -30,6 +30,6 @@ pub use model::{
     helm::{Helm, HelmOutcome, OtherRelease, OwnTenant, Target, WaitStrategy},
     layout::{Layout, ReleaseId, SecretKey, TokenKeys, TokenSecret},
 };
-pub use read::live::LiveSteps;
+pub use read::{live::LiveSteps, values::merge as merge_values};
 pub use schedule::{Generator, Pair, Point, Schedule, Shape};
 pub use schema::json_schema;

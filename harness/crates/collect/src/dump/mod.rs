@@ -12,7 +12,7 @@ use serde_json::Value;
 const MOST_OBJECTS: u32 = 2000;
 
 /// Each as its path in the API, whose last part names its file.
-pub const KINDS: [&str; 18] = [
+pub const KINDS: [&str; 19] = [
     "api/v1/nodes",
     "api/v1/events",
     "api/v1/pods",
@@ -31,6 +31,7 @@ pub const KINDS: [&str; 18] = [
     "apis/cluster.x-k8s.io/v1beta1/machinedeployments",
     "apis/cluster.x-k8s.io/v1beta1/machinehealthchecks",
     "apis/cluster.x-k8s.io/v1beta1/machines",
+    "apis/helm.toolkit.fluxcd.io/v2/helmreleases",
 ];
 
 /// What says how a bootstrap token may be used, which is what diagnosis needs of it.

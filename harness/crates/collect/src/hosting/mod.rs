@@ -1,5 +1,6 @@
 //! Watches what the management cluster shows of a tenant: its release, Secrets, Jobs and pool.
 
+pub mod autoscaler;
 pub mod jobs;
 pub mod machines;
 pub mod pool;

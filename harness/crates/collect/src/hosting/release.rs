@@ -1,6 +1,6 @@
 //! Reads the records that Helm keeps of a release, one Secret per revision.
 
-use std::{collections::BTreeMap, io::Read};
+use std::{cmp::Reverse, collections::BTreeMap, io::Read};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::read::GzDecoder;
@@ -29,8 +29,21 @@ pub fn latest<'a>(records: impl Iterator<Item = &'a Secret> + Clone) -> Option<R
         .filter(is_deployed)
         .filter_map(revision_of)
         .max();
-    let record = records.max_by_key(|record| revision_of(*record))?;
-    of_record(&unpack(record)?, revision_of(record)?, deployed)
+    let mut newest: Vec<_> = records.collect();
+    newest.sort_by_key(|record| Reverse(revision_of(*record)));
+    let read = |place: usize| {
+        let record = *newest.get(place)?;
+        of_record(&unpack(record)?, revision_of(record)?, deployed)
+    };
+    let mut release = read(0)?;
+    // Flux retries for ever, so a release that cannot succeed is pending for most of the time.
+    if release.status == ReleaseStatus::Pending
+        && release.failures > 0
+        && let Some(failed) = read(1)
+    {
+        release.description = failed.description;
+    }
+    Some(release)
 }
 
 /// `deployed` is the latest revision that was.

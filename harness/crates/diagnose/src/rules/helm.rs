@@ -1,5 +1,7 @@
 //! Releases in which the hook that writes the bootstrap token cannot run.
 
+use std::time::Duration;
+
 use muster_core::{
     Cause, Role, Seen, Timeline, shell,
     state::{Hook, Release, ReleaseStatus},
@@ -44,7 +46,7 @@ pub fn post_hook(join: &Join) -> Option<Explanation> {
         cause: awaited.map_or(Cause::HookNeverReached, |_| Cause::HookDeadlock),
         evidence,
         remedy: make_ordinary(timeline, join.lab.is_some()),
-        conclusive: seen.when.first > join.since().change,
+        conclusive: has_failed_since(seen, join.since().change),
     })
 }
 
@@ -92,7 +94,7 @@ pub fn pre_hook(case: &Case) -> Option<Explanation> {
         cause: Cause::PreHookDeadlock,
         evidence,
         remedy: make_ordinary(timeline, true),
-        conclusive: seen.when.first > case.since.change,
+        conclusive: has_failed_since(seen, case.since.change),
     })
 }
 
@@ -114,7 +116,7 @@ pub fn failure(release: &Release) -> Evidence {
     evidence!(
         Source::Helm,
         "revision {} of {} failed{streak}: {words}",
-        release.revision,
+        release.revision.saturating_sub(is_retrying(release).into()),
         release.name
     )
 }
@@ -165,7 +167,17 @@ fn failed_release<'a>(timeline: &'a Timeline, side: &str) -> Option<(&'a Seen<Re
     let seen = timeline.release.as_ref()?;
     let hook = seen.state.token_hook.as_ref()?;
     let is_on_that_side = hook.events.iter().all(|event| event.starts_with(side));
-    (seen.state.status == ReleaseStatus::Failed && is_on_that_side).then_some((seen, hook))
+    let has_failed = seen.state.status == ReleaseStatus::Failed || is_retrying(&seen.state);
+    (has_failed && is_on_that_side).then_some((seen, hook))
+}
+
+fn is_retrying(release: &Release) -> bool {
+    release.status == ReleaseStatus::Pending && release.failures > 0
+}
+
+/// A retry may yet succeed.
+fn has_failed_since(seen: &Seen<Release>, change: Duration) -> bool {
+    seen.state.status == ReleaseStatus::Failed && seen.when.first > change
 }
 
 #[cfg(test)]

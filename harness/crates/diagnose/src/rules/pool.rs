@@ -10,6 +10,16 @@ use crate::{
 pub fn backoff(case: &Case) -> Option<Explanation> {
     let (pool, scans) = (case.timeline.pool.as_ref()?, case.timeline.idle_scans?);
     let backoff = pool.backoff.as_ref().filter(|it| it.pending_pods > 0)?;
+    let restart = if backoff.is_autoscaler {
+        "restart the cluster autoscaler's pod, or wait out its back-off of 5 to 30 minutes"
+            .to_owned()
+    } else {
+        format!(
+            "restart the scaler: \
+             kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
+            shell::sanitized(&pool.name)
+        )
+    };
     (case.boot.is_none() && case.node.role == Role::Worker).then(|| Explanation {
         cause: Cause::ScalerBackoff,
         evidence: vec![
@@ -26,12 +36,7 @@ pub fn backoff(case: &Case) -> Option<Explanation> {
                 backoff.reason
             ),
         ],
-        remedy: format!(
-            "fix what kept that machine from joining, then restart the scaler: \
-             kubectl annotate workerpool {} --overwrite muster.test/restart-scaler=\"$(date +%s)\"",
-            shell::sanitized(&pool.name)
-        )
-        .into(),
+        remedy: format!("fix what kept that machine from joining, then {restart}").into(),
         conclusive: scans.twice_after(case.since.wait),
     })
 }

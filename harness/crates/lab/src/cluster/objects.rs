@@ -7,7 +7,8 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api, ResourceExt,
     api::{
-        DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, TypeMeta,
+        ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams,
+        TypeMeta,
     },
     discovery::{self, Scope},
 };
@@ -64,6 +65,13 @@ impl ClusterApi {
             self.apply(&manifest).await.map_err(|error| error.source)?;
         }
         Ok(())
+    }
+
+    /// For a kind whose plural follows from its name. It asks the cluster nothing.
+    pub fn namespaced(&self, api_version: &str, kind: &str, namespace: &str) -> Api<DynamicObject> {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
+        Api::namespaced_with(self.client.clone(), namespace, &resource)
     }
 
     /// Returns once the object is gone.

@@ -113,5 +113,8 @@ pub fn audit_webhook(cluster: Cluster) -> String {
     format!("http://{}:{AUDIT_PORT}/{cluster}", GATEWAY)
 }
 
+/// The gateway's port from which Flux downloads the tenant's chart.
+pub const CHART_PORT: u16 = 8081;
+
 /// Where a Talos worker asks for the certificate of its own API.
 pub const TRUSTD_PORT: u16 = 50001;

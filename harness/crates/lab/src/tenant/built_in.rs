@@ -1,80 +1,78 @@
-//! The tenant of muster's own chart, whose workers belong to a pool.
+//! The tenant of muster's own chart, which hands its work to the operators that the stack has.
 
-use std::sync::Arc;
+use std::time::Duration;
 
+use anyhow::Result;
 use async_trait::async_trait;
-
-use muster_collect::{
-    Journal,
-    hosting::pool::{States, follow},
-    joins::ReadyNodes,
-};
-use muster_core::{NodeId, Result};
+use muster_core::Accel;
+use muster_images::KubernetesVersion;
+use muster_scenario::{Chart, Stack, WaitStrategy, merge_values};
+use serde_json::{Value, json};
 
 use super::{
     Tenant,
-    operators::Operator,
-    pool,
-    stack::{Machines, TenantStack},
+    cluster_api::{MUSTER, MachineDeployment},
+    deployer::{Deployer, HelmCommand},
+    flux::Flux,
+    helm::CHART,
+    operators_of,
+    pool::WorkerPool,
+    stack::TenantStack,
+    workers::WorkerSource,
 };
-use crate::{cluster::ClusterApi, context::LabContext};
+use crate::cache::key::Key;
 
-pub struct BuiltIn;
+const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+pub struct BuiltIn(pub Stack);
 
 #[async_trait]
 impl TenantStack for BuiltIn {
-    fn stand_ins(&self, operators: &[&dyn Operator]) -> Vec<&'static str> {
-        let mut all =
-            vec!["muster's worker pool stands in for Cluster API and the cluster autoscaler."];
-        all.extend(
-            operators
-                .is_empty()
-                .then_some("muster's chart stands in for Kamaji."),
-        );
-        all
+    fn chart(&self) -> Chart {
+        Chart::BuiltIn
     }
 
-    fn follow_pool(&self, management: &ClusterApi) -> States {
-        follow(pool::watch(management))
+    fn values(&self, _version: KubernetesVersion, accel: Accel) -> Value {
+        let mut values = json!({});
+        for operator in operators_of(self.0) {
+            merge_values(&mut values, operator.chart_values(accel));
+        }
+        values
     }
 
-    fn start_controllers(
-        &self,
-        tenant: &Tenant,
-        context: &Arc<LabContext>,
-        machines: Machines,
-        ready: ReadyNodes,
-    ) {
-        let controller = pool::Controller {
-            context: context.clone(),
-            server: tenant.server.subscribe(),
-            management: tenant.management.clone(),
-            tenant: tenant.api.clone(),
-            ready,
-            nodes: machines.nodes,
-            workers: machines.workers,
-            join: tenant.access.join(),
-            addons: tenant.addons.clone(),
-        };
-        context.spawn(controller.run());
+    fn first_wait(&self, _time_scale: f64) -> (WaitStrategy, Duration) {
+        (WaitStrategy::Watcher, INSTALL_LIMIT)
     }
 
-    async fn until_current(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
-        pool::until_current(&pool::pools(&tenant.management), journal).await
+    fn deployer(&self) -> Box<dyn Deployer> {
+        match self.0 {
+            Stack::Flux => Box::new(Flux::new(|_, _| Vec::new())),
+            _ => Box::new(HelmCommand),
+        }
     }
 
-    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
-        pool::scale(&tenant.management, machines.workers.count).await
+    fn workers(&self) -> Box<dyn WorkerSource> {
+        if self.0.has_cluster_api() {
+            Box::new(MachineDeployment::new(&MUSTER))
+        } else {
+            Box::new(WorkerPool)
+        }
     }
 
-    async fn remove_worker(
-        &self,
-        tenant: &Tenant,
-        machines: &Machines,
-        node: NodeId,
-        journal: &Journal,
-    ) -> Result<()> {
-        pool::release(&tenant.management, node, machines.workers.count).await?;
-        self.until_current(tenant, journal).await
+    fn add_to_key(&self, key: &mut Key) {
+        key.add_tree(&CHART);
+    }
+
+    fn stand_ins(&self, _accel: Accel) -> Vec<&'static str> {
+        Vec::from_iter((self.0 == Stack::BuiltIn).then_some("muster's chart stands in for Kamaji."))
+    }
+
+    fn keeps_token_jobs(&self) -> bool {
+        true
+    }
+
+    async fn until_usable(&self, tenant: &Tenant, _limit: Duration) -> Result<()> {
+        tenant.api.until_controllers_run().await;
+        Ok(())
     }
 }

@@ -11,9 +11,9 @@ use include_dir::{Dir, include_dir};
 use muster_collect::process;
 use muster_core::{Cluster, printable, units::format_duration};
 use muster_images::{KubernetesVersion, Tool};
-use muster_scenario::{Chart, LabFact, ReleaseId, WaitStrategy, with_facts};
+use muster_scenario::{Chart, LabFact, ReleaseId, WaitStrategy, merge_values, with_facts};
 use serde_json::{Value, json};
-use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
+use tokio::{io::AsyncReadExt, net::unix::pipe, process::Command, time::timeout};
 
 use super::datastore_url;
 use crate::{
@@ -42,6 +42,12 @@ pub struct ReleaseFailed(String);
 pub type Attempt = Result<(), ReleaseFailed>;
 
 impl ReleaseFailed {
+    /// A chart can put any text into Helm's error.
+    pub fn saying(error: &str) -> ReleaseFailed {
+        let lines: Vec<_> = error.trim().lines().map(printable).collect();
+        ReleaseFailed(lines.join("\n"))
+    }
+
     /// For a failure that left no revision. The chart is to blame, unless the cluster was away.
     pub fn without_revision(self) -> muster_core::Error {
         let signs = [
@@ -87,6 +93,7 @@ pub struct Installer {
 }
 
 /// One run of Helm.
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub release: &'a ReleaseId,
     pub chart: &'a Chart,
@@ -112,13 +119,14 @@ impl Installer {
     pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<Attempt> {
         // A new one each time, so that no file of another chart is left in this one.
         let home = tempfile::tempdir_in(&self.scratch)?;
-        let arguments = request.lay_out(home.path())?;
+        let arguments = request.upgrade() + &request.lay_out(home.path())?;
         let chart = printable(&request.chart.to_string());
         let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
         tracing::info!(arguments, "running Helm");
         let (reader, writer) = io::pipe()?;
 
-        let mut helm = process::command(&self.binary)
+        let mut helm = self
+            .command(home.path())
             .args(arguments.split(' '))
             // An emulated API server takes long to build the schema, and checks each object anyway.
             .arg("--disable-openapi-validation")
@@ -128,12 +136,8 @@ impl Installer {
             .arg("--force-conflicts")
             // They often print a password.
             .arg("--hide-notes")
-            // None of the user's own Helm settings, plugins or clusters.
-            .env_clear()
-            .env("HOME", home.path())
             .arg("--kubeconfig")
             .arg(kubeconfig)
-            .current_dir(&home)
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()
@@ -156,18 +160,53 @@ impl Installer {
         let status = timeout(limit, end).await.map_err(late)??;
         let said = said.split_once('\n').map_or("", |(_heading, rest)| rest);
         let error = said.split_once("Error: ").map_or(said, |(_, error)| error);
-        // A chart can put any text there.
-        let error = error
-            .trim()
-            .lines()
-            .map(printable)
-            .collect::<Vec<_>>()
-            .join("\n");
+
         match status.code() {
             Some(0) => Ok(Ok(())),
-            Some(_) => Ok(Err(ReleaseFailed(error))),
+            Some(_) => Ok(Err(ReleaseFailed::saying(error))),
             None => bail!("Helm was killed ({status})"),
         }
+    }
+
+    /// The chart as an archive, without the files that its `.helmignore` names.
+    pub async fn pack(&self, request: Request<'_>) -> Result<Vec<u8>> {
+        let home = tempfile::tempdir_in(&self.scratch)?;
+        request.lay_out(home.path())?;
+        let mut archive = home.path().join("chart");
+        if archive.is_dir() {
+            let mut helm = self.command(home.path());
+            process::output(
+                helm.args(["package", "chart", "--destination", "packed"]),
+                WORK_LIMIT,
+            )
+            .await?;
+            let mut packed = fs::read_dir(home.path().join("packed"))?;
+            archive = packed.next().context("Helm has packed nothing")??.path();
+        }
+        Ok(fs::read(archive)?)
+    }
+
+    /// The objects of these templates, as they are without a cluster.
+    pub async fn render(&self, request: Request<'_>, templates: &[&str]) -> Result<Vec<Value>> {
+        let home = tempfile::tempdir_in(&self.scratch)?;
+        let ReleaseId { name, namespace } = request.release;
+        let mut arguments = format!("template {name} ./chart --namespace {namespace}");
+        arguments += &request.lay_out(home.path())?;
+        arguments.extend(
+            templates
+                .iter()
+                .map(|it| format!(" --show-only templates/{it}")),
+        );
+        let mut helm = self.command(home.path());
+        let yaml = process::output(helm.args(arguments.split(' ')), WORK_LIMIT).await?;
+        Ok(serde_saphyr::from_multiple(&yaml)?)
+    }
+
+    /// With none of the user's own Helm settings, plugins or clusters.
+    fn command(&self, home: &Path) -> Command {
+        let mut helm = process::command(&self.binary);
+        helm.env_clear().env("HOME", home).current_dir(home);
+        helm
     }
 }
 
@@ -178,9 +217,9 @@ pub fn helm_limit(timeout: Duration) -> Duration {
 }
 
 impl Request<'_> {
-    /// Writes the chart and the values, and returns Helm's arguments, none of which holds a space.
-    fn lay_out(&self, home: &Path) -> Result<String> {
-        let (ReleaseId { name, namespace }, chart) = (self.release, home.join("chart"));
+    /// Helm's arguments before the values. None of them holds a space.
+    fn upgrade(&self) -> String {
+        let ReleaseId { name, namespace } = self.release;
         let mut arguments = format!(
             "upgrade --install {name} ./chart --namespace {namespace} --wait={} --wait-for-jobs --timeout={}ms",
             self.wait,
@@ -189,12 +228,16 @@ impl Request<'_> {
         if namespace != "default" {
             arguments += " --create-namespace";
         }
-        let mut layers = Vec::new();
+        arguments
+    }
+
+    /// Writes the chart and the values, and returns the arguments that name the values.
+    fn lay_out(&self, home: &Path) -> Result<String> {
+        let chart = home.join("chart");
         match self.chart {
             Chart::BuiltIn => {
                 fs::create_dir(&chart)?;
                 CHART.extract(&chart)?;
-                layers.push(lab_values());
             }
             Chart::Own { contents, .. } => {
                 (contents.write(&chart)).context("cannot copy the chart")?;
@@ -212,12 +255,27 @@ impl Request<'_> {
                 )?;
             }
         }
-        for (n, layer) in layers.iter().chain(self.values).enumerate() {
-            let layer =
-                with_facts(layer, &|it| fact(it, self.kubernetes_version)).map_err(Error::msg)?;
+        let mut arguments = String::new();
+        for (n, layer) in self.layers()?.iter().enumerate() {
             fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;
             arguments += &format!(" --values values-{n}.json");
         }
         Ok(arguments)
+    }
+
+    /// The values as one map.
+    pub fn merged_values(&self) -> Result<Value> {
+        let mut values = json!({});
+        for layer in self.layers()? {
+            merge_values(&mut values, layer);
+        }
+        Ok(values)
+    }
+
+    fn layers(&self) -> Result<Vec<Value>> {
+        let of_lab = (*self.chart == Chart::BuiltIn).then(lab_values);
+        let filled = |layer| with_facts(layer, &|it| fact(it, self.kubernetes_version));
+        let layers = of_lab.iter().chain(self.values).map(filled);
+        layers.collect::<Result<_, _>>().map_err(Error::msg)
     }
 }

@@ -4,17 +4,22 @@ mod access;
 mod balancer;
 mod built_in;
 mod cluster_api;
+mod cozystack;
+mod deployer;
+mod flux;
 mod helm;
+mod kinds;
 mod operators;
 mod others;
 mod own_chart;
 mod pool;
 mod release;
-mod retries;
+
 mod revisions;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod workers;
 
 use std::net::SocketAddrV4;
 
@@ -113,10 +118,6 @@ impl Tenant {
     pub async fn until_down(&self) {
         // It cannot fail while `self` holds the sender.
         drop(self.server.subscribe().wait_for(Option::is_none).await);
-    }
-
-    pub async fn restart_scaler(&self, context: &LabContext) -> muster_core::Result<()> {
-        pool::restart_scaler(&self.management, &context.journal).await
     }
 }
 

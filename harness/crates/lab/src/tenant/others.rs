@@ -8,8 +8,9 @@ use muster_scenario::{Chart, Helm, OtherRelease, ReleaseId};
 use serde_json::{Value, json};
 
 use super::{
-    helm::{Attempt, Installer, Request},
-    retries::Retries,
+    deployer::{Deployer, Ending, HelmCommand},
+    helm::{Attempt, Request},
+    revisions::latest_revision,
 };
 use crate::{cluster::ClusterApi, context::LabContext};
 
@@ -34,22 +35,21 @@ impl OtherReleases {
         }
         values.push(step.values.clone());
         let downloads = context.setup.fetch_charts(&other.chart).await?;
-        let installer = Installer::at(context);
-        let mut retries = Retries::new(step.retries, cluster, &other.id).await?;
-        loop {
-            let request = Request {
-                release: &other.id,
-                chart: &other.chart,
-                downloads: &downloads,
-                kubernetes_version,
-                values,
-                wait: step.wait,
-                timeout: step.timeout.mul_f64(context.time_scale),
-            };
-            let attempt = installer.run(&cluster.kubeconfig, request).await?;
-            if let Some(ending) = retries.after(attempt, context).await? {
-                return Ok(ending.outcome);
-            }
-        }
+        let before = latest_revision(cluster, &other.id).await?;
+        let request = Request {
+            release: &other.id,
+            chart: &other.chart,
+            downloads: &downloads,
+            kubernetes_version,
+            values,
+            wait: step.wait,
+            timeout: step.timeout.mul_f64(context.time_scale),
+        };
+        let outcome = HelmCommand
+            .deploy(context, cluster, request, step.retries)
+            .await?;
+        Ok(Ending::of(outcome, cluster, &other.id, before)
+            .await?
+            .outcome)
     }
 }

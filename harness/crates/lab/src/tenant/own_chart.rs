@@ -7,14 +7,14 @@ use async_trait::async_trait;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::Api;
 use muster_collect::watch::RETRY;
-use muster_core::Result;
+
 use muster_scenario::{Chart, Layout, OwnTenant, WaitStrategy};
 use tokio::time::{sleep, timeout};
 
 use super::{
     Tenant,
-    operators::Operator,
-    stack::{Machines, TenantStack},
+    stack::TenantStack,
+    workers::{Direct, WorkerSource},
 };
 use crate::cache::key::Key;
 
@@ -34,25 +34,12 @@ impl TenantStack for OwnChart {
         (self.0.wait, self.0.timeout.mul_f64(time_scale))
     }
 
+    fn workers(&self) -> Box<dyn WorkerSource> {
+        Box::new(Direct)
+    }
+
     fn add_to_key(&self, key: &mut Key) {
-        key.add([format!("{:?}", self.0.layout), self.0.wait.to_string()]);
-        if let Chart::Remote(chart) = &self.0.chart {
-            key.add([chart.to_string()]);
-        }
-        if let Chart::Own { contents, .. } = &self.0.chart {
-            for (path, bytes) in contents.files() {
-                key.add([path.as_os_str().as_encoded_bytes(), bytes]);
-            }
-        }
-    }
-
-    fn stand_ins(&self, _operators: &[&dyn Operator]) -> Vec<&'static str> {
-        vec!["muster powers the workers on, in place of an infrastructure provider."]
-    }
-
-    /// They may clear themselves away.
-    fn keeps_token_jobs(&self) -> bool {
-        false
+        add_chart(key, &self.0);
     }
 
     /// Waits for a control plane of unknown make, and says how far it got if it does not come up.
@@ -83,11 +70,16 @@ impl TenantStack for OwnChart {
         let outcome = timeout(limit, usable).await;
         (outcome.map_err(|_| trouble)).context("the tenant is installed, but cannot be used")
     }
+}
 
-    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
-        Ok(machines
-            .nodes
-            .power_on_workers(&machines.workers, &tenant.join().await?)
-            .await?)
+pub fn add_chart(key: &mut Key, own: &OwnTenant) {
+    key.add([format!("{:?}", own.layout), own.wait.to_string()]);
+    if let Chart::Remote(chart) = &own.chart {
+        key.add([chart.to_string()]);
+    }
+    if let Chart::Own { contents, .. } = &own.chart {
+        for (path, bytes) in contents.files() {
+            key.add([path.as_os_str().as_encoded_bytes(), bytes]);
+        }
     }
 }

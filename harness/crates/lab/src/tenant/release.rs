@@ -15,12 +15,14 @@ use serde_json::Value;
 
 use super::{
     Access, POOL_DEFINITION, Tenant, access, datastore,
-    helm::{Attempt, Installer, Request},
+    deployer::{Deployer, Ending},
+    helm::{Attempt, Request},
     operators::{Operator, operators_of},
     others::OtherReleases,
     pool,
-    retries::Retries,
-    stack::{Machines, TenantStack, stack_of},
+    revisions::latest_revision,
+    stack::{TenantStack, stack_of},
+    workers::{Machines, WorkerSource},
 };
 use crate::{
     addons::ClusterAddons, cluster::ClusterApi, context::LabContext, net::address::TENANT,
@@ -37,7 +39,9 @@ pub struct Release {
     context: Arc<LabContext>,
     management: ClusterApi,
     machines: Machines,
-    stack: Arc<dyn TenantStack>,
+    stack: Box<dyn TenantStack>,
+    deployer: Box<dyn Deployer>,
+    workers: Box<dyn WorkerSource>,
     operators: &'static [&'static dyn Operator],
     chart: Chart,
     layout: Layout,
@@ -54,12 +58,7 @@ impl Release {
         scenario: &Scenario,
     ) -> Release {
         let stack = stack_of(scenario);
-        let operators = operators_of(scenario.stack);
-        let mut values: Vec<_> = operators
-            .iter()
-            .map(|it| it.chart_values(context.setup.accel))
-            .collect();
-        values.push(scenario.tenant_values.clone());
+
         Release {
             tenant: None,
             kubernetes_version: scenario.kubernetes_version,
@@ -72,9 +71,11 @@ impl Release {
             },
             chart: stack.chart(),
             layout: stack.layout(),
+            deployer: stack.deployer(),
+            workers: stack.workers(),
             stack,
-            operators,
-            values,
+            operators: operators_of(scenario.stack),
+            values: vec![scenario.tenant_values.clone()],
             others: OtherReleases::default(),
         }
     }
@@ -87,6 +88,7 @@ impl Release {
         }
 
         self.management.apply_all(POOL_DEFINITION).await?;
+        self.stack.prepare(&self.management).await?;
         pool::until_defined(&self.management).await;
         self.observe();
         Ok(())
@@ -101,11 +103,7 @@ impl Release {
     /// Returns once the tenant can take workers.
     pub async fn install(&mut self) -> Result<()> {
         let (wait, limit) = self.stack.first_wait(self.context.time_scale);
-        let mut once = Retries::new(0, &self.management, &self.layout.release).await?;
-        let attempt = self.attempt(wait, limit).await?;
-        if let Some(ending) = once.after(attempt, &self.context).await? {
-            ending.outcome?;
-        }
+        self.deploy(wait, limit, 0).await?.outcome?;
         self.until_settled(limit).await?;
         if let Some(tenant) = &self.tenant {
             self.stack.until_usable(tenant, limit).await?;
@@ -114,21 +112,25 @@ impl Release {
     }
 
     pub async fn start_workers(&self) -> Result<()> {
-        self.stack
-            .start_workers(self.installed()?, &self.machines)
-            .await
+        self.workers.start(self.installed()?, &self.machines).await
     }
 
     /// Returns once its machine is gone, and nothing will make another in its place.
     pub async fn remove_worker(&self, node: NodeId) -> Result<()> {
         let (tenant, journal) = (self.installed()?, &self.context.journal);
-        self.stack
-            .remove_worker(tenant, &self.machines, node, journal)
+        self.workers
+            .remove(tenant, &self.machines, node, journal)
             .await?;
         journal
             .until(|seen| (!seen.has_machine(node)).then_some(()))
             .await;
         Ok(())
+    }
+
+    pub async fn restart_scaler(&self) -> Result<()> {
+        self.workers
+            .restart_scaler(self.installed()?, &self.context.journal)
+            .await
     }
 
     fn installed(&self) -> anyhow::Result<&Tenant> {
@@ -175,14 +177,7 @@ impl Release {
         self.kubernetes_version = step.kubernetes_version.unwrap_or(self.kubernetes_version);
         self.values.push(step.values.clone());
         let timeout = step.timeout.mul_f64(self.context.time_scale);
-        let mut retries =
-            Retries::new(step.retries, &self.management, &self.layout.release).await?;
-        let ending = loop {
-            let attempt = self.attempt(step.wait, timeout).await?;
-            if let Some(ending) = retries.after(attempt, &self.context).await? {
-                break ending;
-            }
-        };
+        let ending = self.deploy(step.wait, timeout, step.retries).await?;
         if ending.outcome.is_ok() && step.wait != WaitStrategy::HookOnly {
             // Helm does not know when an operator's object is ready.
             self.until_settled(timeout).await?;
@@ -195,7 +190,7 @@ impl Release {
         };
         self.context.journal.until(has_ended).await;
         if let Some(tenant) = &self.tenant {
-            self.stack
+            self.workers
                 .until_current(tenant, &self.context.journal)
                 .await?;
         }
@@ -221,7 +216,8 @@ impl Release {
         let mut all = vec![
             "muster is the tenant's load balancer, and signs its workers' Talos certificates.",
         ];
-        all.extend(self.stack.stand_ins(self.operators));
+        all.extend(self.workers.stand_ins());
+        all.extend(self.stack.stand_ins(accel));
         all.extend(self.operators.iter().flat_map(|it| it.changes(accel)));
         all
     }
@@ -235,11 +231,17 @@ impl Release {
         Ok(())
     }
 
-    async fn attempt(&mut self, wait: WaitStrategy, timeout: Duration) -> Result<Attempt> {
+    async fn deploy(
+        &mut self,
+        wait: WaitStrategy,
+        timeout: Duration,
+        retries: u8,
+    ) -> Result<Ending> {
         let downloads = self.context.setup.fetch_charts(&self.chart).await?;
-        let (tenant, outcome) = self.run_helm(&downloads, wait, timeout).await?;
+        let before = latest_revision(&self.management, &self.layout.release).await?;
+        let (tenant, outcome) = self.run_helm(&downloads, wait, timeout, retries).await?;
         self.tenant = self.tenant.take().or(tenant);
-        Ok(outcome?)
+        Ending::of(outcome?, &self.management, &self.layout.release, before).await
     }
 
     /// Returns the tenant, if this run brought it about, and how Helm ended.
@@ -248,19 +250,24 @@ impl Release {
         downloads: &[PathBuf],
         wait: WaitStrategy,
         timeout: Duration,
+        retries: u8,
     ) -> anyhow::Result<(Option<Tenant>, anyhow::Result<Attempt>)> {
         let (context, management, layout) = (&self.context, &self.management, &self.layout);
+        let mut values = vec![
+            self.stack
+                .values(self.kubernetes_version, context.setup.accel),
+        ];
+        values.extend_from_slice(&self.values);
         let request = Request {
             release: &layout.release,
             chart: &self.chart,
             downloads,
             kubernetes_version: self.kubernetes_version,
-            values: &self.values,
+            values: &values,
             wait,
             timeout,
         };
-        let installer = Installer::at(context);
-        let helm = pin!(installer.run(&management.kubeconfig, request));
+        let helm = self.deployer.deploy(context, management, request, retries);
         if self.tenant.is_some() {
             return Ok((None, helm.await));
         }
@@ -291,7 +298,7 @@ impl Release {
 
     fn serve(&self, tenant: &Tenant) -> anyhow::Result<()> {
         let ready = tenant.serve(&self.context)?;
-        self.stack
+        self.workers
             .start_controllers(tenant, &self.context, self.machines.clone(), ready);
         Ok(())
     }
@@ -299,7 +306,8 @@ impl Release {
     fn observe(&self) {
         let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
         let Layout { release, token, .. } = self.layout.clone();
-        let pool = self.stack.follow_pool(&self.management);
+        self.stack.attend(&self.context, &self.management);
+        let pool = self.workers.follow_pool(&self.management);
         let watching = async move {
             let token_in = |secret: &_| access::token_in(secret, &token);
             let (namespace, name) = (&release.namespace, &release.name);

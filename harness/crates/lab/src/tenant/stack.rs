@@ -2,101 +2,78 @@
 
 use std::{sync::Arc, time::Duration};
 
+use anyhow::Result;
 use async_trait::async_trait;
-use futures::{StreamExt, stream};
-use muster_collect::{Journal, hosting::pool::States, joins::ReadyNodes};
-use muster_core::{NodeId, Result};
-use muster_scenario::{Chart, Layout, Scenario, Stack, WaitStrategy, Workers};
+use muster_core::Accel;
+use muster_images::KubernetesVersion;
+use muster_scenario::{Chart, Layout, Scenario, Stack, WaitStrategy};
+use serde_json::{Value, json};
 
 use super::{
-    Tenant, built_in::BuiltIn, cluster_api::MachineDeployment, helm::CHART, operators::Operator,
+    Tenant,
+    built_in::BuiltIn,
+    cozystack::Cozystack,
+    deployer::{Deployer, HelmCommand},
     own_chart::OwnChart,
+    workers::WorkerSource,
 };
-use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext, nodes::Nodes};
+use crate::{cache::key::Key, cluster::ClusterApi, context::LabContext};
 
-const INSTALL_LIMIT: Duration = Duration::from_secs(15 * 60);
-
-/// The VMs that a tenant may make workers of.
-#[derive(Clone)]
-pub struct Machines {
-    pub nodes: Arc<Nodes>,
-    pub workers: Workers,
-}
-
-/// The defaults are those of muster's own chart.
 #[async_trait]
 pub trait TenantStack: Send + Sync {
     /// The chart that it is first installed from.
-    fn chart(&self) -> Chart {
-        Chart::BuiltIn
-    }
+    fn chart(&self) -> Chart;
 
     fn layout(&self) -> Layout {
         Layout::built_in()
     }
 
-    /// What Helm waits for at that install, and for how long.
-    fn first_wait(&self, _time_scale: f64) -> (WaitStrategy, Duration) {
-        (WaitStrategy::Watcher, INSTALL_LIMIT)
+    /// Those that the scenario's values are laid over, for a tenant of this version.
+    fn values(&self, _version: KubernetesVersion, _accel: Accel) -> Value {
+        json!({})
     }
 
-    /// Adds all that shapes the installed tenant, besides its values.
-    fn add_to_key(&self, key: &mut Key) {
-        key.add_tree(&CHART);
+    /// What Helm waits for at the first install, and for how long.
+    fn first_wait(&self, time_scale: f64) -> (WaitStrategy, Duration);
+
+    fn deployer(&self) -> Box<dyn Deployer> {
+        Box::new(HelmCommand)
     }
 
-    /// What in it is not the real thing.
-    fn stand_ins(&self, operators: &[&dyn Operator]) -> Vec<&'static str>;
+    fn workers(&self) -> Box<dyn WorkerSource>;
+
+    /// Adds all that shapes the installed tenant, besides the scenario's values.
+    fn add_to_key(&self, key: &mut Key);
+
+    /// What in it is not the real thing, besides its workers' source and its operators.
+    fn stand_ins(&self, _accel: Accel) -> Vec<&'static str> {
+        Vec::new()
+    }
 
     /// Whether each token Job of the release is still there once it has completed.
     fn keeps_token_jobs(&self) -> bool {
-        true
+        false
     }
 
-    fn follow_pool(&self, _management: &ClusterApi) -> States {
-        stream::empty().boxed()
+    /// Gives the management cluster what this chart alone needs.
+    async fn prepare(&self, _management: &ClusterApi) -> Result<()> {
+        Ok(())
     }
 
-    /// Starts the controllers that muster runs for this kind. It runs beside the first install.
-    fn start_controllers(
-        &self,
-        _tenant: &Tenant,
-        _context: &Arc<LabContext>,
-        _machines: Machines,
-        _ready: ReadyNodes,
-    ) {
-    }
+    /// Starts the controllers of muster's without which the tenant would not come about.
+    fn attend(&self, _context: &Arc<LabContext>, _management: &ClusterApi) {}
 
     /// Returns once an installed tenant can take workers.
-    async fn until_usable(&self, tenant: &Tenant, _limit: Duration) -> anyhow::Result<()> {
-        tenant.api.until_controllers_run().await;
-        Ok(())
-    }
-
-    /// Returns once its controllers have acted on an upgrade.
-    async fn until_current(&self, _tenant: &Tenant, _journal: &Journal) -> Result<()> {
-        Ok(())
-    }
-
-    /// Has all the workers made. They may get their power later.
-    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()>;
-
-    /// Has the worker's machine removed, in such a way that nothing makes another in its place.
-    async fn remove_worker(
-        &self,
-        _tenant: &Tenant,
-        machines: &Machines,
-        node: NodeId,
-        _journal: &Journal,
-    ) -> Result<()> {
-        Ok(machines.nodes.destroy(node).await?)
-    }
+    async fn until_usable(&self, tenant: &Tenant, limit: Duration) -> Result<()>;
 }
 
-pub fn stack_of(scenario: &Scenario) -> Arc<dyn TenantStack> {
-    match (&scenario.own_tenant, scenario.stack) {
-        (Some(own), _) => Arc::new(OwnChart(own.clone())),
-        (None, Stack::BuiltIn | Stack::Kamaji) => Arc::new(BuiltIn),
-        (None, Stack::ClusterApi) => Arc::new(MachineDeployment),
+pub fn stack_of(scenario: &Scenario) -> Box<dyn TenantStack> {
+    match (scenario.own_tenant.clone(), scenario.stack) {
+        (Some(own), Stack::Cozystack) => Box::new(Cozystack {
+            own,
+            workers: scenario.workers.clone(),
+        }),
+        (Some(own), _) => Box::new(OwnChart(own)),
+        (None, stack) => Box::new(BuiltIn(stack)),
     }
 }

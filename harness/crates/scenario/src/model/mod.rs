@@ -103,6 +103,16 @@ words! {
         Kamaji = "kamaji",
         /// Kamaji, with real Cluster API and its Talos bootstrap provider making the workers.
         ClusterApi = "cluster-api",
+        /// Those two, with real Flux installing the release and retrying it.
+        Flux = "flux",
+        /// Those three, with Cozystack's own chart, which `chart` names.
+        Cozystack = "cozystack",
+    }
+}
+
+impl Stack {
+    pub fn has_cluster_api(self) -> bool {
+        !matches!(self, Stack::BuiltIn | Stack::Kamaji)
     }
 }
 
@@ -192,6 +202,11 @@ impl Workers {
 }
 
 impl Scenario {
+    /// Whether its workers belong to the built-in pool or to a MachineDeployment.
+    pub fn has_pool(&self) -> bool {
+        self.own_tenant.is_none() || self.stack == Stack::Cozystack
+    }
+
     pub fn tenant_layout(&self) -> Layout {
         (self.own_tenant.as_ref()).map_or_else(Layout::built_in, |own| own.layout.clone())
     }

@@ -26,13 +26,20 @@ pub fn tenant(stack: Stack, own: Option<&OwnTenant>, values: &Value) -> Option<S
         }
     };
     keys.extend(chart(&own.chart));
-    keys.extend(release(&layout.release));
+    if stack != Stack::Cozystack {
+        keys.extend(release(&layout.release));
+    }
+
     keys.extend([
         format!("values: {}", flow(values)),
         format!("wait: {}", own.wait),
         format!("timeout: {}", format_duration(own.timeout)),
-        format!("kubeconfig: {}", secret(&layout.kubeconfig)),
     ]);
+    let block = |keys: &[String]| Some(format!("tenant:\n  {}", keys.join("\n  ")));
+    if stack == Stack::Cozystack {
+        return block(&keys);
+    }
+    keys.push(format!("kubeconfig: {}", secret(&layout.kubeconfig)));
     keys.extend(layout.ca.iter().map(|ca| format!("ca: {}", secret(ca))));
     keys.extend([
         format!(
@@ -46,7 +53,7 @@ pub fn tenant(stack: Stack, own: Option<&OwnTenant>, values: &Value) -> Option<S
             text(&server.service)
         ),
     ]);
-    Some(format!("tenant:\n  {}", keys.join("\n  ")))
+    block(&keys)
 }
 
 pub fn helm(helm: &Helm) -> String {

@@ -23,8 +23,6 @@ use crate::{
 /// Helm's own default.
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-pub const NO_SCALER: &str = "the stack `cluster-api` has no scaler; leave out workers.scaler";
-
 pub fn has_scaler(values: &Value) -> bool {
     values.pointer(SCALER_LIMIT).is_some_and(Value::is_u64)
 }

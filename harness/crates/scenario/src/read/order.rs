@@ -25,7 +25,6 @@ pub struct Progress {
     has_scaler: bool,
     /// Whether a `helm` step has installed or upgraded the tenant.
     has_run_helm: bool,
-    stack: Stack,
 }
 
 impl Progress {
@@ -42,10 +41,10 @@ impl Progress {
             joined: scenario.workers.join,
             from: scenario.from,
             has_workers: scenario.workers.count > 0,
-            has_pool: scenario.own_tenant.is_none(),
-            stack: scenario.stack,
+            has_pool: scenario.has_pool(),
             has_run_helm: false,
-            has_scaler: scenario.own_tenant.is_none() && helm::has_scaler(&scenario.tenant_values),
+            has_scaler: scenario.stack == Stack::Cozystack
+                || (scenario.has_pool() && helm::has_scaler(&scenario.tenant_values)),
         }
     }
 
@@ -127,9 +126,7 @@ impl Progress {
         self.has_run_helm = true;
         if self.has_pool {
             self.has_scaler |= helm::has_scaler(&step.values);
-            if self.has_scaler && self.stack == Stack::ClusterApi {
-                return Err(helm::NO_SCALER.into());
-            }
+
             if step.replicas().is_some_and(|replicas| replicas > 0) {
                 self.started.insert(Group::Workers);
                 self.removed.clear();

@@ -1,12 +1,14 @@
 //! The `tenant` key: the built-in chart's first values, or a chart of the user's own.
 
+use std::time::Duration;
+
 use muster_core::API_PORT;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::{chart_resolver::ChartResolver, helm, steps::refuse, values};
 use crate::{
-    Stack, Workers,
+    Stack, WaitStrategy, Workers,
     chart::Chart,
     error::{Checked, Problem},
     model::{
@@ -16,13 +18,17 @@ use crate::{
             TokenSecret,
         },
     },
-    raw::{self, Text},
+    raw::{self, Text, optional},
 };
 
 /// Helm's limit, which leaves room for the suffixes that charts add.
 const MAX_RELEASE_LENGTH: usize = 53;
 const MAX_LABEL_LENGTH: usize = 63;
 const MAX_NAME_LENGTH: usize = 253;
+
+/// As Cozystack sets up the HelmRelease of its `kubernetes` application.
+const COZYSTACK_WAIT: WaitStrategy = WaitStrategy::HookOnly;
+const COZYSTACK_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 /// Also returns the values that the tenant is first installed with.
 pub fn resolve(
@@ -36,25 +42,43 @@ pub fn resolve(
         tenant.values.take(),
         resolver,
     )?;
+    let stack = optional(&tenant.stack)?.unwrap_or(Stack::BuiltIn);
     let Some((path, chart)) = resolver
         .chart(tenant.chart_keys())?
         .filter(|it| it.1 != Chart::BuiltIn)
     else {
-        refuse_own_keys(&tenant)?;
-        let values = values::first_built_in(values, workers)?;
-        if let Some(stack) = &tenant.stack
-            && stack.get()? == Stack::ClusterApi
-            && helm::has_scaler(&values)
-        {
-            return Err(stack.problem(helm::NO_SCALER));
+        if let (Some(text), Stack::Cozystack) = (&tenant.stack, stack) {
+            return Err(text.problem("this stack needs Cozystack's chart, as in `chart: cozystack/packages/apps/kubernetes`"));
         }
-        return Ok((None, values));
+        let context = "the built-in tenant; name your own in `chart`";
+        refuse_layout(&tenant, context)?;
+        for (key, text) in [
+            ("wait", tenant.wait.as_deref()),
+            ("timeout", tenant.timeout.as_deref()),
+        ] {
+            refuse(text.map(|it| &it.0), key, context)?;
+        }
+        return Ok((None, values::first_built_in(values, workers)?));
     };
-    if let Some(stack) = &tenant.stack
-        && stack.get()? != Stack::BuiltIn
+    if stack == Stack::Cozystack {
+        refuse_layout(
+            &tenant,
+            "the stack `cozystack`, which knows where the chart keeps things",
+        )?;
+        let timeout = tenant.timeout.as_ref().map(|it| it.duration("timeout"));
+        let own = OwnTenant {
+            chart,
+            layout: Layout::built_in(),
+            wait: optional(&tenant.wait)?.unwrap_or(COZYSTACK_WAIT),
+            timeout: timeout.transpose()?.unwrap_or(COZYSTACK_TIMEOUT),
+        };
+        return Ok((Some(own), values::own(values)?));
+    }
+    if let Some(text) = &tenant.stack
+        && stack != Stack::BuiltIn
     {
         return Err(
-            stack.problem("this stack runs only the built-in chart; leave out `stack` or `chart`")
+            text.problem("this stack runs only the built-in chart; leave out `stack` or `chart`")
         );
     }
     let lacks = |key: &str, example: &str| {
@@ -94,13 +118,10 @@ pub fn release(name: Option<&Text>, namespace: Option<&Text>) -> Checked<Release
     })
 }
 
-fn refuse_own_keys(tenant: &raw::Tenant) -> Checked<()> {
-    let context = "the built-in tenant; name your own in `chart`";
+fn refuse_layout(tenant: &raw::Tenant, context: &str) -> Checked<()> {
     let texts = [
         ("release", tenant.release.as_deref()),
         ("namespace", tenant.namespace.as_deref()),
-        ("wait", tenant.wait.as_deref()),
-        ("timeout", tenant.timeout.as_deref()),
     ];
     for (key, text) in texts {
         refuse(text.map(|it| &it.0), key, context)?;

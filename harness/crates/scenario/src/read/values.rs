@@ -64,7 +64,8 @@ pub fn with_files(
     Ok(Some(Spanned::new(KubeYaml(values), at, at)))
 }
 
-fn merge(below: &mut Value, above: Value) {
+/// As Helm lays one file of values over another.
+pub fn merge(below: &mut Value, above: Value) {
     match (below, above) {
         (Value::Object(below), Value::Object(above)) => {
             for (key, value) in above {

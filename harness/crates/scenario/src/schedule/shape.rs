@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use muster_core::{Cluster, Guest, NodeId, units::format_duration};
 
 use super::{Entry, Point, Schedule};
-use crate::{LiveSteps, Origin, Scenario, Stack, Step, model::fault_keys::TWIN};
+use crate::{LiveSteps, Origin, Scenario, Step, model::fault_keys::TWIN};
 
 /// For a Node or a Machine to go, once its successor is Ready.
 const LEFTOVER_LIMIT: &str = "30s";
@@ -119,13 +119,13 @@ impl Shape {
             return vec![count(&node, workers.count + control_planes.count)];
         }
         let mut checks = vec![count(&node, workers.count)];
-        if self.lab.own_tenant.is_none() {
+        if self.lab.has_pool() {
             checks.push(format!(
                 "expect: {{pool: {{replicas: {}}}, within: {LEFTOVER_LIMIT}}}",
                 workers.count
             ));
         }
-        if self.lab.stack == Stack::ClusterApi {
+        if self.lab.stack.has_cluster_api() {
             checks.push(count(
                 "apiVersion: cluster.x-k8s.io/v1beta1, kind: Machine, cluster: management",
                 workers.count,

@@ -2,9 +2,12 @@
 
 use anyhow::{Context, Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::guest::Join;
+use crate::{
+    guest::Join,
+    net::address::{GATEWAY, TENANT},
+};
 
 /// The rest is as in `tenant`.
 pub fn join(data: &str, tenant: &Join) -> Result<Join> {
@@ -25,12 +28,38 @@ pub fn join(data: &str, tenant: &Join) -> Result<Join> {
     })
 }
 
+/// Cozystack's names cluster IPs of the management cluster, to which a lab's workers have no route.
+pub fn with_lab_addresses(data: String) -> String {
+    let mut documents: Vec<Value> = serde_saphyr::from_multiple(&data).unwrap_or_default();
+    let given = documents.clone();
+    for (path, address) in [
+        ("/machine/network/nameservers/0", GATEWAY),
+        ("/machine/network/extraHostEntries/0/ip", TENANT),
+    ] {
+        let places = documents.iter_mut().filter_map(|it| it.pointer_mut(path));
+        places.for_each(|place| *place = json!(address));
+    }
+    if documents == given {
+        return data;
+    }
+    let texts: Vec<_> = documents.iter().map(Value::to_string).collect();
+    texts.join("\n---\n")
+}
+
 #[cfg(test)]
 mod tests {
     use muster_scenario::Layout;
 
     use super::*;
     use crate::tenant::throwaway_join;
+
+    #[test]
+    fn cluster_ips_give_way_to_the_labs_addresses() {
+        let data = "machine: {network: {nameservers: [10.96.0.10], extraHostEntries: [{ip: 10.96.7.7, aliases: [a]}]}}";
+        let fitted: Value = serde_json::from_str(&with_lab_addresses(data.into())).unwrap();
+        let network = json!({"nameservers": [GATEWAY], "extraHostEntries": [{"ip": TENANT, "aliases": ["a"]}]});
+        assert_eq!(fitted["machine"]["network"], network);
+    }
 
     #[test]
     fn the_data_counts_over_what_muster_knows_of_the_tenant() {

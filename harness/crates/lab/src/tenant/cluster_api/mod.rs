@@ -1,4 +1,4 @@
-//! The tenant of muster's own chart, whose workers real Cluster API makes.
+//! Workers that real Cluster API makes, and that the real cluster autoscaler may scale.
 
 mod bootstrap_data;
 mod control_plane;
@@ -8,33 +8,80 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use async_trait::async_trait;
+use futures::{FutureExt, StreamExt, stream};
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, ResourceExt,
-    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
+    api::{DeleteParams, DynamicObject, ListParams},
 };
 use muster_collect::{
     Journal,
     api::plain,
-    hosting::{machines, pool::States},
+    hosting::{autoscaler, machines, pool::States},
     joins::ReadyNodes,
 };
-use muster_core::{Error, NodeId, Result};
+use muster_core::{
+    Error, NodeId, Result,
+    state::{Backoff, Pool},
+};
 use muster_scenario::Layout;
 use serde_json::json;
+use tokio::sync::watch;
 
 use super::{
-    Tenant, merge,
-    operators::Operator,
+    Tenant,
+    kinds::Kind,
+    merge,
     pool::{self, name},
-    stack::{Machines, TenantStack},
+    workers::{Machines, WorkerSource},
 };
 use crate::{cluster::ClusterApi, context::LabContext};
 
-pub struct MachineDeployment;
+const MIN_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+
+/// The kinds by which muster is Cluster API's infrastructure provider and control-plane provider.
+#[derive(Debug)]
+pub struct Contract {
+    pub control_plane: Kind,
+    pub cluster: Option<Kind>,
+    pub machine: Kind,
+    pub template: Kind,
+}
+
+/// Those that the built-in chart renders.
+pub static MUSTER: Contract = Contract {
+    control_plane: Kind::control_plane("MusterControlPlane"),
+    cluster: None,
+    machine: Kind::infrastructure("MusterMachine"),
+    template: Kind::infrastructure("MusterMachineTemplate"),
+};
+
+impl Contract {
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> + use<> {
+        [self.control_plane, self.machine, self.template]
+            .into_iter()
+            .chain(self.cluster)
+    }
+}
+
+pub struct MachineDeployment {
+    contract: &'static Contract,
+    /// The autoscaler tells it to the tenant, which may come later than the pool.
+    backoff: watch::Sender<Option<Backoff>>,
+}
+
+impl MachineDeployment {
+    pub fn new(contract: &'static Contract) -> MachineDeployment {
+        MachineDeployment {
+            contract,
+            backoff: watch::Sender::default(),
+        }
+    }
+}
 
 #[async_trait]
-impl TenantStack for MachineDeployment {
-    fn stand_ins(&self, _operators: &[&dyn Operator]) -> Vec<&'static str> {
+impl WorkerSource for MachineDeployment {
+    fn stand_ins(&self) -> Vec<&'static str> {
         vec![
             "muster is Cluster API's infrastructure provider, and stands in for Kamaji's control-plane provider.",
             "muster adds the lab's settings and a provider id to each Machine's bootstrap data.",
@@ -42,7 +89,10 @@ impl TenantStack for MachineDeployment {
     }
 
     fn follow_pool(&self, management: &ClusterApi) -> States {
-        machines::follow(&management.client, &namespace(), &name())
+        with_backoff(
+            machines::follow(&management.client, &namespace(), &name()),
+            self.backoff.subscribe(),
+        )
     }
 
     fn start_controllers(
@@ -52,19 +102,24 @@ impl TenantStack for MachineDeployment {
         machines: Machines,
         _ready: ReadyNodes,
     ) {
-        context.spawn(control_plane::report(tenant));
-        context.spawn(provider::Provider::new(tenant, context.clone(), machines).run());
+        context.spawn(control_plane::report(tenant, self.contract));
+        context.spawn(
+            provider::Provider::new(tenant, context.clone(), machines, self.contract.machine).run(),
+        );
+        let (client, backoff) = (tenant.api.client.clone(), self.backoff.clone());
+        let report = move |now| drop(backoff.send_replace(now));
+        context.spawn(async move { autoscaler::follow(client, &name(), report).await }.map(Ok));
     }
 
     async fn until_current(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
         pool::until_current(&api(&tenant.management, "MachineDeployment"), journal).await
     }
 
-    async fn start_workers(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
+    async fn start(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
         scale(&tenant.management, machines.workers.count.into()).await
     }
 
-    async fn remove_worker(
+    async fn remove(
         &self,
         tenant: &Tenant,
         _machines: &Machines,
@@ -90,10 +145,38 @@ impl TenantStack for MachineDeployment {
             .context("it has no replicas")?;
         scale(management, replicas.saturating_sub(1)).await
     }
+
+    async fn restart_scaler(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
+        let pods = Api::<Pod>::namespaced(tenant.management.client.clone(), &namespace());
+        let own = format!("app={}-cluster-autoscaler", tenant.layout.release.name);
+        let deleted = pods
+            .delete_collection(
+                &DeleteParams::default(),
+                &ListParams::default().labels(&own),
+            )
+            .await;
+        deleted.map_err(|it| plain(it).context("cannot restart the cluster autoscaler"))?;
+        pool::until_scaler_is_fresh(journal).await;
+        Ok(())
+    }
 }
 
+fn with_backoff(pools: States, backoffs: watch::Receiver<Option<Backoff>>) -> States {
+    let next = |(mut pools, mut backoffs, mut pool): (States, watch::Receiver<_>, Option<Pool>)| async move {
+        tokio::select! {
+        found = pools.next() => pool = found?,
+        Ok(()) = backoffs.changed(), if pool.is_some() => {}
+        }
+        let backoff = Option::clone(&backoffs.borrow_and_update());
+        let state = pool.clone().map(|pool| Pool { backoff, ..pool });
+        Some((state, (pools, backoffs, pool)))
+    };
+    stream::unfold((pools, backoffs, None), next).boxed()
+}
+
+/// The minimum follows, or an autoscaler would remove the idle workers.
 async fn scale(management: &ClusterApi, replicas: u64) -> Result<()> {
-    let patch = json!({"spec": {"replicas": replicas}});
+    let patch = json!({"metadata": {"annotations": {MIN_SIZE: replicas.to_string()}}, "spec": {"replicas": replicas}});
     let scaled = merge(&api(management, "MachineDeployment"), &name(), patch).await;
     scaled.map_err(|it| plain(it).context("cannot scale the MachineDeployment"))
 }
@@ -104,14 +187,4 @@ fn namespace() -> String {
 
 fn api(management: &ClusterApi, kind: &str) -> Api<DynamicObject> {
     machines::api(&management.client, &namespace(), kind)
-}
-
-/// One of the kinds that muster serves, in the group of that part of Cluster API's contract.
-fn own_api(management: &ClusterApi, contract: &str, kind: &str) -> Api<DynamicObject> {
-    let kind = GroupVersionKind::gvk(&format!("{contract}.cluster.x-k8s.io"), "v1alpha1", kind);
-    Api::namespaced_with(
-        management.client.clone(),
-        &namespace(),
-        &ApiResource::from_gvk(&kind),
-    )
 }

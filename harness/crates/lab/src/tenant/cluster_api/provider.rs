@@ -1,4 +1,4 @@
-//! Cluster API's infrastructure provider: a VM for each MusterMachine, from its bootstrap data.
+//! Cluster API's infrastructure provider: a VM for each infrastructure machine, from its bootstrap data.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -13,7 +13,7 @@ use muster_core::NodeId;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{api, bootstrap_data, merge, namespace, own_api};
+use super::{api, bootstrap_data, merge, namespace};
 use crate::{
     addons::ClusterAddons,
     cluster::ClusterApi,
@@ -21,7 +21,7 @@ use crate::{
     guest::Join,
     net::Backend,
     nodes::plan,
-    tenant::{Tenant, stack::Machines},
+    tenant::{Tenant, kinds::Kind, workers::Machines},
     vm::Memory,
 };
 
@@ -38,7 +38,7 @@ pub struct Provider {
     join: Join,
     machines: Machines,
     requests: Api<DynamicObject>,
-    /// By the name of their MusterMachine.
+    /// By the name of their infrastructure machine.
     vms: BTreeMap<String, NodeId>,
 }
 
@@ -54,7 +54,12 @@ fn provider_id(node: NodeId, name: &str) -> String {
 }
 
 impl Provider {
-    pub fn new(tenant: &Tenant, context: Arc<LabContext>, machines: Machines) -> Provider {
+    pub fn new(
+        tenant: &Tenant,
+        context: Arc<LabContext>,
+        machines: Machines,
+        kind: Kind,
+    ) -> Provider {
         Provider {
             context,
             management: tenant.management.clone(),
@@ -63,7 +68,7 @@ impl Provider {
             addons: tenant.addons.clone(),
             join: tenant.access.join(),
             machines,
-            requests: own_api(&tenant.management, "infrastructure", "MusterMachine"),
+            requests: kind.api(&tenant.management),
             vms: BTreeMap::new(),
         }
     }
@@ -167,7 +172,7 @@ impl Provider {
     ) -> Result<()> {
         join.services = self.addons.install(&self.tenant).await?;
         let mut spec = plan::worker(node, &self.machines.workers, &join);
-        spec.bootstrap_data = Some(data);
+        spec.bootstrap_data = Some(bootstrap_data::with_lab_addresses(data));
         spec.kubelet_args
             .insert("provider-id".into(), provider_id(node, name));
         self.machines

@@ -20,10 +20,9 @@ use crate::{
     pki::Identity,
     setup::Setup,
     template::fill,
-    tenant::{merge, pool},
+    tenant::{cluster_api::MUSTER, merge, pool},
 };
 
-const KINDS: &str = include_str!("../../../manifests/cluster-api/kinds.yaml");
 const MANAGER: &str = include_str!("../../../manifests/cluster-api/manager.yaml");
 
 /// The releases that Cozystack v1.6.2 has.
@@ -85,7 +84,7 @@ impl Operator for Providers {
     }
 
     fn add_to_key(&self, key: &mut Key, _accel: Accel) {
-        key.add([KINDS, MANAGER]);
+        key.add([&format!("{MUSTER:?}"), MANAGER]);
         for provider in &PROVIDERS {
             key.add([provider.config.sha256, provider.image]);
             key.add(provider.args);
@@ -93,7 +92,9 @@ impl Operator for Providers {
     }
 
     async fn install(&self, context: &LabContext, management: &ClusterApi) -> Result<()> {
-        management.apply_all(KINDS).await?;
+        for kind in MUSTER.kinds() {
+            kind.define(management).await?;
+        }
         for provider in &PROVIDERS {
             let files = fetch(&context.setup, &provider.config).await?;
             for manifest in provider.manifests(&files)? {

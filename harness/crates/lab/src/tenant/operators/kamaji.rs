@@ -5,10 +5,8 @@ use std::{path::Path, sync::Arc, time::Duration};
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use kube::{
-    Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind},
-};
+
+use kube::api::DynamicObject;
 use muster_collect::api::plain;
 use muster_core::Accel;
 use muster_images::{KubernetesVersion, registry::PinnedSource};
@@ -38,6 +36,8 @@ static CHART: PinnedSource = PinnedSource {
 
 const LAB_TEMPLATE: &str = include_str!("../../../manifests/kamaji.yaml");
 const NAMESPACE: &str = "kamaji-system";
+const API_VERSION: &str = "kamaji.clastix.io/v1alpha1";
+const KIND: &str = "TenantControlPlane";
 
 pub struct Kamaji;
 
@@ -88,7 +88,7 @@ impl Operator for Kamaji {
     ) -> Result<()> {
         // Kamaji names the Service after it.
         let name = &layout.api_server.service;
-        let planes = control_planes(management, &layout.release.namespace);
+        let planes = management.namespaced(API_VERSION, KIND, &layout.release.namespace);
         let check =
             || async { check_settled(&planes.get(name).await.map_err(|it| plain(it).source)?) };
         retry(limit, check)
@@ -183,7 +183,7 @@ async fn trust_webhooks(management: &ClusterApi) -> Result<()> {
 
 /// Its webhook cannot default the fields of a section that is absent.
 fn trial() -> Value {
-    json!({"apiVersion": kind().api_version, "kind": kind().kind, "spec": {
+    json!({"apiVersion": API_VERSION, "kind": KIND, "spec": {
         "networkProfile": {},
         "controlPlane": {"deployment": {}, "service": {"serviceType": "ClusterIP"}},
         "kubernetes": {"version": KubernetesVersion::DEFAULT.to_string(), "kubelet": {}},
@@ -206,18 +206,6 @@ fn check_settled(plane: &DynamicObject) -> Result<()> {
         "Kamaji has not added the join RBAC"
     );
     Ok(())
-}
-
-fn kind() -> ApiResource {
-    ApiResource::from_gvk(&GroupVersionKind::gvk(
-        "kamaji.clastix.io",
-        "v1alpha1",
-        "TenantControlPlane",
-    ))
-}
-
-fn control_planes(management: &ClusterApi, namespace: &str) -> Api<DynamicObject> {
-    Api::namespaced_with(management.client.clone(), namespace, &kind())
 }
 
 #[cfg(test)]

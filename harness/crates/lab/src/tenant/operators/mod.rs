@@ -1,6 +1,7 @@
 //! The real operators that a stack runs in the management cluster, beneath the tenant's chart.
 
 mod cluster_api;
+mod flux;
 mod kamaji;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -28,7 +29,7 @@ use crate::{
     setup::Setup,
 };
 
-const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
+pub const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 #[async_trait]
 pub trait Operator: Send + Sync {
@@ -42,15 +43,19 @@ pub trait Operator: Send + Sync {
     async fn install(&self, context: &LabContext, management: &ClusterApi) -> Result<()>;
 
     /// The values that make the built-in chart hand its work to this operator.
-    fn chart_values(&self, accel: Accel) -> Value;
+    fn chart_values(&self, _accel: Accel) -> Value {
+        json!({})
+    }
 
     /// Returns once it has done all that the tenant's release asks of it.
     async fn until_settled(
         &self,
-        management: &ClusterApi,
-        layout: &Layout,
-        limit: Duration,
-    ) -> Result<()>;
+        _management: &ClusterApi,
+        _layout: &Layout,
+        _limit: Duration,
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// How it differs from an install by its own instructions.
     fn changes(&self, accel: Accel) -> Vec<&'static str>;
@@ -62,6 +67,11 @@ pub fn operators_of(stack: Stack) -> &'static [&'static dyn Operator] {
         Stack::BuiltIn => &[],
         Stack::Kamaji => &[&kamaji::Kamaji],
         Stack::ClusterApi => &[&kamaji::Kamaji, &cluster_api::Providers],
+        Stack::Flux | Stack::Cozystack => &[
+            &kamaji::Kamaji,
+            &cluster_api::Providers,
+            &flux::HelmController,
+        ],
     }
 }
 
@@ -97,7 +107,7 @@ async fn until_admitted(management: &ClusterApi, mut trial: Value) -> Result<()>
 }
 
 /// Once the time is up, the error is that of the last attempt.
-async fn retry<F: Future<Output = Result<()>>>(
+pub async fn retry<F: Future<Output = Result<()>>>(
     limit: Duration,
     attempt: impl Fn() -> F,
 ) -> Result<()> {

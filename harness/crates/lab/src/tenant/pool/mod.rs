@@ -4,11 +4,12 @@
 mod controller;
 mod health;
 mod scaler;
+mod source;
 mod spec;
 
 use std::time::Duration;
 
-pub use controller::Controller;
+use controller::Controller;
 use kube::{
     Api,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
@@ -22,6 +23,7 @@ use muster_collect::{
 use muster_core::{NodeId, Result, Timeline};
 use muster_scenario::Layout;
 use serde_json::{Value, json};
+pub use source::WorkerPool;
 
 use super::merge;
 use crate::cluster::ClusterApi;
@@ -78,9 +80,13 @@ pub async fn restart_scaler(management: &ClusterApi, journal: &Journal) -> Resul
     )
     .await;
     restarted.map_err(|it| it.context("cannot restart the scaler"))?;
+    until_scaler_is_fresh(journal).await;
+    Ok(())
+}
+
+pub async fn until_scaler_is_fresh(journal: &Journal) {
     let is_fresh = |seen: &Timeline| seen.pool.as_ref()?.backoff.is_none().then_some(());
     journal.until(is_fresh).await;
-    Ok(())
 }
 
 /// Waits until the controller has acted on the pool as it is now, if there is one.

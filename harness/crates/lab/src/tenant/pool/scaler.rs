@@ -50,6 +50,7 @@ impl Scaler {
                 ),
                 pending_pods,
                 scans: 0,
+                is_autoscaler: false,
             });
             return u8::try_from(machines.len() - 1).ok();
         }

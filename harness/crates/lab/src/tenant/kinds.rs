@@ -1,0 +1,68 @@
+//! The custom kinds that muster serves, or only stores, in place of another project's controller.
+
+use anyhow::Result;
+use kube::{
+    Api,
+    api::{ApiResource, DynamicObject, GroupVersionKind},
+};
+use muster_scenario::Layout;
+use serde_json::json;
+
+use crate::cluster::ClusterApi;
+
+/// It has no schema, and its status is an ordinary field.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub group: &'static str,
+    pub version: &'static str,
+    pub name: &'static str,
+}
+
+impl Kind {
+    pub const fn infrastructure(name: &'static str) -> Kind {
+        Kind {
+            group: "infrastructure.cluster.x-k8s.io",
+            version: "v1alpha1",
+            name,
+        }
+    }
+
+    pub const fn control_plane(name: &'static str) -> Kind {
+        Kind {
+            group: "controlplane.cluster.x-k8s.io",
+            version: "v1alpha1",
+            name,
+        }
+    }
+
+    /// For the objects in the tenant's namespace.
+    pub fn api(self, management: &ClusterApi) -> Api<DynamicObject> {
+        let namespace = Layout::built_in().release.namespace;
+        Api::namespaced_with(management.client.clone(), &namespace, &self.resource())
+    }
+
+    pub async fn define(self, management: &ClusterApi) -> Result<()> {
+        let plural = self.resource().plural;
+        let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let definition = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {
+                "name": format!("{plural}.{}", self.group),
+                // Cluster API looks up the version of a provider's kind by this label.
+                "labels": {"cluster.x-k8s.io/v1beta1": self.version},
+            },
+            "spec": {
+                "group": self.group,
+                "scope": "Namespaced",
+                "names": {"kind": self.name, "plural": plural},
+                "versions": [{"name": self.version, "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
+            },
+        });
+        management.apply(&definition).await.map_err(|it| it.source)
+    }
+
+    fn resource(self) -> ApiResource {
+        ApiResource::from_gvk(&GroupVersionKind::gvk(self.group, self.version, self.name))
+    }
+}
