@@ -5,7 +5,7 @@ use std::{cell::RefCell, path::Path, slice};
 use anyhow::{Result, anyhow, bail};
 use muster_core::Error;
 use muster_lab::{cache::inventory, evidence::SCENARIO, progress::Progress};
-use muster_report::{Report, ScenarioReport, Verdict, render_scenario};
+use muster_report::{Report, ScenarioReport, Verdict, render_scenario, render_verdict};
 use muster_scenario::{FaultKind, Scenario, Shape};
 
 use super::{
@@ -145,9 +145,8 @@ impl Frontend for Explorer<'_> {
     ) -> Result<()> {
         self.search.borrow_mut().hear(scenario, result);
         let text = match result.verdict {
-            Verdict::Passed => format!("PASSED {} in {:.1}s\n", result.name, result.duration_s),
-            // Its unmet step and its unknown cause say only that it was cut off.
-            Verdict::Skipped => format!("SKIPPED {}\n", result.name),
+            // A skipped run's unmet step and unknown cause say only that it was cut off.
+            Verdict::Passed | Verdict::Skipped => render_verdict(result) + "\n",
             _ => render_scenario(result),
         };
         self.progress.pause(|| print_verdicts(text))

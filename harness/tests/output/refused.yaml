@@ -76,8 +76,8 @@ matrix: {n: [1, many]}
 workers: {count: $n}
 steps: [start: workers]
 ---
-tenant: {stack: cluster-api, values: {workers: {scaler: {maxReplicas: 1}}}}
+tenant: {stack: cozystack}
 steps: [start: workers]
 ---
-tenant: {stack: cluster-api}
-steps: [helm: {values: {workers: {scaler: {maxReplicas: 1}}}}]
+tenant: {stack: cozystack, chart: "oci://ghcr.io/a/b", version: 1.0.0, namespace: other}
+steps: [start: workers]

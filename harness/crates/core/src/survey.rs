@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use crate::{
     Event, Stage,
     join_checks::JoinChecks,
-    state::{Crash, Hook},
+    state::{Crash, Hook, Pool},
 };
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct ClusterSnapshot {
     /// What Helm is doing now, if the events do not say.
     pub helm_progress: Option<String>,
     pub outages: Vec<Outage>,
+    /// The tenant's MachineDeployments.
+    pub pools: Vec<Pool>,
     /// Those that a bundle has, by `NAMESPACE/NAME`.
     pub releases: BTreeMap<String, SavedRelease>,
     /// Set if the cluster's own controller manager has crashed.

@@ -24,6 +24,7 @@ pub use model::{
 };
 pub use render::{
     render_findings, render_leads, render_scenario, render_summary, render_undecided,
+    render_verdict,
 };
 pub use table::table;
 pub use views::{VIEWS, View};

@@ -37,7 +37,7 @@ pub fn render_scenario(run: &ScenarioReport) -> String {
     ];
     let measured = spans.into_iter().filter(|(_, span)| span.is_some());
     blocks.extend(measured.map(|(words, span)| vec![format!("  {words} {}", time(span))]));
-    blocks.push([run.warning_lines(), vec![verdict(run)]].concat());
+    blocks.push([run.warning_lines(), vec![render_verdict(run)]].concat());
     paragraphs(&blocks)
 }
 
@@ -65,7 +65,7 @@ pub fn render_summary(report: &Report) -> String {
         run.verdict == Verdict::Skipped || (run.went_wrong() && report.scenarios.len() > 1)
     };
     let recalled = report.scenarios.iter().filter(is_recalled);
-    let mut closing: Vec<String> = recalled.map(verdict).collect();
+    let mut closing: Vec<String> = recalled.map(render_verdict).collect();
     closing.dedup();
     closing.push(format!("{} ({})", report.tally(), report.setting()));
     blocks.push(closing);
@@ -134,7 +134,8 @@ fn budget_table(run: &ScenarioReport) -> Option<Vec<String>> {
     (!rows.is_empty()).then(|| [heading].into_iter().chain(lines).collect())
 }
 
-fn verdict(run: &ScenarioReport) -> String {
+/// One line, without its end.
+pub fn render_verdict(run: &ScenarioReport) -> String {
     let mut line = format!(
         "{} {}",
         run.verdict.to_string().to_uppercase(),

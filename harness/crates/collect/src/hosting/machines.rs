@@ -59,6 +59,15 @@ pub fn follow(client: &Client, namespace: &str, name: &str) -> States {
     states.boxed()
 }
 
+/// At one look, which shows no replacements.
+pub fn read(
+    deployment: &DynamicObject,
+    check: Option<&DynamicObject>,
+    machines: &Objects<DynamicObject>,
+) -> Pool {
+    Reader::default().read(deployment, check, machines)
+}
+
 /// Cluster API keeps no count of the Machines that it has replaced.
 #[derive(Default)]
 struct Reader {

@@ -7,6 +7,7 @@ mod logs;
 mod moment;
 mod object_state;
 mod outage;
+mod pools;
 mod releases;
 mod subject;
 
@@ -132,6 +133,10 @@ pub fn diagnose_outside(survey: &ClusterSnapshot, logs: Logs, nameless: &str) ->
             .iter()
             .filter_map(|(name, it)| releases::finding(name, it)),
     );
+    (diagnosis.findings).extend(survey.pools.iter().filter_map(pools::finding));
+    if diagnosis.findings.is_empty() && diagnosis.undecided.is_empty() {
+        (diagnosis.undecided).extend(survey.pools.iter().filter_map(pools::undecided));
+    }
     diagnosis.findings.sort_by(|a, b| kind(a).cmp(&kind(b)));
     diagnosis
 }

@@ -66,8 +66,8 @@ impl Access {
         let ca = layout.ca.as_ref().map(at).transpose()?;
         let tokens = &layout.token.secret;
         let token = token_text(named(secrets, tokens)?, &layout.token.keys)?;
-        // Only the built-in chart is known to bring Talos's secrets.
-        let talos = if *layout == Layout::built_in() {
+        // Only these charts are known to bring Talos's secrets.
+        let talos = if [Layout::built_in(), Layout::cozystack()].contains(layout) {
             let name = format!("{}-talos-ca", layout.release.name);
             let ca = Identity {
                 certificate: text(&name, "tls.crt")?,

@@ -5,7 +5,7 @@ use kube::{
     Api,
     api::{ApiResource, DynamicObject, GroupVersionKind},
 };
-use muster_scenario::Layout;
+
 use serde_json::json;
 
 use crate::cluster::ClusterApi;
@@ -35,10 +35,8 @@ impl Kind {
         }
     }
 
-    /// For the objects in the tenant's namespace.
-    pub fn api(self, management: &ClusterApi) -> Api<DynamicObject> {
-        let namespace = Layout::built_in().release.namespace;
-        Api::namespaced_with(management.client.clone(), &namespace, &self.resource())
+    pub fn api(self, management: &ClusterApi, namespace: &str) -> Api<DynamicObject> {
+        Api::namespaced_with(management.client.clone(), namespace, &self.resource())
     }
 
     pub async fn define(self, management: &ClusterApi) -> Result<()> {

@@ -107,6 +107,11 @@ impl Tenant {
         Ok(join)
     }
 
+    /// Of the management cluster.
+    fn namespace(&self) -> &str {
+        &self.layout.release.namespace
+    }
+
     pub fn access(&self) -> Access {
         Access {
             server: *self.server.borrow(),

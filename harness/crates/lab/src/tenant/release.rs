@@ -307,7 +307,9 @@ impl Release {
         let (client, journal) = (self.management.client.clone(), self.context.journal.clone());
         let Layout { release, token, .. } = self.layout.clone();
         self.stack.attend(&self.context, &self.management);
-        let pool = self.workers.follow_pool(&self.management);
+        let pool = self
+            .workers
+            .follow_pool(&self.management, &release.namespace);
         let watching = async move {
             let token_in = |secret: &_| access::token_in(secret, &token);
             let (namespace, name) = (&release.namespace, &release.name);

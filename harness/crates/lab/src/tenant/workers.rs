@@ -25,7 +25,7 @@ pub trait WorkerSource: Send + Sync {
     /// What in it is not the real thing.
     fn stand_ins(&self) -> Vec<&'static str>;
 
-    fn follow_pool(&self, _management: &ClusterApi) -> States {
+    fn follow_pool(&self, _management: &ClusterApi, _namespace: &str) -> States {
         stream::empty().boxed()
     }
 

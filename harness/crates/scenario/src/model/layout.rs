@@ -80,6 +80,13 @@ impl Layout {
         }
     }
 
+    /// The built-in chart has the same names. Cozystack's refuses a namespace that is no tenant's.
+    pub fn cozystack() -> Layout {
+        let mut layout = Layout::built_in();
+        layout.release.namespace = "tenant-root".into();
+        layout
+    }
+
     /// The Service's name in the lab's DNS.
     pub fn host(&self) -> String {
         format!("{}.{}.svc", self.api_server.service, self.release.namespace)

@@ -68,7 +68,7 @@ pub fn resolve(
         let timeout = tenant.timeout.as_ref().map(|it| it.duration("timeout"));
         let own = OwnTenant {
             chart,
-            layout: Layout::built_in(),
+            layout: Layout::cozystack(),
             wait: optional(&tenant.wait)?.unwrap_or(COZYSTACK_WAIT),
             timeout: timeout.transpose()?.unwrap_or(COZYSTACK_TIMEOUT),
         };

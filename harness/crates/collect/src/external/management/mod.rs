@@ -1,6 +1,7 @@
 //! Reads what a management cluster shows of one of its tenants, as a lab's observers would.
 
 mod locate;
+mod machines;
 mod pods;
 mod release;
 
@@ -66,6 +67,10 @@ pub async fn read(
         add_release(&client, &tenant, &secrets, name.as_ref(), into).await;
     }
     into.survey.outages = pods::outages(&client, &tenant, &mut into.gaps).await;
+    let pools = into
+        .gaps
+        .try_check("the tenant's Machines", machines::pools(&client, &tenant));
+    into.survey.pools = pools.await.unwrap_or_default();
     token
 }
 

@@ -29,8 +29,10 @@ pub fn report(tenant: &Tenant, contract: &Contract) -> impl Future<Output = Resu
         "data": {"value": BASE64_STANDARD.encode(kubeconfig)},
     });
     let infrastructure = json!({"spec": {"controlPlaneEndpoint": {"host": TENANT, "port": API_PORT}}, "status": {"ready": true}});
-    let planes = contract.control_plane.api(&management);
-    let clusters = contract.cluster.map(|kind| kind.api(&management));
+    let planes = contract.control_plane.api(&management, &namespace);
+    let clusters = contract
+        .cluster
+        .map(|kind| kind.api(&management, &namespace));
     async move {
         let mut watch = Watch::unhurried(planes.clone());
         loop {

@@ -24,7 +24,7 @@ use muster_core::{
     Error, NodeId, Result,
     state::{Backoff, Pool},
 };
-use muster_scenario::Layout;
+
 use serde_json::json;
 use tokio::sync::watch;
 
@@ -88,9 +88,9 @@ impl WorkerSource for MachineDeployment {
         ]
     }
 
-    fn follow_pool(&self, management: &ClusterApi) -> States {
+    fn follow_pool(&self, management: &ClusterApi, namespace: &str) -> States {
         with_backoff(
-            machines::follow(&management.client, &namespace(), &name()),
+            machines::follow(&management.client, namespace, &name()),
             self.backoff.subscribe(),
         )
     }
@@ -112,11 +112,11 @@ impl WorkerSource for MachineDeployment {
     }
 
     async fn until_current(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
-        pool::until_current(&api(&tenant.management, "MachineDeployment"), journal).await
+        pool::until_current(&api(tenant, "MachineDeployment"), journal).await
     }
 
     async fn start(&self, tenant: &Tenant, machines: &Machines) -> Result<()> {
-        scale(&tenant.management, machines.workers.count.into()).await
+        scale(tenant, machines.workers.count.into()).await
     }
 
     async fn remove(
@@ -126,7 +126,7 @@ impl WorkerSource for MachineDeployment {
         node: NodeId,
         _journal: &Journal,
     ) -> Result<()> {
-        let (management, machines) = (&tenant.management, api(&tenant.management, "Machine"));
+        let machines = api(tenant, "Machine");
         let all = machines.list(&ListParams::default()).await.map_err(plain)?;
         let machine = all.iter().find(|it| provider::node_of(it) == Some(node));
         let machine = machine.ok_or_else(|| Error::failed(anyhow!("{node} has no Machine")))?;
@@ -136,18 +136,18 @@ impl WorkerSource for MachineDeployment {
             .await
             .map_err(plain)?;
 
-        let deployment = api(management, "MachineDeployment")
+        let deployment = api(tenant, "MachineDeployment")
             .get(&name())
             .await
             .map_err(plain)?;
         let replicas = deployment.data["spec"]["replicas"]
             .as_u64()
             .context("it has no replicas")?;
-        scale(management, replicas.saturating_sub(1)).await
+        scale(tenant, replicas.saturating_sub(1)).await
     }
 
     async fn restart_scaler(&self, tenant: &Tenant, journal: &Journal) -> Result<()> {
-        let pods = Api::<Pod>::namespaced(tenant.management.client.clone(), &namespace());
+        let pods = Api::<Pod>::namespaced(tenant.management.client.clone(), tenant.namespace());
         let own = format!("app={}-cluster-autoscaler", tenant.layout.release.name);
         let deleted = pods
             .delete_collection(
@@ -175,16 +175,12 @@ fn with_backoff(pools: States, backoffs: watch::Receiver<Option<Backoff>>) -> St
 }
 
 /// The minimum follows, or an autoscaler would remove the idle workers.
-async fn scale(management: &ClusterApi, replicas: u64) -> Result<()> {
+async fn scale(tenant: &Tenant, replicas: u64) -> Result<()> {
     let patch = json!({"metadata": {"annotations": {MIN_SIZE: replicas.to_string()}}, "spec": {"replicas": replicas}});
-    let scaled = merge(&api(management, "MachineDeployment"), &name(), patch).await;
+    let scaled = merge(&api(tenant, "MachineDeployment"), &name(), patch).await;
     scaled.map_err(|it| plain(it).context("cannot scale the MachineDeployment"))
 }
 
-fn namespace() -> String {
-    Layout::built_in().release.namespace
-}
-
-fn api(management: &ClusterApi, kind: &str) -> Api<DynamicObject> {
-    machines::api(&management.client, &namespace(), kind)
+fn api(tenant: &Tenant, kind: &str) -> Api<DynamicObject> {
+    machines::api(&tenant.management.client, tenant.namespace(), kind)
 }

@@ -13,7 +13,7 @@ use muster_core::NodeId;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{api, bootstrap_data, merge, namespace};
+use super::{api, bootstrap_data, merge};
 use crate::{
     addons::ClusterAddons,
     cluster::ClusterApi,
@@ -30,7 +30,8 @@ const SCHEME: &str = "muster://";
 
 pub struct Provider {
     context: Arc<LabContext>,
-    management: ClusterApi,
+    secrets: Api<Secret>,
+    owners: Api<DynamicObject>,
     tenant: ClusterApi,
     /// The tenant's API server, whenever it is ready.
     server: Backend,
@@ -62,13 +63,14 @@ impl Provider {
     ) -> Provider {
         Provider {
             context,
-            management: tenant.management.clone(),
+            secrets: Api::namespaced(tenant.management.client.clone(), tenant.namespace()),
+            owners: api(tenant, "Machine"),
             tenant: tenant.api.clone(),
             server: tenant.server.subscribe(),
             addons: tenant.addons.clone(),
             join: tenant.access.join(),
             machines,
-            requests: kind.api(&tenant.management),
+            requests: kind.api(&tenant.management, tenant.namespace()),
             vms: BTreeMap::new(),
         }
     }
@@ -77,7 +79,7 @@ impl Provider {
         // As real providers do, it makes no worker for a control plane that has never been up.
         drop(self.server.wait_for(Option::is_some).await?);
         let mut request_watch = Watch::new(self.requests.clone(), Config::default());
-        let mut owner_watch = Watch::new(api(&self.management, "Machine"), Config::default());
+        let mut owner_watch = Watch::new(self.owners.clone(), Config::default());
         let (mut requests, mut owners, mut has_failed) = (Objects::new(), Objects::new(), false);
         loop {
             tokio::select! {
@@ -135,8 +137,7 @@ impl Provider {
     async fn provision(&mut self, request: &DynamicObject, secret: &str) -> Result<()> {
         let name = request.name_any();
         if !self.vms.contains_key(&name) {
-            let secrets = Api::<Secret>::namespaced(self.management.client.clone(), &namespace());
-            let data = secret_text(&secrets.get(secret).await?, "value").unwrap_or_default();
+            let data = secret_text(&self.secrets.get(secret).await?, "value").unwrap_or_default();
             match self
                 .free_worker()
                 .and_then(|node| Ok((node, bootstrap_data::join(&data, &self.join)?)))

@@ -24,7 +24,8 @@ use crate::{
 const TEMPLATES: [&str; 2] = ["audit.yaml", "tenant-control-plane.yaml"];
 
 pub async fn run(context: Arc<LabContext>, management: ClusterApi) -> Result<()> {
-    let mut planes = Watch::unhurried(KUBEVIRT.control_plane.api(&management));
+    let namespace = Layout::cozystack().release.namespace;
+    let mut planes = Watch::unhurried(KUBEVIRT.control_plane.api(&management, &namespace));
     let mut applied = Vec::new();
     loop {
         let Some(spec) = planes
@@ -41,10 +42,12 @@ pub async fn run(context: Arc<LabContext>, management: ClusterApi) -> Result<()>
             .serve_images(ImageSet::ControlPlane(version))
             .await?;
         let mut objects = render(&context, version).await?;
-        let planes = objects
-            .iter_mut()
-            .filter(|it| it["kind"] == "TenantControlPlane");
-        planes.for_each(|plane| take_over(&mut plane["spec"], &spec));
+        for object in &mut objects {
+            object["metadata"]["namespace"] = namespace.as_str().into();
+            if object["kind"] == "TenantControlPlane" {
+                take_over(&mut object["spec"], &spec);
+            }
+        }
         for object in objects.iter().filter(|it| !applied.contains(*it)) {
             let apply = || async { management.apply(object).await.map_err(|it| it.source) };
             retry(INSTALL_LIMIT, apply).await?;
@@ -64,7 +67,7 @@ fn pinned(spec: &Value) -> Result<KubernetesVersion> {
 
 async fn render(context: &LabContext, version: KubernetesVersion) -> Result<Vec<Value>> {
     let request = Request {
-        release: &Layout::built_in().release,
+        release: &Layout::cozystack().release,
         chart: &Chart::BuiltIn,
         downloads: &[],
         kubernetes_version: version,

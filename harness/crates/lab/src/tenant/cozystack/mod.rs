@@ -13,7 +13,7 @@ use kube::{Api, ResourceExt};
 use muster_collect::{hosting::jobs, watch::Watch};
 use muster_core::{Accel, state::JobState};
 use muster_images::KubernetesVersion;
-use muster_scenario::{Chart, OwnTenant, ReleaseId, WaitStrategy, Workers};
+use muster_scenario::{Chart, Layout, OwnTenant, ReleaseId, WaitStrategy, Workers};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -70,6 +70,10 @@ pub struct Cozystack {
 impl TenantStack for Cozystack {
     fn chart(&self) -> Chart {
         self.own.chart.clone()
+    }
+
+    fn layout(&self) -> Layout {
+        self.own.layout.clone()
     }
 
     /// The keys that begin with `_` are those that Cozystack's platform gives every application.
@@ -152,7 +156,9 @@ impl TenantStack for Cozystack {
             "metadata": {"name": "kube-dns", "namespace": "kube-system"},
             "spec": {"ports": [{"name": "dns", "port": 53, "protocol": "UDP"}]},
         });
-        for object in [talos_ca, dns] {
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}});
+        for object in [namespace, talos_ca, dns] {
             management.apply(&object).await.map_err(|it| it.source)?;
         }
         Ok(())

@@ -28,7 +28,7 @@ impl WorkerSource for WorkerPool {
         vec!["muster's worker pool stands in for Cluster API and the cluster autoscaler."]
     }
 
-    fn follow_pool(&self, management: &ClusterApi) -> States {
+    fn follow_pool(&self, management: &ClusterApi, _namespace: &str) -> States {
         follow(pool::watch(management))
     }
 
