@@ -91,7 +91,7 @@ jobs:
       fail-fast: false
       matrix:
         guest: [talos, debian]
-        lab: [healthy-join, kamaji-join, cluster-api-join]
+        lab: [healthy-join, kamaji-join, cluster-api-join, flux-join]
     env:
       GUEST: ${{ matrix.guest }}
       LAB: ${{ matrix.lab }}
@@ -113,6 +113,27 @@ jobs:
         with:
           name: evidence-explore-${{ matrix.lab }}-${{ matrix.guest }}
           path: target/out
+          retention-days: 14
+          overwrite: true
+
+  cozystack:
+    name: Cozystack's own chart
+    runs-on: ubuntu-24.04
+    timeout-minutes: 100
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/set-up
+        with:
+          downloads: talos-1.12
+      - run: cargo xtask setup
+      - run: ci/check-cozystack target/cozystack --guest talos --accel kvm
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: evidence-cozystack
+          path: target/cozystack/out
           retention-days: 14
           overwrite: true
 

@@ -204,7 +204,8 @@ impl Controller {
         let (mut machines, pending) = (self.survey(state), pending.items.len() as u32);
         let members = spec.members(self.workers.for_tenant());
         machines.sort_by_key(|machine| members.iter().position(|it| *it == machine.node));
-        if let Some(size) = state.scaler.scan(settings, &machines, pending) {
+        let now = self.context.journal.now().div_f64(self.context.time_scale);
+        if let Some(size) = state.scaler.scan(settings, &machines, pending, now) {
             drop(super::scale(&self.management, size).await);
         }
     }

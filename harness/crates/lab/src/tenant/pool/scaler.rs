@@ -1,5 +1,5 @@
 //! Sizes the pool for pending pods, and gives up on a machine that is late, as the cluster
-//! autoscaler does. It never removes an idle node, and its back-off lasts until it restarts.
+//! autoscaler does. It never removes an idle node.
 
 use std::time::Duration;
 
@@ -9,6 +9,9 @@ use super::Machine;
 
 /// A new node gets this many scans to take the pods that it was added for.
 const SCANS_TO_SETTLE: u32 = 10;
+
+/// The autoscaler's first back-off.
+const BACKOFF: Duration = Duration::from_secs(5 * 60);
 
 pub struct Settings {
     pub max_replicas: u8,
@@ -20,17 +23,19 @@ pub struct Settings {
 #[derive(Default)]
 pub struct Scaler {
     pub backoff: Option<Backoff>,
+    backoff_end: Duration,
     started: Option<String>,
     settling: u32,
 }
 
 impl Scaler {
-    /// Returns the size that the pool should have, if it is another.
+    /// Returns the size that the pool should have, if it is another. `now` is in the scenario's time.
     pub(super) fn scan(
         &mut self,
         settings: &Settings,
         machines: &[Machine],
         pending_pods: u32,
+        now: Duration,
     ) -> Option<u8> {
         if self.started != settings.started {
             let started = settings.started.clone();
@@ -52,8 +57,10 @@ impl Scaler {
                 scans: 0,
                 is_autoscaler: false,
             });
+            self.backoff_end = now + BACKOFF;
             return u8::try_from(machines.len() - 1).ok();
         }
+        self.backoff.take_if(|_| now >= self.backoff_end);
         if let Some(backoff) = &mut self.backoff {
             backoff.pending_pods = pending_pods;
             backoff.scans = backoff.scans.saturating_add(pending_pods.min(1));
@@ -77,7 +84,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_late_machine_stops_it_until_it_restarts() {
+    fn a_late_machine_stops_it_for_five_minutes_or_until_it_restarts() {
         let mut settings = Settings {
             max_replicas: 2,
             provision_timeout: Duration::from_secs(60),
@@ -90,12 +97,17 @@ mod tests {
             is_ready: false,
         };
         let mut scaler = Scaler::default();
-        assert_eq!(scaler.scan(&settings, &[], 0), None);
-        assert_eq!(scaler.scan(&settings, &[], 1), Some(1));
-        assert_eq!(scaler.scan(&settings, &[starting(59)], 1), None);
-        assert_eq!(scaler.scan(&settings, &[starting(60)], 1), Some(0));
-        assert!((0..100).all(|_| scaler.scan(&settings, &[], 1).is_none()));
+        let mut scan = |settings: &Settings, machines: &[Machine], pending, now| {
+            scaler.scan(settings, machines, pending, Duration::from_secs(now))
+        };
+        assert_eq!(scan(&settings, &[], 0, 0), None);
+        assert_eq!(scan(&settings, &[], 1, 0), Some(1));
+        assert_eq!(scan(&settings, &[starting(59)], 1, 59), None);
+        assert_eq!(scan(&settings, &[starting(60)], 1, 60), Some(0));
+        assert!((60..360).all(|now| scan(&settings, &[], 1, now).is_none()));
+        assert_eq!(scan(&settings, &[], 1, 360), Some(1));
+        assert_eq!(scan(&settings, &[starting(60)], 1, 420), Some(0));
         settings.started = Some("again".into());
-        assert_eq!(scaler.scan(&settings, &[], 1), Some(1));
+        assert_eq!(scan(&settings, &[], 1, 421), Some(1));
     }
 }
