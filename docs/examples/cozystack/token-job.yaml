@@ -21,5 +21,4 @@ steps:
       values: {nodeGroups: {workers: {minReplicas: 2}}}
       wait: watcher
       timeout: 2m
-      retries: 1
   - expect: {reach: ready, within: 60s}

@@ -42,7 +42,6 @@ spec:
             - --kubeconfig=/admin/super-admin.svc
             - --clusterapi-cloud-config-authoritative
             - --node-group-auto-discovery=clusterapi:namespace={{ .Release.Namespace }},clusterName={{ .Release.Name }}
-            - --leader-elect=false
             # A lab's workers are idle, and a scenario expects them to stay.
             - --scale-down-enabled=false
           volumeMounts: [{name: admin, mountPath: /admin, readOnly: true}]

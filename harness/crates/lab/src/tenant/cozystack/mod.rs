@@ -3,17 +3,21 @@
 mod control_plane;
 mod post_render;
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt::Debug, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use k8s_openapi::api::batch::v1::Job;
-use kube::{Api, ResourceExt};
+use k8s_openapi::{
+    NamespaceResourceScope,
+    api::{apps::v1::Deployment, batch::v1::Job},
+};
+use kube::{Api, Resource, ResourceExt};
 use muster_collect::{hosting::jobs, watch::Watch};
 use muster_core::{Accel, state::JobState};
 use muster_images::KubernetesVersion;
 use muster_scenario::{Chart, Layout, OwnTenant, ReleaseId, WaitStrategy, Workers};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -37,8 +41,8 @@ static KUBEVIRT: Contract = Contract {
     template: Kind::infrastructure("KubevirtMachineTemplate"),
 };
 
-/// The chart renders these too, and nothing acts on them.
-const STORED: [Kind; 4] = [
+/// The chart uses these too, and nothing acts on them.
+const STORED: [Kind; 6] = [
     Kind {
         group: "cert-manager.io",
         version: "v1",
@@ -58,6 +62,17 @@ const STORED: [Kind; 4] = [
         group: "cozystack.io",
         version: "v1alpha1",
         name: "WorkloadMonitor",
+    },
+    // The chart's OIDC hook fails without these, even with OIDC off.
+    Kind {
+        group: "v1.edp.epam.com",
+        version: "v1",
+        name: "KeycloakClient",
+    },
+    Kind {
+        group: "v1.edp.epam.com",
+        version: "v1",
+        name: "KeycloakClientScope",
     },
 ];
 
@@ -127,7 +142,7 @@ impl TenantStack for Cozystack {
         let mut all = vec![
             "muster stands in for KubeVirt. A VM has the scenario's size and guest, whatever its template says.",
             "The TenantControlPlane has one replica, the lab's patch release and address, and no Konnectivity, Ingress, signer or limits.",
-            "muster issues the Talos CA in place of cert-manager, and nothing acts on Issuers, Certificates, CiliumNetworkPolicies or WorkloadMonitors.",
+            "muster issues the Talos CA in place of cert-manager, and nothing acts on Issuers, Certificates, CiliumNetworkPolicies, WorkloadMonitors or Keycloak's kinds.",
             "The bootstrap data names the lab's resolver and the tenant's address, in place of cluster IPs.",
             "By default, the chart's Jobs run the lab's kubectl and busybox.",
         ];
@@ -168,21 +183,45 @@ impl TenantStack for Cozystack {
         context.spawn(control_plane::run(context.clone(), management.clone()));
     }
 
-    /// By Cozystack's settings, Flux waits for no ordinary Job.
+    /// By Cozystack's settings, Flux waits for no ordinary Job, nor for the autoscaler.
     async fn until_usable(&self, tenant: &Tenant, limit: Duration) -> Result<()> {
-        let namespace = &tenant.layout.release.namespace;
-        let all = Api::<Job>::namespaced(tenant.management.client.clone(), namespace);
-        let mut open = Vec::new();
-        let completed = Watch::unhurried(all).until(|all| {
-            let unfinished = all
-                .values()
-                .filter(|it| jobs::state(it) != JobState::Complete);
-            open = unfinished.map(Job::name_any).collect();
-            open.is_empty()
-        });
-        let outcome = timeout(limit, completed).await;
-        outcome.with_context(|| format!("these Jobs have not completed: {}", open.join(", ")))?;
+        let is_complete = |job: &Job| jobs::state(job) == JobState::Complete;
+        until_each(tenant, limit, is_complete)
+            .await
+            .context("not all Jobs have completed")?;
+        let is_ready = |it: &Deployment| {
+            it.status
+                .as_ref()
+                .is_some_and(|it| it.ready_replicas > Some(0))
+        };
+        until_each(tenant, limit, is_ready)
+            .await
+            .context("not all Deployments are ready")?;
         tenant.api.until_controllers_run().await;
         Ok(())
     }
+}
+
+/// For the objects of one kind in the tenant's namespace. The error names those that are not done.
+async fn until_each<K>(tenant: &Tenant, limit: Duration, is_done: impl Fn(&K) -> bool) -> Result<()>
+where
+    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+        + Clone
+        + DeserializeOwned
+        + Debug
+        + Send
+        + 'static,
+{
+    let all = Api::<K>::namespaced(tenant.management.client.clone(), tenant.namespace());
+    let mut open = Vec::new();
+    let done = Watch::unhurried(all).until(|all| {
+        open = all
+            .values()
+            .filter(|it| !is_done(it))
+            .map(K::name_any)
+            .collect();
+        open.is_empty()
+    });
+    let outcome = timeout(limit, done).await;
+    outcome.map_err(|_| anyhow!(open.join(", ")))
 }

@@ -22,13 +22,26 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
             let container = json!({"name": container, "resources": {"limits": {"cpu": null}}});
             json!({"spec": {"template": {"spec": {"containers": [container]}}}})
         };
-        let autoscaler = ".*-cluster-autoscaler";
-        let no_election = json!([{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--leader-elect=false"}]);
+
         patches.extend([
-            patch("batch/v1", "Job", ".*-(talos-reconcile|bootstrap-token).*", unlimited("kubectl")),
-            patch("batch/v1", "Job", ".*-oidc-bootstrap", unlimited("bootstrap")),
-            patch("apps/v1", "Deployment", autoscaler, unlimited("cluster-autoscaler")),
-            json!({"target": {"kind": "Deployment", "name": autoscaler}, "patch": no_election.to_string()}),
+            patch(
+                "batch/v1",
+                "Job",
+                ".*-(talos-reconcile|bootstrap-token).*",
+                unlimited("kubectl"),
+            ),
+            patch(
+                "batch/v1",
+                "Job",
+                ".*-oidc-bootstrap",
+                unlimited("bootstrap"),
+            ),
+            patch(
+                "apps/v1",
+                "Deployment",
+                ".*-cluster-autoscaler",
+                unlimited("cluster-autoscaler"),
+            ),
         ]);
     }
     let images = Vec::from_iter(autoscaler_by_tag(chart));
@@ -41,7 +54,9 @@ pub fn changes(accel: Accel) -> Vec<&'static str> {
         "A post-renderer names the autoscaler's image by its tag without its digest, so that --images can replace it.",
     ];
     if accel == Accel::Tcg {
-        changes.push("For emulation, a post-renderer removes the CPU limits of the Jobs and the autoscaler, and the autoscaler's leader election.");
+        changes.push(
+            "For emulation, a post-renderer removes the CPU limits of the Jobs and the autoscaler.",
+        );
     }
     changes
 }
