@@ -35,13 +35,14 @@ spec:
       enableServiceLinks: false
       containers:
         - name: cluster-autoscaler
-          image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.32.0
+          image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.32.1
           command:
             - /cluster-autoscaler
             - --cloud-provider=clusterapi
             - --kubeconfig=/admin/super-admin.svc
             - --clusterapi-cloud-config-authoritative
             - --node-group-auto-discovery=clusterapi:namespace={{ .Release.Namespace }},clusterName={{ .Release.Name }}
+            - --leader-elect=false
             # A lab's workers are idle, and a scenario expects them to stay.
             - --scale-down-enabled=false
           volumeMounts: [{name: admin, mountPath: /admin, readOnly: true}]

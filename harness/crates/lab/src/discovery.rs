@@ -40,6 +40,7 @@ pub async fn start(context: &LabContext) -> Result<Vm> {
     );
     let system = Debian::fetch(&setup.cache, &setup.progress).await?;
     let launch = Launch {
+        runs_operators: false,
         accel: setup.accel,
         size: SIZE,
         niceness: Niceness::default(),

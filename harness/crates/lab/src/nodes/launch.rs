@@ -56,6 +56,7 @@ impl Nodes {
                     Role::ControlPlane => Niceness::default(),
                     Role::Worker => self.booting_niceness,
                 },
+                runs_operators: self.has_operators && node.role == Role::ControlPlane,
                 boot,
                 mac: address::mac(address_of(node)).to_string(),
                 nic: context.network.attach(&name, address_of(node))?,

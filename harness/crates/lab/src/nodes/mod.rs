@@ -25,7 +25,7 @@ use futures::future::try_join_all;
 pub use launch::CONFIG;
 use muster_collect::unix_s;
 use muster_core::{Event, MachineSize, NodeId, Role, Stage, Timeline, state::BootConfig};
-use muster_scenario::{ConfigFault, Scenario, Workers};
+use muster_scenario::{ConfigFault, Scenario, Stack, Workers};
 use observer::NodeObserver;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::{Instrument, info, instrument};
@@ -55,6 +55,7 @@ pub struct Nodes {
     /// Workers whose turn to boot is over give way to those that are booting.
     booted_niceness: Niceness,
     limiter: BootLimiter,
+    has_operators: bool,
     is_stuck: IsStuck,
     state: Mutex<State>,
 }
@@ -93,6 +94,7 @@ impl Nodes {
             booting_niceness: weigh_as_one(limiter.at_once(workers.count)),
             booted_niceness: weigh_as_one(workers.count.into()),
             limiter,
+            has_operators: scenario.stack != Stack::BuiltIn,
             state: Mutex::new(State {
                 sizes,
                 ..State::default()

@@ -29,6 +29,8 @@ pub struct Launch {
     pub accel: Accel,
     pub size: MachineSize,
     pub niceness: Niceness,
+    /// Whether it runs more code than QEMU keeps translated by default.
+    pub runs_operators: bool,
     pub boot: Boot,
     pub mac: String,
     pub nic: OwnedFd,
@@ -52,6 +54,9 @@ impl Launch {
         self.boot.kernel_args += &tsc::kernel_arg(self.accel).await;
         let mut arguments =
             qemu::arguments(self.accel, self.size, &self.mac, &self.boot, self.memory);
+        if self.runs_operators {
+            qemu::keep_more_code(&mut arguments);
+        }
         if self.snapshot_dir.is_some() {
             arguments.extend(["-incoming", "defer"].map(str::to_owned));
         }

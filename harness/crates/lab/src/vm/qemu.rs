@@ -83,6 +83,13 @@ impl Qemu {
     }
 }
 
+/// When its 1GiB of translated code is full, an emulator drops it all. It can keep at most twice that.
+pub fn keep_more_code(arguments: &mut [String]) {
+    if let Some(emulator) = arguments.iter_mut().find(|it| it.starts_with("tcg,")) {
+        *emulator += ",tb-size=2048";
+    }
+}
+
 /// What a guest system boots from, and the channels that it speaks on.
 #[derive(Clone, Default)]
 pub struct Boot {

@@ -18,6 +18,7 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
         patch("apps/v1", "Deployment", ".*-(kccm|kcsi-controller)", delete),
     ];
     if accel == Accel::Tcg {
+        let no_election = json!([{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--leader-elect=false"}]);
         let unlimited = |container| {
             let container = json!({"name": container, "resources": {"limits": {"cpu": null}}});
             json!({"spec": {"template": {"spec": {"containers": [container]}}}})
@@ -42,23 +43,25 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
                 ".*-cluster-autoscaler",
                 unlimited("cluster-autoscaler"),
             ),
+json!({"target": {"kind": "Deployment", "name": ".*-cluster-autoscaler"}, "patch": no_election.to_string()}),
         ]);
     }
-    let images = Vec::from_iter(autoscaler_by_tag(chart));
+    let images = Vec::from_iter(autoscaler_image(chart, accel));
     vec![json!({"kustomize": {"patches": patches, "images": images}})]
 }
 
-pub fn changes(accel: Accel) -> Vec<&'static str> {
-    let mut changes = vec![
+pub fn changes(accel: Accel) -> [&'static str; 2] {
+    [
         "A post-renderer leaves out the add-ons' HelmReleases, the cloud controller and the CSI controller. The lab gives workers their CNI.",
-        "A post-renderer names the autoscaler's image by its tag without its digest, so that --images can replace it.",
-    ];
-    if accel == Accel::Tcg {
-        changes.push(
-            "For emulation, a post-renderer removes the CPU limits of the Jobs and the autoscaler.",
-        );
-    }
-    changes
+        match accel {
+            Accel::Kvm => {
+                "A post-renderer names the autoscaler's image by its tag without its digest, so that --images can replace it."
+            }
+            Accel::Tcg => {
+                "For emulation, a post-renderer removes the CPU limits of the Jobs and the autoscaler, and runs upstream's autoscaler v1.32.1 without leader election."
+            }
+        },
+    ]
 }
 
 /// A strategic merge into each object of the kind whose name matches the pattern.
@@ -69,7 +72,7 @@ fn patch(version: &str, kind: &str, names: &str, mut fields: Value) -> Value {
     json!({"target": {"kind": kind, "name": names}, "patch": fields.to_string()})
 }
 
-fn autoscaler_by_tag(chart: &Chart) -> Option<Value> {
+fn autoscaler_image(chart: &Chart, accel: Accel) -> Option<Value> {
     let Chart::Own { contents, .. } = chart else {
         return None;
     };
@@ -77,5 +80,11 @@ fn autoscaler_by_tag(chart: &Chart) -> Option<Value> {
     let (_, image) = files.find(|(path, _)| *path == Path::new("images/cluster-autoscaler.tag"))?;
     let (tagged, _digest) = str::from_utf8(image).ok()?.split_once('@')?;
     let (name, tag) = tagged.rsplit_once(':')?;
-    Some(json!({"name": name, "newTag": tag}))
+    Some(match accel {
+        Accel::Kvm => json!({"name": name, "newTag": tag}),
+        // Cozystack's is v1.32.0, which refuses `--leader-elect`, and loses its lease at each restore.
+        Accel::Tcg => {
+            json!({"name": name, "newName": "registry.k8s.io/autoscaling/cluster-autoscaler", "newTag": "v1.32.1"})
+        }
+    })
 }
