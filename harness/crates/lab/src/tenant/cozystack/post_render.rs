@@ -20,7 +20,7 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
     if accel == Accel::Tcg {
         let no_election = json!([{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--leader-elect=false"}]);
         let unlimited = |container| {
-            let container = json!({"name": container, "resources": {"limits": {"cpu": null}}});
+            let container = json!({"name": container, "resources": {"limits": {"cpu": null}, "requests": {"cpu": null}}});
             json!({"spec": {"template": {"spec": {"containers": [container]}}}})
         };
 
@@ -58,7 +58,7 @@ pub fn changes(accel: Accel) -> [&'static str; 2] {
                 "A post-renderer names the autoscaler's image by its tag without its digest, so that --images can replace it."
             }
             Accel::Tcg => {
-                "For emulation, a post-renderer removes the CPU limits of the Jobs and the autoscaler, and runs upstream's autoscaler v1.32.1 without leader election."
+                "For emulation, a post-renderer removes the CPU requests and limits of the Jobs and the autoscaler, and runs upstream's autoscaler v1.32.1 without leader election."
             }
         },
     ]

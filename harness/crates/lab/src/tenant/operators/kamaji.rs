@@ -103,7 +103,7 @@ impl Operator for Kamaji {
             "The DataStore is one etcd pod without access control, in place of the kamaji-etcd chart.",
         ];
         if accel == Accel::Tcg {
-            changes.push("For emulation, Kamaji's operator has no resource limits, liveness probe or leader election, and a longer readiness timeout.");
+            changes.push("For emulation, Kamaji's operator has no resource requests or limits, liveness probe or leader election, and a longer readiness timeout.");
             changes.push("For emulation, the chart by default gives the TenantControlPlane longer probes and leases, the Recreate strategy, and fewer caches.");
         }
         changes
@@ -141,7 +141,8 @@ fn values(accel: Accel) -> Value {
         },
     });
     if accel == Accel::Tcg {
-        values["resources"] = json!({"limits": null});
+        // On a busy node, a pod that requests CPU starves etcd and the API servers, which request none.
+        values["resources"] = json!({"limits": null, "requests": null});
         values["livenessProbe"] = Value::Null;
         values["readinessProbe"] = json!({"timeoutSeconds": 30});
         values["extraArgs"] = json!(["--leader-elect=false"]);
