@@ -36,6 +36,7 @@ fn a_missing_token_is_followed_to_its_root_among_several_tenants() -> Result<()>
     a_hook_waits_behind_the_pool(&mut desk)?;
     the_tenant_is_found_or_it_is_said_why_not(&desk)?;
     a_job_is_killed(&mut desk)?;
+    cluster_api_is_held_up(&desk)?;
     desk.shell("host -n b scale deployment kube --replicas=0")?;
     desk.expect(HOSTED, 1, &["api-server-down", "is scaled to zero"])?;
 
@@ -157,6 +158,65 @@ fn a_job_is_killed(desk: &mut Desk) -> Result<()> {
         &phrases,
     )?;
     desk.mend(HOSTED, "authenticated", "token-job-oom")
+}
+
+fn cluster_api_is_held_up(desk: &Desk) -> Result<()> {
+    let create = |object: Value| {
+        desk.shell(&format!(
+            "echo '{object}' | host -n b create --validate=false -f -"
+        ))
+    };
+    for kind in ["MachineDeployment", "Machine", "MachineHealthCheck"] {
+        let plural = kind.to_lowercase() + "s";
+        let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        create(json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.cluster.x-k8s.io")},
+        "spec": {
+        "group": "cluster.x-k8s.io",
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": "v1beta1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
+        },
+        }))?;
+    }
+    desk.shell("host wait --for=condition=Established crd --all")?;
+    let object = |kind: &str, name: &str, labels: Value, status: Value| {
+        create(
+            json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": kind, "metadata": {"name": name, "labels": labels}, "status": status}),
+        )
+    };
+    let of = |cluster: &str| json!({"cluster.x-k8s.io/cluster-name": cluster});
+    let blocked = json!({"v1beta2": {"conditions": [{"type": "ScalingUp", "message": "it is blocked by a template"}]}});
+    object("MachineDeployment", "kin-md0", of("kin"), blocked.clone())?;
+    object("MachineDeployment", "kube-md0", of("kube"), json!({}))?;
+    desk.expect(HOSTED, 0, &[])?;
+
+    let late = json!({"conditions": [{"type": "HealthCheckSucceeded", "status": "False", "reason": "NodeStartupTimeout"}]});
+    object(
+        "Machine",
+        "late",
+        json!({"cluster.x-k8s.io/deployment-name": "kube-md0"}),
+        late,
+    )?;
+    desk.expect(
+        HOSTED,
+        3,
+        &["a worker of kube-md0", "waited in vain for a Node: 1"],
+    )?;
+
+    object("MachineDeployment", "kube-md1", of("kube"), blocked)?;
+    desk.expect(
+        HOSTED,
+        1,
+        &[
+            "machine-not-provisioned",
+            "kube-md1: it is blocked by a template",
+        ],
+    )?;
+    desk.shell("host -n b delete machinedeployments --all")
+        .map(drop)
 }
 
 /// Once in each of two pods.

@@ -10,7 +10,8 @@ use crate::{
     Stack, Target, Upgrade, model::fault_class::Aim,
 };
 
-const NO_POOL: &str = "only the built-in tenant has a worker pool and a scaler";
+const NO_POOL: &str =
+    "only the built-in tenant and the stack `cozystack` have a worker pool and a scaler";
 
 /// What is running, and what is broken, between two steps.
 #[derive(Clone)]

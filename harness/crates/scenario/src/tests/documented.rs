@@ -118,6 +118,9 @@ fn every_example_is_valid() {
         .env("PATH", std::env::var_os("PATH").unwrap());
     assert!(set_up.status().unwrap().success());
     std::os::unix::fs::symlink("repository/charts", dir.join("charts")).unwrap();
+    let apps = dir.join("cozystack/packages/apps");
+    fs::create_dir_all(&apps).unwrap();
+    std::os::unix::fs::symlink(dir.join("charts/solo"), apps.join("kubernetes")).unwrap();
 
     let docs = fs::read_dir(root.join("docs"))
         .unwrap()

@@ -91,6 +91,20 @@ fn an_own_tenant_is_printed_with_its_defaults() {
 }
 
 #[test]
+fn cozystacks_chart_has_its_settings_a_pool_and_a_scaler() {
+    let scenario = meaning(
+        "name: a\ntenant: {stack: cozystack, chart: charts/solo}\nsteps: [restart: scaler, expect: {pool: {ready: 1}, within: 1s}]",
+    );
+    let printed = scenario.to_yaml();
+    assert!(
+        printed.contains("  wait: hookOnly\n  timeout: 20m\n"),
+        "{printed}"
+    );
+    assert_eq!(scenario.tenant_layout().release.namespace, "tenant-root");
+    assert_eq!(meaning(&printed), scenario);
+}
+
+#[test]
 #[rustfmt::skip]
 fn a_helm_step_says_whose_release_it_means() {
     let helm = |keys: &str| format!("from: management\nsteps:\n- helm: {{{keys}}}");
