@@ -20,5 +20,5 @@ steps:
       git: {repository: cozystack, ref: $ref}
       values: {nodeGroups: {workers: {minReplicas: 2}}}
       wait: watcher
-      timeout: 2m
+      timeout: 3m
   - expect: {reach: ready, within: 60s}

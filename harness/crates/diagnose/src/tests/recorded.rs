@@ -59,6 +59,7 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/registry-down", &["worker-1 ready registry-unreachable"], &["kube-system/cni", "connection refused"]),
     ("debian/kamaji-missing-token", &["worker-1 authenticated bootstrap-token-missing"], &["401 Unauthorized", "there is no Secret"]),
     ("debian/cluster-api-hook-deadlock", &["worker-1 authenticated hook-deadlock"], &["system:anonymous", "MachineDeployment/default/tenant-workers"]),
+    ("debian/cozystack-token-job.v1.6.2", &["worker-1 authenticated bootstrap-token-missing", "worker-2 authenticated bootstrap-token-missing", "worker-1 authenticated hook-deadlock", "worker-2 authenticated hook-deadlock"], &["tenant-bootstrap-token-tenant", "timeout waiting for: [MachineDeployment/tenant-root/tenant-workers"]),
     ("debian/cluster-api-missing-template", &["worker-1 booted machine-not-provisioned"], &["has no machine", "TalosConfigTemplate does not exist"]),
     ("debian/cloud-taint", &["worker-1 ready cloud-controller-missing"], &["uninitialized"]),
     ("debian/control-plane-disk-slow", &["worker-1 ready control-plane-disk-slow"], &["renewing its Lease", "holds etcd"]),
