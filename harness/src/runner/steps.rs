@@ -16,7 +16,9 @@ use muster_lab::{
     tenant::{helm_limit, latest_changes},
 };
 use muster_report::ScenarioReport;
-use muster_scenario::{Action, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario, Target};
+use muster_scenario::{
+    Action, Group, Heal, Helm, HelmOutcome, Outcome, Restartable, Scenario, Target,
+};
 use tokio::time::timeout;
 use tracing::{Instrument, info, info_span};
 
@@ -145,6 +147,7 @@ impl Player<'_> {
                 let attempt = helm_limit(helm.timeout.mul_f64(lab.context.time_scale));
                 STEP_LIMIT + attempt * (u32::from(helm.retries) + 1)
             }
+            Action::Start(Group::Tenant) => STEP_LIMIT + lab.install_timeout(),
             _ => STEP_LIMIT,
         };
         let late = |_| Err(anyhow!("not done after {}", format_duration(limit)).into());

@@ -34,11 +34,22 @@ impl Phases {
         name: &str,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T> {
+        self.run_for(name, Duration::ZERO, work).await
+    }
+
+    /// For work that has a timeout of its own, which the backstop must not cut short.
+    pub async fn run_for<T, E: Into<Error>>(
+        &self,
+        name: &str,
+        own: Duration,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        let limit = LIMIT + own;
         self.progress.doing(name);
         let began = Instant::now();
-        let outcome = match tokio::time::timeout(LIMIT, work).await {
+        let outcome = match tokio::time::timeout(limit, work).await {
             Ok(outcome) => outcome.map_err(Into::into),
-            Err(_) => Err(anyhow!("not done after {}", format_duration(LIMIT)).into()),
+            Err(_) => Err(anyhow!("not done after {}", format_duration(limit)).into()),
         };
         tracing::info!(phase = name, took = ?began.elapsed(), succeeded = outcome.is_ok());
         lock(&self.done).push(Phase {

@@ -286,13 +286,21 @@ impl Lab {
         self.release.insert(release)
     }
 
+    /// Helm's own, for the tenant's first install.
+    pub fn install_timeout(&self) -> Duration {
+        tenant::stack_of(&self.scenario)
+            .first_wait(self.context.time_scale)
+            .1
+    }
+
     async fn start_tenant(&mut self) -> muster_core::Result<()> {
         let context = self.context.clone();
         self.management().await?;
+        let timeout = self.install_timeout();
         let install = async { self.release().await?.install().await };
         context
             .phases
-            .run("installing the tenant with Helm", install)
+            .run_for("installing the tenant with Helm", timeout, install)
             .await
     }
 
