@@ -77,7 +77,7 @@ fn drop_null(schema: &mut Schema) {
     }
 }
 
-/// The built-in chart takes only its own values, and any other chart has to say where its Secrets are.
+/// The built-in chart takes only its own values, and any other but Cozystack's has to say where its Secrets are.
 fn add_chart_rules(schema: &mut Value) {
     let is_built_in = json!({"properties": {"chart": {"const": BUILT_IN}}});
     let own_values = json!({"values": {"$ref": "#/definitions/BuiltInValues"}});
@@ -88,7 +88,10 @@ fn add_chart_rules(schema: &mut Value) {
     tenant["if"] = is_built_in;
     tenant["then"] = json!({"propertyNames": {"enum": ["chart", "stack", "values", "valuesFiles"]}, "properties": own_values});
     tenant["else"] = json!({
-        "if": {"properties": {"chart": form::placeholder()}},
+        "if": {"anyOf": [
+            {"properties": {"chart": form::placeholder()}},
+            {"required": ["stack"], "properties": {"stack": {"anyOf": [{"const": "cozystack"}, form::placeholder()]}}},
+        ]},
         "else": {"required": ["kubeconfig", "token", "apiServer"]},
     });
 }

@@ -129,7 +129,7 @@ fn a_stack_with_operators_brings_kube_proxy() {
     );
     assert_eq!(super::meaning(&on_kamaji.to_yaml()), on_kamaji);
     for (tenant, why) in [
-        ("{stack: cozystack}", "one of: built-in, kamaji"),
+        ("{stack: other}", "one of: built-in, kamaji"),
         (
             "{stack: kamaji, chart: charts/solo}",
             "only the built-in chart",

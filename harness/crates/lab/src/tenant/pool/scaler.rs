@@ -57,7 +57,7 @@ impl Scaler {
                 scans: 0,
                 is_autoscaler: false,
             });
-            self.backoff_end = now + BACKOFF;
+            (self.backoff_end, self.settling) = (now + BACKOFF, 0);
             return u8::try_from(machines.len() - 1).ok();
         }
         self.backoff.take_if(|_| now >= self.backoff_end);
