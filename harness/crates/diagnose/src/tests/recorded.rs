@@ -60,6 +60,8 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("debian/kamaji-missing-token", &["worker-1 authenticated bootstrap-token-missing"], &["401 Unauthorized", "there is no Secret"]),
     ("debian/cluster-api-hook-deadlock", &["worker-1 authenticated hook-deadlock"], &["system:anonymous", "MachineDeployment/default/tenant-workers"]),
     ("debian/cozystack-token-job.v1.6.2", &["worker-1 authenticated bootstrap-token-missing", "worker-2 authenticated bootstrap-token-missing", "worker-1 authenticated hook-deadlock", "worker-2 authenticated hook-deadlock"], &["tenant-bootstrap-token-tenant", "timeout waiting for: [MachineDeployment/tenant-root/tenant-workers"]),
+    ("debian/flux-hook-deadlock", &["worker-1 authenticated hook-deadlock"], &["2 failures in a row", "timeout waiting for"]),
+    ("debian/flux-autoscaler-backoff", &["worker-1 authenticated bootstrap-token-missing", "worker-1 booted scaler-backoff"], &["Scale-up timed out for node group"]),
     ("debian/cluster-api-missing-template", &["worker-1 booted machine-not-provisioned"], &["has no machine", "TalosConfigTemplate does not exist"]),
     ("debian/cloud-taint", &["worker-1 ready cloud-controller-missing"], &["uninitialized"]),
     ("debian/control-plane-disk-slow", &["worker-1 ready control-plane-disk-slow"], &["renewing its Lease", "holds etcd"]),
@@ -135,6 +137,30 @@ fn each_recording_gives_its_findings() {
             assert!(is_quoted, "{case}: no {phrase:?} in {evidence:#?}");
         }
     }
+}
+
+#[test]
+fn a_deadlock_is_named_while_flux_retries_but_is_not_conclusive_then() {
+    let mut looks = 0;
+    replay("debian/flux-hook-deadlock", |timeline, _, _| {
+        let release = timeline.release.as_ref().map(|seen| &seen.state);
+        if release.is_some_and(|it| {
+            it.revision == 3 && it.status == muster_core::state::ReleaseStatus::Pending
+        }) {
+            let node = muster_core::NodeId::worker(1);
+            let finding = diagnose(timeline, node).unwrap();
+            assert_eq!(finding.cause, Cause::HookDeadlock);
+            assert!(
+                finding
+                    .evidence
+                    .iter()
+                    .any(|it| it.contains("revision 2 of tenant failed"))
+            );
+            assert!(!is_conclusive(timeline, node, Since::default()));
+            looks += 1;
+        }
+    });
+    assert!(looks > 0);
 }
 
 /// That covers the healthy part of each run too, with the errors that it printed.
