@@ -2,7 +2,16 @@
 
 use anyhow::anyhow;
 use k8s_openapi::api::core::v1::Secret;
+use kube::api::DynamicObject;
 use muster_core::Error;
+use serde_json::Value;
+
+/// Null if the object has no condition of this type.
+pub fn condition<'a>(object: &'a DynamicObject, kind: &str) -> &'a Value {
+    let all = object.data["status"]["conditions"].as_array();
+    let found = all.and_then(|all| all.iter().find(|it| it["type"] == kind));
+    found.unwrap_or(&Value::Null)
+}
 
 pub fn secret_text(secret: &Secret, key: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&secret.data.as_ref()?.get(key)?.0).into_owned())

@@ -11,8 +11,7 @@ use crate::watch::Watch;
 pub async fn follow(tenant: Client, deployment: &str, report: impl Fn(Option<Backoff>)) {
     let maps = Api::<ConfigMap>::namespaced(tenant.clone(), "kube-system");
     let own = Config::default().fields("metadata.name=cluster-autoscaler-status");
-    let (mut statuses, pods) = (Watch::new(maps, own), Api::<Pod>::all(tenant));
-    let unscheduled = ListParams::default().fields("spec.nodeName=,status.phase=Pending");
+    let mut statuses = Watch::new(maps, own);
     let mut scans = 0;
     loop {
         let map = statuses.next().await.values().next();
@@ -22,16 +21,23 @@ pub async fn follow(tenant: Client, deployment: &str, report: impl Fn(Option<Bac
             report(None);
             continue;
         };
-        if let Ok(pending) = pods.list_metadata(&unscheduled).await {
-            scans += u32::from(!pending.items.is_empty());
+        if let Ok(pending_pods) = pending_pods(&tenant).await {
+            scans += u32::from(pending_pods > 0);
             report(Some(Backoff {
                 reason,
-                pending_pods: pending.items.len() as u32,
+                pending_pods,
                 scans,
                 is_autoscaler: true,
             }));
         }
     }
+}
+
+/// How many pods wait for a node.
+pub async fn pending_pods(cluster: &Client) -> kube::Result<u32> {
+    let unscheduled = ListParams::default().fields("spec.nodeName=,status.phase=Pending");
+    let pods = Api::<Pod>::all(cluster.clone());
+    Ok(pods.list_metadata(&unscheduled).await?.items.len() as u32)
 }
 
 fn backoff_reason(status: &str, deployment: &str) -> Option<String> {

@@ -8,7 +8,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use muster_core::state::Pool;
 use serde_json::Value;
 
-use crate::watch::Watch;
+use crate::{api::condition, watch::Watch};
 
 /// The pool after each change, or `None` while there is none.
 pub type States = BoxStream<'static, Option<Pool>>;
@@ -52,10 +52,7 @@ pub(super) fn remediation_stopped(holder: &DynamicObject) -> Option<String> {
 
 /// The condition of this type, if it is false.
 pub(super) fn unmet<'a>(object: &'a DynamicObject, kind: &str) -> Option<&'a Value> {
-    let conditions = object.data["status"]["conditions"].as_array()?;
-    conditions
-        .iter()
-        .find(|it| it["type"] == kind && it["status"] == "False")
+    Some(condition(object, kind)).filter(|it| it["status"] == "False")
 }
 
 pub(super) fn words(condition: &Value) -> Option<String> {

@@ -119,7 +119,8 @@ impl Installer {
     pub async fn run(&self, kubeconfig: &Path, request: Request<'_>) -> Result<Attempt> {
         // A new one each time, so that no file of another chart is left in this one.
         let home = tempfile::tempdir_in(&self.scratch)?;
-        let arguments = request.upgrade() + &request.lay_out(home.path())?;
+        request.write_chart(home.path())?;
+        let arguments = request.upgrade() + &request.write_values(home.path())?;
         let chart = printable(&request.chart.to_string());
         let heading = format!("$ helm {arguments}  # the chart is {chart}\n");
         tracing::info!(arguments, "running Helm");
@@ -171,7 +172,7 @@ impl Installer {
     /// The chart as an archive, without the files that its `.helmignore` names.
     pub async fn pack(&self, request: Request<'_>) -> Result<Vec<u8>> {
         let home = tempfile::tempdir_in(&self.scratch)?;
-        request.lay_out(home.path())?;
+        request.write_chart(home.path())?;
         let mut archive = home.path().join("chart");
         if archive.is_dir() {
             let mut helm = self.command(home.path());
@@ -191,7 +192,8 @@ impl Installer {
         let home = tempfile::tempdir_in(&self.scratch)?;
         let ReleaseId { name, namespace } = request.release;
         let mut arguments = format!("template {name} ./chart --namespace {namespace}");
-        arguments += &request.lay_out(home.path())?;
+        request.write_chart(home.path())?;
+        arguments += &request.write_values(home.path())?;
         arguments.extend(
             templates
                 .iter()
@@ -231,8 +233,7 @@ impl Request<'_> {
         arguments
     }
 
-    /// Writes the chart and the values, and returns the arguments that name the values.
-    fn lay_out(&self, home: &Path) -> Result<String> {
+    fn write_chart(&self, home: &Path) -> Result<()> {
         let chart = home.join("chart");
         match self.chart {
             Chart::BuiltIn => {
@@ -255,6 +256,11 @@ impl Request<'_> {
                 )?;
             }
         }
+        Ok(())
+    }
+
+    /// Returns the arguments that name the files.
+    fn write_values(&self, home: &Path) -> Result<String> {
         let mut arguments = String::new();
         for (n, layer) in self.layers()?.iter().enumerate() {
             fs::write(home.join(format!("values-{n}.json")), layer.to_string())?;

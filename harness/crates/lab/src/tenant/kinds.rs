@@ -5,7 +5,6 @@ use kube::{
     Api,
     api::{ApiResource, DynamicObject, GroupVersionKind},
 };
-
 use serde_json::json;
 
 use crate::cluster::ClusterApi;
@@ -36,11 +35,13 @@ impl Kind {
     }
 
     pub fn api(self, management: &ClusterApi, namespace: &str) -> Api<DynamicObject> {
-        Api::namespaced_with(management.client.clone(), namespace, &self.resource())
+        let api_version = format!("{}/{}", self.group, self.version);
+        management.namespaced(&api_version, self.name, namespace)
     }
 
     pub async fn define(self, management: &ClusterApi) -> Result<()> {
-        let plural = self.resource().plural;
+        let kind = GroupVersionKind::gvk(self.group, self.version, self.name);
+        let plural = ApiResource::from_gvk(&kind).plural;
         let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
         let definition = json!({
             "apiVersion": "apiextensions.k8s.io/v1",
@@ -58,9 +59,5 @@ impl Kind {
             },
         });
         management.apply(&definition).await.map_err(|it| it.source)
-    }
-
-    fn resource(self) -> ApiResource {
-        ApiResource::from_gvk(&GroupVersionKind::gvk(self.group, self.version, self.name))
     }
 }

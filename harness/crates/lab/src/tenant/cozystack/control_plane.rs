@@ -26,7 +26,7 @@ const TEMPLATES: [&str; 2] = ["audit.yaml", "tenant-control-plane.yaml"];
 pub async fn run(context: Arc<LabContext>, management: ClusterApi) -> Result<()> {
     let namespace = Layout::cozystack().release.namespace;
     let mut planes = Watch::unhurried(KUBEVIRT.control_plane.api(&management, &namespace));
-    let mut applied = Vec::new();
+    let mut applied = None;
     loop {
         let Some(spec) = planes
             .next()
@@ -37,22 +37,22 @@ pub async fn run(context: Arc<LabContext>, management: ClusterApi) -> Result<()>
         else {
             continue;
         };
+        if applied.as_ref() == Some(&spec) {
+            continue;
+        }
         let version = pinned(&spec)?;
         context
             .serve_images(ImageSet::ControlPlane(version))
             .await?;
-        let mut objects = render(&context, version).await?;
-        for object in &mut objects {
+        for mut object in render(&context, version).await? {
             object["metadata"]["namespace"] = namespace.as_str().into();
             if object["kind"] == "TenantControlPlane" {
                 take_over(&mut object["spec"], &spec);
             }
-        }
-        for object in objects.iter().filter(|it| !applied.contains(*it)) {
-            let apply = || async { management.apply(object).await.map_err(|it| it.source) };
+            let apply = || async { management.apply(&object).await.map_err(|it| it.source) };
             retry(INSTALL_LIMIT, apply).await?;
         }
-        applied = objects;
+        applied = Some(spec);
     }
 }
 

@@ -19,6 +19,7 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
     ];
     if accel == Accel::Tcg {
         let no_election = json!([{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--leader-elect=false"}]);
+        let autoscaler = json!({"kind": "Deployment", "name": ".*-cluster-autoscaler"});
         let unlimited = |container| {
             let container = json!({"name": container, "resources": {"limits": {"cpu": null}, "requests": {"cpu": null}}});
             json!({"spec": {"template": {"spec": {"containers": [container]}}}})
@@ -43,7 +44,7 @@ pub fn renderers(chart: &Chart, accel: Accel) -> Vec<Value> {
                 ".*-cluster-autoscaler",
                 unlimited("cluster-autoscaler"),
             ),
-json!({"target": {"kind": "Deployment", "name": ".*-cluster-autoscaler"}, "patch": no_election.to_string()}),
+            json!({"target": autoscaler, "patch": no_election.to_string()}),
         ]);
     }
     let images = Vec::from_iter(autoscaler_image(chart, accel));

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use artifact::Artifacts;
 use async_trait::async_trait;
 use kube::{api::DynamicObject, runtime::watcher::Config};
-use muster_collect::watch::Watch;
+use muster_collect::{api::condition, watch::Watch};
 use muster_core::{Accel, printable, units::format_duration};
 use muster_scenario::{Chart, WaitStrategy};
 use serde_json::{Value, json};
@@ -141,15 +141,6 @@ fn ending(object: &DynamicObject, mark: &str, retries: u8) -> Option<Attempt> {
         "False" if is_spent => Some(Err(ReleaseFailed::saying(ready["message"].as_str()?))),
         _ => None,
     }
-}
-
-/// Null if there is none.
-fn condition<'a>(object: &'a DynamicObject, kind: &str) -> &'a Value {
-    let mut all = object.data["status"]["conditions"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    all.find(|it| it["type"] == kind).unwrap_or(&Value::Null)
 }
 
 #[cfg(test)]

@@ -8,12 +8,8 @@ use std::{
 
 use anyhow::Result;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
-use k8s_openapi::api::core::v1::Pod;
-use kube::{
-    Api,
-    api::{DynamicObject, ListParams, Patch, PatchParams},
-};
-use muster_collect::{joins::ReadyNodes, watch::RETRY};
+use kube::api::{DynamicObject, Patch, PatchParams};
+use muster_collect::{hosting::autoscaler::pending_pods, joins::ReadyNodes, watch::RETRY};
 use muster_core::{NodeId, Stage, Timeline};
 use muster_scenario::{Layout, Workers};
 use serde_json::{Value, json};
@@ -195,13 +191,11 @@ impl Controller {
             state.scaler = Scaler::default();
             return;
         };
-        let pods = Api::<Pod>::all(self.tenant.client.clone());
-        let homeless = ListParams::default().fields("spec.nodeName=,status.phase=Pending");
         // What fails now is tried again at the next scan.
-        let Ok(Ok(pending)) = timeout(CALL_LIMIT, pods.list_metadata(&homeless)).await else {
+        let Ok(Ok(pending)) = timeout(CALL_LIMIT, pending_pods(&self.tenant.client)).await else {
             return;
         };
-        let (mut machines, pending) = (self.survey(state), pending.items.len() as u32);
+        let mut machines = self.survey(state);
         let members = spec.members(self.workers.for_tenant());
         machines.sort_by_key(|machine| members.iter().position(|it| *it == machine.node));
         let now = self.context.journal.now().div_f64(self.context.time_scale);

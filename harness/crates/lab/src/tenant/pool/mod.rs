@@ -12,7 +12,7 @@ use std::time::Duration;
 use controller::Controller;
 use kube::{
     Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
+    api::{DynamicObject, ListParams},
     runtime::watcher::Config,
 };
 use muster_collect::{
@@ -130,7 +130,6 @@ pub fn name() -> String {
 }
 
 pub fn pools(management: &ClusterApi) -> Api<DynamicObject> {
-    let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("muster.test", "v1", "WorkerPool"));
     let namespace = Layout::built_in().release.namespace;
-    Api::namespaced_with(management.client.clone(), &namespace, &kind)
+    management.namespaced("muster.test/v1", "WorkerPool", &namespace)
 }
