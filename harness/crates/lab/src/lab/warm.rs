@@ -98,10 +98,8 @@ impl Lab {
         let management = self.management().await?.api()?;
         for operator in operators_of(self.scenario.stack) {
             let install = operator.install(&self.context, management);
-            self.context
-                .phases
-                .run("installing the operators", install)
-                .await?;
+            let phase = format!("installing {}", operator.name());
+            self.context.phases.run(&phase, install).await?;
         }
         Ok(())
     }

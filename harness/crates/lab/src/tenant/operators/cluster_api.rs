@@ -76,6 +76,10 @@ pub struct Providers;
 
 #[async_trait]
 impl Operator for Providers {
+    fn name(&self) -> &'static str {
+        "Cluster API"
+    }
+
     async fn fetch(&self, setup: &Setup) -> Result<()> {
         for provider in &PROVIDERS {
             fetch(setup, &provider.config).await?;

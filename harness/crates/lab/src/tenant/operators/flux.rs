@@ -43,6 +43,10 @@ pub struct HelmController;
 
 #[async_trait]
 impl Operator for HelmController {
+    fn name(&self) -> &'static str {
+        "Flux"
+    }
+
     async fn fetch(&self, setup: &Setup) -> Result<()> {
         for source in &DEFINITIONS {
             fetch(setup, source).await?;

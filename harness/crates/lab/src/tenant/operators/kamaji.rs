@@ -43,6 +43,10 @@ pub struct Kamaji;
 
 #[async_trait]
 impl Operator for Kamaji {
+    fn name(&self) -> &'static str {
+        "Kamaji"
+    }
+
     async fn fetch(&self, setup: &Setup) -> Result<()> {
         chart(setup).await.map(drop)
     }

@@ -33,6 +33,8 @@ pub const INSTALL_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 #[async_trait]
 pub trait Operator: Send + Sync {
+    fn name(&self) -> &'static str;
+
     /// Downloads what muster needs to install it. Its image comes through the lab's registry.
     async fn fetch(&self, setup: &Setup) -> Result<()>;
 
