@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 name: flux-rollout
-about: A new token makes Cluster API replace a worker, and the new one is then removed.
+about: A new bootstrap token makes Cluster API replace a worker, and the new one is then removed.
 tags: [flux, slow]
 workers: {count: 2}
 tenant: {stack: flux}

@@ -126,10 +126,11 @@ impl Shape {
             ));
         }
         if self.lab.stack.has_cluster_api() {
-            checks.push(count(
-                "apiVersion: cluster.x-k8s.io/v1beta1, kind: Machine, cluster: management",
-                workers.count,
-            ));
+            let namespace = self.lab.tenant_layout().release.namespace;
+            let machine = format!(
+                "apiVersion: cluster.x-k8s.io/v1beta1, kind: Machine, cluster: management, namespace: {namespace}"
+            );
+            checks.push(count(&machine, workers.count));
         }
         checks
     }

@@ -7,12 +7,13 @@ mod published;
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use tempfile::TempDir;
 
 use super::{meaning, refusals::check};
-use crate::{Chart, Scenario};
+use crate::{Chart, Scenario, Schedule, Shape};
 
 const OWN: &str = "tenant: {chart: charts/solo, kubeconfig: {secret: a, key: b}, token: {secret: c, key: d}, apiServer: {selector: {e: f}}}";
 
@@ -102,6 +103,18 @@ fn cozystacks_chart_has_its_settings_a_pool_and_a_scaler() {
     );
     assert_eq!(scenario.tenant_layout().release.namespace, "tenant-root");
     assert_eq!(meaning(&printed), scenario);
+}
+
+#[test]
+fn a_search_counts_machines_in_the_releases_namespace() {
+    let lab = meaning("name: a\ntenant: {stack: cozystack, chart: charts/solo}\nsteps: [wait: 1s]");
+    let shape = Shape::of(&lab, Duration::from_secs(60)).unwrap();
+    let printed = shape.scenario("a", &Schedule::default()).unwrap().to_yaml();
+    let check = printed.lines().find(|it| it.contains("kind: Machine"));
+    assert!(
+        check.unwrap().contains("namespace: tenant-root"),
+        "{printed}"
+    );
 }
 
 #[test]
