@@ -13,6 +13,9 @@ use crate::{
 const READ_CA: &str =
     r"-n kube-system get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\.crt}'";
 
+/// How long client-go lets a dial take, with its lookup.
+const DIAL_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// What can end a request before the API server has it.
 const OF_A_CONNECTION: [Cause; 6] = [
     Cause::DnsUnreachable,
@@ -203,12 +206,20 @@ impl<'a> Streak<'a> {
     }
 
     fn is_twice_after(&self, moment: Duration) -> bool {
+        // A dial that times out after the way has opened may have begun before.
+        let bound = |error: &LogError| {
+            if error.text.contains("i/o timeout") {
+                moment + DIAL_TIMEOUT
+            } else {
+                moment
+            }
+        };
         let fresh: Vec<_> = self
             .alike
             .iter()
-            .filter(|it| it.seen.last > moment)
+            .filter(|it| it.seen.last > bound(it))
             .collect();
-        fresh.len() >= 2 || fresh.iter().any(|it| it.seen.twice_after(moment))
+        fresh.len() >= 2 || fresh.iter().any(|it| it.seen.twice_after(bound(it)))
     }
 }
 

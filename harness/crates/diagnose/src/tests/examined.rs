@@ -38,7 +38,7 @@ fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
     let failed = |error: &str| Event::log_error(NODE, "kubelet", format!(r#"Get "https://a:6443/api/v1/nodes": {error}"#));
     let dial = |to| failed(&format!("dial tcp {to}:6443: connect: connection refused"));
     let (own, other, proxy) = (&dial("10.5.0.2"), &dial("10.5.0.9"), &dial("127.0.0.1"));
-    let (lookup, stall) = (&failed("dial tcp: lookup a: i/o timeout"), &failed("net/http: TLS handshake timeout"));
+    let (lookup, stall) = (&failed("dial tcp: lookup a on 192.0.2.53:53: server misbehaving"), &failed("net/http: TLS handshake timeout"));
     let up = &examined(JoinChecks { advertised: Some(["10.5.0.2".to_owned()].into()), ..JoinChecks::default() });
     let down = &examined(JoinChecks::default());
     let cases: [(&[&Event], _); _] = [
@@ -55,6 +55,28 @@ fn a_failed_dial_is_blamed_on_the_way_only_while_the_api_server_answers() {
     ];
     for (n, (events, expected)) in cases.into_iter().enumerate() {
         assert_eq!(verdict(&stuck_at(Stage::ApiReached, events), 0), expected, "case {n}");
+    }
+}
+
+#[test]
+fn a_dial_that_timed_out_counts_from_when_it_began() {
+    let up = &examined(JoinChecks {
+        advertised: Some(["10.5.0.2".to_owned()].into()),
+        ..JoinChecks::default()
+    });
+    for (dial, cause) in [
+        ("dial tcp 10.5.0.2:6443", Cause::EndpointBlocked),
+        ("dial tcp: lookup a", Cause::DnsUnreachable),
+    ] {
+        let text = format!(r#"Get "https://a:6443/api/v1/nodes": {dial}: i/o timeout"#);
+        let failed = &Event::log_error(NODE, "kubelet", text);
+        let after = |seconds| {
+            let events = [vec![up; seconds], vec![failed, failed, up]].concat();
+            verdict(&stuck_at(Stage::ApiReached, &events), 5)
+        };
+        // Both dials began before the wait, when the way may still have been closed.
+        assert_eq!(after(10), (cause, false), "{dial}");
+        assert_eq!(after(40), (cause, true), "{dial}");
     }
 }
 
